@@ -1,0 +1,77 @@
+"""Holds perfrepro's timings to PyTorch's own timers, on the same machine in the same minute.
+
+usage: python3 benchmarks/cross_check.py build/bin/perfrepro
+
+Run it with the Python whose torch is perfrepro's `current`, on a GPU.
+"""
+
+from __future__ import annotations
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch.profiler import ProfilerActivity, profile
+from torch.utils.benchmark import Timer
+
+Body = Callable[[], object]
+PROFILED_CALLS = 200
+
+
+def conv2d() -> Body:
+    image = torch.randn(10, 64, 128, 128, device="cuda")
+    weight = torch.randn(64, 64, 5, 5, device="cuda")
+    return lambda: torch.conv2d(image, weight)
+
+
+def transposed() -> Body:
+    image = torch.randn(1, 64, 759, 127, device="cuda")
+    weight = torch.randn(64, 64, 2, 2, device="cuda")
+    return lambda: torch.conv_transpose2d(image, weight, None, 2)
+
+
+def wall_us(body: Body) -> float:
+    """One synchronised call at a time, which is what perfrepro calls wall time."""
+    # torch.cuda.synchronize() spends several microseconds in Python before it starts to wait.
+    names = {"body": body, "wait": torch.cuda.current_stream().synchronize}
+    return float(Timer("body(); wait()", globals=names).blocked_autorange(min_run_time=1).median * 1e6)
+
+
+def device_us(body: Body) -> float:
+    with profile(activities=[ProfilerActivity.CUDA]) as profiler:
+        for _ in range(PROFILED_CALLS):
+            body()
+            torch.cuda.synchronize()
+    return float(sum(op.self_device_time_total for op in profiler.key_averages()) / PROFILED_CALLS)
+
+
+def main(perfrepro: str) -> None:
+    bodies = {"conv2d/forward": conv2d(), "conv_transpose2d/transposed": transposed()}
+    # All wall times come first, because launches stay slower once the profiler has run.
+    walls = {name: statistics.median(wall_us(body) for _ in range(3)) for name, body in bodies.items()}
+    devices = {name: device_us(body) for name, body in bodies.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "result.json")
+        command = [perfrepro, "run", *bodies, "--json", str(saved), "--no-history"]
+        subprocess.run(command, check=False, stdout=subprocess.DEVNULL)
+        result = json.loads(saved.read_text())
+
+    print(result["environment"]["gpu"])
+    for case in result["cases"]:
+        for key, timer, theirs in (
+            ("wall_ms", "torch.utils.benchmark", walls[case["name"]]),
+            ("device_ms", "torch.profiler", devices[case["name"]]),
+        ):
+            ours = case[key] * 1e3
+            print(f"{case['name']:28} {ours:7.1f} us, {timer:22} {theirs:7.1f} us, {ours / theirs - 1:+.1%}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])

@@ -1,0 +1,113 @@
+# Sets a build tree up for repros, and defines perfrepro_add_repro. It is the same for perfrepro's
+# own tree and for a project that uses it. Needs `perfrepro_resources` and perfrepro::perfrepro.
+include_guard(GLOBAL)
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproDeclare.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproLocateTorch.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproMatrix.cmake")
+
+set(PERFREPRO_STACKS current CACHE STRING "The stacks or tiers that every repro is tested on")
+set(PERFREPRO_BASE_STACK "" CACHE STRING "A stack that each other stack is also compared against")
+set(PERFREPRO_DEVICE auto CACHE STRING "auto, cpu or cuda")
+set(PERFREPRO_TEST_OPTIONS "" CACHE STRING "Further options for each test's command, such as --strict")
+set(PERFREPRO_THRESHOLDS "${CMAKE_SOURCE_DIR}/thresholds" CACHE PATH "The folder of stored thresholds")
+set(PERFREPRO_MATRIX "${perfrepro_resources}/matrix/stacks.json" CACHE FILEPATH "The named stacks")
+
+function(_perfrepro_set_up_project)
+  if(NOT PERFREPRO_DEVICE MATCHES "^(auto|cpu|cuda(:[0-9]+)?)$")
+    message(FATAL_ERROR "PERFREPRO_DEVICE is auto, cpu or cuda, not '${PERFREPRO_DEVICE}'")
+  endif()
+
+  _perfrepro_named_torch_root(libtorch)
+  if(NOT libtorch)
+    _perfrepro_active_torch_root(libtorch)
+  endif()
+  # Running CMake again outside the Python environment must not change what `current` means.
+  if(NOT libtorch AND EXISTS "${PERFREPRO_FOUND_LIBTORCH}")
+    set(libtorch "${PERFREPRO_FOUND_LIBTORCH}")
+  endif()
+  set(PERFREPRO_FOUND_LIBTORCH "${libtorch}" CACHE INTERNAL "")
+  if(libtorch)
+    _perfrepro_locate_torch(torch "${libtorch}")
+    message(STATUS "perfrepro: `current` is torch ${torch_version} in ${libtorch}")
+  else()
+    message(STATUS "perfrepro: no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python, "
+                   "so `current` is one that suits this machine, installed into perfrepro's cache")
+  endif()
+
+  set(cmake "${CMAKE_COMMAND}")
+  set(compiler "${CMAKE_CXX_COMPILER}")
+  set(thresholds "${PERFREPRO_THRESHOLDS}")
+  set(matrix "${PERFREPRO_MATRIX}")
+  _perfrepro_json_object(json TEXTS cmake compiler libtorch thresholds matrix)
+  file(WRITE "${CMAKE_BINARY_DIR}/perfrepro/project.json" "${json}")
+  file(REMOVE_RECURSE "${CMAKE_BINARY_DIR}/perfrepro/declarations")
+
+  _perfrepro_count_gpus(gpus)
+  set_property(GLOBAL PROPERTY perfrepro_gpus ${gpus})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PERFREPRO_MATRIX}")
+  _perfrepro_expand_stacks(stacks "${PERFREPRO_MATRIX}" ${PERFREPRO_STACKS})
+  set_property(GLOBAL PROPERTY perfrepro_stacks "${stacks}")
+
+  # Only `current` is built ahead. Other stacks are installed and built by their first test, so
+  # that one which will not install fails its own tests and not the whole build.
+  if(current IN_LIST stacks)
+    set(in_all ALL)
+  endif()
+  _perfrepro_add_build_target(perfrepro_repros "${in_all}" "$<TARGET_PROPERTY:perfrepro_repros,REPROS>")
+endfunction()
+
+# The command, with the option that leads it to this build tree if it would not find it alone.
+function(_perfrepro_command result)
+  get_target_property(imported perfrepro::perfrepro IMPORTED)
+  if(imported)
+    list(APPEND ARGN --project "${CMAKE_BINARY_DIR}")
+  endif()
+  set(${result} "$<TARGET_FILE:perfrepro::perfrepro>" ${ARGN} PARENT_SCOPE)
+endfunction()
+
+function(_perfrepro_add_build_target target in_all repros)
+  _perfrepro_command(command build "${repros}" --link-into "${CMAKE_BINARY_DIR}/bin")
+  add_custom_target(${target} ${in_all} COMMAND ${command} COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
+  add_dependencies(${target} perfrepro::perfrepro)
+endfunction()
+
+function(_perfrepro_add_test name device labels)
+  string(MAKE_C_IDENTIFIER "${name}" file)
+  string(SHA1 hash "${name}")
+  string(SUBSTRING "${file}" 0 80 file)
+  string(SUBSTRING "${hash}" 0 6 hash)
+  _perfrepro_command(command ${ARGN} --device ${device} ${PERFREPRO_TEST_OPTIONS}
+                     --json "${CMAKE_BINARY_DIR}/results/${file}-${hash}.json")
+  add_test(NAME "${name}" COMMAND ${command})
+  string(REGEX REPLACE ":.*" "" kind "${device}")
+  set_tests_properties("${name}" PROPERTIES
+    LABELS "${labels};${kind}" SKIP_RETURN_CODE 77 TIMEOUT 3600 RUN_SERIAL TRUE)
+endfunction()
+
+# perfrepro_add_repro(<name> SOURCES <file>... [LABELS <label>...] [SUMMARY <text>]
+#                     [MIN_TORCH <version>] [DEVICE cpu|cuda]
+#                     [PACKAGES <package>...] [LIBRARIES <target>...])
+#
+# Adds the target <name>, and the test <name>@<stack> for each of PERFREPRO_STACKS.
+function(perfrepro_add_repro name)
+  _perfrepro_declare("${CMAKE_BINARY_DIR}/perfrepro/declarations" ${ARGV})
+  _perfrepro_add_build_target(${name} "" ${name})
+  if(NOT slow IN_LIST repro_labels)
+    set_property(TARGET perfrepro_repros APPEND PROPERTY REPROS ${name})
+  endif()
+
+  get_property(stacks GLOBAL PROPERTY perfrepro_stacks)
+  set(base "${PERFREPRO_BASE_STACK}")
+  foreach(stack IN LISTS stacks)
+    _perfrepro_device_of(device "${repro_device}" "${stack}")
+    _perfrepro_add_test("${name}@${stack}" ${device} "${repro_labels};${stack}"
+                        run ${name} --stack "${stack}")
+    if(base AND NOT base STREQUAL stack)
+      _perfrepro_device_of(device "${repro_device}" "${stack}" "${base}")
+      _perfrepro_add_test("${name}@${stack}:vs:${base}" ${device} "${repro_labels};${stack};compare"
+                          compare ${name} "${base}" "${stack}")
+    endif()
+  endforeach()
+endfunction()
+
+_perfrepro_set_up_project()

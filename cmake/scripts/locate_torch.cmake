@@ -1,0 +1,20 @@
+# Describes the LibTorch in PLACE, or with no PLACE the user's, in the JSON file ANSWER.
+# Writes nothing if there is none.
+cmake_minimum_required(VERSION 3.25...4.4)
+include("${CMAKE_CURRENT_LIST_DIR}/../PerfreproJson.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../PerfreproLocateTorch.cmake")
+
+if(NOT PLACE)
+  _perfrepro_named_torch_root(PLACE)
+endif()
+if(NOT PLACE)
+  _perfrepro_active_torch_root(PLACE)
+endif()
+_perfrepro_locate_torch(torch "${PLACE}")
+if(torch_root)
+  foreach(fact root version has_cuda cuda)
+    set(${fact} "${torch_${fact}}")
+  endforeach()
+  _perfrepro_json_object(json TEXTS root version cuda FLAGS has_cuda)
+  file(WRITE "${ANSWER}" "${json}")
+endif()

@@ -1,0 +1,36 @@
+_perfrepro_library(support support)
+_perfrepro_library(machine machine perfrepro_support)
+_perfrepro_library(results results perfrepro_support)
+_perfrepro_library(verdict verdict perfrepro_matrix Boost::headers)
+_perfrepro_library(runner runner perfrepro_verdict)
+_perfrepro_library(report report perfrepro_verdict)
+
+# What every repro links: sampling, Google Benchmark and GoogleTest, the same for every stack.
+file(GLOB driver_sources CONFIGURE_DEPENDS harness/driver/*.cpp)
+add_library(perfrepro_driver SHARED ${driver_sources})
+_perfrepro_set_up_target(perfrepro_driver)
+target_include_directories(perfrepro_driver PRIVATE harness/include)
+target_link_libraries(perfrepro_driver PRIVATE
+  perfrepro_machine perfrepro_results benchmark::benchmark GTest::gtest)
+target_link_options(perfrepro_driver PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map" LINKER:--no-undefined)
+set_target_properties(perfrepro_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(perfrepro ${cli_sources})
+add_executable(perfrepro::perfrepro ALIAS perfrepro)
+_perfrepro_set_up_target(perfrepro)
+target_link_libraries(perfrepro PRIVATE perfrepro_runner perfrepro_report CLI11::CLI11)
+set_target_properties(perfrepro PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_dependencies(perfrepro perfrepro_driver)
+
+# How the command in the build tree finds its files; see matrix/installation.hpp.
+include("${PROJECT_SOURCE_DIR}/cmake/PerfreproJson.cmake")
+set(resources "${PROJECT_SOURCE_DIR}")
+set(driver "../../lib/libperfrepro_driver.so")
+set(project "${CMAKE_BINARY_DIR}")
+set(checkout ${PROJECT_IS_TOP_LEVEL})
+_perfrepro_json_object(home TEXTS resources driver project FLAGS checkout)
+file(WRITE "${PROJECT_BINARY_DIR}/share/perfrepro/home.json" "${home}")

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "report/terminal.hpp"
+#include "results/result_json.hpp"
+#include "runner/compare.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "verdict/summary.hpp"
+
+namespace perfrepro {
+namespace {
+
+Comparison compare_files(const Context& context) {
+  const Strings& files = context.arguments.operands;
+  for (const auto& file : files) {
+    if (fs::exists(file) || ends_with(file, ".json")) continue;
+    throw BadInput(
+        fmt::format("{} is not a saved result; to measure, give WORKLOAD BASE CANDIDATE", file));
+  }
+  const RunResult base = read_run_result(JsonNode::load(files[0]));
+  const RunResult candidate = read_run_result(JsonNode::load(files[1]));
+  Comparison comparison =
+      compare_saved(base, candidate, context.metric.value_or(Metric::wall), context.tolerance);
+  const bool share_a_case =
+      std::any_of(base.cases.begin(), base.cases.end(), [&](const auto& judged) {
+        return std::any_of(candidate.cases.begin(), candidate.cases.end(), [&](const auto& other) {
+          return workload_of(other.name()) == workload_of(judged.name());
+        });
+      });
+  if (!share_a_case)
+    throw BadInput(fmt::format("{} and {} have no workload in common", files[0], files[1]));
+  return comparison;
+}
+
+Comparison uncompared(const Context& context, const Workload& workload, const Fault& fault) {
+  Comparison comparison;
+  comparison.base.stack = context.arguments.operands[1];
+  comparison.candidate.stack = context.arguments.operands[2];
+  comparison.metric = context.metric.value_or(Metric::wall);
+  for (const auto& measurement : unmeasured(workload, fault)) {
+    comparison.cases.push_back({measurement, measurement, fault.verdict, fault.reason});
+  }
+  return comparison;
+}
+
+Comparison compare_stacks(const Context& context) {
+  const Strings& operands = context.arguments.operands;
+  const Workload workload = context.single_workload(operands[0]);
+  const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
+  try {
+    const auto plans = resolver.plan_together({operands[1], operands[2]});
+    return compare_plans(context, resolver, workload, plans[0], plans[1]);
+  } catch (const CannotRunHere& error) {
+    return uncompared(context, workload, {Verdict::skipped, error.what()});
+  } catch (const CannotMeasure& error) {
+    return uncompared(context, workload, {Verdict::error, error.what()});
+  }
+}
+
+}  // namespace
+
+Comparison compare_plans(const Context& context, const StackResolver& resolver,
+                         const Workload& workload, const StackPlan& base_plan,
+                         const StackPlan& candidate_plan,
+                         const std::function<bool(const ComparedCase&)>& is_settled) {
+  const Stack base = provide_stack(resolver, base_plan);
+  const Stack candidate = provide_stack(resolver, candidate_plan);
+  const Program on_base = prepare_programs(context.installation, base, {workload}).front();
+  const Program on_candidate =
+      prepare_programs(context.installation, candidate, {workload}).front();
+  const FileLock lock = lock_device(base.device, resolver.gpu());
+  progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
+                       candidate.spec.text));
+  return compare_side_by_side(
+      {base, on_base}, {candidate, on_candidate},
+      {context.measure_options(resolver, base.device), context.metric.value_or(Metric::wall),
+       context.tolerance, is_settled});
+}
+
+int compare_command(const Context& context) {
+  const std::size_t count = context.arguments.operands.size();
+  if (count != 2 && count != 3) {
+    throw BadInput("compare takes WORKLOAD BASE CANDIDATE, or two saved results");
+  }
+  Comparison comparison = count == 2 ? compare_files(context) : compare_stacks(context);
+  context.stamp(comparison.provenance);
+  comparison.summary = summarize(comparison);
+  context.save(to_json(comparison));
+  print(describe(comparison) + comparison.summary + '\n');
+  return context.status(verdicts_of(comparison), comparison.provenance);
+}
+
+}  // namespace perfrepro

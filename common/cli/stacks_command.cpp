@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "matrix/gpu_fit.hpp"
+#include "matrix/package_cache.hpp"
+#include "matrix/stack_build.hpp"
+#include "report/table.hpp"
+#include "results/result_json.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Whether an installed package is what a stack names; for `current,cudnn=9.14` that is a cuDNN.
+bool is_package_of(const StackSpec& spec, const Package& package) {
+  const bool is_release = spec.origin == StackSpec::Origin::release;
+  if (package.product != (is_release ? "torch" : "cudnn") || spec.value(package.product).empty())
+    return false;
+  const std::string cuda = spec.value("cuda");
+  const bool has_its_cuda = cuda == kNoCuda
+                                ? package.cuda.empty() || package.source == "pip"
+                                : cuda.empty() || Version(cuda).covers(Version(package.cuda));
+  return Version(spec.value(package.product)).covers(Version(package.version)) &&
+         (has_its_cuda || !is_release) &&
+         (spec.value("source").empty() || spec.value("source") == package.source);
+}
+
+std::string state_of(const StackSpec& spec, const StackResolver& resolver,
+                     const Packages& installed) {
+  if (spec.wants_gpu()) {
+    if (const auto reason = why_cuda_cannot_run(Version(spec.value("cuda")), resolver.gpu())) {
+      return "skipped: " + *reason;
+    }
+  }
+  if (spec.origin != StackSpec::Origin::release) return "on disk";
+  const bool is_here = std::any_of(installed.begin(), installed.end(), [&](const auto& package) {
+    return is_package_of(spec, package);
+  });
+  return is_here ? "installed" : "not installed";
+}
+
+int show_stacks(const Context& context, const StackResolver& resolver) {
+  const Packages installed = installed_packages();
+  Json json = {{"format", kResultFormat},
+               {"kind", "stacks"},
+               {"stacks", Json::array()},
+               {"installed", Json::array()}};
+  Table named({"stack", "is", "tiers", "here"});
+  const auto current = locate_current_libtorch(context.installation);
+  named.add_row({kCurrentStack, current ? "torch=" + current->version : "the matrix's default", "",
+                 current ? current->root.string() : ""});
+  for (const auto& stack : resolver.matrix().stacks()) {
+    const std::string meaning = join_stack({stack.from, stack.keys});
+    std::string state;
+    try {
+      state = state_of(resolver.matrix().parse(stack.name), resolver, installed);
+    } catch (const BadInput& error) {
+      state = error.what();
+    }
+    named.add_row({stack.name, meaning, join(stack.tiers, ", "), state});
+    json["stacks"].push_back({{"name", stack.name},
+                              {"stack", meaning},
+                              {"tiers", stack.tiers},
+                              {"base", stack.base},
+                              {"state", state}});
+  }
+  Table packages({"installed", ">size"});
+  for (const auto& package : installed) {
+    const std::uintmax_t bytes = package_size(package);
+    packages.add_row(
+        {package.id(), format_mebibytes(static_cast<double>(bytes) / kBytesPerMebibyte)});
+    json["installed"].push_back(
+        {{"name", package.id()}, {"bytes", bytes}, {"path", package_prefix(package).string()}});
+  }
+  if (!context.arguments.json.empty()) write_json_file(context.arguments.json, json);
+  print(fmt::format("{}\n{}{} installed in {}\n", named.text(),
+                    installed.empty() ? "" : packages.text() + '\n',
+                    counted(installed.size(), "package"), cache_folder().string()));
+  return 0;
+}
+
+int install_stacks(const StackResolver& resolver, const Strings& names) {
+  const Strings stacks = resolver.matrix().expand(names);
+  for (const auto& name : stacks) static_cast<void>(resolver.matrix().parse(name));
+  std::vector<Verdict> verdicts;
+  for (const auto& name : stacks) {
+    try {
+      const Stack stack = provide_stack(resolver, resolver.plan(name));
+      print(fmt::format("{} is ready: torch {} in {}\n", name, stack.libtorch.version,
+                        stack.libtorch.root.string()));
+      verdicts.push_back(Verdict::pass);
+    } catch (const CannotRunHere& error) {
+      print(fmt::format("{} is skipped: {}\n", name, error.what()));
+      verdicts.push_back(Verdict::skipped);
+    } catch (const CannotMeasure& error) {
+      print(fmt::format("{} failed: {}\n", name, hanging(error.what())));
+      verdicts.push_back(Verdict::error);
+    }
+  }
+  return exit_status(verdicts, /*strict=*/false);
+}
+
+Packages packages_named(const Matrix& matrix, const std::string& name, const Packages& installed) {
+  Strings ids;
+  for (const auto& package : installed) {
+    if (package.id() == name) return {package};
+    ids.push_back(package.id());
+  }
+  if (name == "all") return installed;
+  Packages found;
+  for (const auto& stack : matrix.expand({name})) {
+    const StackSpec spec = matrix.parse(stack);
+    std::copy_if(installed.begin(), installed.end(), std::back_inserter(found),
+                 [&](const auto& package) { return is_package_of(spec, package); });
+  }
+  if (!found.empty()) return found;
+  throw BadInput(fmt::format("perfrepro has installed nothing for '{}'; it has {}", name,
+                             ids.empty() ? "no stacks" : join(ids, ", ")));
+}
+
+int remove_stacks(const Context& context, const Matrix& matrix, const Strings& names) {
+  const Packages installed = installed_packages();
+  std::map<std::string, Package> doomed;
+  for (const auto& name : names) {
+    for (const auto& package : packages_named(matrix, name, installed))
+      doomed[package.id()] = package;
+  }
+  for (const auto& [id, package] : doomed) {
+    if (const auto libtorch = locate_libtorch(context.installation, package_prefix(package))) {
+      fs::remove_all(build_folder(context.installation, *libtorch));
+    }
+    remove_package(package);
+    progress("removed " + id);
+  }
+  remove_leftovers();
+  print(fmt::format("removed {}\n", counted(doomed.size(), "package")));
+  return 0;
+}
+
+}  // namespace
+
+int stacks_command(const Context& context) {
+  const Strings& operands = context.arguments.operands;
+  const StackResolver resolver = context.resolver({}, {});
+  if (operands.empty() || operands == Strings{"list"}) return show_stacks(context, resolver);
+  const Strings actions = {"install", "remove"};
+  if (!contains(actions, operands[0])) throw BadInput(unknown_name("action", operands[0], actions));
+  const Strings names(operands.begin() + 1, operands.end());
+  if (names.empty()) throw BadInput(fmt::format("stacks {} needs a STACK", operands[0]));
+  return operands[0] == "install" ? install_stacks(resolver, names)
+                                  : remove_stacks(context, resolver.matrix(), names);
+}
+
+}  // namespace perfrepro

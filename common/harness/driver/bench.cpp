@@ -1,0 +1,82 @@
+#include "harness/driver/bench.hpp"
+
+#include "machine/host.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+
+Bench::Bench(detail::Backend& backend, Device device, int threads, const StringMap& settings)
+    : backend_(backend), device_(device) {
+  if (device.is_gpu()) gpu_.emplace(device.gpu);
+  backend.select_device(device.gpu, threads);
+  for (const auto& [key, value] : settings) backend.apply_setting(key.c_str(), value.c_str());
+}
+
+void Bench::with_case(const std::string& name, const std::function<void(detail::Body&)>& use) {
+  use_ = use;
+  case_settings_.clear();
+  backend_.run(index_of(name), *this);
+}
+
+detail::Agreement Bench::check(const std::string& name) { return backend_.check(index_of(name)); }
+
+Call Bench::time(detail::Body& body) {
+  phase_starts_.clear();
+  const double cpu_before = process_cpu_milliseconds();
+  call_clock_ = Stopwatch();
+  body.call();
+  synchronize();
+  Call call;
+  call.wall_ms = call_clock_.milliseconds();
+  call.cpu_ms = process_cpu_milliseconds() - cpu_before;
+  for (std::size_t index = 0; index < phase_starts_.size(); ++index) {
+    const bool last = index + 1 == phase_starts_.size();
+    const double end = last ? call.wall_ms : phase_starts_[index + 1].second;
+    add_to_phase(call.phases, phase_starts_[index].first, end - phase_starts_[index].second);
+  }
+  return call;
+}
+
+void Bench::measure(detail::Body& body) {
+  synchronize();
+  use_(body);
+}
+
+void Bench::begin_phase(const char* name) {
+  synchronize();
+  phase_starts_.emplace_back(name, call_clock_.milliseconds());
+}
+
+int Bench::index_of(const std::string& name) const {
+  const Strings names = case_names(backend_, device_.is_gpu());
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw BadInput(unknown_name("case", name, names));
+  return static_cast<int>(found - names.begin());
+}
+
+void Bench::synchronize() const {
+  if (gpu_) gpu_->synchronize();
+}
+
+Strings case_names(const detail::Backend& backend, bool on_gpu) {
+  Strings names;
+  for (int index = 0; index < backend.case_count(); ++index) {
+    names.push_back(std::string(backend.repro_name()) + "/" + backend.case_name(index, on_gpu));
+  }
+  return names;
+}
+
+std::string describe_failure(const std::exception& error) {
+  std::string message = error.what();
+  for (const char* trace : {"\nException raised from", "\nframe #"}) {
+    message = message.substr(0, message.find(trace));
+  }
+  const std::string lowered = lower_case(message);
+  for (const char* sign : {"out of memory", "can't allocate memory", "not enough memory",
+                           "bad_alloc", "_alloc_failed"}) {
+    if (includes(lowered, sign)) return "out of memory: " + trim(message);
+  }
+  return trim(message);
+}
+
+}  // namespace perfrepro

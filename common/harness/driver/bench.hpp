@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "machine/device.hpp"
+#include "machine/gpu.hpp"
+#include "perfrepro/detail/backend.hpp"
+#include "results/measurement.hpp"
+#include "support/clock.hpp"
+
+namespace perfrepro {
+
+struct Call {
+  double wall_ms = 0;
+  double cpu_ms = 0;
+  Phases phases;
+};
+
+/// A repro on its device: sets cases up, and times single calls of them.
+class Bench : private detail::Timer {
+ public:
+  Bench(detail::Backend& backend, Device device, int threads, const StringMap& settings);
+
+  [[nodiscard]] detail::Backend& backend() const { return backend_; }
+  [[nodiscard]] Device device() const { return device_; }
+
+  /// Sets a case up and, while its inputs live, hands its body to `use`.
+  void with_case(const std::string& name, const std::function<void(detail::Body&)>& use);
+  detail::Agreement check(const std::string& name);
+
+  /// One call, from an idle device to an idle device.
+  Call time(detail::Body& body);
+
+  /// What the latest case set for itself.
+  [[nodiscard]] const StringMap& case_settings() const { return case_settings_; }
+
+ private:
+  void measure(detail::Body& body) override;
+  void begin_phase(const char* name) override;
+  void note_setting(const char* key, const char* value) override { case_settings_[key] = value; }
+
+  [[nodiscard]] int index_of(const std::string& name) const;
+  void synchronize() const;
+
+  detail::Backend& backend_;
+  Device device_;
+  std::optional<GpuContext> gpu_;
+  std::function<void(detail::Body&)> use_;
+  StringMap case_settings_;
+  Stopwatch call_clock_;
+  std::vector<std::pair<std::string, double>> phase_starts_;
+};
+
+/// "<repro>/<case>" for each case on this kind of device, in the order of the source.
+Strings case_names(const detail::Backend& backend, bool on_gpu);
+
+/// Prefixes "out of memory" where that is the cause, and drops LibTorch's C++ stack trace.
+std::string describe_failure(const std::exception& error);
+
+}  // namespace perfrepro

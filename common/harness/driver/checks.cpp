@@ -1,0 +1,63 @@
+#include "harness/driver/checks.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+namespace perfrepro {
+namespace {
+
+class CaseCheck : public testing::Test {
+ public:
+  CaseCheck(Bench& bench, std::string name, const CheckListener& listener)
+      : bench_(bench), name_(std::move(name)), listener_(listener) {}
+
+  void TestBody() override {
+    if (listener_.on_begin) listener_.on_begin(name_);
+    try {
+      judge(bench_.check(name_));
+    } catch (const detail::Skipped& skipped) {
+      GTEST_SKIP() << skipped.what();
+    } catch (const std::exception& error) {
+      if (listener_.on_failure) listener_.on_failure(name_, describe_failure(error));
+      FAIL() << describe_failure(error);
+    }
+  }
+
+ private:
+  void judge(const detail::Agreement& agreement) {
+    Check check{agreement.reference, agreement.error, agreement.allowed_error};
+    check.reason = agreement.unchecked_reason;
+    if (!check.reference.empty()) {
+      EXPECT_STREQ(agreement.mismatch, "");
+      EXPECT_LE(agreement.error, agreement.allowed_error) << "against " << check.reference;
+      check.passed = !HasFailure();
+    }
+    if (!check.passed) {
+      check.reason = *agreement.mismatch != '\0'
+                         ? agreement.mismatch
+                         : fmt::format("relative error {:.2g} against {}, where {:.2g} is allowed",
+                                       check.error, check.reference, check.allowed_error);
+    }
+    if (listener_.on_checked) listener_.on_checked(name_, check);
+    if (check.reference.empty()) GTEST_SKIP() << check.reason;
+  }
+
+  Bench& bench_;
+  std::string name_;
+  const CheckListener& listener_;
+};
+
+}  // namespace
+
+int run_checks(Bench& bench, const Strings& cases, const CheckListener& listener) {
+  for (const auto& name : cases) {
+    const auto slash = name.find('/');
+    testing::RegisterTest(name.substr(0, slash).c_str(), name.substr(slash + 1).c_str(), nullptr,
+                          nullptr, __FILE__, __LINE__, [&bench, name, &listener]() -> CaseCheck* {
+                            return new CaseCheck(bench, name, listener);
+                          });
+  }
+  return RUN_ALL_TESTS();
+}
+
+}  // namespace perfrepro

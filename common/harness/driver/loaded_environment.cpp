@@ -1,0 +1,95 @@
+#include "harness/driver/loaded_environment.hpp"
+
+#include <fmt/format.h>
+
+#include "machine/gpu_monitor.hpp"
+#include "machine/host.hpp"
+#include "support/files.hpp"
+#include "support/shared_library.hpp"
+
+namespace perfrepro {
+namespace {
+
+class FactMap final : public detail::Facts {
+ public:
+  void add(const char* key, const char* value) override { values[key] = value; }
+  StringMap values;
+};
+
+/// The word after `label` in LibTorch's description of its own build.
+std::string word_after(const std::string& text, const std::string& label) {
+  const auto found = text.find(label);
+  if (found == std::string::npos) return {};
+  const auto start = found + label.size();
+  return text.substr(start, text.find_first_of(" ,\n", start) - start);
+}
+
+std::string first_mapped(const Strings& libraries, const Strings& names) {
+  for (const auto& name : names) {
+    for (const auto& library : libraries) {
+      if (starts_with(fs::path(library).filename().string(), "lib" + name)) return name;
+    }
+  }
+  return {};
+}
+
+std::string loaded_blas(const std::string& configuration, const Strings& libraries) {
+  const std::string mkl = word_after(configuration, "Math Kernel Library Version ");
+  if (!mkl.empty()) return "mkl " + Version(mkl).text();
+  const std::string mapped = first_mapped(libraries, {"mkl", "openblas", "blis", "nvpl", "blas"});
+  return mapped.empty() ? lower_case(word_after(configuration, "BLAS_INFO=")) : mapped;
+}
+
+void add_gpu_facts(StringMap& facts, const std::string& configuration, Device device) {
+  const Gpu gpu = find_gpu(device.gpu).value();
+  facts["gpu"] = gpu.name;
+  facts["compute_capability"] = gpu.compute_capability.text();
+  facts["driver"] = GpuMonitor(gpu).driver_version();
+  facts["hardware"] = slugify(gpu.name);
+
+  // Ask the libraries themselves; only where they are built into LibTorch is its word taken.
+  const auto loaded = SharedLibrary::already_loaded();
+  int cuda = 0;
+  const bool asked =
+      loaded.has("cudaRuntimeGetVersion") && loaded.call("cudaRuntimeGetVersion", &cuda) == 0;
+  facts["cuda"] = asked ? cuda_version_text(cuda) : word_after(configuration, "CUDA Runtime ");
+  facts["cudnn"] = loaded.has("cudnnGetVersion")
+                       ? cudnn_version_text(loaded.call<std::size_t>("cudnnGetVersion"))
+                       : word_after(configuration, "- CuDNN ");
+}
+
+}  // namespace
+
+Environment loaded_environment(const detail::Backend& backend, Device device) {
+  FactMap described;
+  FactMap settings;
+  backend.describe(described, settings);
+  const std::string& configuration = described.values.at("configuration");
+
+  Environment environment;
+  environment.settings = settings.values;
+  environment.libraries = mapped_libraries();
+  auto& facts = environment.facts;
+  // Releases that do not name themselves are known by their files, which the runner checks.
+  const Version named(word_after(configuration, "TORCH_VERSION="));
+  facts["torch"] = named.empty() ? described.values.at("built_for") : named.text();
+  facts["string_abi"] = described.values.at("string_abi");
+  facts["threads"] = described.values.at("threads");
+  facts["device"] = device.kind();
+  facts["cpu"] = cpu_model();
+  facts["cpu_capability"] = word_after(configuration, "CPU capability usage: ");
+  facts["blas"] = loaded_blas(configuration, environment.libraries);
+  facts["onednn"] = word_after(configuration, "MKL-DNN v");
+  facts["openmp"] = first_mapped(environment.libraries, {"iomp5", "omp", "gomp"});
+  facts["allocator"] = first_mapped(environment.libraries, {"jemalloc", "tcmalloc", "mimalloc"});
+  facts["system"] = operating_system();
+  facts["hardware"] =
+      slugify(fmt::format("{} {}", replace_all(replace_all(facts["cpu"], "(R)", ""), "(TM)", ""),
+                          counted(std::stoul(facts["threads"]), "thread")));
+  if (device.is_gpu()) add_gpu_facts(facts, configuration, device);
+  environment.add_tuning_variables();
+  environment.drop_empty_facts();
+  return environment;
+}
+
+}  // namespace perfrepro

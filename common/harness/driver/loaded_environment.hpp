@@ -1,0 +1,12 @@
+#pragma once
+
+#include "machine/device.hpp"
+#include "perfrepro/detail/backend.hpp"
+#include "results/environment.hpp"
+
+namespace perfrepro {
+
+/// What this process has really loaded, and the machine that it runs on.
+Environment loaded_environment(const detail::Backend& backend, Device device);
+
+}  // namespace perfrepro

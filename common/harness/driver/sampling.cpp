@@ -1,0 +1,94 @@
+#include "harness/driver/sampling.hpp"
+
+#include "machine/host.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+// Processes differ far more than calls within one, so each is kept short and more are started.
+constexpr double kWarmUpMs = 50;
+constexpr double kSamplingMs = 200;
+constexpr std::size_t kFewestCalls = 3;
+constexpr std::size_t kMostCalls = 10000;
+/// Past this much sampling, fewer calls will do: a long call averages its own noise.
+constexpr double kLongSamplingMs = 1000;
+
+std::vector<Call> steady_calls(Bench& bench, detail::Body& body) {
+  std::vector<Call> calls;
+  double spent = 0;
+  for (const Stopwatch warm_up; warm_up.milliseconds() < kWarmUpMs;) {
+    Call call = bench.time(body);
+    if (call.wall_ms < 2 * kWarmUpMs) continue;
+    // The first call was warm-up enough for one this long.
+    spent = call.wall_ms;
+    calls.push_back(std::move(call));
+  }
+  while (calls.size() < kMostCalls &&
+         spent < (calls.size() < kFewestCalls ? kLongSamplingMs : kSamplingMs)) {
+    calls.push_back(bench.time(body));
+    spent += calls.back().wall_ms;
+  }
+  return calls;
+}
+
+}  // namespace
+
+Sample sample_calls(Bench& bench, detail::Body& body, bool with_details) {
+  const bool on_gpu = bench.device().is_gpu();
+  Sample sample;
+  sample.figures[Metric::first_call] = bench.time(body).wall_ms;
+
+  const bool reads_allocator = on_gpu && bench.backend().reset_gpu_memory_peak();
+  Numbers wall;
+  Numbers cpu;
+  std::vector<Phases> phases;
+  for (auto& call : steady_calls(bench, body)) {
+    wall.push_back(call.wall_ms);
+    cpu.push_back(call.cpu_ms);
+    phases.push_back(std::move(call.phases));
+  }
+  sample.calls = static_cast<int>(wall.size());
+  sample.figures[Metric::wall] = median(wall);
+  sample.phases = median_phases(phases);
+  if (!on_gpu) sample.figures[Metric::device] = median(cpu);
+
+  if (reads_allocator) {
+    sample.figures[Metric::memory] = bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
+  } else if (!on_gpu && with_details) {
+    if (const auto memory = sample_memory(bench, body)) sample.figures[Metric::memory] = *memory;
+  }
+  return sample;
+}
+
+void sample_gpu_work(Bench& bench, detail::Body& body, GpuActivity& activity, Sample& sample) {
+  constexpr double kTracingMs = 60;
+  // Kernels were chosen and compiled in the first pass; this only brings the clocks back up.
+  if (sample.figures.at(Metric::wall) < 2 * kWarmUpMs) {
+    for (const Stopwatch warm_up; warm_up.milliseconds() < kWarmUpMs / 2;) bench.time(body);
+  }
+  activity.take();
+  Numbers busy;
+  Numbers launches;
+  for (const Stopwatch tracing; busy.empty() || tracing.milliseconds() < kTracingMs;) {
+    bench.time(body);
+    const GpuWork work = activity.take();
+    busy.push_back(work.busy_ms);
+    launches.push_back(static_cast<double>(work.launches));
+  }
+  sample.figures[Metric::device] = median(busy);
+  sample.launches = median(launches);
+}
+
+std::optional<double> sample_memory(Bench& bench, detail::Body& body) {
+  if (!bench.device().is_gpu()) {
+    const ResidentPeak peak;
+    bench.time(body);
+    return peak.mebibytes();
+  }
+  if (!bench.backend().reset_gpu_memory_peak()) return std::nullopt;
+  bench.time(body);
+  return bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "perfrepro/detail/backend.hpp"
+
+namespace perfrepro {
+
+/// Serves one request of the perfrepro command; runner/protocol.hpp describes the exchange.
+[[noreturn]] void serve(detail::Backend& backend);
+
+}  // namespace perfrepro

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <stdexcept>
+
+/// The boundary between code built for one stack and the driver, which is built once. The two may
+/// differ in std::string ABI and C++ standard, so only built-in types and interfaces cross it.
+namespace perfrepro::detail {
+
+/// Thrown by a case that does not apply here, with the reason.
+class Skipped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
+/// The timed part of a case.
+class Body : public Interface {
+ public:
+  virtual void call() = 0;
+};
+
+/// Takes named texts, which it copies.
+class Facts : public Interface {
+ public:
+  virtual void add(const char* key, const char* value) = 0;
+};
+
+/// What the driver offers a running case.
+class Timer : public Interface {
+ public:
+  virtual void measure(Body& body) = 0;
+  virtual void begin_phase(const char* name) = 0;
+  /// A setting that this case changed for itself.
+  virtual void note_setting(const char* key, const char* value) = 0;
+};
+
+/// A case's output against its reference. The texts last until the next check.
+struct Agreement {
+  /// What it was compared with; empty if it could not be.
+  const char* reference = "";
+  /// Why there is no reference.
+  const char* unchecked_reason = "";
+  /// A disagreement that no error figure describes, such as another shape; otherwise empty.
+  const char* mismatch = "";
+  double error = 0;
+  double allowed_error = 0;
+};
+
+/// What a repro built for one stack offers the driver.
+class Backend : public Interface {
+ public:
+  [[nodiscard]] virtual const char* repro_name() const = 0;
+  [[nodiscard]] virtual int case_count() const = 0;
+  [[nodiscard]] virtual const char* case_name(int index, bool on_gpu) const = 0;
+  [[nodiscard]] virtual bool gpu_works() const = 0;
+
+  /// `gpu` is -1 for the CPU; `threads` is 0 for LibTorch's default.
+  virtual void select_device(int gpu, int threads) = 0;
+  /// Throws Skipped if this release lacks the setting.
+  virtual void apply_setting(const char* key, const char* value) = 0;
+  virtual void describe(Facts& facts, Facts& settings) const = 0;
+
+  /// Sets the case up afresh and hands its body to the timer.
+  virtual void run(int index, Timer& timer) = 0;
+  virtual Agreement check(int index) = 0;
+
+  /// Returns false if this build cannot read the GPU allocator.
+  virtual bool reset_gpu_memory_peak() = 0;
+  /// The most bytes allocated since the reset, over what was allocated then.
+  [[nodiscard]] virtual double gpu_memory_peak() const = 0;
+};
+
+/// A repro's whole program: Google Benchmark, GoogleTest, or a worker for the perfrepro command.
+__attribute__((visibility("default"))) int drive(int argc, char** argv, Backend& backend);
+
+}  // namespace perfrepro::detail

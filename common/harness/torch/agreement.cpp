@@ -1,0 +1,63 @@
+#include "agreement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace perfrepro::detail {
+namespace {
+
+double scalar_of(const at::Tensor& tensor) { return tensor.item().toDouble(); }
+
+std::string shape_of(const at::Tensor& tensor) {
+  return tensor.defined() ? c10::str(tensor.sizes()) : "undefined";
+}
+
+double error_relative_to(double error, double size) { return error == 0 ? 0 : error / size; }
+
+}  // namespace
+
+double allowed_error(const Trial& trial) {
+  const auto settings = trial.settings.values();
+  const bool tf32 = trial.device.is_cuda() &&
+                    (settings.at("cudnn.tf32") == "on" || settings.at("matmul.tf32") == "on");
+  // Ten times the rounding error of the short formats. Float32 gets more, for its long sums and
+  // for Winograd and FFT convolutions.
+  const at::ScalarType dtype = trial.settings.dtype();
+  double allowed = 1e-10;
+  if (dtype == at::kFloat) allowed = 1e-4;
+  if (dtype == at::kHalf || (dtype == at::kFloat && tf32)) allowed = 5e-3;
+  if (dtype == at::kBFloat16) allowed = 4e-2;
+  return trial.has_kinks ? std::sqrt(allowed) : allowed;
+}
+
+Difference compare_outputs(const Tensors& outputs, const Tensors& expected, bool by_element) {
+  if (outputs.empty()) return {0, "the body returned no tensor to check"};
+  if (outputs.size() != expected.size()) {
+    return {0, c10::str(outputs.size(), " outputs, but the reference has ", expected.size())};
+  }
+  Difference difference;
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    if (!outputs[index].defined() || shape_of(outputs[index]) != shape_of(expected[index])) {
+      return {0, c10::str("output ", index, " is ", shape_of(outputs[index]),
+                          ", but the reference is ", shape_of(expected[index]))};
+    }
+    if (outputs[index].numel() == 0) continue;
+    const at::Tensor wanted = expected[index].detach().to(outputs[index].device(), at::kDouble);
+    const at::Tensor gap = outputs[index].detach().to(at::kDouble) - wanted;
+    const double gap_norm = scalar_of(gap.norm());
+    if (!std::isfinite(gap_norm)) {
+      return {0, c10::str("output ", index, " or its reference holds NaN or infinity")};
+    }
+    double error = error_relative_to(gap_norm, scalar_of(wanted.norm()));
+    if (by_element) {
+      const double worst =
+          error_relative_to(scalar_of(gap.abs().max()), scalar_of(wanted.abs().max()));
+      error = std::max(error, worst / 10);
+    }
+    if (!std::isfinite(error)) return {0, c10::str("output ", index, " should be all zeros")};
+    difference.error = std::max(difference.error, error);
+  }
+  return difference;
+}
+
+}  // namespace perfrepro::detail

@@ -1,0 +1,132 @@
+#include "machine/host.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include <array>
+#include <cstdlib>
+#include <ctime>
+#include <sstream>
+
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
+#include "support/version.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// What follows `key` on the first line that starts with it, as in the files of /proc.
+std::string field_of(const char* file, const std::string& key) {
+  for (const auto& line : split(try_read_file(file).value_or(""), '\n')) {
+    if (!starts_with(line, key)) continue;
+    const auto start = line.find_first_not_of(" \t:=\"", key.size());
+    if (start != std::string::npos) return line.substr(start, line.find('"', start) - start);
+  }
+  return {};
+}
+
+double number_field_of(const char* file, const std::string& key) {
+  return std::strtod(field_of(file, key).c_str(), nullptr);
+}
+
+cpu_set_t allowed_cores() {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  sched_getaffinity(0, sizeof cores, &cores);
+  return cores;
+}
+
+}  // namespace
+
+std::string cpu_model() {
+  if (auto model = field_of("/proc/cpuinfo", "model name"); !model.empty()) return model;
+  utsname system{};
+  uname(&system);
+  return trim(std::string(system.machine) + " " + field_of("/proc/cpuinfo", "CPU part"));
+}
+
+std::string operating_system() {
+  utsname system{};
+  uname(&system);
+  return field_of("/etc/os-release", "PRETTY_NAME") + ", kernel " + Version(system.release).text();
+}
+
+int usable_cores() {
+  const cpu_set_t cores = allowed_cores();
+  return std::max(1, CPU_COUNT(&cores));
+}
+
+Strings mapped_libraries() {
+  Strings libraries;
+  for (const auto& line : split(try_read_file("/proc/self/maps").value_or(""), '\n')) {
+    const auto start = line.find('/');
+    if (start == std::string::npos) continue;
+    const std::string name = line.substr(line.rfind('/'));
+    if (ends_with(name, ".so") || includes(name, ".so.")) add_once(libraries, line.substr(start));
+  }
+  std::sort(libraries.begin(), libraries.end());
+  return libraries;
+}
+
+double process_cpu_milliseconds() {
+  timespec used{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) * 1e3 + static_cast<double>(used.tv_nsec) / 1e6;
+}
+
+long out_of_memory_kills() {
+  return static_cast<long>(number_field_of("/proc/vmstat", "oom_kill"));
+}
+
+ResidentPeak::ResidentPeak() {
+  malloc_trim(0);  // or memory that was freed and kept would be used again unseen
+  const Descriptor marks(open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC));
+  if (marks && marks.write_all("5")) start_kib_ = number_field_of("/proc/self/status", "VmRSS");
+}
+
+std::optional<double> ResidentPeak::mebibytes() const {
+  if (!start_kib_) return std::nullopt;
+  return std::max(0.0, number_field_of("/proc/self/status", "VmHWM") - *start_kib_) / 1024;
+}
+
+CpuMonitor::Counters CpuMonitor::read_counters() {
+  Counters counters;
+  const cpu_set_t cores = allowed_cores();
+  const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
+  for (const auto& line : split(try_read_file("/proc/stat").value_or(""), '\n')) {
+    if (!starts_with(line, "cpu") || starts_with(line, "cpu ")) continue;
+    std::istringstream fields(line.substr(3));
+    int core = 0;
+    std::array<double, 8> ticks{};  // user, nice, system, idle, iowait, irq, softirq, steal
+    fields >> core;
+    for (double& count : ticks) fields >> count;
+    if (core >= CPU_SETSIZE || !CPU_ISSET(core, &cores)) continue;
+    counters.busy_seconds += (ticks[0] + ticks[1] + ticks[2]) / ticks_per_second;
+    counters.stolen_seconds += ticks[7] / ticks_per_second;
+  }
+  counters.own_seconds = process_cpu_milliseconds() / 1e3;
+  counters.throttled_periods = number_field_of("/sys/fs/cgroup/cpu.stat", "nr_throttled");
+  return counters;
+}
+
+Strings CpuMonitor::disturbances() const {
+  constexpr double kShortestJudgedSeconds = 0.2;  // the kernel counts in hundredths of a second
+  const Counters now = read_counters();
+  const double capacity = elapsed_.seconds() * usable_cores();
+  const double others =
+      (now.busy_seconds - start_.busy_seconds) - (now.own_seconds - start_.own_seconds);
+  Strings signs;
+  if (elapsed_.seconds() < kShortestJudgedSeconds) return signs;
+  if (others > 0.25 * capacity) signs.emplace_back("other processes used over 25% of the cores");
+  if (now.stolen_seconds - start_.stolen_seconds > 0.1 * capacity) {
+    signs.emplace_back("the hypervisor took over 10% of the cores");
+  }
+  if (now.throttled_periods > start_.throttled_periods) {
+    signs.emplace_back("the container's CPU quota throttled the process");
+  }
+  return signs;
+}
+
+}  // namespace perfrepro

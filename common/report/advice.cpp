@@ -1,0 +1,114 @@
+#include "report/advice.hpp"
+
+#include <fmt/format.h>
+
+#include "matrix/stack_spec.hpp"
+#include "support/errors.hpp"
+#include "verdict/threshold_store.hpp"
+
+namespace perfrepro {
+namespace {
+
+StringMap recorded_keys(const LimitResult& limit) {
+  try {
+    return limit.recorded_on.empty() ? StringMap{} : split_stack(limit.recorded_on).keys;
+  } catch (const BadInput&) {
+    return {};  // it is only a note in the thresholds file, and someone has reworded it
+  }
+}
+
+std::string case_argument(const RunResult& result, const std::string& name) {
+  const std::string path = lookup(result.workload_files, workload_of(name));
+  return path.empty() ? name : path + name.substr(workload_of(name).size());
+}
+
+std::string advise_on_regression(const RunResult& result, const RunCase& judged,
+                                 const Invocation& invocation, const std::string& saved) {
+  const LimitResult& limit = judged.limits.front();
+  const StringMap then = recorded_keys(limit);
+  const StringMap now = result.measured.environment.stack_keys();
+  const std::string& stack = result.measured.stack;
+  const std::string subject = case_argument(result, judged.name());
+
+  // The stack that the limit was recorded on, as near as it can be had from this one.
+  StackParts earlier = split_stack(stack);
+  Strings changes;
+  StringMap keys = then;
+  keys.insert(now.begin(), now.end());
+  for (const auto& [key, unused] : then.empty() ? StringMap{} : keys) {
+    const std::string before = lookup(then, key);
+    const std::string after = lookup(now, key);
+    if (before == after) continue;
+    changes.push_back(fmt::format("{} {} -> {}", key, before.empty() ? "unset" : before,
+                                  after.empty() ? "unset" : after));
+    if (before.empty()) {
+      earlier.keys.erase(key);
+    } else {
+      earlier.keys[key] = before;
+    }
+  }
+  const bool torch_changed = !then.empty() && lookup(then, "torch") != lookup(now, "torch");
+  if (torch_changed) {
+    earlier.head.clear();
+    for (const char* key : {"cuda", "cudnn", "source"}) earlier.keys.erase(key);
+  }
+
+  std::string text;
+  if (!changes.empty()) {
+    text += fmt::format("changed since the limit was recorded: {}\n", join(changes, ", "));
+  } else if (!then.empty()) {
+    text +=
+        "versions and settings are as when the limit was recorded: look at the machine and the "
+        "repro\n";
+  }
+  text += "try next:\n";
+  const auto suggest = [&](const Strings& arguments, const char* purpose) {
+    text += fmt::format("  {}\n      {}\n", invocation.line(arguments), purpose);
+  };
+  if (!changes.empty()) {
+    suggest({"compare", subject, join_stack(earlier), stack}, "measures the two side by side");
+  } else {
+    suggest({"run", subject, "--stack", stack}, "on a quiet machine, rules out a disturbance");
+  }
+  if (torch_changed) {
+    suggest({"bisect", subject, "torch=" + lookup(then, "torch"), "torch=" + lookup(now, "torch")},
+            "finds the release that brought it");
+  }
+  Strings accept = {"record", "--from", saved, judged.name(), "--reason", "WHY"};
+  if (limit.source == kLocalBaseline) accept.emplace_back("--local");
+  if (limit.metric != Metric::wall)
+    accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
+  if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
+  accept.insert(accept.end(), invocation.thresholds_options.begin(),
+                invocation.thresholds_options.end());
+  if (!saved.empty()) suggest(accept, "accepts the slowdown");
+  return text;
+}
+
+}  // namespace
+
+std::string Invocation::line(Strings arguments) const {
+  arguments.insert(arguments.begin(), program);
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  return shell_line(arguments);
+}
+
+std::string advise(const RunResult& result, const Invocation& invocation,
+                   const std::string& saved) {
+  for (const auto& judged : result.cases) {
+    if (judged.verdict == Verdict::regressed)
+      return advise_on_regression(result, judged, invocation, saved) + '\n';
+  }
+  for (const auto& judged : result.cases) {
+    if (judged.verdict != Verdict::wrong) continue;
+    StackParts without_library = split_stack(result.measured.stack);
+    without_library
+        .keys[result.measured.environment.on_gpu() ? "cudnn.enabled" : "onednn.enabled"] = "off";
+    return fmt::format("try next:\n  {}\n      tells whether that library's kernel is at fault\n\n",
+                       invocation.line({"run", case_argument(result, judged.name()), "--stack",
+                                        join_stack(without_library)}));
+  }
+  return {};
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "results/result.hpp"
+
+namespace perfrepro {
+
+/// How the user would type a command: the program, and the options that found this result's files.
+struct Invocation {
+  std::string program = "perfrepro";
+  Strings options;
+  /// For `record` alone.
+  Strings thresholds_options;
+
+  [[nodiscard]] std::string line(Strings arguments) const;
+};
+
+/// What has changed since the limits were recorded, and the commands to try next. Empty if no case
+/// regressed or is wrong. `saved` is the result's file.
+std::string advise(const RunResult& result, const Invocation& invocation, const std::string& saved);
+
+}  // namespace perfrepro

@@ -1,0 +1,193 @@
+#include "report/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include "report/table.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+std::string limit_cell(const LimitResult& limit) {
+  const std::string metric = limit.metric == Metric::wall ? "" : name_of(limit.metric) + " ";
+  if (limit.relative_to.empty()) return metric + limit.format(limit.limit);
+  return fmt::format("{}{} (is {})", metric, limit.format(limit.limit),
+                     limit.format(limit.measured.estimate));
+}
+
+std::string interval_cell(const Interval& ratio) {
+  return format_ratio(ratio.low) + " to " + format_ratio(ratio.high);
+}
+
+std::string phases_line(const Measurement& measurement) {
+  const Phases phases = measurement.phases();
+  double total = 0;
+  for (const auto& phase : phases) total += phase.ms;
+  Strings parts;
+  for (const auto& phase : phases) {
+    parts.push_back(fmt::format("{} {} ({:.0f}%)", phase.name, format_milliseconds(phase.ms),
+                                100 * phase.ms / total));
+  }
+  return parts.empty() ? "" : fmt::format("{} by phase: {}\n", measurement.name, join(parts, ", "));
+}
+
+/// Says each remark once, after the cases that it is about.
+class Remarks {
+ public:
+  void add(const std::string& name, const std::string& remark) {
+    add_once(order_, remark);
+    add_once(names_[remark], name);
+  }
+
+  void add_doubts_about(const Measurement& measurement) {
+    for (const auto& sign : measurement.disturbances()) add(measurement.name, "disturbed: " + sign);
+    if (measurement.check && measurement.check->reference.empty()) {
+      add(measurement.name, "the result has no reference: " + measurement.check->reason);
+    }
+  }
+
+  template <class Case>
+  void add_reason_of(const Case& judged) {
+    if (!judged.reason.empty()) add(judged.name(), name_of(judged.verdict) + ": " + judged.reason);
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string lines;
+    for (const auto& remark : order_) {
+      const Strings& names = names_.at(remark);
+      const std::string subject =
+          names.size() <= 2
+              ? join(names, " and ")
+              : fmt::format("{} and {}", names[0], counted(names.size() - 1, "other case"));
+      lines += hanging(fmt::format("{}: {}", subject, remark)) + '\n';
+    }
+    return lines;
+  }
+
+ private:
+  Strings order_;
+  std::map<std::string, Strings> names_;
+};
+
+std::string note_lines(const Strings& notes) {
+  std::string lines;
+  for (const auto& note : notes) lines += hanging("note: " + note) + '\n';
+  return lines;
+}
+
+std::string paragraphs(const Strings& parts) {
+  std::string text;
+  for (const auto& part : parts) text += part.empty() ? "" : part + '\n';
+  return text;
+}
+
+}  // namespace
+
+std::string figure_cell(const Measurement& measurement, Metric metric) {
+  const auto figure = measurement.figure(metric);
+  return figure ? format_figure(metric, *figure) : "-";
+}
+
+std::string describe(const RunResult& result) {
+  Table table({"case", ">wall", ">device", ">first call", ">memory", ">limit", "verdict"});
+  std::string phases;
+  Remarks remarks;
+  for (const auto& judged : result.cases) {
+    Strings row = {judged.name()};
+    for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
+    row.push_back(judged.limits.empty() ? "-" : limit_cell(judged.limits.front()));
+    row.push_back(name_of(judged.verdict));
+    table.add_row(row);
+    phases += phases_line(judged.measurement);
+    remarks.add_reason_of(judged);
+    remarks.add_doubts_about(judged.measurement);
+  }
+  return paragraphs(
+      {fmt::format("{}: {}\n", result.measured.stack, result.measured.environment.headline()),
+       phases, remarks.text() + note_lines(result.notes), table.text()});
+}
+
+std::string describe(const std::vector<EnvironmentDifference>& differences) {
+  Table table({"differs", "base", "candidate"});
+  Strings unexpected;
+  for (const auto& difference : differences) {
+    table.add_row({difference.key, difference.base.empty() ? "-" : difference.base,
+                   difference.candidate.empty() ? "-" : difference.candidate});
+    if (difference.unexpected) unexpected.push_back(difference.key);
+  }
+  if (differences.empty())
+    return "nothing that was recorded differs between the two environments\n";
+  if (unexpected.empty()) return table.text();
+  return table.text() +
+         fmt::format(
+             "warning: more than the versions differs, and may be the cause of a change: {}\n",
+             join(unexpected, ", "));
+}
+
+std::string describe(const Comparison& comparison) {
+  Table table({fmt::format("case ({})", words_for(comparison.metric)), ">base", ">candidate",
+               ">ratio", "interval", ">processes", "verdict"});
+  Remarks remarks;
+  for (const auto& compared : comparison.cases) {
+    const auto& ratio = compared.ratio;
+    table.add_row(
+        {compared.name(), figure_cell(compared.base, comparison.metric),
+         figure_cell(compared.candidate, comparison.metric),
+         ratio ? format_ratio(ratio->estimate) : "-", ratio ? interval_cell(*ratio) : "-",
+         fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
+         name_of(compared.verdict)});
+    remarks.add_reason_of(compared);
+    for (const auto& note : compared.notes) remarks.add(compared.name(), note);
+    remarks.add_doubts_about(compared.base);
+    remarks.add_doubts_about(compared.candidate);
+  }
+  const auto& base = comparison.base;
+  const auto& candidate = comparison.candidate;
+  const bool both_loaded = !base.environment.facts.empty() && !candidate.environment.facts.empty();
+  return paragraphs(
+      {fmt::format("base       {}: {}\ncandidate  {}: {}\n", base.stack,
+                   base.environment.headline(), candidate.stack, candidate.environment.headline()),
+       both_loaded ? describe(comparison.differences) : "",
+       remarks.text() + note_lines(comparison.notes), table.text()});
+}
+
+std::string describe(const BisectPoint& point, const Bisection& bisection) {
+  std::string detail = hanging(point.reason);
+  if (point.figure) {
+    const std::string against_bad =
+        point.ratio ? fmt::format(", BAD is {} that ({})", format_ratio(point.ratio->estimate),
+                                  interval_cell(*point.ratio))
+                    : "";
+    detail = format_figure(bisection.ends->metric, *point.figure) + against_bad +
+             (detail.empty() ? "" : ", " + detail);
+  }
+  return fmt::format("{} {:<8} {:<9} {}\n", bisection.axis, point.version, name_of(point.standing),
+                     detail);
+}
+
+std::string describe(const Bisection& bisection) {
+  if (!bisection.ends) return {};
+  if (bisection.points.empty()) return describe(*bisection.ends);
+  std::string points = bisection.case_name + " by release:\n";
+  for (const auto& point : bisection.points)
+    points += first_line(describe(point, bisection)) + '\n';
+  return '\n' + (bisection.final_pair ? describe(*bisection.final_pair) : "") +
+         paragraphs({points, note_lines(bisection.notes)});
+}
+
+std::string describe(const std::vector<LimitChange>& changes) {
+  Table table({"case", ">measured", ">old limit", ">new limit", ""});
+  for (const auto& change : changes) {
+    const LimitResult& limit = change.limit;
+    const bool recorded = change.left_out.empty();
+    table.add_row({change.case_name, recorded ? limit.format(limit.measured.estimate) : "-",
+                   change.old_limit ? limit.format(*change.old_limit) : "-",
+                   recorded ? limit.format(limit.limit) : "-",
+                   !recorded              ? "not recorded: " + change.left_out
+                   : change.is_slowdown() ? "a slowdown"
+                                          : ""});
+  }
+  return table.text() + '\n';
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "results/bisection.hpp"
+#include "results/result.hpp"
+#include "verdict/recording.hpp"
+
+/// Results as text for a terminal. None ends with the summary: the command prints that last.
+namespace perfrepro {
+
+std::string describe(const RunResult& result);
+std::string describe(const Comparison& comparison);
+std::string describe(const std::vector<LimitChange>& changes);
+std::string describe(const std::vector<EnvironmentDifference>& differences);
+
+std::string describe(const Bisection& bisection);
+/// One line, to print as soon as the point is known.
+std::string describe(const BisectPoint& point, const Bisection& bisection);
+
+/// A figure of a measurement with its unit, or "-".
+std::string figure_cell(const Measurement& measurement, Metric metric);
+
+}  // namespace perfrepro

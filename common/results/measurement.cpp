@@ -1,0 +1,98 @@
+#include "results/measurement.hpp"
+
+namespace perfrepro {
+
+void add_to_phase(Phases& phases, const std::string& name, double ms) {
+  for (auto& phase : phases) {
+    if (phase.name != name) continue;
+    phase.ms += ms;
+    return;
+  }
+  phases.push_back({name, ms});
+}
+
+Phases median_phases(const std::vector<Phases>& repeats) {
+  Phases medians;
+  std::map<std::string, Numbers> times;
+  for (const auto& phases : repeats) {
+    for (const auto& phase : phases) {
+      add_to_phase(medians, phase.name, 0);
+      times[phase.name].push_back(phase.ms);
+    }
+  }
+  for (auto& phase : medians) phase.ms = median(times[phase.name]);
+  return medians;
+}
+
+Numbers Measurement::values(Metric metric) const {
+  Numbers found;
+  for (const auto& sample : samples) {
+    if (const auto value = sample.figures.find(metric); value != sample.figures.end()) {
+      found.push_back(std::max(value->second, resolution_of(metric)));
+    }
+  }
+  return found;
+}
+
+std::optional<double> Measurement::figure(Metric metric) const {
+  Numbers found;
+  for (const auto& sample : samples) {
+    if (sample.figures.count(metric) > 0) found.push_back(sample.figures.at(metric));
+  }
+  return found.empty() ? std::nullopt : std::optional(median(found));
+}
+
+std::optional<double> Measurement::launches() const {
+  Numbers counts;
+  for (const auto& sample : samples) {
+    if (sample.launches) counts.push_back(*sample.launches);
+  }
+  return counts.empty() ? std::nullopt : std::optional(median(counts));
+}
+
+Phases Measurement::phases() const {
+  std::vector<Phases> repeats;
+  for (const auto& sample : samples) repeats.push_back(sample.phases);
+  return median_phases(repeats);
+}
+
+Strings Measurement::disturbances() const {
+  Strings signs;
+  for (const auto& sample : samples) {
+    for (const auto& sign : sample.disturbances) add_once(signs, sign);
+  }
+  return signs;
+}
+
+bool Measurement::launch_bound() const {
+  // One short kernel also leaves the GPU idle, but that is the fixed cost of synchronising.
+  constexpr double kManyLaunches = 20;
+  const auto wall = figure(Metric::wall);
+  const auto device = figure(Metric::device);
+  return wall && device && launches().value_or(0) >= kManyLaunches && *device < *wall * 2 / 3;
+}
+
+Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric) {
+  Numbers ratios;
+  for (const auto& top : over.samples) {
+    for (const auto& bottom : under.samples) {
+      if (top.round != bottom.round) continue;
+      if (top.figures.count(metric) == 0 || bottom.figures.count(metric) == 0) continue;
+      ratios.push_back(std::max(top.figures.at(metric), resolution_of(metric)) /
+                       std::max(bottom.figures.at(metric), resolution_of(metric)));
+    }
+  }
+  return ratios;
+}
+
+const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name) {
+  const auto found = std::find_if(
+      all.begin(), all.end(), [&](const auto& measurement) { return measurement.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+std::string workload_of(const std::string& case_name) {
+  return case_name.substr(0, case_name.find('/'));
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/metric.hpp"
+#include "results/verdict.hpp"
+#include "support/statistics.hpp"
+
+namespace perfrepro {
+
+struct Phase {
+  std::string name;
+  double ms = 0;
+};
+using Phases = std::vector<Phase>;
+
+void add_to_phase(Phases& phases, const std::string& name, double ms);
+Phases median_phases(const std::vector<Phases>& repeats);
+
+/// What one process measured of one case. Times are medians over its calls.
+struct Sample {
+  /// Samples of different cases in one round were taken together.
+  int round = 0;
+  int calls = 0;
+  std::map<Metric, double> figures;
+  std::optional<double> launches;
+  Phases phases;
+  Strings disturbances;
+};
+
+struct Check {
+  /// What the output was compared with. If empty, `reason` says why there is nothing.
+  std::string reference;
+  double error = 0;
+  double allowed_error = 0;
+  bool passed = true;
+  std::string reason = {};
+};
+
+/// Why a case has no figures to judge: `skipped`, `error` or `wrong`.
+struct Fault {
+  Verdict verdict = Verdict::error;
+  std::string reason;
+};
+
+/// Everything measured of one case on one stack. It holds no judgement of speed.
+struct Measurement {
+  std::string name;
+  std::vector<Sample> samples = {};
+  std::optional<Check> check = {};
+  std::optional<Fault> fault = {};
+  /// What the case set for itself, on top of the stack's settings.
+  StringMap settings = {};
+
+  /// One value for each process that measured the metric, none under its resolution.
+  [[nodiscard]] Numbers values(Metric metric) const;
+  /// The median over processes.
+  [[nodiscard]] std::optional<double> figure(Metric metric) const;
+  [[nodiscard]] std::optional<double> launches() const;
+  [[nodiscard]] Phases phases() const;
+  [[nodiscard]] Strings disturbances() const;
+
+  /// The GPU waits for the host for most of a call, so the wall time is the host's.
+  [[nodiscard]] bool launch_bound() const;
+};
+
+/// This case over another, round by round.
+Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric);
+
+const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name);
+
+/// "conv2d" of "conv2d/forward".
+std::string workload_of(const std::string& case_name);
+
+}  // namespace perfrepro

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// Times are in milliseconds and memory in MiB, in memory and in result files alike.
+enum class Metric { wall, device, first_call, memory };
+
+constexpr std::array<Metric, 4> kMetrics = {Metric::wall, Metric::device, Metric::first_call,
+                                            Metric::memory};
+
+const Strings& metric_names();
+const std::string& name_of(Metric metric);
+Metric parse_metric(const std::string& name);
+
+/// "ms" or "MiB".
+const char* unit_of(Metric metric);
+/// The name with its unit, as JSON keys and CDash measurements have it: "wall_ms".
+std::string key_of(Metric metric);
+/// "wall time", "peak memory".
+const char* words_for(Metric metric);
+std::string format_figure(Metric metric, double value);
+
+/// Smaller figures count as this much, so that nothing against a page is not a vast ratio.
+double resolution_of(Metric metric);
+
+}  // namespace perfrepro

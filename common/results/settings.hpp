@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// The keys of a stack that are applied inside the measuring process.
+Strings setting_keys();
+
+/// The usual spelling of a setting's value: "on" for "True". Throws BadInput for an unknown one.
+std::string setting_value(const std::string& key, const std::string& value);
+
+/// Whether the setting can change anything on this kind of device.
+bool setting_applies(const std::string& key, bool on_gpu);
+
+}  // namespace perfrepro

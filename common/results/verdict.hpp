@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+enum class Verdict {
+  same,
+  slower,
+  faster,
+  pass,
+  regressed,
+  known,
+  fixed,
+  unchecked,
+  inconclusive,
+  wrong,
+  error,
+  skipped
+};
+
+const Strings& verdict_names();
+const std::string& name_of(Verdict verdict);
+
+/// Orders verdicts by how much attention they need; a view shows the highest first.
+int severity_of(Verdict verdict);
+
+constexpr int kExitFailed = 1;
+constexpr int kExitBadInput = 2;
+constexpr int kExitCannotMeasure = 3;
+constexpr int kExitSkipped = 77;
+constexpr int kExitInterrupted = 130;
+
+int exit_status(const std::vector<Verdict>& verdicts, bool strict);
+
+}  // namespace perfrepro

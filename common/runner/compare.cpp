@@ -1,0 +1,140 @@
+#include "runner/compare.hpp"
+
+#include <random>
+
+#include "support/errors.hpp"
+#include "verdict/intervals.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// The rank interval needs this many rounds before it exists for a handful of cases.
+constexpr std::size_t kRoundsForRanks = 8;
+
+Measurement counterpart(const std::vector<Measurement>& side, const std::string& name) {
+  if (const Measurement* found = find_measurement(side, name)) return *found;
+  Measurement absent{name};
+  const Measurement* whole = find_measurement(side, workload_of(name));
+  absent.fault = whole != nullptr ? whole->fault : Fault{Verdict::skipped, "there is no such case"};
+  return absent;
+}
+
+/// The cases of either side. A workload that never ran stands for each case of the other side's.
+Strings names_on_either(const std::vector<Measurement>& base,
+                        const std::vector<Measurement>& candidate) {
+  Strings names;
+  for (const auto* side : {&base, &candidate}) {
+    for (const auto& measurement : *side) add_once(names, measurement.name);
+  }
+  Strings kept;
+  for (const auto& name : names) {
+    const auto is_its_case = [&](const auto& other) { return starts_with(other, name + "/"); };
+    if (std::none_of(names.begin(), names.end(), is_its_case)) kept.push_back(name);
+  }
+  return kept;
+}
+
+void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
+               const std::vector<Measurement>& candidate) {
+  std::vector<std::pair<Measurement, Measurement>> pairs;
+  std::size_t questions = 0;
+  for (const auto& name : names_on_either(base, candidate)) {
+    const auto& [before, after] =
+        pairs.emplace_back(counterpart(base, name), counterpart(candidate, name));
+    if (!before.fault && !after.fault) ++questions;
+  }
+  const CompareRule rule{comparison.metric, comparison.tolerance,
+                         std::max<std::size_t>(1, questions)};
+  comparison.cases.clear();
+  for (const auto& [before, after] : pairs)
+    comparison.cases.push_back(compare_case(before, after, rule));
+}
+
+/// The keys that the user set out to vary: those written in either stack.
+void list_differences(Comparison& comparison, const StringMap& base_keys,
+                      const StringMap& candidate_keys) {
+  Strings asked;
+  for (const auto* keys : {&base_keys, &candidate_keys}) {
+    for (const auto& [key, value] : *keys) asked.push_back(key);
+  }
+  comparison.differences =
+      differences_between(comparison.base.environment, comparison.candidate.environment, asked);
+}
+
+Strings unsettled_cases(const Comparison& comparison, const CompareOptions& options) {
+  Strings names;
+  Strings all;
+  for (const auto& compared : comparison.cases) {
+    if (compared.base.fault || compared.candidate.fault || compared.verdict == Verdict::error)
+      continue;
+    all.push_back(compared.name());
+    const bool settled = options.is_settled ? options.is_settled(compared)
+                                            : compared.verdict != Verdict::inconclusive;
+    if (!settled) names.push_back(compared.name());
+  }
+  // A first call pays for whatever the cases before it have not loaded, so keep them all.
+  return !names.empty() && options.metric == Metric::first_call ? all : names;
+}
+
+}  // namespace
+
+Comparison compare_side_by_side(const Side& base, const Side& candidate,
+                                const CompareOptions& options) {
+  const Device device = base.stack.device;
+  Comparison comparison;
+  comparison.metric = options.metric;
+  comparison.tolerance = options.tolerance.value_or(default_tolerance(device.is_gpu()));
+  Measurer before(base.program, base.stack, options.measure,
+                  base.program.blank_measurements(device));
+  Measurer after(candidate.program, candidate.stack, options.measure,
+                 candidate.program.blank_measurements(device));
+  std::array<Measurer*, 2> order = {&before, &after};
+  std::mt19937 random(std::random_device{}());
+  const Budget budget(options.measure.budget_seconds);
+  try {
+    for (std::size_t round = 0; round < kMostRounds && budget.allows(round, kRoundsForRanks);
+         ++round) {
+      judge_all(comparison, before.measurements(), after.measurements());
+      const Strings cases = unsettled_cases(comparison, options);
+      if (cases.empty()) break;
+      const bool details = round < kFewestProcesses ||
+                           options.metric == (device.is_gpu() ? Metric::device : Metric::memory);
+      std::shuffle(order.begin(), order.end(), random);
+      for (auto* side : order) side->start_ahead(options.measure.workers / 2);
+      for (auto* side : order) side->wait_until_idle();
+      for (auto* side : order) side->measure_round(cases, details);
+    }
+  } catch (const Interrupted&) {
+    comparison.provenance.interrupted = true;
+  }
+  judge_all(comparison, before.measurements(), after.measurements());
+  comparison.base = {base.stack.spec.text, before.environment()};
+  comparison.candidate = {candidate.stack.spec.text, after.environment()};
+  list_differences(comparison, base.stack.spec.keys, candidate.stack.spec.keys);
+  for (const auto* side : {&before, &after}) {
+    for (const auto& note : side->notes()) add_once(comparison.notes, note);
+  }
+  return comparison;
+}
+
+Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metric metric,
+                         std::optional<double> tolerance) {
+  Comparison comparison;
+  comparison.base = base.measured;
+  comparison.candidate = candidate.measured;
+  comparison.metric = metric;
+  comparison.side_by_side = false;
+  const bool on_gpus =
+      base.measured.environment.on_gpu() && candidate.measured.environment.on_gpu();
+  comparison.tolerance = tolerance.value_or(default_tolerance(on_gpus));
+  comparison.notes.emplace_back(
+      "these runs were not measured side by side: whatever changed on the machine between them is "
+      "in "
+      "the ratio, and the interval does not cover it");
+  judge_all(comparison, base.measurements(), candidate.measurements());
+  list_differences(comparison, split_stack(base.measured.stack).keys,
+                   split_stack(candidate.measured.stack).keys);
+  return comparison;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "matrix/stack.hpp"
+#include "results/measurement.hpp"
+#include "runner/workload.hpp"
+#include "support/process.hpp"
+
+namespace perfrepro {
+
+/// A workload made ready to run on one stack.
+struct Program {
+  Workload workload;
+  /// Starts a worker; see runner/protocol.hpp.
+  Command command = {};
+  fs::path executable = {};
+  Strings cpu_cases = {};
+  Strings gpu_cases = {};
+  /// Set if it cannot run at all.
+  std::optional<Fault> fault = {};
+
+  [[nodiscard]] Strings all_cases() const;
+
+  /// An empty measurement for each case asked for, with a fault for those that cannot run on this
+  /// device. Throws BadInput for a case that does not exist.
+  [[nodiscard]] std::vector<Measurement> blank_measurements(Device device) const;
+};
+
+/// Builds the workloads against the stack and asks each for its cases. `for_any_device` builds also
+/// those that the stack's device cannot run.
+std::vector<Program> prepare_programs(const Installation& installation, const Stack& stack,
+                                      const Workloads& workloads, bool for_any_device = false);
+
+/// What stands in a result for a workload that never ran.
+std::vector<Measurement> unmeasured(const Workload& workload, const Fault& fault);
+
+}  // namespace perfrepro

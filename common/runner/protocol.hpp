@@ -1,0 +1,18 @@
+#pragma once
+
+/// The exchange between the perfrepro command and a worker process, one JSON object a line.
+/// Requests go to the worker's standard input; events come back on kEventDescriptor.
+///
+///   request {list: true}                               event cases {cpu, cuda}; the end
+///   request {device, threads, settings}                events environment, ready
+///   request {cases, check, details, own_processes}     for each case, begin {case, stage};
+///                                                      then environment, sample..., check..., done
+///
+/// A worker waits between `ready` and its job, so several can start at once and still measure one
+/// at a time. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`
+/// is for the user. `failed {reason}` ends the process, and blames the case that began last.
+namespace perfrepro {
+
+constexpr const char* kWorkerFlag = "--perfrepro_worker";
+
+}  // namespace perfrepro

@@ -1,0 +1,177 @@
+#include "runner/run.hpp"
+
+#include <fmt/format.h>
+
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "verdict/intervals.hpp"
+#include "verdict/limit_rule.hpp"
+#include "verdict/recording.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Enough for the sign test to confirm a regression among 30 limits.
+constexpr std::size_t kRoundsToConfirm = 15;
+constexpr std::size_t kMostRunRounds = 24;
+
+class WorkloadRun {
+ public:
+  WorkloadRun(const Program& program, const Stack& stack, const ThresholdStore& store,
+              const RunOptions& options, std::size_t cases_in_run)
+      : store_(store),
+        options_(options),
+        measurer_(program, stack, options.measure, program.blank_measurements(stack.device)),
+        rule_{{}, {stack.spec.text}, cases_in_run, options.margin} {}
+
+  void measure() {
+    const Budget budget(options_.measure.budget_seconds);
+    measurer_.start_ahead(
+        std::min<int>(options_.measure.workers, static_cast<int>(options_.fewest_processes)));
+    measurer_.wait_until_idle();
+    if (measurer_.environment().facts.empty()) return;
+    choose_thresholds();
+    for (std::size_t round = 0; round < std::max(kMostRunRounds, options_.fewest_processes);
+         ++round) {
+      const Strings cases = cases_to_measure();
+      const std::size_t needed =
+          std::max(options_.fewest_processes, looks_regressed() ? kRoundsToConfirm : 0);
+      if (cases.empty() || !budget.allows(round, needed)) break;
+      measurer_.start_ahead(std::min<int>(options_.measure.workers, kFewestProcesses));
+      measurer_.measure_round(cases, round == 0 || needs_details_throughout());
+    }
+  }
+
+  void add_to(RunResult& result) const {
+    result.measured.environment.merge(measurer_.environment());
+    for (auto& judged : judge()) result.cases.push_back(std::move(judged));
+    for (const auto& note : measurer_.notes()) add_once(result.notes, note);
+  }
+
+ private:
+  void choose_thresholds() {
+    rule_.stack.environment = measurer_.environment();
+    for (const auto& threshold : store_.in_force(measurer_.environment())) {
+      if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
+      if (options_.metric && threshold.metric != *options_.metric) continue;
+      rule_.thresholds.push_back(threshold);
+    }
+    rule_.questions = std::max(rule_.questions, rule_.thresholds.size());
+    for (const auto& threshold : rule_.thresholds) {
+      if (threshold.is_ratio()) measurer_.add_case(threshold.relative_to);
+    }
+  }
+
+  [[nodiscard]] std::vector<RunCase> judge() const {
+    std::vector<RunCase> cases;
+    for (const auto& measurement : measurer_.measurements()) {
+      cases.push_back(judge_case(measurement, measurer_.measurements(), rule_));
+    }
+    return cases;
+  }
+
+  [[nodiscard]] bool limits_any(Metric metric) const {
+    return options_.metric == metric ||
+           std::any_of(rule_.thresholds.begin(), rule_.thresholds.end(),
+                       [&](const auto& threshold) { return threshold.metric == metric; });
+  }
+
+  [[nodiscard]] bool needs_details_throughout() const {
+    return limits_any(measurer_.environment().on_gpu() ? Metric::device : Metric::memory);
+  }
+
+  [[nodiscard]] Strings cases_to_measure() const {
+    Strings names;
+    Strings all;
+    for (const auto& judged : judge()) {
+      if (judged.measurement.fault) continue;
+      all.push_back(judged.name());
+      bool wanted = judged.measurement.samples.size() < options_.fewest_processes;
+      for (const auto& limit : judged.limits) {
+        if (limit.verdict != Verdict::inconclusive || !options_.until_decided) continue;
+        wanted = true;
+        if (!limit.relative_to.empty()) add_once(names, limit.relative_to);
+      }
+      if (wanted) add_once(names, judged.name());
+    }
+    // A first call pays for whatever the cases before it have not loaded, so keep them all.
+    return !names.empty() && limits_any(Metric::first_call) ? all : names;
+  }
+
+  /// Every process so far is over a limit: that is not left undecided for lack of time.
+  [[nodiscard]] bool looks_regressed() const {
+    for (const auto& judged : judge()) {
+      for (const auto& limit : judged.limits) {
+        if (limit.verdict == Verdict::inconclusive && limit.measured.low > limit.limit) return true;
+      }
+    }
+    return false;
+  }
+
+  const ThresholdStore& store_;
+  const RunOptions& options_;
+  Measurer measurer_;
+  LimitRule rule_;
+};
+
+}  // namespace
+
+RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
+                       const ThresholdStore& store, const RunOptions& options) {
+  std::size_t cases_in_run = 0;
+  for (const auto& program : programs) {
+    cases_in_run += program.blank_measurements(stack.device).size();
+    if (!program.fault) store.require_known_cases(program.workload.name(), program.all_cases());
+  }
+  RunResult result;
+  result.measured.stack = stack.spec.text;
+  for (const auto& program : programs) {
+    const Workload& workload = program.workload;
+    if (!workload.path.empty()) result.workload_files[workload.name()] = workload.path;
+    WorkloadRun run(program, stack, store, options, cases_in_run);
+    try {
+      if (!program.fault && !result.provenance.interrupted) {
+        progress("measuring " + workload.name());
+        run.measure();
+      }
+    } catch (const Interrupted&) {
+      result.provenance.interrupted = true;
+    }
+    run.add_to(result);
+  }
+  return result;
+}
+
+void store_missing_baselines(RunResult& result, const ThresholdStore& store, Metric metric) {
+  const Environment& environment = result.measured.environment;
+  if (environment.facts.empty()) return;
+  const fs::path file = store.baseline_file(environment);
+  const FileLock lock(file.string() + ".lock", "storing a baseline");
+  const Thresholds in_force = store.in_force(environment);
+  Strings missing;
+  for (const auto& judged : result.cases) {
+    const bool has_latency =
+        std::any_of(in_force.begin(), in_force.end(), [&](const auto& threshold) {
+          return threshold.case_name == judged.name() && threshold.metric == metric &&
+                 !threshold.is_ratio();
+        });
+    if (!has_latency) missing.push_back(judged.name());
+  }
+  Thresholds baseline = fs::exists(file) ? read_thresholds(file) : Thresholds{};
+  std::size_t stored = 0;
+  for (const auto& change : record_limits(baseline, result, missing, {metric})) {
+    if (!change.left_out.empty()) continue;
+    ++stored;
+    for (auto& judged : result.cases) {
+      if (judged.name() != change.case_name || judged.verdict != Verdict::unchecked) continue;
+      judged.reason = "this first run is now the local baseline that later runs are held to";
+    }
+  }
+  if (stored == 0) return;
+  write_thresholds(file, baseline);
+  result.notes.push_back(
+      fmt::format("{} has no stored threshold for {}, so a local baseline was stored in {}",
+                  environment.fact("hardware"), counted(stored, "case"), file.string()));
+}
+
+}  // namespace perfrepro

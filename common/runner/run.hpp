@@ -1,0 +1,29 @@
+#pragma once
+
+#include "results/result.hpp"
+#include "runner/measurer.hpp"
+#include "verdict/threshold_store.hpp"
+
+namespace perfrepro {
+
+struct RunOptions {
+  MeasureOptions measure;
+  /// If set, only thresholds on this figure are held, and every process measures it.
+  std::optional<Metric> metric;
+  /// A fraction that replaces the thresholds' own margins.
+  std::optional<double> margin;
+  /// Processes for each case, even if fewer would decide it.
+  std::size_t fewest_processes = 3;
+  /// Goes on measuring while a case is undecided.
+  bool until_decided = true;
+};
+
+/// Measures the programs and holds them to the thresholds. An interruption ends it early, with
+/// `provenance.interrupted` set. The summary is left to the caller.
+RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
+                       const ThresholdStore& store, const RunOptions& options);
+
+/// Stores a local baseline for each case of the result that no latency limits, and says so in it.
+void store_missing_baselines(RunResult& result, const ThresholdStore& store, Metric metric);
+
+}  // namespace perfrepro

@@ -1,0 +1,103 @@
+#include "runner/workload.hpp"
+
+#include <fmt/format.h>
+
+#include "results/measurement.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+namespace {
+
+void add_workload(Workloads& workloads, const Workload& added) {
+  for (auto& workload : workloads) {
+    if (workload.name() != added.name()) continue;
+    if (workload.declaration.folder != added.declaration.folder) {
+      throw BadInput(fmt::format("two different workloads are named {}", added.name()));
+    }
+    if (workload.cases.empty() || added.cases.empty()) {
+      workload.cases.clear();
+    } else {
+      add_once(workload.cases, added.cases.front());
+    }
+    return;
+  }
+  workloads.push_back(added);
+}
+
+/// A path may go on with the name of a case: `my/repro/forward`.
+Workloads workloads_at(const Installation& installation, const std::vector<Declaration>& known,
+                       const fs::path& argument) {
+  std::error_code absent;
+  const auto is_workload = [&](const fs::path& path) {
+    return fs::exists(path / "CMakeLists.txt", absent);
+  };
+  const bool names_case = !is_workload(argument) && argument.has_parent_path();
+  const fs::path path = names_case ? argument.parent_path() : argument;
+  Workloads found;
+  if (!is_workload(path) || (names_case && fs::exists(argument, absent))) return found;
+  if (!includes(read_file(path / "CMakeLists.txt"), "perfrepro_add_repro")) return found;
+  for (const auto& declaration : declarations_in(installation, {path})) {
+    const bool is_known = std::any_of(known.begin(), known.end(), [&](const auto& other) {
+      return other.folder == declaration.folder;
+    });
+    found.push_back({declaration, {}, is_known ? "" : fs::canonical(path).string()});
+    if (names_case) found.back().cases = {declaration.name + "/" + argument.filename().string()};
+  }
+  return found;
+}
+
+Workloads workloads_named(const Installation& installation, const std::vector<Declaration>& known,
+                          const std::string& argument) {
+  Strings names;
+  for (const auto& declaration : known) {
+    names.push_back(declaration.name);
+    if (declaration.name != workload_of(argument)) continue;
+    const bool is_whole = argument == declaration.name || argument == declaration.name + "/";
+    return {{declaration, is_whole ? Strings{} : Strings{argument}}};
+  }
+  Workloads found = workloads_at(installation, known, argument);
+  if (!found.empty()) return found;
+  if (fs::exists(argument)) {
+    throw BadInput(
+        fmt::format("{} is not a workload: a repro's folder has a CMakeLists.txt that calls "
+                    "perfrepro_add_repro",
+                    argument));
+  }
+  if (starts_with(argument, ".") || starts_with(argument, "/")) {
+    throw BadInput(fmt::format("{} does not exist", argument));
+  }
+  throw BadInput(unknown_name("repro", workload_of(argument), names));
+}
+
+}  // namespace
+
+Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
+                           const Strings& arguments, const Strings& labels) {
+  Workloads workloads;
+  for (const auto& argument : arguments) {
+    for (const auto& found : workloads_named(installation, known, argument))
+      add_workload(workloads, found);
+  }
+  Strings known_labels;
+  for (const auto& declaration : known) {
+    bool wanted = arguments.empty() && labels.empty() && !contains(declaration.labels, kSlowLabel);
+    for (const auto& label : declaration.labels) {
+      add_once(known_labels, label);
+      wanted = wanted || contains(labels, label);
+    }
+    if (wanted) add_workload(workloads, {declaration});
+  }
+  for (const auto& label : labels) {
+    if (!contains(known_labels, label)) throw BadInput(unknown_name("label", label, known_labels));
+  }
+  return workloads;
+}
+
+std::optional<Device> preferred_device(const Workloads& workloads) {
+  const bool all_cpu = std::all_of(workloads.begin(), workloads.end(), [](const auto& workload) {
+    return workload.declaration.device == "cpu";
+  });
+  return all_cpu && !workloads.empty() ? std::optional(Device{}) : std::nullopt;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/device.hpp"
+#include "matrix/declaration.hpp"
+
+namespace perfrepro {
+
+/// Repros with this label run only when they are asked for.
+constexpr const char* kSlowLabel = "slow";
+
+struct Workload {
+  Declaration declaration;
+  /// The cases asked for by name; empty for all of them.
+  Strings cases = {};
+  /// The path that it was given by, if it is in no catalogue.
+  std::string path = {};
+
+  [[nodiscard]] const std::string& name() const { return declaration.name; }
+};
+
+using Workloads = std::vector<Workload>;
+
+/// Reads WORKLOAD arguments: `repro`, `repro/case`, or a repro's folder. With neither arguments nor
+/// labels, it is every repro of the catalogue but the slow ones.
+Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
+                           const Strings& arguments, const Strings& labels);
+
+/// The CPU, if every one of these is a report about CPUs.
+std::optional<Device> preferred_device(const Workloads& workloads);
+
+}  // namespace perfrepro

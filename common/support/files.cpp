@@ -1,0 +1,179 @@
+#include "support/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <set>
+
+#include "support/descriptor.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+namespace {
+
+[[noreturn]] void fail_on(const char* action, const fs::path& path, int error_number) {
+  throw BadInput(
+      fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error_number)));
+}
+
+void append_utf8(std::string& text, std::uint32_t code) {
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<std::uint32_t, 4> kLeads = {0x00, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(kLeads.at(continuations) | (code >> (6 * continuations)));
+  for (int left = continuations - 1; left >= 0; --left) {
+    text += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3FU));
+  }
+}
+
+std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
+  const auto unit_at = [&](std::size_t at) -> std::uint32_t {
+    const auto first = static_cast<unsigned char>(bytes[at]);
+    const auto second = static_cast<unsigned char>(bytes[at + 1]);
+    return big_endian ? first << 8U | second : second << 8U | first;
+  };
+  std::string text;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    std::uint32_t code = unit_at(at);
+    if ((code & 0xFC00U) == 0xD800U && at + 3 < bytes.size()) {
+      at += 2;
+      code = 0x10000U + ((code & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_on("read", path, errno);
+  std::string content;
+  std::array<char, 1 << 16> block;  // NOLINT(*-member-init): read() fills it
+  for (;;) {
+    const ssize_t count = read(file.get(), block.data(), block.size());
+    if (count < 0) fail_on("read", path, errno);
+    if (count == 0) return content;
+    content.append(block.data(), static_cast<std::size_t>(count));
+  }
+}
+
+std::optional<std::string> try_read_file(const fs::path& path) {
+  try {
+    return read_file(path);
+  } catch (const BadInput&) {
+    return std::nullopt;
+  }
+}
+
+std::string read_text_file(const fs::path& path) {
+  std::string bytes = read_file(path);
+  if (starts_with(bytes, "\xEF\xBB\xBF")) return bytes.substr(3);
+  if (starts_with(bytes, "\xFF\xFE")) return utf16_to_utf8(bytes.substr(2), false);
+  if (starts_with(bytes, "\xFE\xFF")) return utf16_to_utf8(bytes.substr(2), true);
+  return bytes;
+}
+
+void write_file_atomically(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+    // A pipe or /dev/stdout must be written to, not replaced.
+    const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (!stream || !stream.write_all(content)) fail_on("write", path, errno);
+    return;
+  }
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));  // a link stays a link
+  fs::create_directories(target.parent_path(), error);
+  if (error) fail_on("write", path, error.value());
+  const fs::path draft =
+      target.parent_path() / fmt::format(".{}.{}.tmp", target.filename().string(), getpid());
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  struct stat old {};
+  if (file && stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
+  if (!file || !file.write_all(content) || fsync(file.get()) != 0 ||
+      rename(draft.c_str(), target.c_str()) != 0) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    fail_on("write", path, cause);
+  }
+}
+
+void require_writable(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) fail_on("write", path, EISDIR);
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) return;
+  fs::path folder = fs::absolute(path).parent_path();
+  while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
+  if (!fs::is_directory(folder, error)) fail_on("write", path, ENOTDIR);
+  if (access(folder.c_str(), W_OK) != 0) fail_on("write", path, errno);
+}
+
+std::vector<fs::path> folder_entries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(folder, missing)) entries.push_back(entry.path());
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+std::uintmax_t folder_size(const fs::path& folder) {
+  constexpr std::uintmax_t kBlockBytes = 512;
+  std::uintmax_t total = 0;
+  std::set<ino_t> seen;
+  std::error_code missing;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, missing)) {
+    struct stat status {};
+    if (lstat(entry.path().c_str(), &status) == 0 && seen.insert(status.st_ino).second) {
+      total += static_cast<std::uintmax_t>(status.st_blocks) * kBlockBytes;
+    }
+  }
+  return total;
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  for (const auto& folder : split(environment_variable("PATH"), ':')) {
+    const fs::path candidate = fs::path(folder) / name;
+    std::error_code error;
+    if (access(candidate.c_str(), X_OK) == 0 && fs::is_regular_file(candidate, error)) {
+      return fs::absolute(candidate);
+    }
+  }
+  return std::nullopt;
+}
+
+fs::path cache_folder() {
+  if (const auto chosen = environment_variable("PERFREPRO_CACHE"); !chosen.empty()) {
+    return fs::weakly_canonical(fs::absolute(chosen));
+  }
+  if (const auto xdg = environment_variable("XDG_CACHE_HOME"); !xdg.empty()) {
+    return fs::weakly_canonical(fs::absolute(xdg) / "perfrepro");
+  }
+  const auto home = environment_variable("HOME");
+  if (home.empty()) throw BadInput("HOME is not set: name a cache folder in PERFREPRO_CACHE");
+  return fs::weakly_canonical(fs::path(home) / ".cache" / "perfrepro");
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = (fs::temp_directory_path() / "perfrepro-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) fail_on("create", pattern, errno);
+  path_ = fs::canonical(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace perfrepro

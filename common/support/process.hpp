@@ -1,0 +1,83 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "support/descriptor.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+struct Command {
+  Strings arguments;
+  /// Set on top of this process's environment.
+  StringMap environment = {};
+};
+
+struct ExitStatus {
+  int code = 0;
+  int signal = 0;
+
+  [[nodiscard]] bool ok() const { return code == 0 && signal == 0; }
+  /// "exit status 3", "signal 11 (Segmentation fault)".
+  [[nodiscard]] std::string text() const;
+};
+
+/// Events have a descriptor of their own, so that nothing a workload prints can be taken for one.
+constexpr int kEventDescriptor = 3;
+
+/// A program in a process group of its own. The whole group ends with this object.
+class Child {
+ public:
+  enum class Stream { output, errors, events };
+  struct Line {
+    Stream stream;
+    std::string text;
+  };
+
+  explicit Child(const Command& command);
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  /// Writes a line to standard input. A child that has ended shows in `ended`, not here.
+  void send(const std::string& line) const;
+  void close_input() { input_.reset(); }
+
+  /// The next line, or nothing once the child has ended or `seconds` have passed.
+  std::optional<Line> next_line(double seconds);
+
+  /// Set once the child has ended.
+  [[nodiscard]] const std::optional<ExitStatus>& ended() const { return status_; }
+
+ private:
+  bool read_available(int wait_milliseconds);
+  [[nodiscard]] bool has_exited() const;
+  void reap();
+
+  pid_t pid_ = -1;
+  Descriptor input_;
+  std::array<Descriptor, 3> streams_;
+  std::array<std::string, 3> unfinished_;
+  std::deque<Line> lines_;
+  std::optional<ExitStatus> status_;
+};
+
+struct Completed {
+  ExitStatus status;
+  std::string output;
+  /// Standard output and standard error together.
+  std::string log;
+};
+
+Completed run_command(const Command& command);
+
+/// As run_command, and says every few seconds that it is still `doing` it, with its latest line.
+Completed run_with_progress(const Command& command, const std::string& doing);
+
+}  // namespace perfrepro

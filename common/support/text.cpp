@@ -1,0 +1,166 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cstdint>
+#include <numeric>
+
+namespace perfrepro {
+namespace {
+
+bool is_letter_or_digit(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column < row.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool starts_with(std::string_view text, std::string_view prefix) {
+  return text.substr(0, prefix.size()) == prefix;
+}
+
+bool ends_with(std::string_view text, std::string_view suffix) {
+  return text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
+}
+
+bool includes(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(kSpace) - first + 1));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return lowered;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  if (from.empty()) return text;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+Strings split(std::string_view text, char separator) {
+  Strings parts;
+  while (!text.empty()) {
+    const auto end = std::min(text.find(separator), text.size());
+    parts.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
+
+std::string join(const Strings& parts, std::string_view separator) {
+  std::string joined;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    if (index > 0) joined += separator;
+    joined += parts[index];
+  }
+  return joined;
+}
+
+std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
+
+std::string last_lines(std::string_view text, std::size_t count) {
+  Strings lines = split(trim(text), '\n');
+  if (lines.size() > count) {
+    lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
+  }
+  return join(lines, "\n");
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  const char* plural = ends_with(noun, "s") || ends_with(noun, "ch") ? "es" : "s";
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
+std::string slugify(std::string_view text) {
+  std::string slug;
+  for (const char letter : lower_case(text)) {
+    if (is_letter_or_digit(letter)) {
+      slug += letter;
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+  if (!slug.empty() && slug.back() == '-') slug.pop_back();
+  return slug;
+}
+
+std::string short_hash(std::string_view text) {
+  std::uint32_t hash = 2166136261U;  // FNV-1a
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  return fmt::format("{:08x}", hash);
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char letter : text) {
+    const bool control = std::iscntrl(static_cast<unsigned char>(letter)) != 0;
+    if (!control || letter == '\n' || letter == '\t') shown += letter;
+  }
+  return shown;
+}
+
+std::string shell_line(const Strings& arguments) {
+  const auto is_plain = [](char letter) {
+    return is_letter_or_digit(letter) || contains(std::string_view("_-+=/.,:@%"), letter);
+  };
+  Strings words;
+  for (const auto& argument : arguments) {
+    const bool plain = !argument.empty() && std::all_of(argument.begin(), argument.end(), is_plain);
+    words.push_back(plain ? argument : "'" + replace_all(argument, "'", "'\\''") + "'");
+  }
+  return join(words, " ");
+}
+
+Strings nearest(std::string_view word, Strings valid, std::size_t count) {
+  const std::string wanted = lower_case(word);
+  std::stable_sort(valid.begin(), valid.end(), [&](const auto& left, const auto& right) {
+    return edit_distance(wanted, lower_case(left)) < edit_distance(wanted, lower_case(right));
+  });
+  valid.resize(std::min(count, valid.size()));
+  return valid;
+}
+
+std::string unknown_name(std::string_view kind, std::string_view word, const Strings& valid) {
+  constexpr std::size_t kMostListed = 20;
+  std::string message = fmt::format("unknown {} '{}'", kind, word);
+  if (valid.empty()) return message;
+  message += fmt::format("; did you mean '{}'?", nearest(word, valid, 1).front());
+  if (valid.size() > 1 && valid.size() <= kMostListed) {
+    message += fmt::format(" (valid: {})", join(valid, ", "));
+  }
+  return message;
+}
+
+std::string lookup(const StringMap& map, const std::string& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? std::string() : found->second;
+}
+
+}  // namespace perfrepro

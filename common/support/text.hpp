@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfrepro {
+
+using Strings = std::vector<std::string>;
+using StringMap = std::map<std::string, std::string>;
+
+bool starts_with(std::string_view text, std::string_view prefix);
+bool ends_with(std::string_view text, std::string_view suffix);
+bool includes(std::string_view text, std::string_view part);
+std::string trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+Strings split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator);
+std::string first_line(std::string_view text);
+std::string last_lines(std::string_view text, std::size_t count);
+
+/// "1 case", "2 cases", "2 processes".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// Lower-case letters and digits with single dashes between them.
+std::string slugify(std::string_view text);
+
+/// Eight hexadecimal digits that are the same on every machine, for folder names.
+std::string short_hash(std::string_view text);
+
+/// Without the control characters that would steer a terminal; line ends and tabs stay.
+std::string printable(std::string_view text);
+
+/// Arguments as one line that a POSIX shell reads back as the same arguments.
+std::string shell_line(const Strings& arguments);
+
+/// The valid words by their likeness to a misspelt one, nearest first.
+Strings nearest(std::string_view word, Strings valid, std::size_t count);
+
+/// "unknown key 'limt'; did you mean 'limit'? (valid: ...)".
+std::string unknown_name(std::string_view kind, std::string_view word, const Strings& valid);
+
+/// The value under a key, or the empty string.
+std::string lookup(const StringMap& map, const std::string& key);
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+  return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+template <class Value>
+void add_once(std::vector<Value>& values, const Value& value) {
+  if (!contains(values, value)) values.push_back(value);
+}
+
+}  // namespace perfrepro

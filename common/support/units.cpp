@@ -1,0 +1,54 @@
+#include "support/units.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace perfrepro {
+namespace {
+
+int decimals_for(double value, int digits) {
+  return digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(value))));
+}
+
+}  // namespace
+
+std::string format_number(double value) {
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
+  return fmt::format("{:.{}f}", value, std::max(0, decimals_for(round_to_digits(value, 3), 3)));
+}
+
+std::string format_milliseconds(double milliseconds) {
+  if (milliseconds >= 999.5) return format_number(milliseconds / 1e3) + " s";
+  if (milliseconds >= 0.9995) return format_number(milliseconds) + " ms";
+  return format_number(milliseconds * 1e3) + " us";
+}
+
+std::string format_mebibytes(double mebibytes) {
+  if (mebibytes >= 1024) return format_number(mebibytes / 1024) + " GiB";
+  if (mebibytes >= 1) return format_number(mebibytes) + " MiB";
+  return format_number(mebibytes * 1024) + " KiB";
+}
+
+std::string format_ratio(double ratio) {
+  // Near 1 a third decimal is what tells a 0.4% change from none.
+  return (std::abs(ratio - 1) < 0.1 ? fmt::format("{:.3f}", ratio) : format_number(ratio)) + "x";
+}
+
+std::string format_excess(double ratio) {
+  return ratio >= 2 ? format_number(ratio) + " times" : fmt::format("{:.1f}%", (ratio - 1) * 100);
+}
+
+double round_to_digits(double value, int digits) {
+  return std::strtod(fmt::format("{:.{}e}", value, digits - 1).c_str(), nullptr);
+}
+
+double round_up_to_digits(double value, int digits) {
+  const double rounded = round_to_digits(value, digits);
+  if (rounded >= value) return rounded;
+  return round_to_digits(rounded + std::pow(10.0, -decimals_for(value, digits)), digits);
+}
+
+}  // namespace perfrepro

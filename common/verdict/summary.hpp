@@ -1,0 +1,11 @@
+#pragma once
+
+#include "results/result.hpp"
+
+/// The answer in one line, which a command prints last.
+namespace perfrepro {
+
+std::string summarize(const RunResult& result);
+std::string summarize(const Comparison& comparison);
+
+}  // namespace perfrepro

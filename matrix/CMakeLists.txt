@@ -1,0 +1,1 @@
+_perfrepro_library(matrix . perfrepro_machine perfrepro_results)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "matrix/installation.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// What one call of perfrepro_add_repro said.
+struct Declaration {
+  std::string name;
+  fs::path folder;
+  Strings sources;
+  Strings labels;
+  std::string summary;
+  std::string min_torch;
+  /// "cpu" for a report about CPUs, "cuda" for one that needs a GPU, or empty.
+  std::string device;
+  /// The declaration's file, which the stack's CMake project reads too.
+  std::string json;
+};
+
+/// The repros of a CMakeLists.txt in each of these folders.
+std::vector<Declaration> declarations_in(const Installation& installation,
+                                         const std::vector<fs::path>& folders);
+
+/// The repros that come with perfrepro and those of the project, by name.
+std::vector<Declaration> catalogue(const Installation& installation);
+
+}  // namespace perfrepro

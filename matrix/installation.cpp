@@ -1,0 +1,44 @@
+#include "matrix/installation.hpp"
+
+#include <fmt/format.h>
+
+#include "support/errors.hpp"
+#include "support/json.hpp"
+
+namespace perfrepro {
+
+Installation Installation::find(const fs::path& project) {
+  const fs::path home =
+      fs::canonical("/proc/self/exe").parent_path().parent_path() / "share" / "perfrepro";
+  if (!fs::exists(home / "home.json")) {
+    throw CannotMeasure(fmt::format("{} is missing: keep bin/ and share/ of perfrepro side by side",
+                                    (home / "home.json").string()));
+  }
+  const JsonNode description = JsonNode::load(home / "home.json");
+  Installation found;
+  found.resources = fs::weakly_canonical(home / description.at("resources").text());
+  found.driver_library = fs::weakly_canonical(home / description.at("driver").text());
+  found.is_checkout = description.flag_of("checkout");
+  found.builds = cache_folder() / "builds";
+  found.thresholds = "thresholds";
+  found.matrix = found.resources / "matrix" / "stacks.json";
+
+  const fs::path tree = project.empty() ? fs::path(description.text_of("project")) : project;
+  if (tree.empty()) return found;
+  const fs::path folder = fs::absolute(tree) / "perfrepro";
+  if (!fs::exists(folder / "project.json")) {
+    throw BadInput(
+        fmt::format("{} is not the build folder of a project that uses perfrepro", tree.string()));
+  }
+  const JsonNode settings = JsonNode::load(folder / "project.json");
+  found.cmake = settings.at("cmake").text();
+  found.compiler = settings.text_of("compiler");
+  found.libtorch = settings.text_of("libtorch");
+  found.thresholds = settings.at("thresholds").text();
+  found.matrix = settings.at("matrix").text();
+  found.builds = folder / "builds";
+  found.declarations = folder / "declarations";
+  return found;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace perfrepro {
+
+/// Where this perfrepro's own files are, and the CMake build tree that it works for, if any.
+struct Installation {
+  /// Holds cmake/, common/harness/, matrix/, repros/ and thresholds/: a checkout, or
+  /// share/perfrepro.
+  fs::path resources;
+  fs::path driver_library;
+  bool is_checkout = false;
+
+  std::string cmake = "cmake";
+  /// Empty for CMake's own choice.
+  std::string compiler;
+  /// What `current` means. If empty it is looked for when needed.
+  fs::path libtorch;
+  /// Holds one build folder for each LibTorch.
+  fs::path builds;
+  /// The repros that the project declared with perfrepro_add_repro.
+  fs::path declarations;
+  fs::path thresholds;
+  fs::path matrix;
+
+  /// Reads the description beside the running program. `project` is a build tree, or empty.
+  static Installation find(const fs::path& project);
+};
+
+}  // namespace perfrepro

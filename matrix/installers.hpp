@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+/// micromamba and pip, set up to write nothing outside perfrepro's cache.
+namespace perfrepro {
+
+/// Nothing if micromamba is not installed. The channel is conda-forge alone.
+std::optional<Command> micromamba_command(const Strings& arguments);
+
+/// Python's own pip, or pip run by uv. Nothing if there is neither.
+std::optional<Command> pip_command(const Strings& arguments);
+
+bool has_installer(const std::string& source);
+
+/// What to tell a user who lacks the installer for "conda" or "pip".
+std::string missing_installer(const std::string& source);
+
+/// "3.11" for the python3 on PATH; empty if there is none.
+const std::string& host_python_version();
+
+}  // namespace perfrepro

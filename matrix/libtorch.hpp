@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "matrix/installation.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// A LibTorch on disk, as cmake/PerfreproLocateTorch.cmake describes it.
+struct LibTorch {
+  /// Holds lib/ and include/.
+  fs::path root;
+  std::string version;
+  bool has_cuda = false;
+  /// Empty if it has none, or does not say which.
+  std::string cuda;
+};
+
+/// Looks in a LibTorch folder, a Python environment or an interpreter.
+std::optional<LibTorch> locate_libtorch(const Installation& installation, const fs::path& place);
+
+/// The project's LibTorch; else the one of Torch_DIR, CMAKE_PREFIX_PATH or the active Python.
+std::optional<LibTorch> locate_current_libtorch(const Installation& installation);
+
+/// Runs cmake/scripts/<script>.cmake. Throws BadInput with CMake's message if it fails.
+void run_cmake_script(const Installation& installation, const std::string& script,
+                      const StringMap& variables);
+
+}  // namespace perfrepro

@@ -1,0 +1,148 @@
+#include "matrix/matrix_file.hpp"
+
+#include <fmt/format.h>
+
+#include "results/settings.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/version.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Names become test names, labels, job names and file names.
+std::string read_plain_name(const JsonNode& node) {
+  std::string name = node.text();
+  const auto odd =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+  if (name.empty() || odd != std::string::npos || name[0] == '.' || name[0] == '-' ||
+      name == kCurrentStack) {
+    node.fail(fmt::format(
+        "'{}' cannot be a name: use letters, digits, '.', '_' and '-', and not 'current'", name));
+  }
+  return name;
+}
+
+NamedStack read_named_stack(const JsonNode& node) {
+  const Strings own_keys = {"name", "tiers", "from", "base", "note"};
+  Strings valid = own_keys;
+  for (const char* key : {"torch", "cuda", "cudnn", "source"}) valid.emplace_back(key);
+  for (const auto& key : setting_keys()) valid.push_back(key);
+  for (const auto& [key, value] : node.members()) {
+    if (starts_with(key, "env.")) valid.push_back(key);
+  }
+  node.allow_only(valid);
+
+  NamedStack stack{read_plain_name(node.at("name")),
+                   {},
+                   node.text_of("from"),
+                   {},
+                   node.text_of("base"),
+                   node.text_of("note")};
+  for (const auto& tier : node.items_of("tiers")) stack.tiers.push_back(read_plain_name(tier));
+  for (const auto& [key, value] : node.members()) {
+    if (contains(own_keys, key)) continue;
+    const std::string text = value.text();  // not a number: 2.10 would be read as 2.1
+    try {
+      stack.keys[key] = stack_value(key, text);
+    } catch (const BadInput& error) {
+      value.fail(error.what());
+    }
+  }
+  if (stack.from.empty() && stack.keys.count("torch") == 0) {
+    node.fail("a stack needs 'torch', or 'from' with `current` or a path");
+  }
+  return stack;
+}
+
+fs::path with_home(const std::string& path) {
+  return starts_with(path, "~/") ? environment_variable("HOME") + path.substr(1) : path;
+}
+
+}  // namespace
+
+Matrix::Matrix(const fs::path& file) : folder_(fs::absolute(file).parent_path()) {
+  const JsonNode root = JsonNode::load_edited(file);
+  if (root.find("format")) root.require_format(kFormat);
+  root.allow_only({"format", "defaults", "stacks"});
+  root.require_format(kFormat);
+  const auto nodes = root.at("stacks").items();
+  Strings names;
+  for (const auto& node : nodes) {
+    stacks_.push_back(read_named_stack(node));
+    if (contains(names, stacks_.back().name)) node.at("name").fail("this name is used twice");
+    names.push_back(stacks_.back().name);
+  }
+  for (const auto& node : nodes) {
+    if (contains(tiers(), node.at("name").text())) node.at("name").fail("a tier has this name too");
+    if (const auto base = node.find("base")) static_cast<void>(base->choice("stack", names));
+  }
+  for (const auto& name : root.items_of("defaults")) {
+    defaults_.push_back(names[name.choice("stack", names)]);
+    if (!find(defaults_.back())->from.empty()) name.fail("a default must be a release to install");
+  }
+}
+
+const NamedStack* Matrix::find(const std::string& name) const {
+  const auto found = std::find_if(stacks_.begin(), stacks_.end(),
+                                  [&](const auto& stack) { return stack.name == name; });
+  return found == stacks_.end() ? nullptr : &*found;
+}
+
+Strings Matrix::tiers() const {
+  Strings names;
+  for (const auto& stack : stacks_) {
+    for (const auto& tier : stack.tiers) add_once(names, tier);
+  }
+  return names;
+}
+
+Strings Matrix::expand(const Strings& stacks_or_tiers) const {
+  Strings expanded;
+  for (const auto& word : stacks_or_tiers) {
+    if (!contains(tiers(), word)) add_once(expanded, word);
+    for (const auto& stack : stacks_) {
+      if (contains(stack.tiers, word)) add_once(expanded, stack.name);
+    }
+  }
+  return expanded;
+}
+
+StackSpec Matrix::parse(const std::string& text) const {
+  const StackParts parts = split_stack(text);
+  StackSpec spec{text, StackSpec::Origin::current, {}, parts.keys};
+  std::string head = parts.head;
+  if (const NamedStack* named = find(head)) {
+    spec.keys.insert(named->keys.begin(), named->keys.end());
+    const bool is_path = !named->from.empty() && named->from != kCurrentStack;
+    head = is_path ? (folder_ / with_home(named->from)).string() : named->from;
+  }
+  std::error_code unreadable;
+  if (head.empty() || head == kCurrentStack) {
+    if (head.empty() && spec.keys.count("torch") > 0) spec.origin = StackSpec::Origin::release;
+  } else if (fs::exists(with_home(head), unreadable)) {
+    spec.origin = StackSpec::Origin::folder;
+    spec.folder = fs::absolute(with_home(head));
+  } else if (includes(head, "/")) {
+    throw BadInput(fmt::format("the stack {} does not exist", head));
+  } else if (Version::is_plain(head)) {
+    throw BadInput(fmt::format("unknown stack '{0}'; did you mean 'torch={0}'?", head));
+  } else if (contains(tiers(), head)) {
+    throw BadInput(fmt::format("'{}' is a tier; name one of its stacks: {}", head,
+                               join(expand({head}), ", ")));
+  } else {
+    Strings names = {kCurrentStack};
+    for (const auto& stack : stacks_) names.push_back(stack.name);
+    throw BadInput(unknown_name("stack", head, names));
+  }
+  if (spec.origin != StackSpec::Origin::release && spec.keys.count("source") > 0) {
+    throw BadInput(
+        fmt::format("the stack '{}' is already on disk; `source` goes with torch=VERSION", text));
+  }
+  if (spec.value("cuda") == kNoCuda && spec.keys.count("cudnn") > 0) {
+    throw BadInput(fmt::format("the stack '{}' asks for cuDNN without CUDA", text));
+  }
+  return spec;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+#include "support/json.hpp"
+
+namespace perfrepro {
+
+/// One build of torch or of cuDNN that can be installed.
+struct Package {
+  /// "torch" or "cudnn".
+  std::string product;
+  std::string version;
+  /// Empty for a CPU build. For cuDNN, the major release alone.
+  std::string cuda;
+  /// "conda" or "pip".
+  std::string source;
+  /// What the installer is asked for.
+  std::string requirement;
+  /// For a wheel: the Python release that it is for, and the index if not pip's own.
+  std::string python = {};
+  std::string index = {};
+
+  /// Its folder's name in the cache: "torch-2.3.0-cpu-conda".
+  [[nodiscard]] std::string id() const;
+};
+
+using Packages = std::vector<Package>;
+
+/// Leaves out the index, whose address may hold a password.
+Json to_json(const Package& package);
+Package read_package(const JsonNode& node);
+
+Strings versions_of(const Packages& packages);
+
+}  // namespace perfrepro

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "matrix/package.hpp"
+
+/// The packages installed under PERFREPRO_CACHE. A package counts as installed only once its
+/// record is written, which is the last step, so a broken-off install is simply done again.
+namespace perfrepro {
+
+/// The prefix of a conda environment, or the folder that wheels were unpacked into.
+fs::path package_prefix(const Package& package);
+
+Packages installed_packages();
+bool is_installed(const Package& package);
+
+/// Does nothing if it is installed. Throws CannotMeasure with the installer's last words.
+void install_package(const Package& package);
+
+/// Bytes on disk. Conda environments share files, so their sizes add up to more than they use.
+std::uintmax_t package_size(const Package& package);
+
+void remove_package(const Package& package);
+
+/// Removes what broken-off installs left, and downloads that no environment uses any longer.
+void remove_leftovers();
+
+/// Throws CannotMeasure unless the disk of `folder` has room to install the package.
+void require_disk_space(const Package& package, const fs::path& folder, std::uintmax_t free_bytes);
+
+}  // namespace perfrepro

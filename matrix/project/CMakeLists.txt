@@ -1,0 +1,84 @@
+# Builds repros against one LibTorch. Every stack goes through this project, `current` included;
+# the perfrepro command configures it with:
+#   PERFREPRO_LIBTORCH  the LibTorch's root folder
+#   PERFREPRO_DRIVER    the library that is built once, for all stacks
+# and puts a file for each repro into declarations/ of the build folder.
+cmake_minimum_required(VERSION 3.25...4.4)
+project(perfrepro_stack LANGUAGES CXX)
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+cmake_path(SET resources NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
+include("${resources}/cmake/PerfreproJson.cmake")
+include("${resources}/cmake/PerfreproLocateTorch.cmake")
+include("${PROJECT_SOURCE_DIR}/LibTorchTarget.cmake")
+
+cmake_path(APPEND resources common harness OUTPUT_VARIABLE harness)
+set(harness_sources agreement compat random settings test torch_backend)
+list(TRANSFORM harness_sources REPLACE "(.+)" "${harness}/torch/\\1.cpp")
+add_library(harness OBJECT ${harness_sources})
+# Parsing ATen.h is most of the work, so it is done once.
+set_target_properties(harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(harness PUBLIC "${harness}/include")
+target_link_libraries(harness PUBLIC libtorch "${PERFREPRO_DRIVER}" ${CMAKE_DL_LIBS})
+# Warnings are errors only in our own checks: a newer compiler must not stop a user's measurement.
+target_compile_options(harness PUBLIC -O2 -Wall -Wextra)
+if("$ENV{PERFREPRO_WARNINGS_AS_ERRORS}")
+  target_compile_options(harness PUBLIC -Werror)
+endif()
+
+if(torch_cupti_include)
+  add_library(nvidia_abi_check OBJECT nvidia_abi_check.cpp)
+  target_compile_features(nvidia_abi_check PRIVATE cxx_std_17)
+  target_include_directories(nvidia_abi_check PRIVATE "${resources}/common")
+  target_include_directories(nvidia_abi_check SYSTEM PRIVATE "${torch_cupti_include}" ${torch_cuda_includes})
+  add_dependencies(harness nvidia_abi_check)
+endif()
+
+set_property(SOURCE "${harness}/torch/main.cpp" PROPERTY COMPILE_DEFINITIONS
+             "PERFREPRO_REPRO_NAME=\"$<TARGET_PROPERTY:OUTPUT_NAME>\"")
+
+# A repro with something missing must fail alone, so nothing here is a configure error.
+function(add_declared_repro file)
+  cmake_path(GET file STEM target)
+  file(READ "${file}" declaration)
+  string(JSON name GET "${declaration}" name)
+  foreach(key sources packages libraries)
+    _perfrepro_json_list(${key} "${declaration}" ${key})
+  endforeach()
+
+  set(missing "")
+  foreach(source IN LISTS sources)
+    if(NOT EXISTS "${source}")
+      file(REMOVE "${file}")
+      return()
+    endif()
+  endforeach()
+  foreach(package IN LISTS packages)
+    find_package(${package} QUIET)
+    if(NOT ${package}_FOUND)
+      list(APPEND missing "the package ${package}")
+    endif()
+  endforeach()
+  foreach(library IN LISTS libraries)
+    if(NOT missing AND library MATCHES "::" AND NOT TARGET ${library})
+      list(APPEND missing "the target ${library}")
+    endif()
+  endforeach()
+  if(missing)
+    list(JOIN missing ", " missing)
+    add_custom_target(${target} COMMAND "${CMAKE_COMMAND}" -E echo "error: CMake cannot find ${missing}"
+                      COMMAND "${CMAKE_COMMAND}" -E false VERBATIM)
+    return()
+  endif()
+
+  add_executable(${target} ${sources} "${harness}/torch/main.cpp")
+  target_link_libraries(${target} PRIVATE harness ${libraries})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME "${name}" RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/repros/${target}")
+endfunction()
+
+file(GLOB declarations "${PROJECT_BINARY_DIR}/declarations/*.json")
+foreach(declaration IN LISTS declarations)
+  add_declared_repro("${declaration}")
+endforeach()

@@ -1,0 +1,64 @@
+#include "matrix/stack.hpp"
+
+#include <fmt/format.h>
+
+#include "matrix/package_cache.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// The first mapped library with this prefix that does not lie in `folder`.
+std::optional<std::string> stray_library(const Strings& libraries, const std::string& prefix,
+                                         const fs::path& folder) {
+  for (const auto& library : libraries) {
+    const fs::path path = library;
+    if (starts_with(path.filename().string(), prefix) && path.parent_path() != folder)
+      return library;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }
+
+StringMap Stack::environment() const {
+  StringMap variables = spec.environment();
+  if (preloaded_cudnn) {
+    // A wheel's RPATH beats LD_LIBRARY_PATH; only a preload replaces its cuDNN.
+    const auto own = variables.find("LD_PRELOAD");
+    const std::string others =
+        own != variables.end() ? own->second : environment_variable("LD_PRELOAD");
+    variables["LD_PRELOAD"] = trim(preloaded_cudnn->string() + " " + others);
+  }
+  return variables;
+}
+
+std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
+  for (const std::string key : {"torch", "cuda", "cudnn"}) {
+    const std::string declared =
+        key == "torch" && spec.value(key).empty() ? libtorch.version : spec.value(key);
+    if (declared.empty() || (key != "torch" && !device.is_gpu())) continue;
+    if (Version(declared).first_parts(key == "cuda" ? 2 : 3).covers(Version(loaded.fact(key))))
+      continue;
+    return fmt::format("the stack declares {} {} but loaded {}", key, declared,
+                       loaded.fact(key).empty() ? "none" : loaded.fact(key));
+  }
+  for (const char* name : {"libc10.so", "libtorch.so", "libtorch_cpu.so", "libtorch_cuda.so"}) {
+    const fs::path own = fs::weakly_canonical(libtorch.root / "lib" / name);
+    if (const auto stray = stray_library(loaded.libraries, name, own.parent_path())) {
+      return fmt::format("the stack loaded {} in place of {}", *stray, own.string());
+    }
+  }
+  // cuDNN is several libraries, and only the first of them tells its version.
+  for (const auto& library : loaded.libraries) {
+    if (!starts_with(fs::path(library).filename().string(), "libcudnn.")) continue;
+    if (const auto stray =
+            stray_library(loaded.libraries, "libcudnn", fs::path(library).parent_path())) {
+      return fmt::format("the stack loaded parts of two cuDNNs: {} and {}", library, *stray);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/device.hpp"
+#include "machine/gpu.hpp"
+#include "matrix/libtorch.hpp"
+#include "matrix/matrix_file.hpp"
+#include "matrix/release_choice.hpp"
+#include "results/environment.hpp"
+
+namespace perfrepro {
+
+/// A stack with its device settled, before anything is downloaded.
+struct StackPlan {
+  StackSpec spec;
+  Device device;
+  /// Exactly one of these is set.
+  std::optional<LibTorch> on_disk = {};
+  std::optional<Package> release = {};
+  Strings notes = {};
+
+  [[nodiscard]] const std::string& torch_version() const {
+    return on_disk ? on_disk->version : release->version;
+  }
+  /// Empty for a build for the CPU, and for one that does not say.
+  [[nodiscard]] const std::string& cuda_version() const {
+    return on_disk ? on_disk->cuda : release->cuda;
+  }
+  /// Whether its LibTorch needs no download.
+  [[nodiscard]] bool is_on_disk() const;
+};
+
+/// A stack that is ready to build against and to run.
+struct Stack {
+  StackSpec spec;
+  Device device;
+  LibTorch libtorch;
+  std::optional<Package> release = {};
+  std::optional<fs::path> preloaded_cudnn = {};
+
+  /// The variables that its processes get.
+  [[nodiscard]] StringMap environment() const;
+
+  /// Why what a process loaded is not this stack, or nothing if it is.
+  [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const;
+};
+
+/// Turns the text of a STACK into a stack on disk.
+class StackResolver {
+ public:
+  /// With no `device`, a stack runs on the GPU if it can, and else on the CPU.
+  StackResolver(const Installation& installation, std::optional<Device> device);
+
+  /// Makes `plan` accept CUDA stacks that cannot run here, to install or compile them.
+  void ignore_gpu() { ignore_gpu_ = true; }
+
+  [[nodiscard]] const Matrix& matrix() const { return matrix_; }
+  [[nodiscard]] const KnownReleases& known() const { return known_; }
+  [[nodiscard]] const std::optional<Gpu>& gpu() const;
+
+  /// Throws CannotRunHere with the reason for skipping the stack.
+  [[nodiscard]] StackPlan plan(const std::string& text) const;
+
+  /// Plans stacks that are to be compared: on one device and, if they name none, from one source.
+  [[nodiscard]] std::vector<StackPlan> plan_together(const Strings& texts) const;
+
+  /// Installs what is missing.
+  [[nodiscard]] Stack provide(const StackPlan& plan) const;
+
+ private:
+  [[nodiscard]] StackPlan plan_on(const StackSpec& spec, std::optional<Device> device) const;
+  [[nodiscard]] Package default_release(const StackSpec& spec, bool for_cpu) const;
+  void require_runnable(const StackSpec& spec) const;
+  void choose_device(StackPlan& plan, std::optional<Device> device) const;
+
+  const Installation& installation_;
+  Matrix matrix_;
+  KnownReleases known_;
+  std::optional<Device> device_;
+  bool ignore_gpu_ = false;
+  mutable bool asked_driver_ = false;
+  mutable std::optional<Gpu> gpu_;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "matrix/declaration.hpp"
+#include "matrix/libtorch.hpp"
+
+namespace perfrepro {
+
+struct BuiltRepro {
+  fs::path program;
+  /// If not empty, the compiler's complaint.
+  std::string failure;
+};
+
+fs::path build_folder(const Installation& installation, const LibTorch& libtorch);
+
+/// Builds these repros, and no others, with the CMake project in matrix/project. One that fails
+/// does not stop the rest. The answers are in the order of `repros`.
+std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
+                                     const std::vector<Declaration>& repros);
+
+}  // namespace perfrepro

@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+
+#include "matrix/cudnn.hpp"
+#include "matrix/gpu_fit.hpp"
+#include "matrix/package_cache.hpp"
+#include "matrix/stack.hpp"
+#include "results/settings.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+void require_declared_versions(const StackSpec& spec, const LibTorch& libtorch) {
+  const auto require = [&](const char* key, const Version& declared, const std::string& found) {
+    if (declared.empty() || declared.covers(Version(found))) return;
+    throw CannotMeasure(fmt::format("the stack declares {} {}, but {} has {}", key, declared.text(),
+                                    libtorch.root.string(), found.empty() ? "none" : found));
+  };
+  require("torch", Version(spec.value("torch")), libtorch.version);
+  if (!libtorch.has_cuda || !libtorch.cuda.empty()) {
+    require("cuda", Version(spec.value("cuda")).first_parts(2), libtorch.cuda);
+  }
+}
+
+void require_real_cudnn(const std::string& wanted, const KnownReleases& known) {
+  const Version version(wanted);
+  if (version.empty() || newest_covered(version.first_parts(2), known.cudnn)) return;
+  Strings versions = known.cudnn;
+  for (const auto& copy : cudnn_copies_on_machine()) versions.push_back(copy.version);
+  if (newest_covered(version, versions)) return;
+  for (const auto& package : installable_cudnn(Version(known.cuda.back()).part(0))) {
+    versions.push_back(package.version);
+  }
+  if (newest_covered(version, versions)) return;
+  throw BadInput(fmt::format("there is no cuDNN {}; the nearest are {}", wanted,
+                             join(neighbouring_versions(version, versions), ", ")));
+}
+
+}  // namespace
+
+StackResolver::StackResolver(const Installation& installation, std::optional<Device> device)
+    : installation_(installation),
+      matrix_(installation.matrix),
+      known_(KnownReleases::read(installation.resources / "matrix" / "releases.json")),
+      device_(device) {}
+
+const std::optional<Gpu>& StackResolver::gpu() const {
+  if (!asked_driver_ && (!device_ || device_->is_gpu()))
+    gpu_ = find_gpu(device_ ? device_->gpu : 0);
+  asked_driver_ = true;
+  return gpu_;
+}
+
+StackPlan StackResolver::plan(const std::string& text) const {
+  return plan_on(matrix_.parse(text), device_);
+}
+
+std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const {
+  std::vector<StackSpec> specs;
+  for (const auto& text : texts) specs.push_back(matrix_.parse(text));
+  const auto plan_all = [&](std::optional<Device> device, const std::string& source) {
+    std::vector<StackPlan> plans;
+    for (StackSpec spec : specs) {
+      const bool is_release = spec.origin == StackSpec::Origin::release;
+      if (is_release && !source.empty()) spec.keys.emplace("source", source);
+      plans.push_back(plan_on(spec, device));
+    }
+    return plans;
+  };
+  auto plans = plan_all(device_, "");
+  std::optional<Device> device = device_;
+  const auto on_cpu = std::find_if(plans.begin(), plans.end(),
+                                   [](const auto& plan) { return !plan.device.is_gpu(); });
+  Strings notes;
+  if (!device && on_cpu != plans.end() && gpu()) {
+    for (const auto& spec : specs) {
+      if (!spec.wants_gpu()) continue;
+      throw CannotRunHere(fmt::format(
+          "{} runs only on the CPU here, and {} asks for a GPU; --device cpu compares them there",
+          on_cpu->spec.text, spec.text));
+    }
+    notes.push_back(
+        fmt::format("{} cannot use this GPU, so all stacks run on the CPU", on_cpu->spec.text));
+    device = Device{};
+    plans = plan_all(device, "");
+  }
+  Strings sources;
+  for (const auto& plan : plans) {
+    if (plan.spec.origin == StackSpec::Origin::release) add_once(sources, plan.release->source);
+  }
+  for (const auto& source : sources.size() > 1 ? sources : Strings{}) {
+    try {
+      auto alike = plan_all(plans.front().device, source);
+      const auto is_other = [&](const auto& plan) {
+        return plan.release && plan.release->source != source;
+      };
+      if (std::any_of(alike.begin(), alike.end(), is_other)) continue;
+      plans = std::move(alike);
+      break;
+    } catch (const std::runtime_error&) {
+      continue;  // this source lacks one of them; the comparison will say what differs
+    }
+  }
+  for (const auto& note : notes) plans.front().notes.push_back(note);
+  return plans;
+}
+
+StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> device) const {
+  const bool for_cpu = device ? !device->is_gpu() : spec.value("cuda") == kNoCuda;
+  require_real_cudnn(spec.value("cudnn"), known_);
+  if (!for_cpu && !ignore_gpu_ && (device || spec.wants_gpu())) require_runnable(spec);
+
+  StackPlan plan{spec, {}};
+  if (spec.origin == StackSpec::Origin::folder) {
+    plan.on_disk = locate_libtorch(installation_, spec.folder);
+    if (!plan.on_disk) {
+      throw BadInput(fmt::format(
+          "{} holds no LibTorch: give a LibTorch folder, or a Python environment that has torch",
+          spec.folder.string()));
+    }
+  } else if (spec.origin == StackSpec::Origin::current) {
+    plan.on_disk = locate_current_libtorch(installation_);
+    if (!plan.on_disk) plan.release = default_release(spec, spec.value("cuda") == kNoCuda);
+  } else {
+    plan.release = choose_release(spec, for_cpu ? std::nullopt : gpu(), real_shelves(known_));
+  }
+  if (plan.on_disk) require_declared_versions(spec, *plan.on_disk);
+  if (!for_cpu) choose_device(plan, device);
+  for (const auto& [key, value] : spec.keys) {
+    if (setting_applies(key, plan.device.is_gpu()) || ignore_gpu_) continue;
+    plan.notes.push_back(fmt::format("{}={} has no effect on the {}", key, value,
+                                     plan.device.is_gpu() ? "GPU" : "CPU"));
+  }
+  return plan;
+}
+
+/// Skips early, before even an index is fetched, unless a version may be a slip worth reporting.
+void StackResolver::require_runnable(const StackSpec& spec) const {
+  if (spec.value("cuda") == kNoCuda) throw CannotRunHere("the stack is one for the CPU");
+  for (const auto& [key, versions] :
+       {std::pair("torch", known_.torch), std::pair("cuda", known_.cuda)}) {
+    const Version version(spec.value(key));
+    if (!version.empty() && !newest_covered(version, versions)) return;
+  }
+  if (const auto reason = why_cuda_cannot_run(Version(spec.value("cuda")), gpu())) {
+    throw CannotRunHere(*reason);
+  }
+}
+
+void StackResolver::choose_device(StackPlan& plan, std::optional<Device> device) const {
+  const bool has_cuda = plan.on_disk ? plan.on_disk->has_cuda : !plan.release->cuda.empty();
+  auto reason = why_cuda_cannot_run(Version(plan.cuda_version()), gpu());
+  if (!reason && !has_cuda)
+    reason = fmt::format("this torch {} is a build for the CPU", plan.torch_version());
+  if (!reason) {
+    plan.device = device.value_or(Device{0});
+  } else if ((device || plan.spec.wants_gpu()) && !ignore_gpu_) {
+    throw CannotRunHere(*reason);
+  } else if (gpu()) {
+    plan.notes.push_back("the GPU is not used: " + *reason);
+  }
+}
+
+Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) const {
+  const TorchShelves shelves = real_shelves(known_);
+  // Asked afresh, so that `current` is one release whichever device a command chooses.
+  const auto card = for_cpu ? std::nullopt : find_gpu(0);
+  std::string failure = "the matrix names no defaults";
+  for (const auto& name : matrix_.defaults()) {
+    const StackSpec candidate = matrix_.parse(name);
+    if (candidate.wants_gpu() && why_cuda_cannot_run(Version(candidate.value("cuda")), card))
+      continue;
+    try {
+      return choose_release(candidate, std::nullopt, shelves);
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+  }
+  throw CannotMeasure(
+      fmt::format("{}: no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python, and "
+                  "none could be installed: {}",
+                  spec.text, failure));
+}
+
+Stack StackResolver::provide(const StackPlan& plan) const {
+  std::optional<LibTorch> libtorch = plan.on_disk;
+  if (plan.release) {
+    if (plan.spec.origin == StackSpec::Origin::current && !plan.is_on_disk()) {
+      progress("no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python");
+    }
+    install_package(*plan.release);
+    libtorch = locate_libtorch(installation_, package_prefix(*plan.release));
+    if (!libtorch)
+      throw CannotMeasure(plan.release->id() + " holds no LibTorch that perfrepro can use");
+    require_declared_versions(plan.spec, *libtorch);
+  }
+  Stack stack{plan.spec, plan.device, *libtorch, plan.release};
+  const std::string cudnn = plan.spec.value("cudnn");
+  if (cudnn.empty() || !libtorch->has_cuda || !(plan.device.is_gpu() || ignore_gpu_)) return stack;
+  stack.preloaded_cudnn = provide_cudnn(*libtorch, cudnn);
+  if (stack.preloaded_cudnn &&
+      stack.preloaded_cudnn->string().find_first_of(" :") != std::string::npos) {
+    throw CannotMeasure(
+        fmt::format("{} cannot be preloaded, because its path holds a space or a colon",
+                    stack.preloaded_cudnn->string()));
+  }
+  return stack;
+}
+
+}  // namespace perfrepro

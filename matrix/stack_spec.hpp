@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// The value of `cuda` that asks for the CPU.
+constexpr const char* kNoCuda = "none";
+constexpr const char* kCurrentStack = "current";
+
+/// A STACK as written: `current`, a name or a path, if any, and then its keys.
+struct StackParts {
+  std::string head;
+  StringMap keys;
+};
+
+/// Checks every key and value, and gives values their usual spelling. Throws BadInput.
+StackParts split_stack(const std::string& text);
+std::string join_stack(const StackParts& parts);
+
+/// The usual spelling of a key's value. Throws BadInput for an unknown key or value.
+std::string stack_value(const std::string& key, const std::string& value);
+
+/// `torch`, `cuda` or `cudnn`.
+bool is_version_key(const std::string& key);
+
+/// A STACK with its name looked up.
+struct StackSpec {
+  enum class Origin { current, folder, release };
+
+  /// As the user wrote it. Results and test names carry this.
+  std::string text;
+  Origin origin = Origin::current;
+  fs::path folder;
+  StringMap keys;
+
+  [[nodiscard]] std::string value(const std::string& key) const { return lookup(keys, key); }
+  [[nodiscard]] bool is_plain_current() const { return origin == Origin::current && keys.empty(); }
+  /// It names a CUDA or a cuDNN, which only a GPU would use.
+  [[nodiscard]] bool wants_gpu() const;
+  /// The keys that are applied inside the measuring process.
+  [[nodiscard]] StringMap settings() const;
+  /// The `env.NAME` keys, by NAME.
+  [[nodiscard]] StringMap environment() const;
+};
+
+}  // namespace perfrepro
