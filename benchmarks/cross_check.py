@@ -21,6 +21,14 @@ from torch.utils.benchmark import Timer
 
 Body = Callable[[], object]
 PROFILED_CALLS = 200
+IN_CPP = {
+    "conv2d/forward": ("{10, 64, 128, 128}", "{64, 64, 5, 5}", "at::conv2d(x, w)"),
+    "conv_transpose2d/transposed": (
+        "{1, 64, 759, 127}",
+        "{64, 64, 2, 2}",
+        "at::conv_transpose2d(x, w, {}, 2)",
+    ),
+}
 
 
 def conv2d() -> Body:
@@ -35,11 +43,16 @@ def transposed() -> Body:
     return lambda: torch.conv_transpose2d(image, weight, None, 2)
 
 
-def wall_us(body: Body) -> float:
-    """One synchronised call at a time, which is what perfrepro calls wall time."""
-    # torch.cuda.synchronize() spends several microseconds in Python before it starts to wait.
-    names = {"body": body, "wait": torch.cuda.current_stream().synchronize}
-    return float(Timer("body(); wait()", globals=names).blocked_autorange(min_run_time=1).median * 1e6)
+def wall_us(name: str) -> float:
+    """One synchronised call at a time, in C++: from Python each call costs 6 to 8 us more."""
+    image, weight, call = IN_CPP[name]
+    setup = (
+        f"auto x = torch::randn({image}, torch::kCUDA), w = torch::randn({weight}, torch::kCUDA);"
+    )
+    timer = Timer(f"{call}; torch::cuda::synchronize();", setup, language="c++")
+    return float(
+        statistics.median(timer.blocked_autorange(min_run_time=0.5).median * 1e6 for _ in range(3))
+    )
 
 
 def device_us(body: Body) -> float:
@@ -53,7 +66,7 @@ def device_us(body: Body) -> float:
 def main(perfrepro: str) -> None:
     bodies = {"conv2d/forward": conv2d(), "conv_transpose2d/transposed": transposed()}
     # All wall times come first, because launches stay slower once the profiler has run.
-    walls = {name: statistics.median(wall_us(body) for _ in range(3)) for name, body in bodies.items()}
+    walls = {name: wall_us(name) for name in bodies}
     devices = {name: device_us(body) for name, body in bodies.items()}
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "result.json")
@@ -68,7 +81,9 @@ def main(perfrepro: str) -> None:
             ("device_ms", "torch.profiler", devices[case["name"]]),
         ):
             ours = case[key] * 1e3
-            print(f"{case['name']:28} {ours:7.1f} us, {timer:22} {theirs:7.1f} us, {ours / theirs - 1:+.1%}")
+            print(
+                f"{case['name']:28} {ours:7.1f} us, {timer:22} {theirs:7.1f} us, {ours / theirs - 1:+.1%}"
+            )
 
 
 if __name__ == "__main__":

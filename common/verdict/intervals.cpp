@@ -79,8 +79,12 @@ Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size
   for (const double over : candidate) {
     for (const double under : base) ratios.push_back(over / under);
   }
-  std::sort(ratios.begin(), ratios.end());
-  const double estimate = std::sqrt(ratios[(ratios.size() - 1) / 2] * ratios[ratios.size() / 2]);
+  const auto ranked = [&](std::size_t rank) {
+    std::nth_element(ratios.begin(), ratios.begin() + static_cast<std::ptrdiff_t>(rank),
+                     ratios.end());
+    return ratios[rank];
+  };
+  const double estimate = std::sqrt(ranked((ratios.size() - 1) / 2) * ranked(ratios.size() / 2));
 
   const Moments under = log_moments(base);
   const Moments over = log_moments(candidate);
@@ -92,8 +96,8 @@ Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size
 
   const double tail = kRankLevel / 2 / static_cast<double>(questions);
   if (const auto cutoff = rank_sum_cutoff(base.size(), candidate.size(), tail)) {
-    low = std::max(low, ratios[*cutoff]);
-    high = std::min(high, ratios[ratios.size() - 1 - *cutoff]);
+    low = std::max(low, ranked(*cutoff));
+    high = std::min(high, ranked(ratios.size() - 1 - *cutoff));
   }
   return {estimate, std::min(low, estimate), std::max(high, estimate)};
 }

@@ -9,6 +9,12 @@
 namespace perfrepro {
 namespace {
 
+/// A reason's first line, without the colon that leads on to a log.
+std::string gist_of(const std::string& reason) {
+  const std::string line = first_line(reason);
+  return ends_with(line, ":") ? line.substr(0, line.size() - 1) : line;
+}
+
 template <class Case>
 std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verdict) {
   std::vector<const Case*> found;
@@ -29,7 +35,7 @@ void add_clause(Strings& clauses, const std::vector<Case>& cases, Verdict verdic
   const auto found = cases_with(cases, verdict);
   if (found.empty()) return;
   clauses.push_back(fmt::format("{}{} {}: {}", found[0]->name(), and_others(found.size()),
-                                predicate, first_line(found[0]->reason)));
+                                predicate, gist_of(found[0]->reason)));
 }
 
 template <class Case>
@@ -42,7 +48,7 @@ void add_count(Strings& clauses, const std::vector<Case>& cases, Verdict verdict
 template <class Result>
 std::string finish_summary(Strings clauses, const Result& result) {
   if (clauses.empty() && !result.cases.empty()) {
-    return "nothing was measured: " + first_line(result.cases.front().reason);
+    return "nothing was measured: " + gist_of(result.cases.front().reason);
   }
   add_count(clauses, result.cases, Verdict::skipped);
   if (result.provenance.interrupted) clauses.insert(clauses.begin(), "interrupted");

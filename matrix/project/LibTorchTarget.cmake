@@ -7,7 +7,9 @@ if(NOT torch_root)
 endif()
 cmake_path(GET torch_root PARENT_PATH torch_site)
 
-file(STRINGS "${torch_root}/lib/libc10.so" new_strings REGEX "St7__cxx1112basic_string" LIMIT_COUNT 1)
+# Only c10's own symbols tell its string ABI: old wheels also hold parts of a newer libstdc++.
+file(STRINGS "${torch_root}/lib/libc10.so" new_strings
+     REGEX "^_ZN3c105Error.*St7__cxx1112basic_string" LIMIT_COUNT 1)
 if(new_strings)
   set(torch_abi 1)
 else()

@@ -60,7 +60,7 @@ class ITracker {
 
 void train(perfrepro::Test& test, lrn::Layer normalize) {
   test.prefer("cudnn.benchmark", "on");
-  test.expect_kinks();
+  test.expect_kinks_from(3);
   Parameters parameters(test);
   const ITracker model(parameters, normalize);
   torch::optim::SGD optimizer(parameters.all(),

@@ -27,37 +27,44 @@ double allowed_error(const Trial& trial) {
   if (dtype == at::kFloat) allowed = 1e-4;
   if (dtype == at::kHalf || (dtype == at::kFloat && tf32)) allowed = 5e-3;
   if (dtype == at::kBFloat16) allowed = 4e-2;
-  return trial.has_kinks ? std::sqrt(allowed) : allowed;
+  return allowed;
 }
 
-Difference compare_outputs(const Tensors& outputs, const Tensors& expected, bool by_element) {
-  if (outputs.empty()) return {0, "the body returned no tensor to check"};
+Difference compare_outputs(const Tensors& outputs, const Tensors& expected, double allowed,
+                           std::size_t kinks_from) {
+  const auto mismatch = [&](const auto&... words) {
+    return Difference{0, allowed, c10::str(words...)};
+  };
+  if (outputs.empty()) return mismatch("the body returned no tensor to check");
   if (outputs.size() != expected.size()) {
-    return {0, c10::str(outputs.size(), " outputs, but the reference has ", expected.size())};
+    return mismatch(outputs.size(), " outputs, but the reference has ", expected.size());
   }
-  Difference difference;
+  Difference worst{0, allowed};
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (!outputs[index].defined() || shape_of(outputs[index]) != shape_of(expected[index])) {
-      return {0, c10::str("output ", index, " is ", shape_of(outputs[index]),
-                          ", but the reference is ", shape_of(expected[index]))};
+      return mismatch("output ", index, " is ", shape_of(outputs[index]), ", but the reference is ",
+                      shape_of(expected[index]));
     }
     if (outputs[index].numel() == 0) continue;
-    const at::Tensor wanted = expected[index].detach().to(outputs[index].device(), at::kDouble);
-    const at::Tensor gap = outputs[index].detach().to(at::kDouble) - wanted;
+    const at::Tensor wanted = expected[index].to(outputs[index].device(), at::kDouble);
+    const at::Tensor gap = outputs[index].to(at::kDouble) - wanted;
     const double gap_norm = scalar_of(gap.norm());
-    if (!std::isfinite(gap_norm)) {
-      return {0, c10::str("output ", index, " or its reference holds NaN or infinity")};
+    if (!std::isfinite(gap_norm))
+      return mismatch("output ", index, " or its reference holds NaN or infinity");
+
+    Difference own{error_relative_to(gap_norm, scalar_of(wanted.norm())), allowed};
+    if (index >= kinks_from) {
+      own.allowed_error = 2 * std::sqrt(allowed);
+    } else {
+      // One bad value hides in a norm, so a tenth of the worst element's error counts too.
+      own.error = std::max(
+          own.error,
+          error_relative_to(scalar_of(gap.abs().max()), scalar_of(wanted.abs().max())) / 10);
     }
-    double error = error_relative_to(gap_norm, scalar_of(wanted.norm()));
-    if (by_element) {
-      const double worst =
-          error_relative_to(scalar_of(gap.abs().max()), scalar_of(wanted.abs().max()));
-      error = std::max(error, worst / 10);
-    }
-    if (!std::isfinite(error)) return {0, c10::str("output ", index, " should be all zeros")};
-    difference.error = std::max(difference.error, error);
+    if (!std::isfinite(own.error)) return mismatch("output ", index, " should be all zeros");
+    if (own.error / own.allowed_error > worst.error / worst.allowed_error) worst = own;
   }
-  return difference;
+  return worst;
 }
 
 }  // namespace perfrepro::detail

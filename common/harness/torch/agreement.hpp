@@ -6,16 +6,17 @@
 
 namespace perfrepro::detail {
 
+/// Of the output that comes nearest to its allowance, or goes furthest past it.
 struct Difference {
   double error = 0;
-  std::string mismatch;
+  double allowed_error = 0;
+  std::string mismatch = {};
 };
 
 /// The relative error that the trial's arithmetic can explain, with room for a few layers of it.
 double allowed_error(const Trial& trial);
 
-/// The largest relative error, in the 2-norm, of any output. With `by_element`, a tenth of the
-/// worst element's error over the largest element counts too: one bad value hides in a norm.
-Difference compare_outputs(const Tensors& outputs, const Tensors& expected, bool by_element);
+Difference compare_outputs(const Tensors& outputs, const Tensors& expected, double allowed,
+                           std::size_t kinks_from);
 
 }  // namespace perfrepro::detail

@@ -68,7 +68,7 @@ void Test::phase(const char* name) {
   if (trial_.timer != nullptr) trial_.timer->begin_phase(name);
 }
 
-void Test::expect_kinks() { trial_.has_kinks = true; }
+void Test::expect_kinks_from(std::size_t first_gradient) { trial_.kinks_from = first_gradient; }
 
 void Test::submit(const detail::Computation& body, const detail::Computation& reference,
                   const std::string& unchecked_reason) {

@@ -88,12 +88,13 @@ class TorchBackend final : public Backend {
     Agreement agreement;
     Tensors outputs;
     Tensors expected;
+    double allowed = 0;
     Trial trial{settings_, device_};
     trial.on_measure = [&](const Computation& body, const Computation& reference,
                            const std::string& unchecked_reason) {
       unchecked_reason_ = unchecked_reason;
       if (!unchecked_reason.empty()) return;
-      agreement.allowed_error = allowed_error(trial);
+      allowed = allowed_error(trial);
       agreement.reference = reference ? "the case's reference" : "the same body in float64";
       outputs = snapshot(body());
       if (reference) expected = snapshot(reference());
@@ -103,7 +104,8 @@ class TorchBackend final : public Backend {
     if (!unchecked_reason_.empty()) return agreement;
 
     if (expected.empty()) expected = outputs_in_float64(index);
-    difference_ = compare_outputs(outputs, expected, /*by_element=*/!trial.has_kinks);
+    difference_ = compare_outputs(outputs, expected, allowed, trial.kinks_from);
+    agreement.allowed_error = difference_.allowed_error;
     agreement.error = difference_.error;
     agreement.mismatch = difference_.mismatch.c_str();
     return agreement;

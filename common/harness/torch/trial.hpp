@@ -21,7 +21,7 @@ struct Trial {
   bool in_float64 = false;
 
   Random random = {};
-  bool has_kinks = false;
+  std::size_t kinks_from = std::numeric_limits<std::size_t>::max();
   bool measured = false;
 };
 

@@ -74,9 +74,9 @@ class Test {
   /// Inside a body: synchronises, and counts the time from here towards this phase.
   void phase(const char* name);
 
-  /// Says that the outputs hold gradients through ReLU or max-pooling. Rounding tips a share of
-  /// those units the other way, so the error allowed is the square root of the usual one.
-  void expect_kinks();
+  /// Says that the outputs from this index on are gradients through ReLU or max-pooling. Rounding
+  /// tips a share of those units the other way, so their error goes with the root of the usual one.
+  void expect_kinks_from(std::size_t first_gradient);
 
  private:
   void submit(const detail::Computation& body, const detail::Computation& reference,

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "support/json.hpp"
+#include "support/process.hpp"
+#include "tests/helpers.hpp"
+
+namespace perfrepro {
+
+inline std::string test_repro(const std::string& name) {
+  return source_folder() / "tests" / "repros" / name;
+}
+
+/// Runs the real command, with a cache, thresholds and locks of the test's own.
+class CommandTest : public InScratchFolder {
+ protected:
+  CommandTest() {
+    for (const char* folder : {"cache", "thresholds", "tmp"}) fs::create_directories(path(folder));
+    // `current` may be a stack that perfrepro installed, which must not be downloaded for each
+    // test.
+    if (fs::exists(users_cache() / "stacks"))
+      fs::create_symlink(users_cache() / "stacks", path("cache/stacks"));
+  }
+
+  [[nodiscard]] Command command(Strings arguments) const {
+    if (contains(Strings{"run", "record", "compare", "bisect"}, arguments.at(0))) {
+      arguments.insert(arguments.end(), {"--thresholds", path("thresholds"), "--json",
+                                         path("result.json"), "--threads", "1"});
+    }
+    arguments.insert(arguments.begin(), PERFREPRO_PROGRAM);
+    Command made{arguments, variables_};
+    made.environment["TMPDIR"] = path("tmp");
+    return made;
+  }
+
+  /// Runs the command, expects an exit status, and returns all that it printed.
+  std::string expect(int status, const Strings& arguments) {
+    const Completed completed = run_command(command(arguments));
+    EXPECT_EQ(completed.status.text(), ExitStatus{status}.text()) << shell_line(arguments) << '\n'
+                                                                  << completed.log;
+    return completed.log;
+  }
+
+  void set_variable(const std::string& name, const std::string& value) { variables_[name] = value; }
+
+  [[nodiscard]] Json result() const { return JsonNode::load(path("result.json")).raw(); }
+
+  [[nodiscard]] Json case_named(const std::string& name) const {
+    const Json saved = result();
+    for (const auto& entry : saved.at("cases")) {
+      if (entry.at("name") == name) return entry;
+    }
+    throw std::out_of_range("the result has no case " + name);
+  }
+
+  /// "verdict: reason".
+  [[nodiscard]] std::string outcome(const std::string& name) const {
+    return case_named(name).value("verdict", "") + ": " + case_named(name).value("reason", "");
+  }
+
+  /// Sends SIGINT to the command once it has printed `cue`, and returns its exit status.
+  [[nodiscard]] int interrupt_after(const std::string& cue, const Strings& arguments) const {
+    Command started = command(arguments);
+    started.arguments.insert(started.arguments.begin(), {"sh", "-c", "echo $$; exec \"$@\"", "sh"});
+    Child child(started);
+    const int pid = std::stoi(child.next_line(60).value().text);
+    while (const auto line = child.next_line(600)) {
+      if (includes(line->text, cue)) kill(pid, SIGINT);
+    }
+    return child.ended().value().code;
+  }
+
+ private:
+  StringMap variables_;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,1 @@
+perfrepro_add_repro(faults SOURCES repro.cpp DEVICE cpu)

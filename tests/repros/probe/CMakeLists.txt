@@ -1,0 +1,1 @@
+perfrepro_add_repro(probe SOURCES repro.cpp DEVICE cpu)

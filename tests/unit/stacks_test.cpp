@@ -1,0 +1,174 @@
+#include "matrix/gpu_fit.hpp"
+#include "matrix/package_cache.hpp"
+#include "matrix/package_index.hpp"
+#include "matrix/stack.hpp"
+#include "tests/helpers.hpp"
+
+namespace perfrepro {
+namespace {
+
+const Matrix& shipped_matrix() {
+  static const Matrix matrix(source_folder() / "matrix" / "stacks.json");
+  return matrix;
+}
+
+Gpu card(const char* capability, const char* driver) {
+  return {"card", "", Version(capability), Version(driver)};
+}
+
+TEST(StackText, TakesEveryForm) {
+  EXPECT_TRUE(shipped_matrix().parse("current").is_plain_current());
+  EXPECT_EQ(shipped_matrix().parse("cudnn=9.14").origin, StackSpec::Origin::current);
+  EXPECT_EQ(shipped_matrix().parse("/tmp,dtype=bf16").origin, StackSpec::Origin::folder);
+  const StackSpec spec =
+      shipped_matrix().parse("cpu-1.8, cudnn.benchmark=True,env.LIST=a\\,b=c,source=pip");
+  EXPECT_EQ(spec.origin, StackSpec::Origin::release);
+  EXPECT_EQ(spec.value("torch"), "1.8.0");
+  EXPECT_EQ(spec.value("source"), "pip");
+  EXPECT_EQ(spec.settings(), (StringMap{{"cudnn.benchmark", "on"}}));
+  EXPECT_EQ(spec.environment(), (StringMap{{"LIST", "a,b=c"}}));
+  EXPECT_EQ(split_stack(join_stack({"", spec.keys})).keys, spec.keys);
+}
+
+TEST(StackText, EachMistakeGetsItsCure) {
+  const StringMap expected = {{"curent", "did you mean 'current'?"},
+                              {"2.3.0", "did you mean 'torch=2.3.0'?"},
+                              {"current,cudnn.benchmrk=on", "did you mean 'cudnn.benchmark'?"},
+                              {"current,sdpa=flsh", "did you mean 'flash'?"},
+                              {"torch=latest", "is not a version"},
+                              {"torch=2.3.0+cu121", "give its CUDA apart"},
+                              {"torch=2.3.0,torch=2.4.0", "gives torch twice"},
+                              {"current,env.A=1,2", "write a comma inside a value as \\,"},
+                              {"current,", "has an empty part"},
+                              {"current,source=pip", "already on disk"},
+                              {"nightly", "is a tier"},
+                              {"/no/such/folder", "does not exist"}};
+  for (const auto& entry : expected) {
+    EXPECT_THAT(complaint_of([&] { static_cast<void>(shipped_matrix().parse(entry.first)); }),
+                HasSubstr(entry.second));
+  }
+}
+
+using MatrixFiles = InScratchFolder;
+
+TEST_F(MatrixFiles, EachMistakeGetsItsLineAndCause) {
+  const StringMap expected = {
+      {R"({"name": "a", "torch": 2.10})", "expected text"},
+      {R"({"name": "a", "trch": "2.1"})", "unknown key 'trch'; did you mean 'torch'?"},
+      {R"({"name": "a b", "torch": "2.1"})", "'a b' cannot be a name"},
+      {R"({"name": "a", "cuda": "12.1"})", "a stack needs 'torch'"},
+      {R"({"name": "a", "torch": "2.1", "base": "b"})", "unknown stack 'b'"},
+      {R"({"name": "a", "torch": "2"}, {"name": "a", "torch": "1"})", "this name is used twice"}};
+  for (const auto& entry : expected) {
+    const auto file = write("stacks.json", "{\"format\": 1, \"stacks\": [\n" + entry.first + "]}");
+    EXPECT_THAT(complaint_of([&] { const Matrix matrix(file); }),
+                HasSubstr("stacks.json:2: " + entry.second));
+  }
+}
+
+TEST(GpuFit, GivesTheReasonAStackCannotRun) {
+  const auto reason = [](const char* cuda, const std::optional<Gpu>& gpu) {
+    return why_cuda_cannot_run(Version(cuda), gpu).value_or("fits");
+  };
+  EXPECT_THAT(reason("12.9", std::nullopt), HasSubstr("no GPU"));
+  EXPECT_THAT(reason("11.2", card("9.0", "13.0")),
+              HasSubstr("too new for CUDA 11.2: it needs 11.8"));
+  EXPECT_THAT(reason("13.0", card("6.1", "13.0")), HasSubstr("too old for CUDA 13.0"));
+  EXPECT_THAT(reason("13.0", card("9.0", "12.4")), HasSubstr("the driver is too old"));
+  EXPECT_THAT(reason("10.2", card("7.5", "10.1")), HasSubstr("the driver is too old"));
+  EXPECT_EQ(reason("12.9", card("9.0", "12.4")), "fits");
+  EXPECT_EQ(reason("10.0", card("7.5", "13.0")), "fits");
+}
+
+class Releases : public testing::Test {
+ protected:
+  Releases() {
+    shelves_.offered = [this](const std::string& source, const std::string& /*cuda*/) -> Packages {
+      if (offline_) throw CannotMeasure("offline");
+      if (source == "pip")
+        return {{"torch", "2.2.0", "12.1", "pip", ""}, {"torch", "2.3.0", "12.1", "pip", ""}};
+      return {{"torch", "2.3.0", "", "conda", ""},
+              {"torch", "2.3.1", "", "conda", ""},
+              {"torch", "2.3.1", "11.8", "conda", ""},
+              {"torch", "2.3.1", "12.0", "conda", ""}};
+    };
+  }
+  std::string choose(const std::string& text, const std::optional<Gpu>& gpu = {}) {
+    return choose_release(shipped_matrix().parse(text), gpu, shelves_).id();
+  }
+  void go_offline_with(const Package& installed) {
+    shelves_.installed = {installed};
+    offline_ = true;
+  }
+
+ private:
+  bool offline_ = false;
+  TorchShelves shelves_{{},
+                        {"conda", "pip"},
+                        nullptr,
+                        KnownReleases::read(source_folder() / "matrix" / "releases.json")};
+};
+
+TEST_F(Releases, FollowTheMachine) {
+  EXPECT_EQ(choose("torch=2.3"), "torch-2.3.1-cpu-conda");
+  EXPECT_EQ(choose("torch=2.2.0"), "torch-2.2.0-cuda12.1-pip");
+  EXPECT_EQ(choose("torch=2.3.1", card("9.0", "13.0")), "torch-2.3.1-cuda12.0-conda");
+  EXPECT_EQ(choose("torch=2.3.1", card("9.0", "11.8")), "torch-2.3.1-cuda11.8-conda");
+  EXPECT_EQ(choose("torch=2.3.1", card("12.0", "13.0")), "torch-2.3.1-cpu-conda");
+  EXPECT_EQ(choose("torch=2.3.0", card("9.0", "13.0")), "torch-2.3.0-cuda12.1-pip");
+}
+
+TEST_F(Releases, ThatDoNotExistGetTheNearest) {
+  EXPECT_EQ(complaint_of([&] { choose("torch=2.2.7"); }),
+            "there is no torch 2.2.7; the nearest are 2.2.0, 2.3.0, 2.3.1");
+  EXPECT_THAT(complaint_of([&] { choose("torch=2.2.0,source=conda"); }),
+              HasSubstr("no torch 2.2.0 from conda"));
+  EXPECT_THAT(complaint_of([&] { choose("torch=2.3.1,cuda=12.7"); }),
+              HasSubstr("no CUDA 12.7; the nearest are 12.5, 12.6, 12.8"));
+  EXPECT_THAT(complaint_of<CannotRunHere>([&] { choose("torch=2.3.0,cuda=11.8"); }),
+              HasSubstr("PERFREPRO_PIP_INDEX"));
+}
+
+TEST_F(Releases, ThatAreInstalledNeedNoNetwork) {
+  go_offline_with({"torch", "2.1.2", "", "conda", ""});
+  EXPECT_EQ(choose("torch=2.1.2"), "torch-2.1.2-cpu-conda");
+  EXPECT_EQ(choose("torch=2.1"), "torch-2.1.2-cpu-conda");
+  EXPECT_EQ(complaint_of<CannotMeasure>([&] { choose("torch=2.3.0"); }), "offline");
+}
+
+TEST(CondaBuilds, PreferMklAndReadTheirCuda) {
+  const Packages packages = read_conda_torch(JsonNode::parse(R"({"result": {"pkgs": [
+      {"version": "2.3.0", "build": "cpu_generic_py311h0_1"}, {"version": "2.3.0", "build": "cpu_mkl_py311h0_101"},
+      {"version": "1.7.1", "build": "cuda102py37h0_1"}]}})",
+                                                             "answer"));
+  ASSERT_EQ(packages.size(), 2U);
+  EXPECT_EQ(packages[0].requirement, "pytorch=2.3.0=cpu_mkl_py3*");
+  EXPECT_EQ(packages[1].id(), "torch-1.7.1-cuda10.2-conda");
+}
+
+TEST(Installs, AreRefusedOnAFullDisk) {
+  const Package wheel{"torch", "2.11.0", "13.0", "pip", ""};
+  EXPECT_THAT(
+      complaint_of<CannotMeasure>([&] { require_disk_space(wheel, "/cache", 4ULL << 30U); }),
+      HasSubstr("takes up to 9.00 GiB, but /cache has 4.00 GiB free"));
+  EXPECT_NO_THROW(require_disk_space(wheel, "/cache", 10ULL << 30U));
+}
+
+TEST(LoadedLibraries, MustBeTheDeclaredOnes) {
+  const Stack stack{
+      shipped_matrix().parse("current,cudnn=9.14"), {0}, {"/t", "2.11.0", true, "13.0"}};
+  const auto mismatch = [&](const char* torch, const char* cudnn, const Strings& libraries) {
+    return stack.mismatch({{{"torch", torch}, {"cudnn", cudnn}}, {}, libraries}).value_or("agrees");
+  };
+  EXPECT_EQ(mismatch("2.11.0", "9.14.0",
+                     {"/t/lib/libc10.so", "/s/libcudnn.so.9", "/s/libcudnn_cnn.so.9"}),
+            "agrees");
+  EXPECT_EQ(mismatch("2.11.0", "9.19.0", {}), "the stack declares cudnn 9.14 but loaded 9.19.0");
+  EXPECT_EQ(mismatch("2.10.0", "9.14.0", {}), "the stack declares torch 2.11.0 but loaded 2.10.0");
+  EXPECT_THAT(mismatch("2.11.0", "9.14.0", {"/other/libc10.so"}), HasSubstr("in place of"));
+  EXPECT_THAT(mismatch("2.11.0", "9.14.0", {"/s/libcudnn.so.9", "/w/libcudnn_cnn.so.9"}),
+              HasSubstr("two cuDNNs"));
+}
+
+}  // namespace
+}  // namespace perfrepro
