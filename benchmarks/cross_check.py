@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -49,7 +50,9 @@ def wall_us(name: str) -> float:
     setup = (
         f"auto x = torch::randn({image}, torch::kCUDA), w = torch::randn({weight}, torch::kCUDA);"
     )
-    timer = Timer(f"{call}; torch::cuda::synchronize();", setup, language="c++")
+    timer = Timer(
+        f"{call}; torch::cuda::synchronize();", setup, timer=timeit.default_timer, language="c++"
+    )
     return float(
         statistics.median(timer.blocked_autorange(min_run_time=0.5).median * 1e6 for _ in range(3))
     )

@@ -24,4 +24,6 @@ function(_perfrepro_library name folder)
   add_library(perfrepro_${name} STATIC ${sources})
   _perfrepro_set_up_target(perfrepro_${name})
   target_link_libraries(perfrepro_${name} PUBLIC ${ARGN})
+  # Or Make would compile the libraries one after another.
+  set_target_properties(perfrepro_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
 endfunction()

@@ -1,6 +1,8 @@
 # Sets a build tree up for repros, and defines perfrepro_add_repro. It is the same for perfrepro's
-# own tree and for a project that uses it. Needs `perfrepro_resources` and perfrepro::perfrepro.
+# own tree and for a project that uses it. Needs the target perfrepro::perfrepro.
 include_guard(GLOBAL)
+cmake_policy(VERSION 3.25...4.4)
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _perfrepro_resources)
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproDeclare.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproLocateTorch.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproMatrix.cmake")
@@ -10,7 +12,7 @@ set(PERFREPRO_BASE_STACK "" CACHE STRING "A stack that each other stack is also 
 set(PERFREPRO_DEVICE auto CACHE STRING "auto, cpu or cuda")
 set(PERFREPRO_TEST_OPTIONS "" CACHE STRING "Further options for each test's command, such as --strict")
 set(PERFREPRO_THRESHOLDS "${CMAKE_SOURCE_DIR}/thresholds" CACHE PATH "The folder of stored thresholds")
-set(PERFREPRO_MATRIX "${perfrepro_resources}/matrix/stacks.json" CACHE FILEPATH "The named stacks")
+set(PERFREPRO_MATRIX "${_perfrepro_resources}/matrix/stacks.json" CACHE FILEPATH "The named stacks")
 
 function(_perfrepro_set_up_project)
   if(NOT PERFREPRO_DEVICE MATCHES "^(auto|cpu|cuda(:[0-9]+)?)$")
@@ -42,18 +44,33 @@ function(_perfrepro_set_up_project)
   file(WRITE "${CMAKE_BINARY_DIR}/perfrepro/project.json" "${json}")
   file(REMOVE_RECURSE "${CMAKE_BINARY_DIR}/perfrepro/declarations")
 
+  file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/perfrepro/command.txt" CONTENT "$<TARGET_FILE:perfrepro::perfrepro>")
+
   _perfrepro_count_gpus(gpus)
+  _perfrepro_describe_gpus(${gpus})
   set_property(GLOBAL PROPERTY perfrepro_gpus ${gpus})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PERFREPRO_MATRIX}")
   _perfrepro_expand_stacks(stacks "${PERFREPRO_MATRIX}" ${PERFREPRO_STACKS})
   set_property(GLOBAL PROPERTY perfrepro_stacks "${stacks}")
+endfunction()
 
-  # Only `current` is built ahead. Other stacks are installed and built by their first test, so
-  # that one which will not install fails its own tests and not the whole build.
-  if(current IN_LIST stacks)
-    set(in_all ALL)
+# With several GPUs, CTest gives each test one of its own. A project's own resource file stays.
+function(_perfrepro_describe_gpus count)
+  set(file "${CMAKE_BINARY_DIR}/perfrepro/resources.json")
+  if(CTEST_RESOURCE_SPEC_FILE STREQUAL file)
+    unset(CTEST_RESOURCE_SPEC_FILE CACHE)
   endif()
-  _perfrepro_add_build_target(perfrepro_repros "${in_all}" "$<TARGET_PROPERTY:perfrepro_repros,REPROS>")
+  if(count LESS 2 OR CTEST_RESOURCE_SPEC_FILE)
+    return()
+  endif()
+  math(EXPR last "${count} - 1")
+  set(gpus "")
+  foreach(index RANGE ${last})
+    list(APPEND gpus "{\"id\": \"${index}\"}")
+  endforeach()
+  list(JOIN gpus ", " gpus)
+  file(WRITE "${file}" "{\"version\": {\"major\": 1, \"minor\": 0}, \"local\": [{\"gpus\": [${gpus}]}]}\n")
+  set(CTEST_RESOURCE_SPEC_FILE "${file}" CACHE FILEPATH "The GPUs that CTest hands out to tests")
 endfunction()
 
 # The command, with the option that leads it to this build tree if it would not find it alone.
@@ -80,8 +97,14 @@ function(_perfrepro_add_test name device labels)
                      --json "${CMAKE_BINARY_DIR}/results/${file}-${hash}.json")
   add_test(NAME "${name}" COMMAND ${command})
   string(REGEX REPLACE ":.*" "" kind "${device}")
-  set_tests_properties("${name}" PROPERTIES
-    LABELS "${labels};${kind}" SKIP_RETURN_CODE 77 TIMEOUT 3600 RUN_SERIAL TRUE)
+  list(APPEND labels ${kind})
+  list(FILTER labels EXCLUDE REGEX "^$")
+  get_property(gpus GLOBAL PROPERTY perfrepro_gpus)
+  set(isolation RUN_SERIAL TRUE)
+  if(device STREQUAL "cuda" AND gpus GREATER 1)
+    set(isolation RESOURCE_GROUPS gpus:1)
+  endif()
+  set_tests_properties("${name}" PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600 ${isolation})
 endfunction()
 
 # perfrepro_add_repro(<name> SOURCES <file>... [LABELS <label>...] [SUMMARY <text>]
@@ -92,11 +115,17 @@ endfunction()
 function(perfrepro_add_repro name)
   _perfrepro_declare("${CMAKE_BINARY_DIR}/perfrepro/declarations" ${ARGV})
   _perfrepro_add_build_target(${name} "" ${name})
-  if(NOT slow IN_LIST repro_labels)
+
+  # Only `current` is built ahead. Other stacks are installed and built by their first test, so
+  # that one which will not install fails its own tests and not the whole build.
+  get_property(stacks GLOBAL PROPERTY perfrepro_stacks)
+  if("current" IN_LIST stacks AND NOT "slow" IN_LIST repro_labels)
+    if(NOT TARGET perfrepro_repros)
+      _perfrepro_add_build_target(perfrepro_repros ALL "$<TARGET_PROPERTY:perfrepro_repros,REPROS>")
+    endif()
     set_property(TARGET perfrepro_repros APPEND PROPERTY REPROS ${name})
   endif()
 
-  get_property(stacks GLOBAL PROPERTY perfrepro_stacks)
   set(base "${PERFREPRO_BASE_STACK}")
   foreach(stack IN LISTS stacks)
     _perfrepro_device_of(device "${repro_device}" "${stack}")
@@ -107,6 +136,18 @@ function(perfrepro_add_repro name)
       _perfrepro_add_test("${name}@${stack}:vs:${base}" ${device} "${repro_labels};${stack};compare"
                           compare ${name} "${base}" "${stack}")
     endif()
+  endforeach()
+endfunction()
+
+# perfrepro_add_shipped_repros([<name>...]) adds those that come with perfrepro; by default, all.
+function(perfrepro_add_shipped_repros)
+  cmake_path(SET shipped NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../repros")
+  if(NOT ARGN)
+    file(GLOB ARGN RELATIVE "${shipped}" CONFIGURE_DEPENDS "${shipped}/*/CMakeLists.txt")
+    list(TRANSFORM ARGN REPLACE "/.*" "")
+  endif()
+  foreach(name IN LISTS ARGN)
+    add_subdirectory("${shipped}/${name}" "${CMAKE_CURRENT_BINARY_DIR}/repros/${name}")
   endforeach()
 endfunction()
 

@@ -1,6 +1,6 @@
 _perfrepro_library(support support)
 _perfrepro_library(machine machine perfrepro_support)
-_perfrepro_library(results results perfrepro_support)
+_perfrepro_library(results results perfrepro_support Threads::Threads)
 _perfrepro_library(verdict verdict perfrepro_matrix Boost::headers)
 _perfrepro_library(runner runner perfrepro_verdict)
 _perfrepro_library(report report perfrepro_verdict)
@@ -13,7 +13,7 @@ target_include_directories(perfrepro_driver PRIVATE harness/include)
 target_link_libraries(perfrepro_driver PRIVATE
   perfrepro_machine perfrepro_results benchmark::benchmark GTest::gtest)
 target_link_options(perfrepro_driver PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map" LINKER:--no-undefined)
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map"  LINKER:--no-undefined LINKER:--disable-new-dtags)
 set_target_properties(perfrepro_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -94,6 +94,19 @@ class ReleaseSearch {
 
 }  // namespace
 
+bool is_package_of(const StackSpec& spec, const Package& package) {
+  const bool is_release = spec.origin == StackSpec::Origin::release;
+  if (package.product != (is_release ? "torch" : "cudnn") || spec.value(package.product).empty())
+    return false;
+  const std::string cuda = spec.value("cuda");
+  const bool has_its_cuda = cuda == kNoCuda
+                                ? package.cuda.empty() || package.source == "pip"
+                                : cuda.empty() || Version(cuda).covers(Version(package.cuda));
+  return Version(spec.value(package.product)).covers(Version(package.version)) &&
+         (has_its_cuda || !is_release) &&
+         (spec.value("source").empty() || spec.value("source") == package.source);
+}
+
 TorchShelves real_shelves(const KnownReleases& known) {
   TorchShelves shelves{installed_packages(), {}, nullptr, known};
   for (const char* source : {"conda", "pip"}) {

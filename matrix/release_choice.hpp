@@ -10,6 +10,9 @@
 
 namespace perfrepro {
 
+/// Whether an installed package is what a stack names; for `current,cudnn=9.14` that is a cuDNN.
+bool is_package_of(const StackSpec& spec, const Package& package);
+
 /// Where builds of torch come from.
 struct TorchShelves {
   Packages installed;

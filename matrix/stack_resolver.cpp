@@ -163,16 +163,27 @@ void StackResolver::choose_device(StackPlan& plan, std::optional<Device> device)
 }
 
 Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) const {
-  const TorchShelves shelves = real_shelves(known_);
   // Asked afresh, so that `current` is one release whichever device a command chooses.
   const auto card = for_cpu ? std::nullopt : find_gpu(0);
-  std::string failure = "the matrix names no defaults";
+  std::vector<StackSpec> candidates;
   for (const auto& name : matrix_.defaults()) {
-    const StackSpec candidate = matrix_.parse(name);
+    StackSpec candidate = matrix_.parse(name);
     if (candidate.wants_gpu() && why_cuda_cannot_run(Version(candidate.value("cuda")), card))
       continue;
+    candidates.push_back(std::move(candidate));
+  }
+  // One that is installed stays the choice, even when a new installer would allow an earlier one.
+  const Packages installed = installed_packages();
+  for (const auto& candidate : candidates) {
+    if (candidate.wants_gpu() != candidates.front().wants_gpu()) break;
+    for (const auto& package : installed) {
+      if (is_package_of(candidate, package)) return package;
+    }
+  }
+  std::string failure = "the matrix names no default that suits this machine";
+  for (const auto& candidate : candidates) {
     try {
-      return choose_release(candidate, std::nullopt, shelves);
+      return choose_release(candidate, std::nullopt, real_shelves(known_));
     } catch (const std::runtime_error& error) {
       failure = error.what();
     }

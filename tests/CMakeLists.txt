@@ -21,3 +21,14 @@ add_dependencies(command_tests perfrepro)
 add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
 set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETUP test_repros RUN_SERIAL TRUE)
+
+# Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer.
+set(package_folder "${CMAKE_CURRENT_BINARY_DIR}/package")
+_perfrepro_test_program(package LABELS self-test FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder)
+target_compile_definitions(package_tests PRIVATE
+  "PERFREPRO_PACKAGE_FOLDER=\"${package_folder}\"" "PERFREPRO_LIBTORCH=\"${PERFREPRO_FOUND_LIBTORCH}\""
+  "PERFREPRO_CMAKE=\"${CMAKE_COMMAND}\"" "PERFREPRO_CTEST=\"${CMAKE_CTEST_COMMAND}\"")
+add_test(NAME unpack_archive
+         COMMAND "${CMAKE_COMMAND}" "-DCPACK=${CMAKE_CPACK_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
+                 "-DFOLDER=${package_folder}" -P "${CMAKE_CURRENT_SOURCE_DIR}/package/unpack.cmake")
+set_tests_properties(unpack_archive PROPERTIES LABELS self-test FIXTURES_SETUP unpacked_archive)

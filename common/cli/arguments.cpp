@@ -188,6 +188,14 @@ class Parser {
     build.add_flag("--force", arguments_.force, kForce);
     text(build, "--link-into", "DIR", arguments_.link_into, "Put a link to each program here");
 
+    auto& report = command("report", "Write results as one HTML or Markdown file", "RESULT",
+                           "Result files, or folders of them (default: the local history)");
+    report.add_option("-o,--output", arguments_.output, "A .html or a .md file")
+        ->type_name("FILE")
+        ->required();
+    text(report, "--metric", "NAME", arguments_.metric,
+         "The figure to follow over time (default wall)");
+
     command("new", "Start a repro of your own", "NAME", "The repro's name");
   }
 

@@ -19,6 +19,7 @@ struct Arguments {
   std::string project;
   std::string matrix;
   std::string json;
+  std::string output;
   std::string thresholds;
   std::string stack = "current";
   Strings labels;

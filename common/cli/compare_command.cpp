@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "report/ctest_output.hpp"
 #include "report/terminal.hpp"
 #include "results/result_json.hpp"
 #include "runner/compare.hpp"
@@ -89,6 +90,7 @@ int compare_command(const Context& context) {
   context.stamp(comparison.provenance);
   comparison.summary = summarize(comparison);
   context.save(to_json(comparison));
+  print_for_ctest(ctest_tags(comparison));
   print(describe(comparison) + comparison.summary + '\n');
   return context.status(verdicts_of(comparison), comparison.provenance);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/ctest_output.hpp"
 #include "results/history.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -15,13 +16,23 @@ Installation installation_for(const Arguments& arguments) {
   return installation;
 }
 
+/// `cuda` means the GPU that CTest's resource allocation gave this test, if it gave one.
+std::optional<Device> device_for(const Arguments& arguments) {
+  if (arguments.device.empty()) return std::nullopt;
+  const std::string allotted = environment_variable("CTEST_RESOURCE_GROUP_0_GPUS");  // id:1,slots:1
+  if (arguments.device != "cuda" || !starts_with(allotted, "id:"))
+    return Device::parse(arguments.device);
+  const Device device = Device::parse("cuda:" + split(allotted.substr(3), ',').at(0));
+  progress(fmt::format("CTest gave this test GPU {}", device.gpu));
+  return device;
+}
+
 }  // namespace
 
 Context::Context(Arguments parsed)
     : arguments(std::move(parsed)),
       installation(installation_for(arguments)),
-      device(arguments.device.empty() ? std::nullopt
-                                      : std::optional(Device::parse(arguments.device))),
+      device(device_for(arguments)),
       metric(arguments.metric.empty() ? std::nullopt
                                       : std::optional(parse_metric(arguments.metric))),
       tolerance(arguments.tolerance_percent ? std::optional(*arguments.tolerance_percent / 100)
@@ -118,8 +129,12 @@ int Context::status(const std::vector<Verdict>& verdicts, const Provenance& prov
 }
 
 void print(const std::string& text) {
-  std::fputs(printable(text).c_str(), stdout);
+  std::fputs((is_in_dashboard() ? without_ctest_tags(text) : printable(text)).c_str(), stdout);
   std::fflush(stdout);
+}
+
+void print_for_ctest(const std::string& tags) {
+  if (is_in_dashboard()) std::fputs(tags.c_str(), stdout);
 }
 
 }  // namespace perfrepro

@@ -57,5 +57,7 @@ class Context {
 
 /// Writes to standard output.
 void print(const std::string& text);
+/// Writes measurement tags there, if CTest is collecting them.
+void print_for_ctest(const std::string& tags);
 
 }  // namespace perfrepro

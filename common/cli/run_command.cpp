@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "report/ctest_output.hpp"
 #include "report/terminal.hpp"
 #include "results/result_json.hpp"
 #include "support/errors.hpp"
@@ -68,6 +69,7 @@ int run_command_line(const Context& context) {
   }
   result.summary = summarize(result);
   const std::string saved = context.save(to_json(result));
+  print_for_ctest(ctest_tags(result));
   print(describe(result) + advise(result, context.invocation(), saved) + result.summary + '\n');
   return context.status(verdicts_of(result), result.provenance);
 }

@@ -39,8 +39,7 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     const std::string before = lookup(then, key);
     const std::string after = lookup(now, key);
     if (before == after) continue;
-    changes.push_back(fmt::format("{} {} -> {}", key, before.empty() ? "unset" : before,
-                                  after.empty() ? "unset" : after));
+    changes.push_back(EnvironmentDifference{key, before, after}.text());
     if (before.empty()) {
       earlier.keys.erase(key);
     } else {

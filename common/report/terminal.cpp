@@ -8,29 +8,6 @@
 namespace perfrepro {
 namespace {
 
-std::string limit_cell(const LimitResult& limit) {
-  const std::string metric = limit.metric == Metric::wall ? "" : name_of(limit.metric) + " ";
-  if (limit.relative_to.empty()) return metric + limit.format(limit.limit);
-  return fmt::format("{}{} (is {})", metric, limit.format(limit.limit),
-                     limit.format(limit.measured.estimate));
-}
-
-std::string interval_cell(const Interval& ratio) {
-  return format_ratio(ratio.low) + " to " + format_ratio(ratio.high);
-}
-
-std::string phases_line(const Measurement& measurement) {
-  const Phases phases = measurement.phases();
-  double total = 0;
-  for (const auto& phase : phases) total += phase.ms;
-  Strings parts;
-  for (const auto& phase : phases) {
-    parts.push_back(fmt::format("{} {} ({:.0f}%)", phase.name, format_milliseconds(phase.ms),
-                                100 * phase.ms / total));
-  }
-  return parts.empty() ? "" : fmt::format("{} by phase: {}\n", measurement.name, join(parts, ", "));
-}
-
 /// Says each remark once, after the cases that it is about.
 class Remarks {
  public:
@@ -83,6 +60,29 @@ std::string paragraphs(const Strings& parts) {
 
 }  // namespace
 
+std::string limit_cell(const LimitResult& limit) {
+  const std::string metric = limit.metric == Metric::wall ? "" : name_of(limit.metric) + " ";
+  if (limit.relative_to.empty()) return metric + limit.format(limit.limit);
+  return fmt::format("{}{} (is {})", metric, limit.format(limit.limit),
+                     limit.format(limit.measured.estimate));
+}
+
+std::string interval_cell(const Interval& ratio) {
+  return format_ratio(ratio.low) + " to " + format_ratio(ratio.high);
+}
+
+std::string phases_cell(const Measurement& measurement) {
+  const Phases phases = measurement.phases();
+  double total = 0;
+  for (const auto& phase : phases) total += phase.ms;
+  Strings parts;
+  for (const auto& phase : phases) {
+    parts.push_back(fmt::format("{} {} ({:.0f}%)", phase.name, format_milliseconds(phase.ms),
+                                100 * phase.ms / total));
+  }
+  return join(parts, ", ");
+}
+
 std::string figure_cell(const Measurement& measurement, Metric metric) {
   const auto figure = measurement.figure(metric);
   return figure ? format_figure(metric, *figure) : "-";
@@ -98,7 +98,9 @@ std::string describe(const RunResult& result) {
     row.push_back(judged.limits.empty() ? "-" : limit_cell(judged.limits.front()));
     row.push_back(name_of(judged.verdict));
     table.add_row(row);
-    phases += phases_line(judged.measurement);
+    if (const auto cell = phases_cell(judged.measurement); !cell.empty()) {
+      phases += fmt::format("{} by phase: {}\n", judged.name(), cell);
+    }
     remarks.add_reason_of(judged);
     remarks.add_doubts_about(judged.measurement);
   }
@@ -153,7 +155,7 @@ std::string describe(const Comparison& comparison) {
 
 std::string describe(const BisectPoint& point, const Bisection& bisection) {
   std::string detail = hanging(point.reason);
-  if (point.figure) {
+  if (point.figure && bisection.ends) {
     const std::string against_bad =
         point.ratio ? fmt::format(", BAD is {} that ({})", format_ratio(point.ratio->estimate),
                                   interval_cell(*point.ratio))
@@ -165,14 +167,18 @@ std::string describe(const BisectPoint& point, const Bisection& bisection) {
                      detail);
 }
 
-std::string describe(const Bisection& bisection) {
-  if (!bisection.ends) return {};
-  if (bisection.points.empty()) return describe(*bisection.ends);
+std::string points_by_release(const Bisection& bisection) {
   std::string points = bisection.case_name + " by release:\n";
   for (const auto& point : bisection.points)
     points += first_line(describe(point, bisection)) + '\n';
+  return points;
+}
+
+std::string describe(const Bisection& bisection) {
+  if (!bisection.ends) return {};
+  if (bisection.points.empty()) return describe(*bisection.ends);
   return '\n' + (bisection.final_pair ? describe(*bisection.final_pair) : "") +
-         paragraphs({points, note_lines(bisection.notes)});
+         paragraphs({points_by_release(bisection), note_lines(bisection.notes)});
 }
 
 std::string describe(const std::vector<LimitChange>& changes) {

@@ -18,6 +18,13 @@ std::string describe(const Bisection& bisection);
 /// One line, to print as soon as the point is known.
 std::string describe(const BisectPoint& point, const Bisection& bisection);
 
+std::string points_by_release(const Bisection& bisection);
+
+// Wording that the other views share.
+
+std::string limit_cell(const LimitResult& limit);
+std::string interval_cell(const Interval& ratio);
+std::string phases_cell(const Measurement& measurement);
 /// A figure of a measurement with its unit, or "-".
 std::string figure_cell(const Measurement& measurement, Metric metric);
 

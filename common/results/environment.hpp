@@ -38,6 +38,12 @@ struct EnvironmentDifference {
   std::string candidate;
   /// Neither a version under test nor asked for, so it may be the real cause of a change.
   bool unexpected = false;
+
+  /// "cudnn 9.14.0 -> 9.19.0".
+  [[nodiscard]] std::string text() const {
+    return key + " " + (base.empty() ? "unset" : base) + " -> " +
+           (candidate.empty() ? "unset" : candidate);
+  }
 };
 
 /// `asked` holds the keys that either stack named.

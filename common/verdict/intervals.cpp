@@ -1,5 +1,6 @@
 #include "verdict/intervals.hpp"
 
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
@@ -9,8 +10,8 @@ namespace perfrepro {
 namespace {
 
 // Two-sided levels for one look at one question. Looking after every round multiplies them by
-// less than seven, which leaves the whole run under 1%.
-constexpr double kRankLevel = 0.001;
+// about ten at most, which leaves the whole run under 1%.
+constexpr double kRankLevel = 0.0006;
 constexpr double kCoarseLevel = 0.0005;
 
 /// A few processes can agree by chance, so the coarse interval never assumes less spread than
@@ -21,8 +22,11 @@ constexpr double kAssumedSpread = 0.2;
 // ever reach W with a probability of at most 1/W if the median lies on the other side.
 constexpr double kWin = 1.8;
 constexpr double kLoss = 0.2;
-constexpr double kWinningsToPass = 5;
 constexpr double kWinningsToRegress = 200;
+
+/// Passing asks for less: three processes of three. A median that slips through lies at its limit,
+/// which already is a margin above the recorded figure.
+constexpr double kPassTail = 0.126;
 
 struct Moments {
   double count;
@@ -105,7 +109,11 @@ Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size
 Interval median_interval(const Numbers& values) {
   Numbers sorted = values;
   std::sort(sorted.begin(), sorted.end());
-  const std::size_t losses = affordable_losses(sorted.size(), kWinningsToPass).value_or(0);
+  std::size_t losses = 0;
+  if (sorted.size() > kFewestProcesses) {
+    const boost::math::binomial fair(static_cast<double>(sorted.size()), 0.5);
+    while (cdf(fair, losses + 1) <= kPassTail) ++losses;
+  }
   return {median(sorted), sorted[losses], sorted[sorted.size() - 1 - losses]};
 }
 

@@ -102,7 +102,7 @@ TEST_F(Limits, ThreeProcessesUnderItPass) {
 
 TEST_F(Limits, OneSlowProcessIsOutvotedNotBelieved) {
   EXPECT_EQ(verdict_on({9, 30, 9}), Verdict::inconclusive);
-  EXPECT_EQ(verdict_on({9, 30, 9, 9, 9, 9, 9}), Verdict::pass);
+  EXPECT_EQ(verdict_on({9, 30, 9, 9, 9, 9}), Verdict::pass);
 }
 
 TEST_F(Limits, ASmallRegressionNeedsMoreProcessesThanALargeOne) {

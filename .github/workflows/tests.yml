@@ -1,0 +1,22 @@
+name: tests
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 40
+    steps:
+      - run: apt-get update -qq && apt-get install -qq bzip2 ca-certificates git
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && .ci/run

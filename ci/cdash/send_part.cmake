@@ -1,0 +1,31 @@
+# Sends PART of the parcel that is the working directory. Only outbox.cmake runs this.
+cmake_minimum_required(VERSION 3.25...4.4)
+include("${CMAKE_CURRENT_LIST_DIR}/../../CTestConfig.cmake")
+
+file(REAL_PATH . parcel)
+file(READ "${parcel}/parcel.json" json)
+string(JSON CTEST_SITE GET "${json}" site)
+string(JSON CTEST_BUILD_NAME GET "${json}" name)
+set(CTEST_SOURCE_DIRECTORY "${parcel}")
+set(CTEST_BINARY_DIRECTORY "${parcel}")
+set(CTEST_SUBMIT_INACTIVITY_TIMEOUT 120)
+
+set(parts ${PART})
+if(PART STREQUAL "Notes")
+  # Relative, because a note is named by its path. Done.xml needs the id that this part brings.
+  set(CTEST_NOTES_FILES environment.md)
+  list(APPEND parts Done)
+endif()
+set(authorization "")
+string(STRIP "$ENV{CDASH_TOKEN}" token)
+if(NOT token STREQUAL "")
+  set(authorization HTTPHEADER "Authorization: Bearer ${token}")
+endif()
+
+ctest_start(APPEND QUIET)
+ctest_submit(PARTS ${parts} ${authorization} RETURN_VALUE failed BUILD_ID build_id CAPTURE_CMAKE_ERROR ignored)
+if(NOT failed AND build_id)
+  message(NOTICE "accepted as build ${build_id}")
+elseif(NOT failed)
+  message(NOTICE "The server answered, but with no build id: it may have sent an error or a login page, or its database may be down.")
+endif()

@@ -1,0 +1,37 @@
+# Prints the jobs for some stacks or tiers, so that CI and Slurm need no list of their own:
+#   cmake -DSTACKS=nightly [-DMATRIX=FILE] [-DDEVICE=cpu|cuda] [-DAS=json] -P ci/matrix_jobs.cmake
+# Each line is a stack, a tab, and its base stack if it has one; AS=json gives a GitHub matrix.
+cmake_minimum_required(VERSION 3.25...4.4)
+include("${CMAKE_CURRENT_LIST_DIR}/../cmake/PerfreproLocateTorch.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/../cmake/PerfreproMatrix.cmake")
+
+set(PERFREPRO_MATRIX "${CMAKE_CURRENT_LIST_DIR}/../matrix/stacks.json")
+if(MATRIX)
+  set(PERFREPRO_MATRIX "${MATRIX}")
+endif()
+_perfrepro_expand_stacks(stacks "${PERFREPRO_MATRIX}" ${STACKS})
+
+set(jobs "")
+foreach(stack IN LISTS stacks)
+  _perfrepro_stack_needs(needs "${stack}")
+  string(REPLACE any cpu needs ${needs})
+  if(DEVICE AND NOT needs STREQUAL DEVICE)
+    continue()
+  endif()
+  _perfrepro_stack_member(base "${PERFREPRO_MATRIX}" "${stack}" base)
+  if(AS STREQUAL "json")
+    _perfrepro_json_text(stack "${stack}")
+    _perfrepro_json_text(base "${base}")
+    list(APPEND jobs "{\"stack\":${stack},\"base\":${base}}")
+  else()
+    list(APPEND jobs "${stack}\t${base}")
+  endif()
+endforeach()
+
+if(AS STREQUAL "json")
+  list(JOIN jobs "," text)
+  set(text "[${text}]")
+else()
+  list(JOIN jobs "\n" text)
+endif()
+execute_process(COMMAND "${CMAKE_COMMAND}" -E echo "${text}")

@@ -1,0 +1,43 @@
+# The installed tree repeats the checkout's layout under share/perfrepro, so the command and the
+# stack's project find their files the same way in both.
+include(CMakePackageConfigHelpers)
+set(share share/perfrepro)
+
+install(TARGETS perfrepro RUNTIME DESTINATION bin)
+install(TARGETS perfrepro_driver LIBRARY DESTINATION lib/perfrepro)
+set_target_properties(perfrepro_driver PROPERTIES INSTALL_RPATH "$ORIGIN")
+# Distributions ship Google Benchmark as a shared library, which the archive must not lack.
+get_target_property(benchmark_type benchmark::benchmark TYPE)
+if(benchmark_type STREQUAL "SHARED_LIBRARY")
+  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib/perfrepro)
+endif()
+
+install(DIRECTORY cmake repros thresholds DESTINATION ${share})
+install(DIRECTORY ci/cdash ci/slurm DESTINATION ${share}/ci USE_SOURCE_PERMISSIONS PATTERN one_node.sh EXCLUDE)
+install(FILES ci/dashboard.cmake ci/matrix_jobs.cmake ci/resubmit.cmake DESTINATION ${share}/ci)
+install(DIRECTORY common/harness/include common/harness/torch DESTINATION ${share}/common/harness)
+install(FILES common/machine/nvidia_abi.hpp DESTINATION ${share}/common/machine)
+install(DIRECTORY common/report/page DESTINATION ${share}/common/report)
+install(DIRECTORY matrix/project DESTINATION ${share}/matrix)
+install(FILES matrix/releases.json matrix/stacks.json DESTINATION ${share}/matrix)
+install(FILES CTestConfig.cmake DESTINATION ${share})
+install(FILES LICENSE README.md DESTINATION share/doc/perfrepro)
+install(DIRECTORY docs DESTINATION share/doc/perfrepro)
+
+set(resources .)
+set(driver ../../lib/perfrepro/libperfrepro_driver.so)
+_perfrepro_json_object(home TEXTS resources driver)
+file(WRITE "${PROJECT_BINARY_DIR}/install/home.json" "${home}")
+install(FILES "${PROJECT_BINARY_DIR}/install/home.json" DESTINATION ${share})
+
+# Every release keeps what earlier ones offered.
+write_basic_package_version_file("${PROJECT_BINARY_DIR}/install/perfreproConfigVersion.cmake"
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES "${PROJECT_BINARY_DIR}/install/perfreproConfigVersion.cmake" DESTINATION ${share}/cmake)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME "perfrepro-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git/" "${PROJECT_SOURCE_DIR}/build")
+include(CPack)

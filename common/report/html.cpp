@@ -1,0 +1,130 @@
+#include "report/html.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "report/sharing.hpp"
+#include "report/terminal.hpp"
+#include "support/units.hpp"
+#include "verdict/intervals.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Four digits are all that a chart can show, and a year of runs has a million figures.
+double drawn(double value) {
+  if (value <= 0) return 0;
+  const double scale = std::pow(10.0, std::clamp(3 - std::floor(std::log10(value)), 0.0, 12.0));
+  return std::round(value * scale) / scale;
+}
+
+/// [started, median, low, high, limit or null, verdict or "", the value of each process...]
+Json point_data(const Observation& observation, Metric metric) {
+  const Numbers values = observation.measurement->values(metric);
+  const Interval interval = median_interval(values);
+  Json limit;
+  for (std::size_t index = 0;
+       observation.judged != nullptr && index < observation.judged->limits.size(); ++index) {
+    const LimitResult& held = observation.judged->limits[index];
+    if (held.metric == metric && held.relative_to.empty()) limit = drawn(held.limit);
+  }
+  Json point = {observation.provenance->started,
+                drawn(interval.estimate),
+                drawn(interval.low),
+                drawn(interval.high),
+                limit,
+                observation.judged != nullptr ? name_of(observation.judged->verdict) : ""};
+  for (const double value : values) point.push_back(drawn(value));
+  return point;
+}
+
+Json series_data(std::size_t column, const Series& series, Metric metric) {
+  Json data = {{"column", column}, {"points", Json::array()}, {"moves", Json::array()}};
+  for (const auto& observation : series.measured)
+    data["points"].push_back(point_data(observation, metric));
+  for (const auto& move : series.moves) {
+    data["moves"].push_back({{"index", move.index},
+                             {"ratio", format_ratio(move.ratio.estimate)},
+                             {"interval", interval_cell(move.ratio)},
+                             {"changes", changes_at(series, move)}});
+  }
+  if (series.step_from_previous) data["step"] = format_ratio(series.step_from_previous->estimate);
+  const Measurement& last = *series.measured.back().measurement;
+  for (const Metric each : kMetrics) data["figures"].push_back(figure_cell(last, each));
+  data["remarks"] = last.disturbances();
+  if (const auto phases = phases_cell(last); !phases.empty()) data["remarks"].push_back(phases);
+  return data;
+}
+
+Json outcome_data(const Outcome& outcome, const Overview& overview) {
+  Json data = {{"case", outcome.case_name},
+               {"column", outcome.column},
+               {"verdict", name_of(outcome.verdict)},
+               {"reason", outcome.reason},
+               {"started", outcome.provenance->started}};
+  if (outcome.comparison != nullptr) {
+    data["base"] = outcome.comparison->base.stack;
+    if (!outcome.comparison->side_by_side)
+      data["reason"] = outcome.reason + "; not measured side by side";
+  } else if (!outcome.judged->limits.empty()) {
+    data["limit"] = limit_cell(outcome.judged->limits[0]);
+  }
+  if (outcome.needs_attention()) data["command"] = reproducing_command(outcome, overview);
+  return data;
+}
+
+Json page_data(const Overview& overview) {
+  Json data = {{"headline", overview.headline},
+               {"metric", words_for(overview.metric)},
+               {"unit", unit_of(overview.metric)},
+               {"version", PERFREPRO_VERSION},
+               {"differences", overview.environment_rows(/*only_differing=*/true)},
+               {"environments", overview.environment_rows(/*only_differing=*/false)}};
+  for (const char* list : {"columns", "outcomes", "cases", "bisections"})
+    data[list] = Json::array();
+  for (const auto& column : overview.columns) {
+    data["columns"].push_back({{"stack", column.stack->stack},
+                               {"hardware", column.hardware},
+                               {"loaded", column.stack->environment.headline()}});
+  }
+  for (const auto& outcome : overview.outcomes)
+    data["outcomes"].push_back(outcome_data(outcome, overview));
+  for (const auto& [name, columns] : overview.cases) {
+    Json all = Json::array();
+    for (const auto& [column, series] : columns) {
+      if (!series.measured.empty()) all.push_back(series_data(column, series, overview.metric));
+    }
+    if (all.empty()) continue;
+    data["cases"].push_back({{"name", name}});
+    data["cases"].back()["series"] = std::move(all);
+  }
+  for (const Bisection* bisection : overview.bisections) {
+    data["bisections"].push_back({{"summary", bisection->summary},
+                                  {"points", points_by_release(*bisection)},
+                                  {"notes", bisection->notes}});
+  }
+  return data;
+}
+
+}  // namespace
+
+std::string html_report(const Overview& overview, const fs::path& page_folder) {
+  std::string page = read_file(page_folder / "page.html");
+  for (const std::string file : {"page.css", "charts.js", "page.js"}) {
+    page = replace_all(page, "/*" + file + "*/", read_file(page_folder / file));
+  }
+  // With no '<' in it, no name can end the script element that holds the data.
+  std::string data;
+  for (const char letter : json_line(page_data(overview))) {
+    if (letter == '<') {
+      data += "\\u003c";
+    } else {
+      data += letter;
+    }
+  }
+  return replace_all(page, "/*data*/", data);
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "report/overview.hpp"
+
+namespace perfrepro {
+
+/// One page that needs nothing else. `page_folder` holds page.html, page.css and the scripts, which
+/// only draw: every verdict and move is decided before the data goes in.
+std::string html_report(const Overview& overview, const fs::path& page_folder);
+
+}  // namespace perfrepro

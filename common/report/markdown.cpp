@@ -1,0 +1,194 @@
+#include "report/markdown.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "report/sharing.hpp"
+#include "report/terminal.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+std::string table_row(const Strings& cells) {
+  std::string row = "|";
+  for (const auto& cell : cells) row += " " + (cell.empty() ? "-" : markdown_text(cell)) + " |";
+  return row + '\n';
+}
+
+std::string section(const std::string& title, const Strings& headings,
+                    const std::vector<Strings>& rows) {
+  if (rows.empty()) return {};
+  std::string text = fmt::format("### {}\n\n{}|", markdown_text(title), table_row(headings));
+  for (std::size_t column = 0; column < headings.size(); ++column) text += "---|";
+  text += '\n';
+  for (const auto& row : rows) text += table_row(row);
+  return text + '\n';
+}
+
+std::string code_block(const Strings& lines) {
+  const std::string code = printable(join(lines, "\n"));
+  std::string fence = "```";
+  while (includes(code, fence)) fence += '`';
+  return fmt::format("{0}sh\n{1}\n{0}\n\n", fence, code);
+}
+
+std::string column_name(const Overview& overview, std::size_t column) {
+  return portable_stack(*overview.columns[column].stack);
+}
+
+std::string findings_section(const Overview& overview) {
+  std::vector<Strings> rows;
+  for (const auto& outcome : overview.outcomes) {
+    if (!outcome.needs_attention()) continue;
+    const std::string against =
+        outcome.comparison == nullptr ? "" : " against " + portable_stack(outcome.comparison->base);
+    rows.push_back({outcome.case_name, column_name(overview, outcome.column) + against,
+                    name_of(outcome.verdict), anonymous(first_line(outcome.reason))});
+  }
+  return section("Regressions and failures", {"Case", "Stack", "Verdict", "Evidence"}, rows);
+}
+
+std::string runs_section(const Overview& overview) {
+  std::vector<Strings> rows;
+  for (const auto& outcome : overview.outcomes) {
+    if (outcome.judged == nullptr) continue;
+    const RunCase& judged = *outcome.judged;
+    Strings row = {judged.name(), column_name(overview, outcome.column)};
+    for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
+    const bool skipped = judged.verdict == Verdict::skipped;
+    row.insert(row.end(), {judged.limits.empty() ? "" : limit_cell(judged.limits[0]),
+                           std::to_string(judged.measurement.samples.size()),
+                           name_of(judged.verdict) +
+                               (skipped ? ": " + anonymous(first_line(judged.reason)) : "")});
+    rows.push_back(row);
+  }
+  return section(
+      "Latest runs",
+      {"Case", "Stack", "Wall", "Device", "First call", "Memory", "Limit", "Processes", "Verdict"},
+      rows);
+}
+
+std::string comparisons_section(const Overview& overview) {
+  std::vector<Strings> rows;
+  for (const auto& outcome : overview.outcomes) {
+    if (outcome.compared == nullptr) continue;
+    const Comparison& comparison = *outcome.comparison;
+    const ComparedCase& compared = *outcome.compared;
+    rows.push_back(
+        {compared.name(), portable_stack(comparison.base), portable_stack(comparison.candidate),
+         fmt::format("{}: {} to {}", words_for(comparison.metric),
+                     figure_cell(compared.base, comparison.metric),
+                     figure_cell(compared.candidate, comparison.metric)),
+         compared.ratio ? fmt::format("{} ({})", format_ratio(compared.ratio->estimate),
+                                      interval_cell(*compared.ratio))
+                        : "",
+         fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
+         name_of(compared.verdict) +
+             (comparison.side_by_side ? "" : " (not measured side by side)")});
+  }
+  return section("Comparisons",
+                 {"Case", "Base", "Candidate", "Change", "Ratio", "Processes", "Verdict"}, rows);
+}
+
+std::string moves_section(const Overview& overview) {
+  constexpr std::size_t kMostMoves = 30;
+  std::vector<Strings> rows;
+  for (const auto& [name, columns] : overview.cases) {
+    for (const auto& [column, series] : columns) {
+      for (const auto& move : series.moves) {
+        rows.push_back({series.measured[move.index].provenance->started.substr(0, 10), name,
+                        column_name(overview, column), format_ratio(move.ratio.estimate),
+                        anonymous(changes_at(series, move))});
+      }
+    }
+  }
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& left, const auto& right) { return left[0] > right[0]; });
+  const std::string title = rows.size() > kMostMoves
+                                ? fmt::format("The latest {} of {} moves", kMostMoves, rows.size())
+                                : "Moves over time";
+  rows.resize(std::min(rows.size(), kMostMoves));
+  return section(title, {"Date", "Case", "Stack", "Ratio", "What changed then"}, rows);
+}
+
+std::string bisections_section(const Overview& overview) {
+  std::string text;
+  for (const Bisection* bisection : overview.bisections) {
+    std::vector<Strings> rows;
+    for (const auto& point : bisection->points) {
+      rows.push_back({point.version,
+                      point.figure && bisection->ends
+                          ? format_figure(bisection->ends->metric, *point.figure)
+                          : "",
+                      name_of(point.standing), anonymous(first_line(point.reason))});
+    }
+    text += section("Bisection of " + bisection->case_name,
+                    {bisection->axis, "Figure", "Standing", "Remark"}, rows);
+    text += markdown_text(anonymous(bisection->summary)) + "\n\n";
+    for (const auto& note : bisection->notes) text += "Note: " + markdown_text(note) + "\n\n";
+  }
+  return text;
+}
+
+std::string commands_section(const Overview& overview) {
+  const bool any_failed = !overview.outcomes.empty() && overview.outcomes.front().needs_attention();
+  Strings commands;
+  for (Outcome outcome : overview.outcomes) {
+    if (any_failed && !outcome.needs_attention()) break;
+    if (!any_failed) outcome.case_name = workload_of(outcome.case_name);
+    add_once(commands, reproducing_command(outcome, overview));
+  }
+  for (const Bisection* bisection : overview.bisections) {
+    if (const auto command = reproducing_command(*bisection); !command.empty())
+      add_once(commands, command);
+  }
+  return commands.empty() ? "" : "### To reproduce\n\n" + code_block(commands);
+}
+
+std::string environments_section(const Overview& overview) {
+  Strings headings = {"Key"};
+  for (std::size_t column = 0; column < overview.columns.size(); ++column)
+    headings.push_back(column_name(overview, column));
+  std::vector<Strings> rows;
+  for (const auto& [key, values] : overview.environment_rows(/*only_differing=*/false)) {
+    rows.push_back({key});
+    // Facts are ours and name nobody; a variable's value is the user's.
+    for (const auto& value : values)
+      rows.back().push_back(starts_with(key, "env.") ? anonymous(value) : value);
+  }
+  return section("Environment", headings, rows);
+}
+
+}  // namespace
+
+std::string markdown_text(const std::string& text) {
+  const std::string plain = printable(text);
+  const auto is_in_word = [&](std::size_t at) {
+    return at < plain.size() && std::isalnum(static_cast<unsigned char>(plain[at])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    const char letter = plain[at];
+    if (letter == '&' || letter == '<' || letter == '>') {
+      escaped += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : "&gt;";
+      continue;
+    }
+    const bool may_emphasize = letter == '_' && !(is_in_word(at - 1) && is_in_word(at + 1));
+    if (may_emphasize || contains(std::string_view("\\`*[]|#~$!"), letter)) escaped += '\\';
+    escaped += letter == '\n' ? ' ' : letter;
+  }
+  return escaped;
+}
+
+std::string markdown_report(const Overview& overview) {
+  return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
+         findings_section(overview) + bisections_section(overview) + comparisons_section(overview) +
+         runs_section(overview) + moves_section(overview) + commands_section(overview) +
+         environments_section(overview) +
+         fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",
+                     PERFREPRO_VERSION);
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,220 @@
+#include "report/overview.hpp"
+
+#include <fmt/format.h>
+
+#include <tuple>
+
+#include "support/units.hpp"
+#include "support/version.hpp"
+#include "verdict/compare_rule.hpp"
+
+namespace perfrepro {
+namespace {
+
+class Arranger {
+ public:
+  Arranger(const Archive& archive, Metric metric) : archive_(archive) { overview_.metric = metric; }
+
+  Overview arrange() && {
+    find_columns();
+    for (const auto& run : archive_.runs) add_run(run);
+    for (const auto& comparison : archive_.comparisons) add_comparison(comparison);
+    for (auto& [name, columns] : overview_.cases) analyse(columns);
+    collect_outcomes();
+    std::map<Strings, const Bisection*> searches;
+    for (const auto& bisection : archive_.bisections)
+      searches[bisection.provenance.command] = &bisection;
+    for (const auto& [command, bisection] : searches) overview_.bisections.push_back(bisection);
+    write_headline();
+    return std::move(overview_);
+  }
+
+ private:
+  using ColumnKey = std::pair<std::string, std::string>;
+
+  /// A stack that never loaded has no hardware; it joins the column that it last had, if any.
+  [[nodiscard]] ColumnKey key_of(const MeasuredStack& stack) const {
+    const std::string hardware = stack.environment.fact("hardware");
+    return {hardware.empty() ? lookup(last_hardware_, stack.stack) : hardware, stack.stack};
+  }
+
+  void find_columns() {
+    std::vector<const MeasuredStack*> stacks;
+    for (const auto& comparison : archive_.comparisons)
+      stacks.insert(stacks.end(), {&comparison.base, &comparison.candidate});
+    for (const auto& run : archive_.runs) stacks.push_back(&run.measured);
+    for (const auto* stack : stacks) {
+      if (!stack->environment.facts.empty())
+        last_hardware_[stack->stack] = stack->environment.fact("hardware");
+    }
+    std::map<ColumnKey, const MeasuredStack*> latest;
+    for (const auto* stack : stacks) {
+      const MeasuredStack*& known = latest[key_of(*stack)];
+      if (known == nullptr || !stack->environment.facts.empty()) known = stack;
+    }
+    auto& columns = overview_.columns;
+    for (const auto& [key, stack] : latest) columns.push_back({key.first, stack});
+    const auto order = [](const Column& column) {
+      const Environment& loaded = column.stack->environment;
+      return std::tuple(column.hardware.empty(), column.hardware, Version(loaded.fact("torch")),
+                        Version(loaded.fact("cuda")), Version(loaded.fact("cudnn")));
+    };
+    std::stable_sort(columns.begin(), columns.end(), [&](const auto& left, const auto& right) {
+      return order(left) < order(right);
+    });
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      column_of_[key_of(*columns[index].stack)] = index;
+  }
+
+  void observe(std::size_t column, const Observation& observation) {
+    Series& series = overview_.cases[observation.measurement->name][column];
+    // Comparisons fill in only where no run has measured: they leave decided cases out early.
+    if (observation.judged == nullptr && series.latest.judged != nullptr) return;
+    series.latest = observation;
+    if (!observation.measurement->fault && observation.measurement->figure(overview_.metric)) {
+      series.measured.push_back(observation);
+    }
+  }
+
+  void add_run(const RunResult& run) {
+    const std::size_t column = column_of_.at(key_of(run.measured));
+    for (const auto& judged : run.cases) {
+      if (judged.measurement.samples.empty() && !judged.measurement.fault) continue;  // interrupted
+      observe(column, {&run.provenance, &run.measured, &judged.measurement, &judged});
+    }
+  }
+
+  void add_comparison(const Comparison& comparison) {
+    const std::size_t base = column_of_.at(key_of(comparison.base));
+    const std::size_t candidate = column_of_.at(key_of(comparison.candidate));
+    for (const auto& compared : comparison.cases) {
+      if (compared.ratio && comparison.side_by_side) {
+        observe(base, {&comparison.provenance, &comparison.base, &compared.base});
+        observe(candidate, {&comparison.provenance, &comparison.candidate, &compared.candidate});
+      }
+      std::string reason = compared.reason;
+      if (reason.empty() && compared.ratio) {
+        reason = fmt::format("{} is {} that of the base ({} to {})", words_for(comparison.metric),
+                             format_ratio(compared.ratio->estimate),
+                             format_ratio(compared.ratio->low), format_ratio(compared.ratio->high));
+      }
+      compared_[{compared.name(), candidate, base}] = {
+          compared.name(),        candidate,   compared.verdict, reason,
+          &comparison.provenance, &comparison, &compared};
+    }
+  }
+
+  void analyse(std::map<std::size_t, Series>& columns) const {
+    const Series* previous = nullptr;
+    for (auto& [column, series] : columns) {
+      if (series.measured.empty()) continue;
+      const Observation& last = series.measured.back();
+      const double tolerance = default_tolerance(last.stack->environment.on_gpu());
+      std::vector<Numbers> runs;
+      for (const auto& observation : series.measured)
+        runs.push_back(observation.measurement->values(overview_.metric));
+      series.moves = find_change_points(runs, tolerance);
+      if (previous != nullptr &&
+          key_of(*previous->measured.back().stack).first == key_of(*last.stack).first) {
+        const ComparedCase step =
+            compare_case(*previous->measured.back().measurement, *last.measurement,
+                         {overview_.metric, tolerance, columns.size()});
+        if (step.verdict == Verdict::slower || step.verdict == Verdict::faster)
+          series.step_from_previous = step.ratio;
+      }
+      previous = &series;
+    }
+  }
+
+  void collect_outcomes() {
+    std::vector<Outcome> all;
+    for (const auto& [name, columns] : overview_.cases) {
+      for (const auto& [column, series] : columns) {
+        const RunCase* judged = series.latest.judged;
+        if (judged == nullptr) continue;
+        all.push_back({name, column, judged->verdict, judged->reason, series.latest.provenance,
+                       nullptr, nullptr, judged});
+      }
+    }
+    for (const auto& [key, outcome] : compared_) all.push_back(outcome);
+
+    // A workload that failed as a whole is no news once its cases have been measured since.
+    std::map<std::pair<std::string, std::size_t>, std::string> last_measured;
+    for (const auto& outcome : all) {
+      if (!includes(outcome.case_name, "/")) continue;
+      std::string& last = last_measured[{workload_of(outcome.case_name), outcome.column}];
+      last = std::max(last, outcome.provenance->started);
+    }
+    std::copy_if(
+        all.begin(), all.end(), std::back_inserter(overview_.outcomes),
+        [&](const Outcome& outcome) {
+          return last_measured[{outcome.case_name, outcome.column}] <= outcome.provenance->started;
+        });
+    std::stable_sort(overview_.outcomes.begin(), overview_.outcomes.end(),
+                     [](const auto& left, const auto& right) {
+                       return severity_of(left.verdict) > severity_of(right.verdict);
+                     });
+  }
+
+  void write_headline() {
+    std::vector<std::pair<Verdict, std::size_t>> counts;
+    for (const auto& outcome : overview_.outcomes) {
+      if (counts.empty() || counts.back().first != outcome.verdict)
+        counts.emplace_back(outcome.verdict, 0);
+      ++counts.back().second;
+    }
+    Strings parts;
+    for (const auto& [verdict, count] : counts)
+      parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+    overview_.headline = counted(archive_.size(), "result");
+    if (!parts.empty()) {
+      overview_.headline +=
+          fmt::format(" on {}; latest verdicts: {}", counted(overview_.columns.size(), "stack"),
+                      join(parts, ", "));
+    }
+  }
+
+  const Archive& archive_;
+  Overview overview_;
+  StringMap last_hardware_;
+  std::map<ColumnKey, std::size_t> column_of_;
+  std::map<std::tuple<std::string, std::size_t, std::size_t>, Outcome> compared_;
+};
+
+}  // namespace
+
+std::string changes_at(const Series& series, const ChangePoint& move) {
+  Strings changes;
+  for (const auto& difference :
+       differences_between(series.measured[move.index - 1].stack->environment,
+                           series.measured[move.index].stack->environment, {})) {
+    changes.push_back(difference.text());
+  }
+  return changes.empty() ? "nothing that was recorded changed" : join(changes, ", ");
+}
+
+std::map<std::string, Strings> Overview::environment_rows(bool only_differing) const {
+  std::map<std::string, Strings> rows;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const Environment& loaded = columns[column].stack->environment;
+    for (const auto* values : {&loaded.facts, &loaded.settings}) {
+      for (const auto& [key, value] : *values)
+        rows.try_emplace(key, columns.size()).first->second[column] = value;
+    }
+  }
+  for (auto row = rows.begin(); only_differing && row != rows.end();) {
+    Strings distinct;
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      if (!columns[column].stack->environment.facts.empty())
+        add_once(distinct, row->second[column]);
+    }
+    row = distinct.size() > 1 ? std::next(row) : rows.erase(row);
+  }
+  return rows;
+}
+
+Overview arrange(const Archive& archive, Metric metric) {
+  return Arranger(archive, metric).arrange();
+}
+
+}  // namespace perfrepro

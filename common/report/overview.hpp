@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "results/archive.hpp"
+#include "verdict/change_points.hpp"
+
+/// An archive arranged for reading. It points into the archive, which must outlive it.
+namespace perfrepro {
+
+/// One stack on one hardware.
+struct Column {
+  std::string hardware;
+  /// As last seen.
+  const MeasuredStack* stack = nullptr;
+};
+
+struct Observation {
+  const Provenance* provenance = nullptr;
+  const MeasuredStack* stack = nullptr;
+  const Measurement* measurement = nullptr;
+  /// Null for one side of a comparison, which is held to no limit.
+  const RunCase* judged = nullptr;
+};
+
+/// One case in one column.
+struct Series {
+  Observation latest;
+  /// Those that have figures, oldest first.
+  std::vector<Observation> measured;
+  std::vector<ChangePoint> moves;
+  /// Against the column before it on the same hardware, where the difference is clear.
+  std::optional<Interval> step_from_previous;
+};
+
+/// What differs between the environments on the two sides of a move, in words.
+std::string changes_at(const Series& series, const ChangePoint& move);
+
+/// The latest verdict on a case in a column, from a run or from a comparison.
+struct Outcome {
+  std::string case_name;
+  std::size_t column = 0;
+  Verdict verdict = Verdict::unchecked;
+  std::string reason;
+  const Provenance* provenance = nullptr;
+  /// Set if it comes from a comparison.
+  const Comparison* comparison = nullptr;
+  const ComparedCase* compared = nullptr;
+  /// Set if it comes from a run.
+  const RunCase* judged = nullptr;
+
+  [[nodiscard]] bool needs_attention() const {
+    return severity_of(verdict) >= severity_of(Verdict::error);
+  }
+};
+
+struct Overview {
+  Metric metric = Metric::wall;
+  /// By hardware, then from the oldest versions to the newest.
+  std::vector<Column> columns;
+  /// By case, then by column.
+  std::map<std::string, std::map<std::size_t, Series>> cases;
+  /// The most severe first.
+  std::vector<Outcome> outcomes;
+  /// The latest of each distinct search.
+  std::vector<const Bisection*> bisections;
+  std::string headline;
+
+  /// The keys of facts and settings, with each column's value; only those that differ, if asked.
+  [[nodiscard]] std::map<std::string, Strings> environment_rows(bool only_differing) const;
+};
+
+Overview arrange(const Archive& archive, Metric metric);
+
+}  // namespace perfrepro

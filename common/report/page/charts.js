@@ -1,0 +1,102 @@
+// Draws figures as SVG. Text always goes in as text nodes, never as markup.
+
+const WIDTH = 560;
+
+function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+function figure(value, unit) {
+  const steps = unit === "ms" ? [[1000, "s"], [1, "ms"], [0.001, "us"]] : [[1024, "GiB"], [1, "MiB"]];
+  const [size, name] = steps.find(([step]) => value >= step) ?? steps.at(-1);
+  return value === 0 ? "0" : `${Number((value / size).toPrecision(3))} ${name}`;
+}
+
+function unpack([started, median, low, high, limit, verdict, ...samples]) {
+  return { started, median, low, high, limit, verdict, samples };
+}
+
+/** Round values from zero up, so that the size of a step on the page is its size in fact. */
+function ticksUpTo(points) {
+  const most = points.reduce((top, point) => Math.max(top, point.limit ?? 0, ...point.samples), 0);
+  const power = 10 ** Math.floor(Math.log10(most / 4));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size * 4 >= most);
+  return Array.from({ length: Math.floor(most / step) + 2 }, (_, index) => index * step);
+}
+
+function dots(kind, places) {
+  return shape("path", { class: kind, d: places.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}h0`).join("") });
+}
+
+function describePoint(point, unit) {
+  const limit = point.limit === null ? "" : `, limit ${figure(point.limit, unit)}`;
+  return `${point.started.slice(0, 16).replace("T", " ")}: ${figure(point.median, unit)} ` +
+    `(${figure(point.low, unit)} to ${figure(point.high, unit)})${limit} ${point.verdict}`;
+}
+
+/** One row for each stack: [{label, point, step}]. */
+function versionsChart(rows, unit) {
+  const [left, right, rowHeight] = [170, 50, 24];
+  const bottom = rows.length * rowHeight + 4;
+  const ticks = ticksUpTo(rows.map((row) => row.point));
+  const x = (value) => left + (value / ticks.at(-1)) * (WIDTH - left - right);
+  const chart = shape("svg", { viewBox: `0 0 ${WIDTH} ${bottom + 18}`, role: "img" });
+  for (const tick of ticks) {
+    chart.append(shape("path", { class: "rule", d: `M${x(tick)} 0V${bottom}` }),
+      shape("text", { x: x(tick), y: bottom + 13, "text-anchor": "middle" }, figure(tick, unit)));
+  }
+  rows.forEach(({ label, point, step }, index) => {
+    const y = (index + 0.5) * rowHeight;
+    const row = shape("g", {}, shape("title", {}, `${label}\n${describePoint(point, unit)}`),
+      shape("text", { x: left - 8, y: y + 4, "text-anchor": "end" }, label.length > 28 ? `…${label.slice(-27)}` : label),
+      shape("path", { class: "whisker", d: `M${x(point.low)} ${y}H${x(point.high)}` }),
+      dots("samples", point.samples.map((value) => [x(value), y + 6])),
+      dots(point.verdict === "regressed" ? "failed" : "marks", [[x(point.median), y]]));
+    if (point.limit !== null) row.append(shape("path", { class: "limit", d: `M${x(point.limit)} ${y - 12}v24` }));
+    if (step) row.append(shape("text", { class: "moved", x: WIDTH, y: y + 4, "text-anchor": "end" }, step));
+    chart.append(row);
+  });
+  return chart;
+}
+
+/** Runs are spaced evenly, so that a burst of runs on one day stays readable. */
+function historyChart(points, moves, unit, onHover) {
+  const [left, right, top, bottom] = [58, 12, 16, 140];
+  const ticks = ticksUpTo(points);
+  const stride = (WIDTH - left - right) / points.length;
+  const x = (index) => left + (index + 0.5) * stride;
+  const y = (value) => bottom - (value / ticks.at(-1)) * (bottom - top);
+  const along = (key) => points.map((point, index) => `${x(index).toFixed(1)} ${y(point[key]).toFixed(1)}`);
+  const oneDay = points[0].started.slice(0, 10) === points.at(-1).started.slice(0, 10);
+  const when = (point) => point.started.slice(0, oneDay ? 16 : 10).replace("T", " ");
+
+  const chart = shape("svg", { viewBox: `0 0 ${WIDTH} ${bottom + 18}`, role: "img" });
+  for (const tick of ticks) {
+    chart.append(shape("path", { class: "rule", d: `M${left} ${y(tick)}H${WIDTH - right}` }),
+      shape("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, figure(tick, unit)));
+  }
+  // A limit that stays the same is drawn as one stroke, or its dashes would run together.
+  const limits = points.map((point, index) => point.limit === null ? "" :
+    `${points[index - 1]?.limit === point.limit ? "" : `M${x(index - 0.5)} ${y(point.limit)}`}H${x(index + 0.5)}`);
+  chart.append(
+    shape("text", { x: left, y: bottom + 14 }, when(points[0])),
+    shape("text", { x: WIDTH - right, y: bottom + 14, "text-anchor": "end" }, when(points.at(-1))),
+    shape("path", { class: "band", d: `M${along("high").join("L")}L${along("low").reverse().join("L")}Z` }),
+    dots("samples", points.flatMap((point, index) => point.samples.map((value) => [x(index), y(value)]))),
+    shape("path", { class: "median", d: `M${along("median").join("L")}` }),
+    shape("path", { class: "limit", d: limits.join("") }),
+    dots("failed", points.flatMap((point, index) => point.verdict === "regressed" ? [[x(index), y(point.median)]] : [])));
+  for (const move of moves) {
+    chart.append(shape("path", { class: "move", d: `M${x(move.index - 0.5)} ${top - 2}V${bottom}` }),
+      shape("text", { class: "moved", x: x(move.index - 0.5), y: top - 5, "text-anchor": "middle" }, move.ratio));
+  }
+  chart.addEventListener("pointermove", (event) => {
+    const box = chart.getBoundingClientRect();
+    const index = Math.floor((((event.clientX - box.left) * WIDTH) / box.width - left) / stride);
+    onHover(points[Math.max(0, Math.min(points.length - 1, index))]);
+  });
+  return chart;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "results/bisection.hpp"
+#include "results/result.hpp"
+
+namespace perfrepro {
+
+/// Many results, each kind oldest first.
+struct Archive {
+  std::vector<RunResult> runs;
+  std::vector<Comparison> comparisons;
+  std::vector<Bisection> bisections;
+  /// Files in a folder that could not be read, each with the cause.
+  Strings left_out;
+
+  [[nodiscard]] std::size_t size() const {
+    return runs.size() + comparisons.size() + bisections.size();
+  }
+};
+
+/// Reads result files, and the .json files in and below folders. A result that occurs twice counts
+/// once. A file that was named and cannot be read is a BadInput; one in a folder is left out.
+Archive read_archive(const std::vector<fs::path>& places);
+
+}  // namespace perfrepro

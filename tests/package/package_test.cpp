@@ -1,0 +1,111 @@
+#include "tests/package/package_fixture.hpp"
+
+namespace perfrepro {
+namespace {
+
+class Packaged : public PackageTest {
+ protected:
+  void configure(const Strings& options) {
+    Strings arguments = {PERFREPRO_CMAKE,
+                         "-S",
+                         source_folder() / "tests" / "consumer",
+                         "-B",
+                         path("build"),
+                         "-DPERFREPRO_THRESHOLDS=" + path("thresholds").string()};
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    expect_of(true, arguments);
+  }
+
+  /// Each test's name, with its properties as JSON text.
+  StringMap registered_tests() {
+    StringMap tests;
+    const auto listing =
+        run_command({{PERFREPRO_CTEST, "--test-dir", path("build"), "--show-only=json-v1"}});
+    for (const auto& test : JsonNode::parse(listing.output, "ctest").items_of("tests")) {
+      tests[test.text_of("name")] = json_line(test.at("properties").raw());
+    }
+    return tests;
+  }
+
+  void pretend_gpus(const std::string& listing) {
+    fs::permissions(write("bin/nvidia-smi", "#!/bin/sh\nprintf '" + listing + "'\n"),
+                    fs::perms::owner_all);
+    set_variable("PATH", path("bin").string() + ":" + environment_variable("PATH"));
+  }
+};
+
+TEST_F(Packaged, RunsAndComparesWithNothingOfTheCheckout) {
+  const std::string program = unpacked() / "bin" / "perfrepro";
+  expect_of(true, {program, "run", "conv_transpose1d", "--json", path("result.json")});
+  EXPECT_THAT(result().at("environment").at("libraries").get<Strings>(),
+              Contains((unpacked() / "lib/perfrepro/libperfrepro_driver.so").string()));
+  expect_of(true, {program, "compare", "conv_transpose1d", "current", "current", "--metric",
+                   "memory", "--tolerance", "900"});
+  expect_of(true, {program, "report", "-o", path("report.html")});
+  const std::string commands =
+      read_file(folder_entries(path("cache/builds")).at(0) / "compile_commands.json");
+  EXPECT_THAT(replace_all(commands, unpacked().string(), ""),
+              Not(HasSubstr((source_folder() / "common").string())));
+}
+
+TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
+  pretend_gpus("");
+  configure({"-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+             "-DPERFREPRO_STACKS=pull-request;current,cudnn=9.14",
+             "-DPERFREPRO_BASE_STACK=cpu-2.10"});
+  const StringMap tests = registered_tests();
+  EXPECT_EQ(tests.size(), 5U);
+  EXPECT_THAT(tests.at("own@cpu-2.10"),
+              AllOf(HasSubstr(R"(["cpu","cpu-2.10","mine"])"), HasSubstr("RUN_SERIAL")));
+  EXPECT_THAT(tests.at("own@cpu-2.14:vs:cpu-2.10"),
+              HasSubstr(R"(["compare","cpu","cpu-2.14","mine"])"));
+  EXPECT_THAT(tests.at("own@current,cudnn=9.14"),
+              HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
+}
+
+TEST_F(Packaged, GivesEachTestItsOwnOfSeveralGpus) {
+  pretend_gpus("GPU 0: A\\nGPU 1: A\\n");
+  configure(
+      {"-DCMAKE_PREFIX_PATH=" + unpacked().string(), "-DPERFREPRO_STACKS=cu100-1.2;cu101-1.3"});
+  EXPECT_THAT(registered_tests().at("own@cu100-1.2"),
+              AllOf(HasSubstr("RESOURCE_GROUPS"), Not(HasSubstr("RUN_SERIAL"))));
+  set_variable("CUDA_VISIBLE_DEVICES", "");
+  EXPECT_THAT(expect_of(true, {PERFREPRO_CTEST, "--test-dir", path("build"), "-j2", "-V"}),
+              AllOf(HasSubstr("CTest gave this test GPU 0"),
+                    HasSubstr("CTest gave this test GPU 1"), HasSubstr("Skipped")));
+}
+
+TEST_F(Packaged, CanBeFetchedFromGit) {
+  // A repository of the working tree as it is now, which need not be a git checkout.
+  const fs::path origin = path("origin");
+  fs::create_directories(origin);
+  for (const char* entry :
+       {"CMakeLists.txt", "cmake", "common", "matrix", "repros", "thresholds"}) {
+    fs::copy(source_folder() / entry, origin / entry, fs::copy_options::recursive);
+  }
+  expect_of(true, {"git", "-C", origin, "init", "--quiet", "--initial-branch", "main"});
+  expect_of(true, {"git", "-C", origin, "add", "."});
+  expect_of(true, {"git", "-C", origin, "-c", "user.name=test", "-c", "user.email=", "commit",
+                   "--quiet", "--message", "all"});
+  // As C++20, which the project promises to build as too.
+  configure({"-DFETCH_FROM=file://" + origin.string(), "-DCMAKE_CXX_STANDARD=20"});
+  expect_of(true, {PERFREPRO_CMAKE, "--build", path("build"), "--parallel", "2"});
+  EXPECT_THAT(expect_of(true, {PERFREPRO_CTEST, "--test-dir", path("build"), "-L", "mine", "-V"}),
+              HasSubstr("own/add"));
+}
+
+TEST_F(Packaged, ListsCiJobsFromTheMatrixAlone) {
+  const fs::path matrix = write("stacks.json", R"({"format": 1, "stacks": [
+      {"name": "a", "tiers": ["t"], "torch": "2.3", "cuda": "none", "base": "b"},
+      {"name": "b", "tiers": ["t"], "torch": "2.3", "cuda": "12.1"}, {"name": "c", "torch": "2.3"}]})");
+  const auto jobs = [&](const char* option) {
+    return expect_of(
+        true, {PERFREPRO_CMAKE, "-DSTACKS=t", "-DMATRIX=" + matrix.string(), "-DAS=json", option,
+               "-P", unpacked() / "share/perfrepro/ci/matrix_jobs.cmake"});
+  };
+  EXPECT_EQ(jobs("-DDEVICE=cpu"), "[{\"stack\":\"a\",\"base\":\"b\"}]\n");
+  EXPECT_EQ(jobs("-DDEVICE=cuda"), "[{\"stack\":\"b\",\"base\":\"\"}]\n");
+}
+
+}  // namespace
+}  // namespace perfrepro

@@ -1,0 +1,137 @@
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "report/ctest_output.hpp"
+#include "report/markdown.hpp"
+#include "report/sharing.hpp"
+#include "results/result_json.hpp"
+#include "tests/helpers.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Runs of three processes at these levels, each level for so many runs, with a shared CPU's noise.
+std::vector<Numbers> history_of(const std::vector<std::pair<double, int>>& levels, unsigned seed) {
+  std::mt19937 random(seed);
+  std::lognormal_distribution<> noise(0, 0.05);
+  std::vector<Numbers> runs;
+  for (const auto& [level, count] : levels) {
+    for (int run = 0; run < count; ++run) {
+      const double today = level * noise(random);
+      runs.push_back({today * noise(random), today * noise(random), today * noise(random)});
+    }
+  }
+  return runs;
+}
+
+std::vector<std::size_t> moves_in(const std::vector<Numbers>& runs) {
+  std::vector<std::size_t> indices;
+  for (const auto& move : find_change_points(runs, 0.1)) indices.push_back(move.index);
+  return indices;
+}
+
+TEST(ChangePoints, AreFoundWhereTheLevelMoved) {
+  EXPECT_THAT(moves_in(history_of({{1, 200}, {1.4, 165}}, 1)), ElementsAre(200));
+  EXPECT_THAT(moves_in(history_of({{1, 100}, {5, 12}, {1, 100}}, 2)), ElementsAre(100, 112));
+  EXPECT_THAT(moves_in(history_of({{1, 20}, {5, 1}}, 3)), ElementsAre(20));
+}
+
+TEST(ChangePoints, AreNotFoundInNoiseOrOneBadNight) {
+  for (unsigned seed = 0; seed < 100; ++seed)
+    EXPECT_THAT(moves_in(history_of({{1, 365}}, seed)), IsEmpty());
+  EXPECT_THAT(moves_in(history_of({{1, 50}, {3, 1}, {1, 50}}, 4)), IsEmpty());
+}
+
+RunResult night(int day, const std::string& stack, const std::string& torch, double wall,
+                Verdict verdict) {
+  RunResult result;
+  result.provenance = {{"run"}, "2026-01-" + std::to_string(10 + day) + "T02:00:00Z", 1};
+  result.measured = {
+      stack,
+      {{{"torch", torch}, {"hardware", "box"}, {"device", "cpu"}, {"threads", "2"}}, {}, {}}};
+  result.cases.push_back({measured("a/b", {wall, wall * 1.01, wall * 1.02}), verdict});
+  return result;
+}
+
+TEST(Overviews, PutRegressionsFirstAndVersionsInOrder) {
+  Archive archive;
+  archive.runs = {
+      night(0, "new", "2.10.0", 1, Verdict::pass), night(0, "old", "2.9.0", 1, Verdict::regressed),
+      night(1, "old", "2.9.0", 1, Verdict::pass), night(1, "new", "2.10.0", 9, Verdict::regressed)};
+  const Overview overview = arrange(archive, Metric::wall);
+  EXPECT_EQ(overview.columns.at(0).stack->stack, "old");
+  EXPECT_EQ(overview.outcomes.at(0).column, 1U);
+  EXPECT_EQ(overview.headline, "4 results on 2 stacks; latest verdicts: 1 regressed, 1 pass");
+  EXPECT_NEAR(overview.cases.at("a/b").at(1).step_from_previous.value().estimate, 9, 0.01);
+  EXPECT_EQ(overview.environment_rows(true),
+            (std::map<std::string, Strings>{{"torch", {"2.9.0", "2.10.0"}}}));
+}
+
+TEST(Overviews, SayWhatChangedWhenALatencyMoved) {
+  Archive archive;
+  for (int day = 0; day < 8; ++day) {
+    archive.runs.push_back(
+        night(day, "current", day < 5 ? "2.1.2" : "2.3.0", day < 5 ? 6 : 150, Verdict::unchecked));
+  }
+  EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
+              HasSubstr("| 2026-01-15 | a/b | torch=2.3.0 | 25.0x | torch 2.1.2 -&gt; 2.3.0 |"));
+}
+
+TEST(Overviews, ForgetAFailedBuildOnceItHasRun) {
+  Archive archive;
+  archive.runs = {night(0, "s", "2.3.0", 1, Verdict::error),
+                  night(1, "s", "2.3.0", 1, Verdict::pass)};
+  archive.runs[0].measured.environment = {};
+  archive.runs[0].cases[0].measurement = {"a", {}, {}, Fault{}};
+  EXPECT_EQ(arrange(archive, Metric::wall).headline,
+            "2 results on 1 stack; latest verdicts: 1 pass");
+}
+
+TEST(Markdown, KeepsNamesAsText) {
+  EXPECT_EQ(markdown_text("<script>a & b|c</script>"),
+            "&lt;script&gt;a &amp; b\\|c&lt;/script&gt;");
+  EXPECT_EQ(markdown_text("_a_ conv_transpose\n[x](y)"), "\\_a\\_ conv_transpose \\[x\\](y)");
+}
+
+TEST(Markdown, NamesNoPathUserOrHost) {
+  std::string host(255, '\0');
+  gethostname(host.data(), host.size());
+  host.resize(host.find('\0'));
+  Archive archive;
+  archive.runs = {night(0, "/home/alice/venv,env.DATA=/home/alice", "2.3.0", 1, Verdict::error)};
+  archive.runs[0].measured.environment.settings["env.OMP_PLACES"] = "/scratch/alice";
+  archive.runs[0].cases[0].reason = "on " + host + ": cannot load '/home/alice/venv/lib/libc10.so'";
+  EXPECT_THAT(
+      markdown_report(arrange(archive, Metric::wall)),
+      AllOf(Not(HasSubstr("alice")), HasSubstr("on ...: cannot load '.../libc10.so'"),
+            HasSubstr(
+                "perfrepro run a/b --stack torch=2.3.0,env.DATA=... --device cpu --threads 2")));
+}
+
+TEST(CTestTags, AreEscapedAndCannotBeForged) {
+  RunResult result = night(0, "s", "2.3.0", 2, Verdict::pass);
+  result.cases[0].measurement.name = "a/<b>&\"";
+  EXPECT_THAT(
+      ctest_tags(result),
+      HasSubstr(
+          R"(<CTestMeasurement type="numeric/double" name="a/&lt;b&gt;&amp;&quot; wall_ms">2.02</CTestMeasurement>)"));
+  EXPECT_THAT(without_ctest_tags("<CTestMeasurementFile type=\"file\">"), Not(HasSubstr("<CTest")));
+}
+
+using Archives = InScratchFolder;
+
+TEST_F(Archives, CountAResultOnceAndNameWhatTheyLeaveOut) {
+  const std::string text = json_line(to_json(night(0, "s", "2.3.0", 1, Verdict::pass)));
+  write("results/one.json", text);
+  write("results/below/copy.json", text);
+  const fs::path cut = write("results/cut.json", text.substr(0, 50));
+  const Archive archive = read_archive({path("results")});
+  EXPECT_EQ(archive.size(), 1U);
+  EXPECT_THAT(archive.left_out, ElementsAre(HasSubstr("cut.json:1: the JSON ends too early")));
+  EXPECT_THAT(complaint_of([&] { read_archive({cut}); }), HasSubstr("cut off"));
+}
+
+}  // namespace
+}  // namespace perfrepro
