@@ -108,7 +108,7 @@ function(_perfrepro_add_test name device labels)
 endfunction()
 
 # perfrepro_add_repro(<name> SOURCES <file>... [LABELS <label>...] [SUMMARY <text>]
-#                     [MIN_TORCH <version>] [DEVICE cpu|cuda]
+#                     [MIN_TORCH <version>] [DEVICE cpu|cuda] [THREADS <count>]
 #                     [PACKAGES <package>...] [LIBRARIES <target>...])
 #
 # Adds the target <name>, and the test <name>@<stack> for each of PERFREPRO_STACKS.

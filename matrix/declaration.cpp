@@ -2,6 +2,7 @@
 
 #include "matrix/libtorch.hpp"
 #include "support/json.hpp"
+#include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
@@ -11,10 +12,10 @@ std::vector<Declaration> read_declarations(const fs::path& folder) {
   for (const auto& file : folder_entries(folder)) {
     if (file.extension() != ".json") continue;
     const JsonNode node = JsonNode::load(file);
-    declarations.push_back({node.at("name").text(), node.at("folder").text(),
-                            node.texts_of("sources"), node.texts_of("labels"),
-                            node.text_of("summary"), node.text_of("min_torch"),
-                            node.text_of("device"), read_file(file)});
+    declarations.push_back(
+        {node.at("name").text(), node.at("folder").text(), node.texts_of("sources"),
+         node.texts_of("labels"), node.text_of("summary"), node.text_of("min_torch"),
+         node.text_of("device"), read_file(file), Version(node.text_of("threads")).part(0)});
   }
   return declarations;
 }

@@ -20,6 +20,8 @@ struct Declaration {
   std::string device;
   /// The declaration's file, which the stack's CMake project reads too.
   std::string json;
+  /// The CPU threads that it was reported with; 0 for LibTorch's default.
+  int threads = 0;
 };
 
 /// The repros of a CMakeLists.txt in each of these folders.

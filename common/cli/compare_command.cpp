@@ -77,8 +77,8 @@ Comparison compare_plans(const Context& context, const StackResolver& resolver,
                        candidate.spec.text));
   return compare_side_by_side(
       {base, on_base}, {candidate, on_candidate},
-      {context.measure_options(resolver, base.device), context.metric.value_or(Metric::wall),
-       context.tolerance, is_settled});
+      {context.measure_options({workload}, resolver, base.device),
+       context.metric.value_or(Metric::wall), context.tolerance, is_settled});
 }
 
 int compare_command(const Context& context) {

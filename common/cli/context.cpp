@@ -83,9 +83,10 @@ ThresholdStore Context::thresholds(const Workloads& workloads, bool for_recordin
   return store;
 }
 
-MeasureOptions Context::measure_options(const StackResolver& resolver, Device chosen) const {
+MeasureOptions Context::measure_options(const Workloads& workloads, const StackResolver& resolver,
+                                        Device chosen) const {
   MeasureOptions options;
-  options.threads = arguments.threads;
+  options.threads = arguments.threads > 0 ? arguments.threads : preferred_threads(workloads);
   options.timeout_seconds = arguments.timeout.value_or(options.timeout_seconds);
   options.budget_seconds = arguments.budget;
   options.workers = most_workers(chosen, resolver.gpu());

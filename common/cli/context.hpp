@@ -36,7 +36,8 @@ class Context {
   /// Read and checked against the names of the repros. A missing folder is fine `for_recording`.
   [[nodiscard]] ThresholdStore thresholds(const Workloads& workloads, bool for_recording) const;
 
-  [[nodiscard]] MeasureOptions measure_options(const StackResolver& resolver, Device chosen) const;
+  [[nodiscard]] MeasureOptions measure_options(const Workloads& workloads,
+                                               const StackResolver& resolver, Device chosen) const;
   [[nodiscard]] Invocation invocation() const;
 
   /// Fills in this command and its times.

@@ -37,7 +37,7 @@ RunResult measure_workloads(const Context& context, const Workloads& workloads,
   try {
     const Stack stack = provide_stack(resolver, resolver.plan(name));
     const auto programs = prepare_programs(context.installation, stack, workloads);
-    options.measure = context.measure_options(resolver, stack.device);
+    options.measure = context.measure_options(workloads, resolver, stack.device);
     const FileLock lock = lock_device(stack.device, resolver.gpu());
     result = run_programs(programs, stack, store, options);
   } catch (const CannotRunHere& error) {

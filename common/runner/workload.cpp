@@ -93,6 +93,12 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
   return workloads;
 }
 
+int preferred_threads(const Workloads& workloads) {
+  std::vector<int> counts;
+  for (const auto& workload : workloads) add_once(counts, workload.declaration.threads);
+  return counts.size() == 1 ? counts.front() : 0;
+}
+
 std::optional<Device> preferred_device(const Workloads& workloads) {
   const bool all_cpu = std::all_of(workloads.begin(), workloads.end(), [](const auto& workload) {
     return workload.declaration.device == "cpu";

@@ -32,4 +32,7 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
 /// The CPU, if every one of these is a report about CPUs.
 std::optional<Device> preferred_device(const Workloads& workloads);
 
+/// The thread count that every one of these asks for, or else 0. A run has one count throughout.
+int preferred_threads(const Workloads& workloads);
+
 }  // namespace perfrepro

@@ -41,6 +41,7 @@ TEST_F(Packaged, RunsAndComparesWithNothingOfTheCheckout) {
               Contains((unpacked() / "lib/perfrepro/libperfrepro_driver.so").string()));
   expect_of(true, {program, "compare", "conv_transpose1d", "current", "current", "--metric",
                    "memory", "--tolerance", "900"});
+  EXPECT_EQ(result().at("environment").at("threads"), "1") << "the repro's own default";
   expect_of(true, {program, "report", "-o", path("report.html")});
   const std::string commands =
       read_file(folder_entries(path("cache/builds")).at(0) / "compile_commands.json");
