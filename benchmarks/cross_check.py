@@ -15,13 +15,13 @@ import tempfile
 import timeit
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.profiler import ProfilerActivity, profile
 from torch.utils.benchmark import Timer
 
 Body = Callable[[], object]
-PROFILED_CALLS = 200
 IN_CPP = {
     "conv2d/forward": ("{10, 64, 128, 128}", "{64, 64, 5, 5}", "at::conv2d(x, w)"),
     "conv_transpose2d/transposed": (
@@ -58,12 +58,25 @@ def wall_us(name: str) -> float:
     )
 
 
-def device_us(body: Body) -> float:
+def device_us(body: Body, calls: int = 200) -> float:
+    for _ in range(calls):
+        body()
+    torch.cuda.synchronize()
     with profile(activities=[ProfilerActivity.CUDA]) as profiler:
-        for _ in range(PROFILED_CALLS):
+        for _ in range(calls):
             body()
             torch.cuda.synchronize()
-    return float(sum(op.self_device_time_total for op in profiler.key_averages()) / PROFILED_CALLS)
+    return float(sum(op.self_device_time_total for op in profiler.key_averages()) / calls)
+
+
+def run_cases(perfrepro: str, names: list[str]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder, "result.json")
+        command = [perfrepro, "run", *names, "--json", str(saved), "--no-history"]
+        subprocess.run(command, check=False, stdout=subprocess.DEVNULL)
+        result = json.loads(saved.read_text())
+    print(result["environment"]["gpu"])
+    return {case["name"]: case for case in result["cases"]}
 
 
 def main(perfrepro: str) -> None:
@@ -71,14 +84,7 @@ def main(perfrepro: str) -> None:
     # All wall times come first, because launches stay slower once the profiler has run.
     walls = {name: wall_us(name) for name in bodies}
     devices = {name: device_us(body) for name, body in bodies.items()}
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Path(folder, "result.json")
-        command = [perfrepro, "run", *bodies, "--json", str(saved), "--no-history"]
-        subprocess.run(command, check=False, stdout=subprocess.DEVNULL)
-        result = json.loads(saved.read_text())
-
-    print(result["environment"]["gpu"])
-    for case in result["cases"]:
+    for case in run_cases(perfrepro, list(bodies)).values():
         for key, timer, theirs in (
             ("wall_ms", "torch.utils.benchmark", walls[case["name"]]),
             ("device_ms", "torch.profiler", devices[case["name"]]),

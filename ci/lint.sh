@@ -12,11 +12,11 @@ tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 # Nearly all of clang-tidy's time goes on LibTorch's headers, so one file holds all code that
 # includes them. Each repro gets a namespace, once its headers have been read outside of it.
 all_torch_code() {
-  local sources=("$PWD"/repros/*/*.cpp "$PWD"/tests/repros/*/*.cpp "$PWD"/tests/consumer/*.cpp) file index=0
+  local sources=("$PWD"/repros/*/repro.cpp "$PWD"/tests/repros/*/*.cpp "$PWD"/tests/consumer/*.cpp) file index=0
   echo '#define PERFREPRO_REPRO_NAME "any"'
   echo '#include <perfrepro/repro.hpp>'
   grep --no-filename '^#include <' "${sources[@]}" | sort --unique
-  printf '#include "%s"\n' "$PWD"/repros/*/*.hpp "$PWD"/common/harness/torch/*.cpp
+  printf '#include "%s"\n' "$PWD"/repros/*/*.hpp "$PWD"/repros/distributed/ranks.cpp "$PWD"/common/harness/torch/*.cpp
   for file in "${sources[@]}"; do
     printf 'namespace repro%d {\n#include "%s"\n}\n' $((index++)) "$file"
   done
@@ -37,17 +37,20 @@ command -v actionlint >/dev/null ||
 actionlint
 
 echo "== the CUDA path, against $stack"
-program=$("$build/bin/perfrepro" build cross_map_lrn2d --stack "$stack" --force)
+program=$("$build/bin/perfrepro" build cross_map_lrn2d distributed --stack "$stack" --force | tail -n 1)
 stack_build=${program%/repros/*}
-grep --quiet 'PERFREPRO_HAS_CUDNN=1' "$stack_build/compile_commands.json" ||
-  { echo "the CUDA path was left out: the headers of CUDA and cuDNN were not found" >&2; exit 1; }
+grep --quiet 'PERFREPRO_HAS_CUDNN=1 .*PERFREPRO_HAS_NCCL=1' "$stack_build/compile_commands.json" ||
+  { echo "the CUDA path was left out: headers of CUDA, cuDNN or NCCL were not found" >&2; exit 1; }
 
 echo "== clang-tidy"
+# Clang cannot read GCC's precompiled header.
+mkdir -p "$tools/stack"
+sed 's/-include [^ ]*cmake_pch.hxx//; s/-x c++-header//' "$stack_build/compile_commands.json" >"$tools/stack/compile_commands.json"
 # Beside the harness's unity file, whose flags clang-tidy then takes for it.
 torch_code=$stack_build/CMakeFiles/harness.dir/Unity/unity_all_cxx.cxx
 all_torch_code >"$torch_code"
 {
-  printf '%s\n' "$stack_build" "$torch_code" "$stack_build" "$PWD/matrix/project/nvidia_abi_check.cpp"
+  printf '%s\n' "$tools/stack" "$torch_code" "$tools/stack" "$PWD/matrix/project/nvidia_abi_check.cpp"
   sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" |
     while read -r file; do printf '%s\n' "$build" "$file"; done
 } | xargs --delimiter '\n' --max-args 2 --max-procs "$(nproc)" \

@@ -80,6 +80,9 @@ class StackBuild {
                      "-DPERFREPRO_DRIVER=" + installation_.driver_library.string()}};
     if (!fs::exists(folder_ / "CMakeCache.txt")) {
       command.arguments.emplace_back(find_program("ninja") ? "-GNinja" : "-GUnix Makefiles");
+      constexpr std::size_t kWorthPrecompiling = 4;
+      if (repros.size() >= kWorthPrecompiling)
+        command.arguments.emplace_back("-DPERFREPRO_PRECOMPILE=ON");
       if (!installation_.compiler.empty()) command.environment["CXX"] = installation_.compiler;
     }
     Completed completed = run_with_progress(command, "configuring");

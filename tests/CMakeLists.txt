@@ -14,6 +14,11 @@ endfunction()
 
 # Of the code that is built once, with no LibTorch.
 _perfrepro_test_program(unit LABELS self-test)
+find_package(JPEG REQUIRED)
+set(input_sources corpus jpeg tfrecord)
+list(TRANSFORM input_sources REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/repros/input_pipeline/\\1.cpp")
+target_sources(unit_tests PRIVATE ${input_sources})
+target_link_libraries(unit_tests PRIVATE JPEG::JPEG)
 
 # Of the command, with real repros on `current`.
 _perfrepro_test_program(command LABELS self-test FIXTURES_REQUIRED test_repros)

@@ -31,6 +31,21 @@ double number_field_of(const char* file, const std::string& key) {
   return std::strtod(field_of(file, key).c_str(), nullptr);
 }
 
+/// Of the processes that this one has started and that still run, such as a case's other ranks.
+double ticks_of_children() {
+  constexpr std::size_t kUserTicks = 11;  // counted from the field after the program's name
+  double ticks = 0;
+  const std::string self = std::to_string(getpid());
+  for (const auto& child :
+       split(trim(try_read_file("/proc/self/task/" + self + "/children").value_or("")), ' ')) {
+    const std::string status = try_read_file("/proc/" + child + "/stat").value_or(")");
+    const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
+    if (fields.size() > kUserTicks + 1)
+      ticks += std::stod(fields[kUserTicks]) + std::stod(fields[kUserTicks + 1]);
+  }
+  return ticks;
+}
+
 cpu_set_t allowed_cores() {
   cpu_set_t cores;
   CPU_ZERO(&cores);
@@ -106,7 +121,7 @@ CpuMonitor::Counters CpuMonitor::read_counters() {
     counters.busy_seconds += (ticks[0] + ticks[1] + ticks[2]) / ticks_per_second;
     counters.stolen_seconds += ticks[7] / ticks_per_second;
   }
-  counters.own_seconds = process_cpu_milliseconds() / 1e3;
+  counters.own_seconds = process_cpu_milliseconds() / 1e3 + ticks_of_children() / ticks_per_second;
   counters.throttled_periods = number_field_of("/sys/fs/cgroup/cpu.stat", "nr_throttled");
   return counters;
 }

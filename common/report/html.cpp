@@ -54,7 +54,9 @@ Json series_data(std::size_t column, const Series& series, Metric metric) {
   const Measurement& last = *series.measured.back().measurement;
   for (const Metric each : kMetrics) data["figures"].push_back(figure_cell(last, each));
   data["remarks"] = last.disturbances();
-  if (const auto phases = phases_cell(last); !phases.empty()) data["remarks"].push_back(phases);
+  for (const auto& remark : {phases_cell(last), notes_cell(last)}) {
+    if (!remark.empty()) data["remarks"].push_back(remark);
+  }
   return data;
 }
 

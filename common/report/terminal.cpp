@@ -83,6 +83,16 @@ std::string phases_cell(const Measurement& measurement) {
   return join(parts, ", ");
 }
 
+std::string notes_cell(const Measurement& measurement) {
+  Strings parts;
+  if (const auto rate = measurement.items_per_second()) {
+    parts.push_back(
+        fmt::format("{} {} a second", format_number(*rate), measurement.notes.items_name));
+  }
+  if (!measurement.notes.remark.empty()) parts.push_back(measurement.notes.remark);
+  return join(parts, "; ");
+}
+
 std::string figure_cell(const Measurement& measurement, Metric metric) {
   const auto figure = measurement.figure(metric);
   return figure ? format_figure(metric, *figure) : "-";
@@ -101,6 +111,8 @@ std::string describe(const RunResult& result) {
     if (const auto cell = phases_cell(judged.measurement); !cell.empty()) {
       phases += fmt::format("{} by phase: {}\n", judged.name(), cell);
     }
+    if (const auto cell = notes_cell(judged.measurement); !cell.empty())
+      remarks.add(judged.name(), cell);
     remarks.add_reason_of(judged);
     remarks.add_doubts_about(judged.measurement);
   }

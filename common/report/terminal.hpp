@@ -25,6 +25,7 @@ std::string points_by_release(const Bisection& bisection);
 std::string limit_cell(const LimitResult& limit);
 std::string interval_cell(const Interval& ratio);
 std::string phases_cell(const Measurement& measurement);
+std::string notes_cell(const Measurement& measurement);
 /// A figure of a measurement with its unit, or "-".
 std::string figure_cell(const Measurement& measurement, Metric metric);
 

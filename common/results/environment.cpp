@@ -16,11 +16,11 @@ bool is_tuning_variable(const std::string& name) {
                              "MALLOC_", "TORCH_CUDNN_", "TORCH_ALLOW_", "TORCH_BLAS_"}) {
     if (starts_with(name, prefix)) return true;
   }
-  return contains(
-      Strings{"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
-              "CUBLAS_WORKSPACE_CONFIG", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF",
-              "ATEN_CPU_CAPABILITY", "THP_MEM_ALLOC_ENABLE", "GLIBC_TUNABLES"},
-      name);
+  return contains(Strings{"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
+                          "CUBLAS_WORKSPACE_CONFIG", "PYTORCH_CUDA_ALLOC_CONF",
+                          "PYTORCH_ALLOC_CONF", "ATEN_CPU_CAPABILITY", "THP_MEM_ALLOC_ENABLE",
+                          "GLIBC_TUNABLES", "PERFREPRO_RANKS", "PERFREPRO_IMAGES"},
+                  name);
 }
 
 /// Releases of these come with a release of PyTorch, or change no timing.

@@ -50,6 +50,12 @@ std::optional<double> Measurement::launches() const {
   return counts.empty() ? std::nullopt : std::optional(median(counts));
 }
 
+std::optional<double> Measurement::items_per_second() const {
+  const Numbers wall = values(Metric::wall);
+  if (notes.items_name.empty() || wall.empty()) return std::nullopt;
+  return notes.items * 1e3 / median(wall);
+}
+
 Phases Measurement::phases() const {
   std::vector<Phases> repeats;
   for (const auto& sample : samples) repeats.push_back(sample.phases);

@@ -46,20 +46,30 @@ struct Fault {
   std::string reason;
 };
 
+/// What a case says of itself.
+struct CaseNotes {
+  /// What it set for itself, on top of the stack's settings.
+  StringMap settings;
+  /// How many things one call handles; `items_name` is empty if it did not say.
+  double items = 0;
+  std::string items_name;
+  std::string remark;
+};
+
 /// Everything measured of one case on one stack. It holds no judgement of speed.
 struct Measurement {
   std::string name;
   std::vector<Sample> samples = {};
   std::optional<Check> check = {};
   std::optional<Fault> fault = {};
-  /// What the case set for itself, on top of the stack's settings.
-  StringMap settings = {};
+  CaseNotes notes = {};
 
   /// One value for each process that measured the metric, none under its resolution.
   [[nodiscard]] Numbers values(Metric metric) const;
   /// The median over processes.
   [[nodiscard]] std::optional<double> figure(Metric metric) const;
   [[nodiscard]] std::optional<double> launches() const;
+  [[nodiscard]] std::optional<double> items_per_second() const;
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] Strings disturbances() const;
 

@@ -22,7 +22,7 @@ Measurement read_measurement(const JsonNode& node, const std::string& name) {
   if (const auto fault = node.find("fault")) {
     measurement.fault = Fault{read_verdict(*fault), fault->text_of("reason")};
   }
-  measurement.settings = node.text_map_of("settings");
+  measurement.notes = read_case_notes(node);
   return measurement;
 }
 
@@ -88,6 +88,11 @@ Check read_check(const JsonNode& node) {
   return {node.text_of("reference"), node.number_of("error").value_or(0),
           node.number_of("allowed_error").value_or(0),
           !node.find("passed") || node.flag_of("passed"), node.text_of("reason")};
+}
+
+CaseNotes read_case_notes(const JsonNode& owner) {
+  return {owner.text_map_of("settings"), owner.number_of("items").value_or(0),
+          owner.text_of("items_name"), owner.text_of("remark")};
 }
 
 Provenance read_provenance(const JsonNode& file) {

@@ -22,7 +22,9 @@ void add_measurement(Json& json, const Measurement& measurement) {
   if (const auto launches = measurement.launches()) json["launches"] = *launches;
   if (const auto phases = measurement.phases(); !phases.empty())
     json["phases"] = phases_json(phases);
-  if (!measurement.settings.empty()) json["settings"] = measurement.settings;
+  json.update(to_json(measurement.notes));
+  if (const auto rate = measurement.items_per_second())
+    json["items_per_second"] = round_to_digits(*rate, 4);
   if (measurement.check) json["check"] = to_json(*measurement.check);
   if (measurement.fault) {
     json["fault"] = {{"verdict", name_of(measurement.fault->verdict)},
@@ -95,6 +97,15 @@ Json to_json(const Check& check) {
             {"allowed_error", round_to_digits(check.allowed_error, 3)}};
   }
   if (!check.reason.empty()) json["reason"] = check.reason;
+  return json;
+}
+
+Json to_json(const CaseNotes& notes) {
+  Json json = Json::object();
+  if (!notes.settings.empty()) json["settings"] = notes.settings;
+  if (!notes.remark.empty()) json["remark"] = notes.remark;
+  if (!notes.items_name.empty())
+    json.update({{"items", notes.items}, {"items_name", notes.items_name}});
   return json;
 }
 

@@ -150,7 +150,7 @@ void Measurer::take_in(const JsonNode& event) {
     if (kind == "sample" && !has_sample_of_round(measurement)) {
       measurement.samples.push_back(read_sample(event.at("sample")));
       measurement.samples.back().round = round_;
-      measurement.settings = event.text_map_of("settings");
+      measurement.notes = read_case_notes(event.at("notes"));
     }
     if (kind == "check") {
       measurement.check = read_check(event.at("check"));

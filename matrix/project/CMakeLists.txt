@@ -22,9 +22,15 @@ set_target_properties(harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
 target_include_directories(harness PUBLIC "${harness}/include")
 target_link_libraries(harness PUBLIC libtorch "${PERFREPRO_DRIVER}" ${CMAKE_DL_LIBS})
 # Warnings are errors only in our own checks: a newer compiler must not stop a user's measurement.
-target_compile_options(harness PUBLIC -O2 -Wall -Wextra)
+target_compile_options(harness PUBLIC -O2 -Wall -Wextra "-idirafter${harness}/include/fallback")
 if("$ENV{PERFREPRO_WARNINGS_AS_ERRORS}")
   target_compile_options(harness PUBLIC -Werror)
+endif()
+
+# Precompiling ATen.h pays from about four repros on, and takes most of a gigabyte.
+if(PERFREPRO_PRECOMPILE)
+  target_precompile_headers(harness PRIVATE <perfrepro/repro.hpp>)
+  set_property(SOURCE "${harness}/torch/main.cpp" PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(torch_cupti_include)
@@ -74,6 +80,11 @@ function(add_declared_repro file)
 
   add_executable(${target} ${sources} "${harness}/torch/main.cpp")
   target_link_libraries(${target} PRIVATE harness ${libraries})
+  if(PERFREPRO_PRECOMPILE)
+    # A library's own flags may make it unusable, which costs time and is no error.
+    target_precompile_headers(${target} REUSE_FROM harness)
+    target_compile_options(${target} PRIVATE -Wno-error=invalid-pch)
+  endif()
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME "${name}" RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/repros/${target}")
 endfunction()

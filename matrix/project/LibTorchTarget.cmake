@@ -40,6 +40,8 @@ target_compile_definitions(libtorch INTERFACE
 # Nothing refers to the CUDA libraries by name, yet they must load to register their kernels.
 target_link_options(libtorch INTERFACE
   LINKER:--disable-new-dtags LINKER:--no-as-needed LINKER:--allow-shlib-undefined)
+# First, because wheels export their own copy of parts of it, whose std::filesystem crashes.
+target_link_libraries(libtorch INTERFACE -lstdc++)
 foreach(name torch torch_cpu c10 torch_cuda c10_cuda)
   if(EXISTS "${torch_root}/lib/lib${name}.so")
     target_link_libraries(libtorch INTERFACE "${torch_root}/lib/lib${name}.so")
@@ -66,9 +68,16 @@ if(torch_has_cuda)
   _perfrepro_folder_with(runtime_include cuda_runtime_api.h ${includes})
   _perfrepro_folder_with(crt_include crt/host_config.h ${includes})
   _perfrepro_folder_with(cudnn_include cudnn.h ${includes})
+  _perfrepro_folder_with(nccl_include nccl.h ${includes})
+  _perfrepro_folder_with(blas_include cublas_v2.h ${includes})
+  _perfrepro_folder_with(sparse_include cusparse.h ${includes})
+  _perfrepro_folder_with(solver_include cusolverDn.h ${includes})
+  if(runtime_include AND crt_include AND nccl_include AND blas_include AND sparse_include AND solver_include)
+    set(nccl_includes "${nccl_include}" "${blas_include}" "${sparse_include}" "${solver_include}")
+  endif()
   if(runtime_include AND crt_include)
     set(torch_cuda_includes "${runtime_include}" "${crt_include}")
-    target_include_directories(libtorch SYSTEM INTERFACE ${cudnn_include} ${torch_cuda_includes})
+    target_include_directories(libtorch SYSTEM INTERFACE ${cudnn_include} ${torch_cuda_includes} ${nccl_includes})
     _perfrepro_folder_with(torch_cupti_include cupti.h ${includes})
   endif()
 endif()
@@ -85,5 +94,6 @@ if(torch_cuda_includes AND torch_number GREATER_EQUAL 104 AND torch_number LESS 
   check_include_file_cxx(c10/cuda/CUDACachingAllocator.h allocator_header_works)
 endif()
 target_compile_definitions(libtorch INTERFACE
+  PERFREPRO_HAS_NCCL=$<BOOL:${nccl_includes}>
   PERFREPRO_HAS_CUDNN=$<BOOL:${cudnn_header_works}>
   PERFREPRO_HAS_CUDA_ALLOCATOR=$<BOOL:${allocator_header_works}>)

@@ -21,7 +21,8 @@ TEST_P(EachRepro, GivesTheRightResults) {
 
 INSTANTIATE_TEST_SUITE_P(Shipped, EachRepro,
                          testing::Values("conv2d", "conv_transpose1d", "conv_transpose2d",
-                                         "cross_map_lrn2d", "itracker"),
+                                         "cross_map_lrn2d", "itracker", "resnet50", "mm",
+                                         "varying_length", "attention_5d"),
                          [](const auto& named) { return named.param; });
 
 TEST_F(Repros, HaveEveryCaseThatTheCommittedThresholdsName) {
@@ -31,9 +32,25 @@ TEST_F(Repros, HaveEveryCaseThatTheCommittedThresholdsName) {
   const Json listed = result();
   for (const auto& repro : listed.at("repros")) {
     Strings cases;
+    ASSERT_THAT(repro.at("cases").get<std::vector<Json>>(), Not(IsEmpty())) << repro.at("name");
     for (const auto& entry : repro.at("cases")) cases.push_back(entry.at("name"));
     EXPECT_NO_THROW(store.require_known_cases(repro.at("name"), cases));
   }
+}
+
+TEST_F(Repros, HaveTorchvisionsParameterCounts) {
+  const auto label_of = [&](const char* repro, const std::string& filter) {
+    return run_command({{program_of(repro), "--device=cpu", "--benchmark_min_time=0.001",
+                         "--benchmark_filter=" + filter}})
+        .log;
+  };
+  EXPECT_THAT(label_of("resnet50", "train"), HasSubstr(" 25557032 parameters"));
+  EXPECT_THAT(label_of("input_pipeline", "efficientnet"), HasSubstr(" 19341616 parameters"));
+}
+
+TEST_F(Repros, LoadTheSameImagesFromFilesAndFromShards) {
+  const Completed checks = run_command({{program_of("input_pipeline"), "--gtest_filter=*_warm"}});
+  EXPECT_THAT(checks.log, HasSubstr("[  PASSED  ] 2 tests"));
 }
 
 TEST_F(Repros, AreGoogleBenchmarkPrograms) {

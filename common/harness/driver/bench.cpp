@@ -14,13 +14,15 @@ Bench::Bench(detail::Backend& backend, Device device, int threads, const StringM
 
 void Bench::with_case(const std::string& name, const std::function<void(detail::Body&)>& use) {
   use_ = use;
-  case_settings_.clear();
+  notes_ = {};
   backend_.run(index_of(name), *this);
 }
 
 detail::Agreement Bench::check(const std::string& name) { return backend_.check(index_of(name)); }
 
 Call Bench::time(detail::Body& body) {
+  body.prepare();
+  synchronize();
   phase_starts_.clear();
   const double cpu_before = process_cpu_milliseconds();
   call_clock_ = Stopwatch();
@@ -37,10 +39,7 @@ Call Bench::time(detail::Body& body) {
   return call;
 }
 
-void Bench::measure(detail::Body& body) {
-  synchronize();
-  use_(body);
-}
+void Bench::measure(detail::Body& body) { use_(body); }
 
 void Bench::begin_phase(const char* name) {
   synchronize();

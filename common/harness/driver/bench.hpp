@@ -35,13 +35,18 @@ class Bench : private detail::Timer {
   /// One call, from an idle device to an idle device.
   Call time(detail::Body& body);
 
-  /// What the latest case set for itself.
-  [[nodiscard]] const StringMap& case_settings() const { return case_settings_; }
+  /// What the latest case said of itself.
+  [[nodiscard]] const CaseNotes& case_notes() const { return notes_; }
 
  private:
   void measure(detail::Body& body) override;
   void begin_phase(const char* name) override;
-  void note_setting(const char* key, const char* value) override { case_settings_[key] = value; }
+  void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
+  void note_remark(const char* text) override { notes_.remark = text; }
+  void note_items(double count, const char* plural_noun) override {
+    notes_.items = count;
+    notes_.items_name = plural_noun;
+  }
 
   [[nodiscard]] int index_of(const std::string& name) const;
   void synchronize() const;
@@ -50,7 +55,7 @@ class Bench : private detail::Timer {
   Device device_;
   std::optional<GpuContext> gpu_;
   std::function<void(detail::Body&)> use_;
-  StringMap case_settings_;
+  CaseNotes notes_;
   Stopwatch call_clock_;
   std::vector<std::pair<std::string, double>> phase_starts_;
 };

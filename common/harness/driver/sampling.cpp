@@ -41,17 +41,18 @@ Sample sample_calls(Bench& bench, detail::Body& body, bool with_details) {
 
   const bool reads_allocator = on_gpu && bench.backend().reset_gpu_memory_peak();
   Numbers wall;
-  Numbers cpu;
+  double cpu_ms = 0;
   std::vector<Phases> phases;
   for (auto& call : steady_calls(bench, body)) {
     wall.push_back(call.wall_ms);
-    cpu.push_back(call.cpu_ms);
+    cpu_ms += call.cpu_ms;
     phases.push_back(std::move(call.phases));
   }
   sample.calls = static_cast<int>(wall.size());
   sample.figures[Metric::wall] = median(wall);
   sample.phases = median_phases(phases);
-  if (!on_gpu) sample.figures[Metric::device] = median(cpu);
+  // The mean, because the kernel counts other threads' time only at its ticks.
+  if (!on_gpu) sample.figures[Metric::device] = cpu_ms / sample.calls;
 
   if (reads_allocator) {
     sample.figures[Metric::memory] = bench.backend().gpu_memory_peak() / kBytesPerMebibyte;

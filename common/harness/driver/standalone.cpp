@@ -10,6 +10,7 @@
 #include "harness/driver/sampling.hpp"
 #include "results/settings.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 
 namespace perfrepro {
 namespace {
@@ -56,6 +57,15 @@ StandaloneOptions take_options(int& argc, char** argv) {
   return options;
 }
 
+/// torchrun and srun number the ranks of a node, and each takes that GPU if it can see it.
+int launchers_gpu() {
+  for (const char* name : {"LOCAL_RANK", "SLURM_LOCALID"}) {
+    const Version rank(environment_variable(name));
+    if (!rank.empty() && find_gpu(rank.part(0))) return rank.part(0);
+  }
+  return 0;
+}
+
 class CaseBenchmarks {
  public:
   explicit CaseBenchmarks(Bench& bench) : bench_(bench) {}
@@ -87,6 +97,9 @@ class CaseBenchmarks {
     for (const auto& phase : phases) {
       state.counters[phase.name + "_ms"] = {phase.ms, benchmark::Counter::kAvgIterations};
     }
+    state.SetItemsProcessed(state.iterations() *
+                            static_cast<std::int64_t>(bench_.case_notes().items));
+    state.SetLabel(bench_.case_notes().remark);
     if (const auto memory = sample_memory(bench_, body)) state.counters["memory_mib"] = *memory;
   }
 
@@ -121,7 +134,8 @@ int run_standalone(int argc, char** argv, detail::Backend& backend) {
   }
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) throw BadInput("see --help");
 
-  const Device device = options.device ? *options.device : Device{backend.gpu_works() ? 0 : -1};
+  const Device device =
+      options.device ? *options.device : Device{backend.gpu_works() ? launchers_gpu() : -1};
   Bench bench(backend, device, options.threads, options.settings);
   const Strings names = case_names(backend, device.is_gpu());
   return options.check ? run_checks(bench, names, {}) : run_benchmarks(bench, names);

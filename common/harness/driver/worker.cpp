@@ -67,8 +67,9 @@ class Worker {
             sample.disturbances.push_back(sign);
           }
         }
-        timed_.push_back({name, sample, bench_.case_settings()});
+        timed_.push_back({name, sample, {}});
       });
+      timed_.back().notes = bench_.case_notes();
     } catch (const detail::Skipped& skipped) {
       emit("skipped", {{"case", name}, {"reason", skipped.what()}});
     }
@@ -95,8 +96,9 @@ class Worker {
   void report_samples() const {
     emit("environment", to_json(loaded_environment(bench_.backend(), bench_.device())));
     for (const auto& timed : timed_) {
-      emit("sample",
-           {{"case", timed.name}, {"sample", to_json(timed.sample)}, {"settings", timed.settings}});
+      emit("sample", {{"case", timed.name},
+                      {"sample", to_json(timed.sample)},
+                      {"notes", to_json(timed.notes)}});
     }
   }
 
@@ -129,7 +131,7 @@ class Worker {
   struct Timed {
     std::string name;
     Sample sample;
-    StringMap settings;
+    CaseNotes notes;
   };
 
   Bench& bench_;

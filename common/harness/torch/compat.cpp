@@ -17,13 +17,41 @@
 
 namespace perfrepro {
 
-Tensors gradients([[maybe_unused]] const at::Tensor& output, [[maybe_unused]] const Tensors& inputs,
-                  [[maybe_unused]] const at::Tensor& upstream) {
 #if PERFREPRO_TORCH_AT_LEAST(1, 4)
+
+Tensors gradients(const at::Tensor& output, const Tensors& inputs, const at::Tensor& upstream) {
   return torch::autograd::grad({output}, inputs, {upstream}, /*retain_graph=*/true);
+}
+
+Tensors gradients(const at::Tensor& loss, const Tensors& inputs) {
+  return torch::autograd::grad({loss}, inputs);
+}
+
 #else
-  throw detail::Skipped("timing a backward pass alone needs LibTorch 1.4");
+
+Tensors gradients(const at::Tensor& /*loss*/, const Tensors& /*inputs*/) {
+  throw detail::Skipped("perfrepro::gradients needs LibTorch 1.4");
+}
+
+Tensors gradients(const at::Tensor& output, const Tensors& inputs, const at::Tensor& /*upstream*/) {
+  return gradients(output, inputs);
+}
+
 #endif
+
+void scale_and_add(const Tensors& targets, double scale, const Tensors& addends, double factor) {
+#if PERFREPRO_TORCH_AT_LEAST(2, 0)
+  if (targets.at(0).is_cuda()) {
+    if (scale != 1) at::_foreach_mul_(targets, scale);
+    at::_foreach_add_(targets, addends, factor);
+    return;
+  }
+#endif
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    at::Tensor target = targets[index];
+    if (scale != 1) target.mul_(scale);
+    target.add_(addends.at(index), factor);
+  }
 }
 
 namespace compat {

@@ -1,6 +1,9 @@
 #include "compat_internal.hpp"
 #include "trial.hpp"
 
+// After ours, which bring the standard headers that old releases forget.
+#include <ATen/Parallel.h>
+
 namespace perfrepro {
 namespace {
 
@@ -62,6 +65,25 @@ void Test::skip(const std::string& reason) { throw detail::Skipped(reason); }
 
 void Test::require_gpu(const std::string& reason) const {
   if (!on_gpu()) skip("needs a GPU: " + reason);
+}
+
+void Test::before_each_call(std::function<void()> prepare) { trial_.prepare = std::move(prepare); }
+
+void Test::count_items(std::int64_t count, const char* plural_noun) {
+  if (trial_.timer != nullptr) trial_.timer->note_items(static_cast<double>(count), plural_noun);
+}
+
+void Test::remark(const std::string& text) {
+  if (trial_.timer != nullptr) trial_.timer->note_remark(text.c_str());
+}
+
+std::vector<std::string> Test::command_for_another_process() const {
+  std::vector<std::string> arguments = {"/proc/self/exe", "--gtest_filter=" + trial_.check_name,
+                                        "--gtest_brief=1", c10::str("--device=", trial_.device),
+                                        c10::str("--threads=", at::get_num_threads())};
+  for (const auto& [key, value] : trial_.settings.values())
+    arguments.push_back(c10::str("--set=", key, "=", value));
+  return arguments;
 }
 
 void Test::phase(const char* name) {

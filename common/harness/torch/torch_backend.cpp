@@ -24,10 +24,13 @@ std::vector<Case>& registered_cases() {
 
 class ComputationBody final : public Body {
  public:
-  explicit ComputationBody(const Computation& computation) : computation_(computation) {}
+  ComputationBody(const Trial& trial, const Computation& computation)
+      : trial_(trial), computation_(computation) {}
+  void prepare() override { trial_.prepare(); }
   void call() override { computation_(); }
 
  private:
+  const Trial& trial_;
   const Computation& computation_;
 };
 
@@ -78,7 +81,7 @@ class TorchBackend final : public Backend {
     trial.timer = &timer;
     trial.on_measure = [&](const Computation& computation, const Computation& /*reference*/,
                            const std::string& /*unchecked_reason*/) {
-      ComputationBody body(computation);
+      ComputationBody body(trial, computation);
       timer.measure(body);
     };
     set_up(index, trial);
@@ -96,6 +99,7 @@ class TorchBackend final : public Backend {
       if (!unchecked_reason.empty()) return;
       allowed = allowed_error(trial);
       agreement.reference = reference ? "the case's reference" : "the same body in float64";
+      trial.prepare();
       outputs = snapshot(body());
       if (reference) expected = snapshot(reference());
     };
@@ -128,7 +132,10 @@ class TorchBackend final : public Backend {
     Trial trial{settings_, device_};
     trial.in_float64 = true;
     trial.on_measure = [&](const Computation& body, const Computation& /*reference*/,
-                           const std::string& /*unchecked_reason*/) { outputs = snapshot(body()); };
+                           const std::string& /*unchecked_reason*/) {
+      trial.prepare();
+      outputs = snapshot(body());
+    };
     set_up(index, trial);
     return outputs;
   }
@@ -136,6 +143,7 @@ class TorchBackend final : public Backend {
   void set_up(int index, Trial& trial) {
     const Case& chosen = registered_cases().at(index);
     trial.batch = device_.is_cuda() ? chosen.gpu_batch : chosen.cpu_batch;
+    trial.check_name = c10::str(name_, ".", case_name(index, device_.is_cuda()));
     at::manual_seed(0);
     const auto of_stack = settings_.values();
     Test test(trial);

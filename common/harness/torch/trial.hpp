@@ -20,6 +20,9 @@ struct Trial {
   /// Inputs are rounded to the run's dtype as usual, then widened.
   bool in_float64 = false;
 
+  /// "repro.case", as GoogleTest names its check.
+  std::string check_name = {};
+  std::function<void()> prepare = [] {};
   Random random = {};
   std::size_t kinks_from = std::numeric_limits<std::size_t>::max();
   bool measured = false;

@@ -22,4 +22,11 @@ using Tensors = std::vector<at::Tensor>;
 /// case can time the backward pass alone. Needs LibTorch 1.4.
 Tensors gradients(const at::Tensor& output, const Tensors& inputs, const at::Tensor& upstream);
 
+/// The gradients of a scalar loss. The graph is freed on the way, as in training.
+Tensors gradients(const at::Tensor& loss, const Tensors& inputs);
+
+/// targets[i] = targets[i] * scale + addends[i] * factor. On a GPU it takes few launches from
+/// LibTorch 2.0 on, as Python's optimisers do.
+void scale_and_add(const Tensors& targets, double scale, const Tensors& addends, double factor);
+
 }  // namespace perfrepro

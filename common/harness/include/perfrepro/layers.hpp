@@ -23,7 +23,23 @@ class Parameters {
     return tensor;
   }
 
+  /// A vector of one value. It is no parameter until it is kept.
+  [[nodiscard]] at::Tensor constant(std::int64_t size, double value) const {
+    return at::full({size}, value, test_.options());
+  }
+
+  /// For inference: no graph is recorded for these from now on.
+  void freeze() {
+    for (auto& parameter : all_) parameter.set_requires_grad(false);
+  }
+
   [[nodiscard]] const Tensors& all() const { return all_; }
+
+  [[nodiscard]] std::int64_t count() const {
+    std::int64_t elements = 0;
+    for (const auto& parameter : all_) elements += parameter.numel();
+    return elements;
+  }
 
   /// The results of a training step: `outputs`, then every gradient.
   [[nodiscard]] Tensors with_gradients(Tensors outputs) const {

@@ -71,6 +71,17 @@ class Test {
     submit(detail::as_computation(body), nullptr, reason);
   }
 
+  /// Runs before each call of the body, and is not timed.
+  void before_each_call(std::function<void()> prepare);
+
+  /// How many things one call handles, so that the result gives their rate.
+  void count_items(std::int64_t count, const char* plural_noun);
+  /// A line for the result. It may also follow `measure`, to say what the calls showed.
+  void remark(const std::string& text);
+
+  /// The arguments that run this case once in a new process, with this device and these settings.
+  [[nodiscard]] std::vector<std::string> command_for_another_process() const;
+
   /// Inside a body: synchronises, and counts the time from here towards this phase.
   void phase(const char* name);
 

@@ -23,6 +23,8 @@ class Interface {
 /// The timed part of a case.
 class Body : public Interface {
  public:
+  /// Comes before each call, and is not timed.
+  virtual void prepare() = 0;
   virtual void call() = 0;
 };
 
@@ -39,6 +41,8 @@ class Timer : public Interface {
   virtual void begin_phase(const char* name) = 0;
   /// A setting that this case changed for itself.
   virtual void note_setting(const char* key, const char* value) = 0;
+  virtual void note_items(double count, const char* plural_noun) = 0;
+  virtual void note_remark(const char* text) = 0;
 };
 
 /// A case's output against its reference. The texts last until the next check.
