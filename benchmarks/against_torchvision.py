@@ -28,9 +28,8 @@ def main(perfrepro: str) -> None:
 
     theirs = device_us(step, calls=10) / 1e3
     ours = run_cases(perfrepro, ["resnet50/train"])["resnet50/train"]["device_ms"]
-    print(
-        f"device time of a step: ours {ours:.2f} ms, torchvision's {theirs:.2f} ms, {ours / theirs - 1:+.1%}"
-    )
+    gap = ours / theirs - 1
+    print(f"device time of a step: ours {ours:.2f} ms, torchvision's {theirs:.2f} ms, {gap:+.1%}")
 
 
 if __name__ == "__main__":

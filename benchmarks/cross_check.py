@@ -90,9 +90,8 @@ def main(perfrepro: str) -> None:
             ("device_ms", "torch.profiler", devices[case["name"]]),
         ):
             ours = case[key] * 1e3
-            print(
-                f"{case['name']:28} {ours:7.1f} us, {timer:22} {theirs:7.1f} us, {ours / theirs - 1:+.1%}"
-            )
+            gap = ours / theirs - 1
+            print(f"{case['name']:28} {ours:7.1f} us, {timer:22} {theirs:7.1f} us, {gap:+.1%}")
 
 
 if __name__ == "__main__":

@@ -54,4 +54,5 @@ all_torch_code >"$torch_code"
   sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" |
     while read -r file; do printf '%s\n' "$build" "$file"; done
 } | xargs --delimiter '\n' --max-args 2 --max-procs "$(nproc)" \
-  clang-tidy --quiet --config-file=.clang-tidy --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics -p
+  clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 \
+  --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics -p

@@ -15,10 +15,12 @@ std::string read_plain_name(const JsonNode& node) {
   std::string name = node.text();
   const auto odd =
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
-  if (name.empty() || odd != std::string::npos || name[0] == '.' || name[0] == '-' ||
-      name == kCurrentStack) {
-    node.fail(fmt::format(
-        "'{}' cannot be a name: use letters, digits, '.', '_' and '-', and not 'current'", name));
+  if (name.empty() || odd != std::string::npos || name.find_first_of(".-") == 0 ||
+      name.back() == '.' || name == kCurrentStack) {
+    node.fail(
+        fmt::format("'{}' cannot be a name: use letters and digits with '.', '_' or '-' between "
+                    "them, and not 'current'",
+                    name));
   }
   return name;
 }

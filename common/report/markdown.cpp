@@ -35,7 +35,11 @@ std::string code_block(const Strings& lines) {
 }
 
 std::string column_name(const Overview& overview, std::size_t column) {
-  return portable_stack(*overview.columns[column].stack);
+  const Column& named = overview.columns[column];
+  const bool hardware_varies =
+      overview.columns.front().hardware != overview.columns.back().hardware;
+  return portable_stack(*named.stack) +
+         (hardware_varies && !named.hardware.empty() ? " on " + named.hardware : "");
 }
 
 std::string findings_section(const Overview& overview) {

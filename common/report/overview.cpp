@@ -166,11 +166,12 @@ class Arranger {
     Strings parts;
     for (const auto& [verdict, count] : counts)
       parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+    Strings stacks;
+    for (const auto& column : overview_.columns) add_once(stacks, column.stack->stack);
     overview_.headline = counted(archive_.size(), "result");
     if (!parts.empty()) {
-      overview_.headline +=
-          fmt::format(" on {}; latest verdicts: {}", counted(overview_.columns.size(), "stack"),
-                      join(parts, ", "));
+      overview_.headline += fmt::format(" on {}; latest verdicts: {}",
+                                        counted(stacks.size(), "stack"), join(parts, ", "));
     }
   }
 

@@ -48,6 +48,7 @@ void scale_and_add(const Tensors& targets, double scale, const Tensors& addends,
   }
 #endif
   for (std::size_t index = 0; index < targets.size(); ++index) {
+    // NOLINTNEXTLINE(performance-*): in old releases a const tensor cannot be changed in place
     at::Tensor target = targets[index];
     if (scale != 1) target.mul_(scale);
     target.add_(addends.at(index), factor);

@@ -56,7 +56,7 @@ function gridSection() {
     const here = byRepro.get(repro).filter((outcome) => outcome.column === index);
     if (!here.length) return "";
     const alike = here.filter((outcome) => outcome.verdict === here[0].verdict).length;
-    const share = alike < here.length ? element("span", { className: "faint" }, ` ${alike} of ${here.length}`) : "";
+    const share = alike < here.length && !["pass", "same"].includes(here[0].verdict) ? element("span", { className: "faint" }, ` ${alike} of ${here.length}`) : "";
     return [caseLink(here[0].case, badge(here[0])), share];
   })]);
   return rows.length ? [element("h2", {}, "Repros by stack"), table(["repro", ...data.columns.map(heading)], rows)] : [];
@@ -85,7 +85,7 @@ function caseBody(entry) {
     element("div", {}, element("h3", {}, `Across stacks: ${data.metric} on ${hardware}`),
       versionsChart(all.map((series) => ({ label: stackOf(series.column), point: unpack(series.points.at(-1)), step: series.step })), data.unit)),
     ...all.filter((series) => series.points.length > 1).map(historyOf)]);
-  return [table(["stack", "wall", "device", "first call", "memory", "limit", "verdict"], rows),
+  return [element("div", { className: "figures" }, table(["stack", "wall", "device", "first call", "memory", "limit", "verdict"], rows)),
     element("div", { className: "charts" }, ...charts)];
 }
 
@@ -107,7 +107,7 @@ function casesSection() {
   const ordered = data.cases.toSorted((left, right) => failing.has(right.name) - failing.has(left.name));
   if (!ordered.length) return [];
   return [element("h2", {}, "Cases"),
-    element("p", { className: "faint" }, "Blue: the median and its interval. Grey: one process each. Dashed: the limit. Amber: a confirmed step."),
+    element("p", { className: "faint" }, "Blue: the median and its interval. Grey: one process each. Dashed: the limit. Amber: a confirmed step from the row above, or from earlier runs."),
     ...ordered.map((entry, index) => casePanel(entry, index < Math.min(3, Math.max(1, failing.size))))];
 }
 
