@@ -39,8 +39,10 @@ actionlint
 echo "== the CUDA path, against $stack"
 program=$("$build/bin/perfrepro" build cross_map_lrn2d distributed --stack "$stack" --force | tail -n 1)
 stack_build=${program%/repros/*}
-grep --quiet 'PERFREPRO_HAS_CUDNN=1 .*PERFREPRO_HAS_NCCL=1' "$stack_build/compile_commands.json" ||
-  { echo "the CUDA path was left out: headers of CUDA, cuDNN or NCCL were not found" >&2; exit 1; }
+grep --quiet 'PERFREPRO_HAS_CUDNN=1' "$stack_build/compile_commands.json" ||
+  { echo "the CUDA path was left out: the headers of CUDA and cuDNN were not found" >&2; exit 1; }
+grep --quiet 'PERFREPRO_HAS_NCCL=1' "$stack_build/compile_commands.json" ||
+  echo "the NCCL part was left out: it needs the headers of a CUDA Toolkit"
 
 echo "== clang-tidy"
 # Clang cannot read GCC's precompiled header.

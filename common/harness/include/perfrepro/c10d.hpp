@@ -30,7 +30,7 @@ inline c10::intrusive_ptr<c10d::Backend> join_ranks(const c10::intrusive_ptr<c10
     options->timeout = timeout;
     return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, size, options);
 #else
-    Test::skip("needs the headers of NCCL and CUDA, from the stack or from CUDA_HOME");
+    Test::skip("needs the headers of NCCL and of a CUDA Toolkit; see CUDA_HOME");
 #endif
   }
   using Gloo = c10d::ProcessGroupGloo;
