@@ -92,7 +92,7 @@ set(CMAKE_REQUIRED_FLAGS "-std=c++${torch_standard} -include cstdint -include st
 if(torch_cuda_includes AND cudnn_include)
   check_include_file_cxx(cudnn.h cudnn_header_works)
 endif()
-if(torch_cuda_includes)
+if(torch_cuda_includes AND EXISTS "${torch_root}/include/torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp")
   check_include_files("nccl.h;cuda_fp16.h;cublas_v2.h;cusparse.h;cusolverDn.h" nccl_headers_work LANGUAGE CXX)
 endif()
 if(torch_cuda_includes AND torch_number GREATER_EQUAL 104 AND torch_number LESS 209)

@@ -30,7 +30,8 @@ inline c10::intrusive_ptr<c10d::Backend> join_ranks(const c10::intrusive_ptr<c10
     options->timeout = timeout;
     return c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, size, options);
 #else
-    Test::skip("needs the headers of NCCL and of a CUDA Toolkit; see CUDA_HOME");
+    Test::skip(
+        "needs ProcessGroupNCCL.hpp, which 2.16 lacks, and the headers of NCCL and a CUDA Toolkit");
 #endif
   }
   using Gloo = c10d::ProcessGroupGloo;
