@@ -53,12 +53,12 @@ function(_send_each_part result parcel)
       continue()
     endif()
     execute_process(
-      COMMAND "${CMAKE_CTEST_COMMAND}" -S "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/send_part.cmake" -DPART=${part}
+      COMMAND "${CMAKE_CTEST_COMMAND}" -S "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/send_part.cmake" -DPART=${part} -V
       WORKING_DIRECTORY "${parcel}" OUTPUT_VARIABLE said ERROR_VARIABLE said RESULT_VARIABLE failed)
     if(NOT "$ENV{CDASH_TOKEN}" STREQUAL "")
       string(REPLACE "$ENV{CDASH_TOKEN}" "<token>" said "${said}")
     endif()
-    if(failed OR said MATCHES "Submission failed" OR NOT said MATCHES "accepted as build ([0-9]+)")
+    if(failed OR NOT said MATCHES "Submission successful" OR NOT said MATCHES "accepted as build ([0-9]+)")
       string(STRIP "${said}" said)
       message(NOTICE "CDash did not accept ${part}.xml:\n${said}")
       return()

@@ -97,10 +97,14 @@ class CaseBenchmarks {
     for (const auto& phase : phases) {
       state.counters[phase.name + "_ms"] = {phase.ms, benchmark::Counter::kAvgIterations};
     }
-    state.SetItemsProcessed(state.iterations() *
-                            static_cast<std::int64_t>(bench_.case_notes().items));
     state.SetLabel(bench_.case_notes().remark);
-    if (const auto memory = sample_memory(bench_, body)) state.counters["memory_mib"] = *memory;
+    // A counter of zero would put NaN, which is not JSON, among the statistics of repetitions.
+    if (const auto items = static_cast<std::int64_t>(bench_.case_notes().items); items > 0) {
+      state.SetItemsProcessed(state.iterations() * items);
+    }
+    if (const double memory = sample_memory(bench_, body).value_or(0); memory > 0) {
+      state.counters["memory_mib"] = memory;
+    }
   }
 
   Bench& bench_;
