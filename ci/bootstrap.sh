@@ -17,7 +17,7 @@ is_installed() {
     # These may just as well come from pip, conda or a module system.
     g++) command -v "${CXX:-g++}" >/dev/null ;;
     cmake | git | shellcheck | clang-format | clang-tidy) command -v "$1" >/dev/null ;;
-    chromium) command -v chromium google-chrome chromium-browser >/dev/null ;;
+    chromium) command -v chromium google-chrome >/dev/null ;;
     ninja-build) command -v ninja >/dev/null ;;
     python3-pip) python3 -c 'import pip' 2>/dev/null || command -v uv >/dev/null ;;
     *) [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ;;
@@ -64,7 +64,9 @@ case "$mode" in
     exec "$build_folder/bin/perfrepro" run "$@"
     ;;
   tests)
-    install_missing "${packages[@]}" chromium git libgmock-dev libxml2-utils
+    # Ubuntu has Chromium only as a snap, which the report's test cannot use.
+    if grep --quiet '^ID=debian' /etc/os-release; then packages+=(chromium); fi
+    install_missing "${packages[@]}" git libgmock-dev libxml2-utils
     build -DPERFREPRO_BUILD_TESTS=ON
     exec ctest --test-dir "$build_folder" -L self-test --no-tests=error --output-on-failure --parallel "$(nproc)" "$@"
     ;;

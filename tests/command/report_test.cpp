@@ -6,21 +6,28 @@ namespace {
 
 class Reporting : public CommandTest {
  protected:
-  /// The page as headless Chromium has drawn it, without its scripts.
-  std::string drawn_page(const fs::path& file) {
-    std::string browser = "chromium";
-    for (const char* other : {"google-chrome", "chromium-browser"}) {
-      if (!find_program(browser) && find_program(other)) browser = other;
+  /// Not a snap, as Ubuntu's Chromium is: that cannot read the test's folder.
+  static std::string find_browser() {
+    for (const char* name : {"chromium", "google-chrome"}) {
+      const auto program = find_program(name);
+      if (program && !starts_with(program->string(), "/snap/")) return *program;
     }
+    return {};
+  }
+
+  /// The page as the headless browser has drawn it, without its scripts.
+  std::string drawn_page(const fs::path& file) {
     const Completed shown = run_command(
-        {{browser, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-          "--user-data-dir=" + path("browser").string(), "--dump-dom", "file://" + file.string()}});
+        {{find_browser(), "--headless", "--no-sandbox", "--disable-gpu",
+          "--disable-background-networking", "--user-data-dir=" + path("browser").string(),
+          "--dump-dom", "file://" + file.string()}});
     EXPECT_TRUE(shown.status.ok()) << shown.log;
     return shown.output.substr(std::min(shown.output.rfind("</script>"), shown.output.size()));
   }
 };
 
 TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
+  if (find_browser().empty()) GTEST_SKIP() << "needs Chromium or Chrome";
   const std::string name = "a/</script><script>document.write('x'+'y')</script>&|";
   for (int day = 10; day < 20; ++day) {
     RunResult result;
