@@ -21,6 +21,7 @@ find_package(fmt 9 REQUIRED)
 find_package(GTest 1.12 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 include(cmake/PerfreproLibrary.cmake)
 add_subdirectory(common)

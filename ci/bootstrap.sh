@@ -53,7 +53,7 @@ build() {
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=${PERFREPRO_BUILD:-$root/build}
 packages=(ca-certificates cmake g++ ninja-build python3-pip libbenchmark-dev libboost-dev libcli11-dev
-  libfmt-dev libgtest-dev libjpeg-dev nlohmann-json3-dev)
+  libfmt-dev libgtest-dev libjpeg-dev nlohmann-json3-dev zlib1g-dev)
 
 mode=${1:-}
 shift || usage

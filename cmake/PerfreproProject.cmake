@@ -109,9 +109,11 @@ endfunction()
 
 # perfrepro_add_repro(<name> SOURCES <file>... [LABELS <label>...] [SUMMARY <text>]
 #                     [MIN_TORCH <version>] [DEVICE cpu|cuda] [THREADS <count>]
-#                     [PACKAGES <package>...] [LIBRARIES <target>...])
+#                     [PACKAGES <package>...] [LIBRARIES <target>...]
+#                     [WITH <package>...] [REQUIREMENTS <file>...])
 #
-# Adds the target <name>, and the test <name>@<stack> for each of PERFREPRO_STACKS.
+# SOURCES are C++ files, or one Python file or replay file. Adds the target <name>, and the test
+# <name>@<stack> for each of PERFREPRO_STACKS.
 function(perfrepro_add_repro name)
   _perfrepro_declare("${CMAKE_BINARY_DIR}/perfrepro/declarations" ${ARGV})
   _perfrepro_add_build_target(${name} "" ${name})

@@ -2,7 +2,9 @@ _perfrepro_library(support support)
 _perfrepro_library(machine machine perfrepro_support)
 _perfrepro_library(results results perfrepro_support Threads::Threads)
 _perfrepro_library(verdict verdict perfrepro_matrix Boost::headers)
-_perfrepro_library(runner runner perfrepro_verdict)
+_perfrepro_library(trace trace perfrepro_support ZLIB::ZLIB)
+_perfrepro_library(replay replay perfrepro_trace perfrepro_results)
+_perfrepro_library(runner runner perfrepro_verdict perfrepro_replay)
 _perfrepro_library(report report perfrepro_verdict)
 
 # What every repro links: sampling, Google Benchmark and GoogleTest, the same for every stack.
@@ -13,7 +15,8 @@ target_include_directories(perfrepro_driver PRIVATE harness/include)
 target_link_libraries(perfrepro_driver PRIVATE
   perfrepro_machine perfrepro_results benchmark::benchmark GTest::gtest)
 target_link_options(perfrepro_driver PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map"  LINKER:--no-undefined LINKER:--disable-new-dtags)
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map"
+  LINKER:--no-undefined LINKER:--disable-new-dtags)
 set_target_properties(perfrepro_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -15,12 +15,19 @@ std::vector<Declaration> read_declarations(const fs::path& folder) {
     declarations.push_back(
         {node.at("name").text(), node.at("folder").text(), node.texts_of("sources"),
          node.texts_of("labels"), node.text_of("summary"), node.text_of("min_torch"),
-         node.text_of("device"), read_file(file), Version(node.text_of("threads")).part(0)});
+         node.text_of("device"), read_file(file), Version(node.text_of("threads")).part(0),
+         node.texts_of("with"), node.texts_of("requirements")});
   }
   return declarations;
 }
 
 }  // namespace
+
+Declaration::Kind Declaration::kind_of(const fs::path& source) {
+  const std::string ending = lower_case(source.extension().string());
+  if (ending == ".py") return Kind::python;
+  return ending == ".json" || ending == ".gz" ? Kind::replay : Kind::repro;
+}
 
 std::vector<Declaration> declarations_in(const Installation& installation,
                                          const std::vector<fs::path>& folders) {

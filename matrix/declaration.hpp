@@ -22,6 +22,14 @@ struct Declaration {
   std::string json;
   /// The CPU threads that it was reported with; 0 for LibTorch's default.
   int threads = 0;
+  /// For a Python file: packages as `--with` takes them, and requirements files.
+  Strings python_packages = {};
+  Strings requirements = {};
+
+  /// The last two have one source, their file.
+  enum class Kind { repro, python, replay };
+  [[nodiscard]] Kind kind() const { return kind_of(sources.at(0)); }
+  static Kind kind_of(const fs::path& source);
 };
 
 /// The repros of a CMakeLists.txt in each of these folders.

@@ -40,9 +40,9 @@ std::optional<Command> micromamba_command(const Strings& arguments) {
   return command;
 }
 
-std::optional<Command> pip_command(const Strings& arguments) {
-  if (pip_launcher().empty()) return std::nullopt;
-  Command command{pip_launcher(),
+std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher) {
+  if (launcher.empty() && pip_launcher().empty()) return std::nullopt;
+  Command command{launcher.empty() ? pip_launcher() : launcher,
                   {{"PIP_NO_CACHE_DIR", "1"},
                    {"PIP_USER", "0"},
                    {"PIP_REQUIRE_VIRTUALENV", "0"},

@@ -11,8 +11,8 @@ namespace perfrepro {
 /// Nothing if micromamba is not installed. The channel is conda-forge alone.
 std::optional<Command> micromamba_command(const Strings& arguments);
 
-/// Python's own pip, or pip run by uv. Nothing if there is neither.
-std::optional<Command> pip_command(const Strings& arguments);
+/// With no `launcher`, python3's own pip or pip run by uv; nothing if there is neither.
+std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher = {});
 
 bool has_installer(const std::string& source);
 

@@ -8,9 +8,9 @@
 
 namespace perfrepro {
 
-/// One build of torch or of cuDNN that can be installed.
+/// One build that can be installed.
 struct Package {
-  /// "torch" or "cudnn".
+  /// "torch", "cudnn" or "python".
   std::string product;
   std::string version;
   /// Empty for a CPU build. For cuDNN, the major release alone.

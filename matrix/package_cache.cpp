@@ -26,19 +26,6 @@ FileLock lock_package(const std::string& id) {
 /// Conda environments share one folder of downloads.
 FileLock lock_conda() { return {stacks_folder() / ".locks" / "conda", "using micromamba"}; }
 
-Completed install_with_conda(const Package& package) {
-  auto command = micromamba_command(
-      {"create", "--yes", "--prefix", package_prefix(package), package.requirement});
-  if (!command) throw CannotMeasure(missing_installer("conda"));
-  // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
-  if (!package.cuda.empty()) command->environment["CONDA_OVERRIDE_CUDA"] = package.cuda;
-  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
-  const FileLock lock = lock_conda();
-  Completed completed = run_with_progress(*command, "installing");
-  run_command(*micromamba_command({"clean", "--yes", "--tarballs"}));
-  return completed;
-}
-
 Completed install_with_pip(const Package& package, const fs::path& folder) {
   auto command = pip_command({"install", "--target", package_prefix(package), "--python-version",
                               package.python, "--only-binary=:all:", "--no-compile",
@@ -56,6 +43,26 @@ Completed install_with_pip(const Package& package, const fs::path& folder) {
 }
 
 }  // namespace
+
+Completed install_with_conda(const Package& package, const fs::path& prefix,
+                             const Strings& others) {
+  Strings arguments = {"create", "--yes", "--prefix", prefix, package.requirement};
+  arguments.insert(arguments.end(), others.begin(), others.end());
+  auto command = micromamba_command(arguments);
+  if (!command) throw CannotMeasure(missing_installer("conda"));
+  // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
+  if (!package.cuda.empty()) command->environment["CONDA_OVERRIDE_CUDA"] = package.cuda;
+  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
+  const FileLock lock = lock_conda();
+  Completed completed = run_with_progress(*command, "installing");
+  run_command(*micromamba_command({"clean", "--yes", "--tarballs"}));
+  return completed;
+}
+
+fs::path python_layers_folder(const std::optional<Package>& release) {
+  return (release ? stacks_folder() / release->id() : fs::weakly_canonical(cache_folder())) /
+         "python";
+}
 
 fs::path package_prefix(const Package& package) {
   return stacks_folder() / package.id() / "prefix";
@@ -99,8 +106,9 @@ void install_package(const Package& package) {
   const Stopwatch elapsed;
   try {
     fs::create_directories(folder);
-    const Completed completed =
-        package.source == "conda" ? install_with_conda(package) : install_with_pip(package, folder);
+    const Completed completed = package.source == "conda"
+                                    ? install_with_conda(package, package_prefix(package), {})
+                                    : install_with_pip(package, folder);
     if (!completed.status.ok()) {
       throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),
                                       completed.status.text(), last_lines(completed.log, 15)));
@@ -128,7 +136,7 @@ void remove_package(const Package& package) {
 void remove_leftovers() {
   for (const auto& folder : folder_entries(stacks_folder())) {
     const std::string id = folder.filename().string();
-    if (!starts_with(id, "torch-") && !starts_with(id, "cudnn-")) continue;
+    if (!contains(Strings{"torch", "cudnn", "python"}, id.substr(0, id.find('-')))) continue;
     const FileLock lock = lock_package(id);
     if (!fs::exists(folder / kRecordName)) fs::remove_all(folder);
   }

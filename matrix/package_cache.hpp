@@ -1,6 +1,7 @@
 #pragma once
 
 #include "matrix/package.hpp"
+#include "support/process.hpp"
 
 /// The packages installed under PERFREPRO_CACHE. A package counts as installed only once its
 /// record is written, which is the last step, so a broken-off install is simply done again.
@@ -14,6 +15,12 @@ bool is_installed(const Package& package);
 
 /// Does nothing if it is installed. Throws CannotMeasure with the installer's last words.
 void install_package(const Package& package);
+
+/// Makes an environment of a conda package and these others.
+Completed install_with_conda(const Package& package, const fs::path& prefix, const Strings& others);
+
+/// Holds what Python workloads added to an installed stack, or with none to the user's own stacks.
+fs::path python_layers_folder(const std::optional<Package>& release);
 
 /// Bytes on disk. Conda environments share files, so their sizes add up to more than they use.
 std::uintmax_t package_size(const Package& package);

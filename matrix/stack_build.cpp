@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/host.hpp"
+#include "support/errors.hpp"
 #include "support/file_lock.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
@@ -44,7 +45,7 @@ class StackBuild {
     return folder_ / "repros" / target_of(repro) / repro.name;
   }
 
-  /// The failure, or the empty string.
+  /// The failure, or the empty string. With no repros it builds the recorder.
   [[nodiscard]] std::string build(const std::vector<Declaration>& repros) const {
     Completed completed = configure(repros);
     if (completed.status.ok()) {
@@ -54,11 +55,12 @@ class StackBuild {
                        jobs.empty() ? std::to_string(usable_cores()) : jobs, "--target"},
                       {{"MAKEFLAGS", ""}}};
       for (const auto& repro : repros) command.arguments.push_back(target_of(repro));
+      if (repros.empty()) command.arguments.emplace_back("recorder");
       completed = run_with_progress(command, "building");
     }
     if (completed.status.ok()) return {};
     fs::remove(folder_ / "configured");  // the cause may be a package that is about to be installed
-    const fs::path log = folder_ / (repros.front().name + ".log");
+    const fs::path log = folder_ / ((repros.empty() ? "recorder" : repros.front().name) + ".log");
     write_file_atomically(log, completed.log);
     return fmt::format("it does not build against torch {}:\n{}\n(the whole log is {})",
                        libtorch_.version, telling_lines(completed.log), log.string());
@@ -106,13 +108,24 @@ fs::path build_folder(const Installation& installation, const LibTorch& libtorch
   return installation.builds / fmt::format("torch-{}-{}", libtorch.version, short_hash(identity));
 }
 
+fs::path recorder_path(const Installation& installation, const LibTorch& libtorch) {
+  return build_folder(installation, libtorch) / "librecorder.so";
+}
+
+void build_recorder(const Installation& installation, const LibTorch& libtorch) {
+  if (!fs::exists(recorder_path(installation, libtorch)))
+    progress("building the recorder of ops for torch " + libtorch.version);
+  const std::string failure = StackBuild(installation, libtorch).build({});
+  if (!failure.empty()) throw CannotMeasure("the recorder of ops is missing, because " + failure);
+}
+
 std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
                                      const std::vector<Declaration>& repros) {
   if (repros.empty()) return {};
   const StackBuild build(installation, libtorch);
   Strings missing;
   for (const auto& repro : repros) {
-    if (!fs::exists(build.program(repro))) missing.push_back(repro.name);
+    if (!fs::exists(build.program(repro))) add_once(missing, repro.name);
   }
   if (!missing.empty()) {
     progress(fmt::format("building {} for torch {}", join(missing, ", "), libtorch.version));

@@ -21,4 +21,8 @@ fs::path build_folder(const Installation& installation, const LibTorch& libtorch
 std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
                                      const std::vector<Declaration>& repros);
 
+/// The module that traces a Python workload. Building it throws CannotMeasure if it fails.
+fs::path recorder_path(const Installation& installation, const LibTorch& libtorch);
+void build_recorder(const Installation& installation, const LibTorch& libtorch);
+
 }  // namespace perfrepro

@@ -10,7 +10,8 @@ namespace perfrepro {
 namespace {
 
 constexpr const char* kFooter =
-    "A WORKLOAD is a repro, repro/case, or a repro's folder.\n"
+    "A WORKLOAD is a repro, a repro's folder, a Python file or a replay file, with or without "
+    "/case.\n"
     "A STACK is `current`, a name from `perfrepro stacks`, the path of a LibTorch or of a Python\n"
     "environment, or torch=2.3.0; any may go on with ,key=value as in current,cudnn.tf32=off.\n"
     "Exit status: 1 slower, regressed or wrong; 2 bad input; 3 could not measure; 77 all skipped.";
@@ -101,6 +102,21 @@ class Parser {
     owner.add_option(name, value, help)->type_name("N")->check(require_positive);
   }
 
+  static void texts(CLI::App& owner, const char* name, const char* kind, Strings& values,
+                    const char* help) {
+    owner.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+  }
+
+  void add_python(CLI::App& owner) {
+    texts(owner, "--with", "PACKAGE", arguments_.with, "Add a package that a Python file needs");
+    texts(owner, "-r,--requirements", "FILE", arguments_.requirements,
+          "Add those of a requirements file");
+  }
+
+  void add_output(CLI::App& owner, const char* help) {
+    owner.add_option("-o,--output", arguments_.output, help)->type_name("FILE")->required();
+  }
+
   void add_json(CLI::App& owner) {
     text(owner, "--json", "FILE", arguments_.json, "Write the result as JSON");
   }
@@ -111,14 +127,13 @@ class Parser {
 
   void add_selection(CLI::App& owner) {
     text(owner, "--stack", "STACK", arguments_.stack, "Default: current");
-    owner.add_option("-L,--label", arguments_.labels, "Add the repros with this label")
-        ->type_name("LABEL")
-        ->allow_extra_args(false);
+    texts(owner, "-L,--label", "LABEL", arguments_.labels, "Add the repros with this label");
   }
 
   CLI::App& measuring(CLI::App& owner, const char* tolerance_help) {
     add_device(owner);
     count(owner, "--threads", arguments_.threads, "LibTorch's CPU threads");
+    add_python(owner);
     add_json(owner);
     number(owner, "--budget", "SECONDS", arguments_.budget,
            "Time for measuring each workload (default 120)");
@@ -173,6 +188,18 @@ class Parser {
     add_selection(list);
     add_device(list);
     add_json(list);
+    add_python(list);
+
+    auto& import = command(
+        "import", "Make a replay file, which holds a model's ops and no data", "TRACE|FILE.py",
+        "A profiler trace with shapes (.json or .json.gz), or a Python workload");
+    add_output(import, "The replay file, a .json");
+    texts(import, "--only", "OP", arguments_.only, "Keep just this op; * stands for any letters");
+    add_json(import);
+    text(import, "--stack", "STACK", arguments_.stack, "Runs a Python file (default: current)");
+    add_device(import);
+    count(import, "--threads", arguments_.threads, "LibTorch's CPU threads");
+    add_python(import);
 
     constexpr const char* kForce = "Also for a CUDA stack that cannot run on this machine";
     auto& stacks = command("stacks", "Show, install or remove stacks", "OPERANDS",
@@ -185,14 +212,13 @@ class Parser {
                           "Default: every repro");
     add_selection(build);
     add_device(build);
+    add_python(build);
     build.add_flag("--force", arguments_.force, kForce);
     text(build, "--link-into", "DIR", arguments_.link_into, "Put a link to each program here");
 
     auto& report = command("report", "Write results as one HTML or Markdown file", "RESULT",
                            "Result files, or folders of them (default: the local history)");
-    report.add_option("-o,--output", arguments_.output, "A .html or a .md file")
-        ->type_name("FILE")
-        ->required();
+    add_output(report, "A .html or a .md file");
     text(report, "--metric", "NAME", arguments_.metric,
          "The figure to follow over time (default wall)");
 

@@ -23,6 +23,9 @@ struct Arguments {
   std::string thresholds;
   std::string stack = "current";
   Strings labels;
+  Strings with;
+  Strings requirements;
+  Strings only;
 
   std::string device;
   int threads = 0;

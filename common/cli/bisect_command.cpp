@@ -18,6 +18,8 @@ fs::path unfinished_file(const Context& context, const Workload& workload,
                          const StackResolver& resolver) {
   Strings identity = workload.cases;
   for (const auto& source : workload.declaration.sources) identity.push_back(read_file(source));
+  for (const auto& file : workload.declaration.requirements) identity.push_back(read_file(file));
+  identity.push_back(join(workload.declaration.python_packages, " "));
   identity.push_back(fmt::format(
       "{} {} {} {} {} {} {} {} {} {} {}", workload.name(), ends[0].spec.text, ends[1].spec.text,
       axis.stack_for(axis.releases.front()), axis.releases.back(), ends[1].device.text(),

@@ -27,6 +27,8 @@ int build_command(const Context& context) {
       if (program.fault->verdict == Verdict::error) status = kExitCannotMeasure;
       continue;
     }
+    // A Python file or a replay file has no program of its own.
+    if (program.executable.empty()) continue;
     fs::path shown = program.executable;
     if (!arguments.link_into.empty()) {
       shown = fs::path(arguments.link_into) / program.executable.filename();

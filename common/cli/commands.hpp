@@ -13,6 +13,7 @@ int run_command_line(const Context& context);
 int record_command(const Context& context);
 int compare_command(const Context& context);
 int bisect_command(const Context& context);
+int import_command(const Context& context);
 int report_command(const Context& context);
 int stacks_command(const Context& context);
 int build_command(const Context& context);

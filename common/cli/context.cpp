@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "matrix/requirements.hpp"
 #include "report/ctest_output.hpp"
 #include "results/history.hpp"
 #include "support/errors.hpp"
@@ -46,7 +47,19 @@ const std::vector<Declaration>& Context::known_repros() const {
 }
 
 Workloads Context::workloads(const Strings& names) const {
-  return select_workloads(installation, known_repros(), names, arguments.labels);
+  Workloads selected = select_workloads(installation, known_repros(), names, arguments.labels);
+  bool has_python = false;
+  for (auto& workload : selected) {
+    Declaration& declared = workload.declaration;
+    if (declared.kind() != Declaration::Kind::python) continue;
+    has_python = true;
+    for (const auto& package : arguments.with) add_once(declared.python_packages, package);
+    for (const auto& file : arguments.requirements) add_once(declared.requirements, file);
+    read_requirements(declared.python_packages, declared.requirements);  // fails before any install
+  }
+  if (!has_python && !(arguments.with.empty() && arguments.requirements.empty()))
+    throw BadInput("--with and --requirements are for a Python file, and no workload is one");
+  return selected;
 }
 
 Workload Context::single_workload(const std::string& name) const {
@@ -89,6 +102,7 @@ MeasureOptions Context::measure_options(const Workloads& workloads, const StackR
   options.threads = arguments.threads > 0 ? arguments.threads : preferred_threads(workloads);
   options.timeout_seconds = arguments.timeout.value_or(options.timeout_seconds);
   options.budget_seconds = arguments.budget;
+  options.compiles_anew = metric == Metric::first_call;
   options.workers = most_workers(chosen, resolver.gpu());
   return options;
 }
@@ -103,6 +117,8 @@ Invocation Context::invocation() const {
   repeat(typed.options, "--device", arguments.device);
   repeat(typed.options, "--threads",
          arguments.threads > 0 ? std::to_string(arguments.threads) : "");
+  for (const auto& package : arguments.with) repeat(typed.options, "--with", package);
+  for (const auto& file : arguments.requirements) repeat(typed.options, "--requirements", file);
   repeat(typed.thresholds_options, "--thresholds", arguments.thresholds);
   return typed;
 }

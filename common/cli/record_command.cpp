@@ -37,7 +37,8 @@ RecordRequest record_request(const Context& context) {
           arguments.relative_to,
           arguments.fixed_below,
           arguments.exception,
-          trim(arguments.reason)};
+          trim(arguments.reason),
+          arguments.local};
 }
 
 Figures saved_figures(const Context& context) {

@@ -122,6 +122,7 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
     remove_package(package);
     progress("removed " + id);
   }
+  if (contains(names, "all")) fs::remove_all(python_layers_folder(std::nullopt));
   remove_leftovers();
   print(fmt::format("removed {}\n", counted(doomed.size(), "package")));
   return 0;

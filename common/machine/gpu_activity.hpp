@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -17,6 +17,18 @@ struct GpuWork {
 
 using Span = std::pair<std::uint64_t, std::uint64_t>;
 
+/// Work on the GPU, or a call of the CUDA API. Work has the correlation of the call that began it.
+struct GpuEvent {
+  enum class Kind { kernel, copy, fill, call };
+  Kind kind = Kind::kernel;
+  /// Lasts as long as the process.
+  const std::string* name = nullptr;
+  Span span = {};
+  std::uint32_t correlation = 0;
+  /// For a call: the thread's number in the system.
+  std::uint32_t thread = 0;
+};
+
 /// The length covered by at least one span: kernels that overlap on two streams count once.
 std::uint64_t covered_length(std::vector<Span> spans);
 
@@ -26,14 +38,22 @@ std::uint64_t covered_length(std::vector<Span> spans);
 /// Launches stay slower in a process that has used CUPTI, so take wall times first.
 class GpuActivity {
  public:
+  enum class Detail { times, each_launch };
+
   /// Throws CannotMeasure if CUPTI is missing or refuses.
-  GpuActivity();
+  explicit GpuActivity(Detail detail = Detail::times);
 
   /// The work finished since the last call. Synchronise first.
   GpuWork take();
+  /// The same one by one, for Detail::each_launch.
+  std::vector<GpuEvent> take_events();
+
+  /// On the clock of the spans.
+  [[nodiscard]] std::uint64_t now_ns() const;
 
  private:
   SharedLibrary cupti_;
+  int (*read_clock_)(std::uint64_t*);
 };
 
 }  // namespace perfrepro

@@ -30,7 +30,9 @@ bool follows_the_release(const std::string& key, const std::string& base,
   if (key == "blas") return product(base) == product(candidate);
   if (key == "onednn") return !base.empty() && !candidate.empty();
   if (key == "cpu_capability" && (base.empty() || candidate.empty())) return true;
-  return contains(Strings{"torch", "cuda", "cudnn", "string_abi", "python"}, key);
+  return contains(Strings{"torch", "cuda", "cudnn", "string_abi", "python", "numpy", "torchaudio",
+                          "torchvision", "triton"},
+                  key);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "results/metric.hpp"
+#include "results/outputs.hpp"
 #include "results/verdict.hpp"
 #include "support/statistics.hpp"
 
@@ -46,6 +47,21 @@ struct Fault {
   std::string reason;
 };
 
+/// Another case of the same repro that does this one's work in a better way.
+struct KnownCure {
+  std::string case_name;
+  /// The line of Python that makes the change, and what it does to the values.
+  std::string python;
+  std::string effect;
+};
+
+/// An op's part in the sum of a replay.
+struct Summand {
+  double count = 1;
+  /// A fraction.
+  double traced_share = 0;
+};
+
 /// What a case says of itself.
 struct CaseNotes {
   /// What it set for itself, on top of the stack's settings.
@@ -54,6 +70,9 @@ struct CaseNotes {
   double items = 0;
   std::string items_name;
   std::string remark;
+  /// Its first call runs torch.compile.
+  bool compiles = false;
+  std::optional<KnownCure> cure = {};
 };
 
 /// Everything measured of one case on one stack. It holds no judgement of speed.
@@ -63,6 +82,10 @@ struct Measurement {
   std::optional<Check> check = {};
   std::optional<Fault> fault = {};
   CaseNotes notes = {};
+  std::optional<Summand> summand = {};
+  bool is_sum = false;
+  /// Of the first two processes.
+  std::vector<Outputs> outputs = {};
 
   /// One value for each process that measured the metric, none under its resolution.
   [[nodiscard]] Numbers values(Metric metric) const;

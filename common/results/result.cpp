@@ -14,4 +14,17 @@ std::vector<Measurement> RunResult::measurements() const {
   return all;
 }
 
+const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
+  const auto rank = [&](const ComparedCase& compared) {
+    const double ratio = compared.ratio->estimate;
+    return std::pair(compared.base.is_sum, verdict == Verdict::slower ? ratio : 1 / ratio);
+  };
+  const ComparedCase* most = nullptr;
+  for (const auto& compared : comparison.cases) {
+    if (compared.verdict != verdict || !compared.ratio) continue;
+    if (most == nullptr || rank(*most) < rank(compared)) most = &compared;
+  }
+  return most;
+}
+
 }  // namespace perfrepro

@@ -79,6 +79,8 @@ struct ComparedCase {
   std::optional<Interval> ratio = {};
   /// Clear changes in the figures that did not decide the verdict.
   Strings notes = {};
+  /// How the two stacks' values differ, if they clearly do.
+  std::string different_values = {};
 
   [[nodiscard]] const std::string& name() const { return base.name; }
 };
@@ -96,6 +98,9 @@ struct Comparison {
   Strings notes;
   std::string summary;
 };
+
+/// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
+const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
 
 template <class Result>
 std::vector<Verdict> verdicts_of(const Result& result) {

@@ -19,6 +19,7 @@ void require_kind(const JsonNode& file, const std::string& kind);
 Json to_json(const Environment& environment);
 Json to_json(const Sample& sample);
 Json to_json(const Check& check);
+Json to_json(const Outputs& outputs);
 /// Members for the object of a measurement.
 Json to_json(const CaseNotes& notes);
 Json to_json(const MeasuredStack& measured);
@@ -30,6 +31,7 @@ Environment read_environment(const JsonNode& node);
 Interval read_interval(const JsonNode& owner, const char* estimate_key);
 Sample read_sample(const JsonNode& node);
 Check read_check(const JsonNode& node);
+Outputs read_outputs(const JsonNode& node);
 CaseNotes read_case_notes(const JsonNode& owner);
 Provenance read_provenance(const JsonNode& file);
 MeasuredStack read_measured_stack(const JsonNode& node);

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <cmath>
+#include <nlohmann/json.hpp>
+
 #include "results/result_json.hpp"
 
 namespace perfrepro {
@@ -23,6 +26,9 @@ Measurement read_measurement(const JsonNode& node, const std::string& name) {
     measurement.fault = Fault{read_verdict(*fault), fault->text_of("reason")};
   }
   measurement.notes = read_case_notes(node);
+  if (const auto count = node.number_of("count"))
+    measurement.summand = Summand{*count, node.at("traced_share").number()};
+  measurement.is_sum = node.flag_of("is_sum");
   return measurement;
 }
 
@@ -90,9 +96,28 @@ Check read_check(const JsonNode& node) {
           !node.find("passed") || node.flag_of("passed"), node.text_of("reason")};
 }
 
+Outputs read_outputs(const JsonNode& node) {
+  const auto numbers = [](const JsonNode& list) {
+    Numbers values;
+    for (const auto& item : list.items())
+      values.push_back(item.raw().is_null() ? NAN : item.number());
+    return values;
+  };
+  Outputs outputs;
+  for (const auto& tensor : node.items_of("tensors")) {
+    outputs.tensors.push_back(
+        {tensor.text_of("shape"), numbers(tensor.at("values")), tensor.flag_of("is_coarse")});
+  }
+  if (const auto draws = node.find("draws")) outputs.draws = numbers(*draws);
+  return outputs;
+}
+
 CaseNotes read_case_notes(const JsonNode& owner) {
-  return {owner.text_map_of("settings"), owner.number_of("items").value_or(0),
-          owner.text_of("items_name"), owner.text_of("remark")};
+  CaseNotes notes{owner.text_map_of("settings"), owner.number_of("items").value_or(0),
+                  owner.text_of("items_name"), owner.text_of("remark"), owner.flag_of("compiles")};
+  if (const auto cure = owner.find("known_cure"))
+    notes.cure = KnownCure{cure->text_of("case"), cure->text_of("python"), cure->text_of("effect")};
+  return notes;
 }
 
 Provenance read_provenance(const JsonNode& file) {
@@ -148,6 +173,7 @@ Comparison read_comparison(const JsonNode& file) {
                           node.text_of("reason")};
     if (node.find("ratio")) compared.ratio = read_interval(node, "ratio");
     compared.notes = node.texts_of("notes");
+    compared.different_values = node.text_of("different_values");
     comparison.cases.push_back(std::move(compared));
   }
   return comparison;

@@ -25,6 +25,9 @@ void add_measurement(Json& json, const Measurement& measurement) {
   json.update(to_json(measurement.notes));
   if (const auto rate = measurement.items_per_second())
     json["items_per_second"] = round_to_digits(*rate, 4);
+  if (const auto& summand = measurement.summand)
+    json.update({{"count", summand->count}, {"traced_share", stored(summand->traced_share)}});
+  if (measurement.is_sum) json["is_sum"] = true;
   if (measurement.check) json["check"] = to_json(*measurement.check);
   if (measurement.fault) {
     json["fault"] = {{"verdict", name_of(measurement.fault->verdict)},
@@ -100,8 +103,23 @@ Json to_json(const Check& check) {
   return json;
 }
 
+Json to_json(const Outputs& outputs) {
+  Json json = {{"tensors", Json::array()}};
+  for (const auto& tensor : outputs.tensors) {
+    json["tensors"].push_back(
+        {{"shape", tensor.shape}, {"values", tensor.values}, {"is_coarse", tensor.is_coarse}});
+  }
+  if (outputs.draws) json["draws"] = *outputs.draws;
+  return json;
+}
+
 Json to_json(const CaseNotes& notes) {
   Json json = Json::object();
+  if (notes.compiles) json["compiles"] = true;
+  if (const auto& cure = notes.cure) {
+    json["known_cure"] = {
+        {"case", cure->case_name}, {"python", cure->python}, {"effect", cure->effect}};
+  }
   if (!notes.settings.empty()) json["settings"] = notes.settings;
   if (!notes.remark.empty()) json["remark"] = notes.remark;
   if (!notes.items_name.empty())
@@ -159,6 +177,7 @@ Json to_json(const Comparison& comparison) {
     entry["low"] = ratio ? Json(stored(ratio->low)) : Json();
     entry["high"] = ratio ? Json(stored(ratio->high)) : Json();
     entry["notes"] = compared.notes;
+    if (!compared.different_values.empty()) entry["different_values"] = compared.different_values;
     add_measurement(entry["base"], compared.base);
     add_measurement(entry["candidate"], compared.candidate);
     json["cases"].push_back(std::move(entry));

@@ -12,12 +12,7 @@ namespace perfrepro {
 namespace {
 
 const ComparedCase* most_slowed(const Comparison& comparison) {
-  const ComparedCase* worst = nullptr;
-  for (const auto& compared : comparison.cases) {
-    if (compared.verdict != Verdict::slower) continue;
-    if (worst == nullptr || compared.ratio->estimate > worst->ratio->estimate) worst = &compared;
-  }
-  return worst;
+  return most_changed(comparison, Verdict::slower);
 }
 
 class Bisector {
@@ -102,9 +97,11 @@ class Bisector {
       return point;
     }
     try {
-      const Comparison comparison = compare(
-          release, axis_.releases.back(), {bisection_.case_name},
-          [&](const auto& compared) { return standing_of(compared) != Standing::untested; });
+      const Comparison comparison = compare(release, axis_.releases.back(), {bisection_.case_name},
+                                            [&](const auto& compared) {
+                                              return compared.name() != bisection_.case_name ||
+                                                     standing_of(compared) != Standing::untested;
+                                            });
       const ComparedCase& compared = comparison.cases.at(0);
       point = {release,
                standing_of(compared),

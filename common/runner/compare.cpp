@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "results/weighted_sum.hpp"
 #include "support/errors.hpp"
 #include "verdict/intervals.hpp"
 
@@ -34,6 +35,22 @@ Strings names_on_either(const std::vector<Measurement>& base,
   return kept;
 }
 
+/// Makes each sum anew, of the ops that ran on both sides.
+void sum_shared_ops(std::vector<std::pair<Measurement, Measurement>>& pairs) {
+  std::vector<Measurement> of_base;
+  std::vector<Measurement> of_candidate;
+  for (const auto& [before, after] : pairs) {
+    if (before.fault || after.fault || !before.summand || !after.summand) continue;
+    of_base.push_back(before);
+    of_candidate.push_back(after);
+  }
+  for (auto& [before, after] : pairs) {
+    if (!before.is_sum || !after.is_sum || before.fault || after.fault) continue;
+    before = weighted_sum(before.name, of_base);
+    after = weighted_sum(after.name, of_candidate);
+  }
+}
+
 void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
                const std::vector<Measurement>& candidate) {
   std::vector<std::pair<Measurement, Measurement>> pairs;
@@ -43,6 +60,7 @@ void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
         pairs.emplace_back(counterpart(base, name), counterpart(candidate, name));
     if (!before.fault && !after.fault) ++questions;
   }
+  sum_shared_ops(pairs);
   const CompareRule rule{comparison.metric, comparison.tolerance,
                          std::max<std::size_t>(1, questions)};
   comparison.cases.clear();

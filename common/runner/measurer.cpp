@@ -6,6 +6,7 @@
 
 #include "machine/host.hpp"
 #include "results/result_json.hpp"
+#include "results/weighted_sum.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -33,28 +34,41 @@ bool Budget::allows(std::size_t rounds, std::size_t needed) const {
   return spent_.seconds() < seconds_.value_or(kDefaultSeconds);
 }
 
+std::unique_ptr<WorkerProcess> start_worker(const Program& program, const Stack& stack,
+                                            const MeasureOptions& options) {
+  // --timeout is about cases; a first start from a slow disk may well take longer.
+  constexpr double kShortestStartSeconds = 120;
+  const Json setup = {{"device", stack.device.text()},
+                      {"threads", options.threads},
+                      {"settings", stack.spec.settings()}};
+  return std::make_unique<WorkerProcess>(program.command, setup,
+                                         std::max(options.timeout_seconds, kShortestStartSeconds));
+}
+
 Measurer::Measurer(const Program& program, const Stack& stack, const MeasureOptions& options,
                    std::vector<Measurement> blank)
-    : program_(program), stack_(stack), options_(options), measurements_(std::move(blank)) {}
+    : program_(program),
+      stack_(stack),
+      options_(options),
+      measurements_(std::move(blank)),
+      notes_(program.notes) {
+  stack_.libtorch = program.libtorch;
+}
 
 void Measurer::add_case(const std::string& name) {
   const Strings& cases = stack_.device.is_gpu() ? program_.gpu_cases : program_.cpu_cases;
-  if (contains(cases, name) && find_measurement(measurements_, name) == nullptr) {
-    measurements_.push_back({name});
+  if (!contains(cases, name)) return;
+  Program narrowed = program_;
+  narrowed.workload.cases = {name};
+  for (const auto& blank : narrowed.blank_measurements(stack_.device)) {
+    if (find_measurement(measurements_, blank.name) == nullptr) measurements_.push_back(blank);
   }
 }
 
 void Measurer::start_ahead(int count) {
   if (!idle_.empty() || !starting_.empty() || program_.fault) return;
-  const Json setup = {{"device", stack_.device.text()},
-                      {"threads", options_.threads},
-                      {"settings", stack_.spec.settings()}};
-  // --timeout is about cases; a first start from a slow disk may well take longer.
-  constexpr double kShortestStartSeconds = 120;
-  for (int started = 0; started < count; ++started) {
-    starting_.push_back(std::make_unique<WorkerProcess>(
-        program_.command, setup, std::max(options_.timeout_seconds, kShortestStartSeconds)));
-  }
+  for (int started = 0; started < count; ++started)
+    starting_.push_back(start_worker(program_, stack_, options_));
 }
 
 void Measurer::wait_until_idle() {
@@ -76,11 +90,14 @@ void Measurer::wait_until_idle() {
 }
 
 void Measurer::measure_round(const Strings& cases, bool details) {
+  const bool sums = contains(cases, program_.sum_case);
   const auto pending = [&] {
     Strings names;
     for (const auto& measurement : measurements_) {
       const bool is_done = has_sample_of_round(measurement) && measurement.check;
-      if (contains(cases, measurement.name) && !measurement.fault && !is_done) {
+      const bool is_wanted =
+          sums ? measurement.summand.has_value() : contains(cases, measurement.name);
+      if (is_wanted && !measurement.fault && !is_done) {
         names.push_back(measurement.name);
       }
     }
@@ -94,6 +111,7 @@ void Measurer::measure_round(const Strings& cases, bool details) {
     idle_.pop_front();
     run_job(*worker, pending(), details);
   }
+  if (sums) measurement_of(program_.sum_case) = weighted_sum(program_.sum_case, measurements_);
   ++round_;
 }
 
@@ -102,7 +120,10 @@ void Measurer::run_job(WorkerProcess& worker, const Strings& cases, bool details
   for (const auto& name : cases) {
     if (!measurement_of(name).check) unchecked.push_back(name);
   }
+  if (options_.compiles_anew && !program_.compile_cache.empty())
+    fs::remove_all(program_.compile_cache);
   worker.send({{"cases", cases},
+               {"brief", !program_.summands.empty()},
                {"check", unchecked},
                {"details", details},
                {"own_processes", WorkerProcess::alive()}});
@@ -147,17 +168,28 @@ void Measurer::take_in(const JsonNode& event) {
     Measurement& measurement = measurement_of(event.at("case").text());
     if (measurement.fault) return;
     if (kind == "skipped") measurement.fault = {Verdict::skipped, event.text_of("reason")};
-    if (kind == "sample" && !has_sample_of_round(measurement)) {
-      measurement.samples.push_back(read_sample(event.at("sample")));
-      measurement.samples.back().round = round_;
-      measurement.notes = read_case_notes(event.at("notes"));
-    }
+    if (kind == "sample" && !has_sample_of_round(measurement)) take_sample(measurement, event);
     if (kind == "check") {
       measurement.check = read_check(event.at("check"));
       if (!measurement.check->passed)
         measurement.fault = {Verdict::wrong, measurement.check->reason};
     }
   }
+}
+
+void Measurer::take_sample(Measurement& measurement, const JsonNode& event) {
+  Sample sample = read_sample(event.at("sample"));
+  sample.round = round_;
+  measurement.notes = read_case_notes(event.at("notes"));
+  if (measurement.notes.compiles && !options_.compiles_anew) {
+    if (!measurement.samples.empty()) sample.figures.erase(Metric::first_call);
+    measurement.notes.remark =
+        "its first call compiles, and is from the first process alone; --metric first_call "
+        "compiles in each";
+  }
+  if (measurement.outputs.size() < 2)
+    measurement.outputs.push_back(read_outputs(event.at("outputs")));
+  measurement.samples.push_back(std::move(sample));
 }
 
 void Measurer::fault_all(const Fault& fault) {

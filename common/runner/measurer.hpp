@@ -21,7 +21,13 @@ struct MeasureOptions {
   std::optional<double> budget_seconds;
   /// How many workers may be alive at once; see `most_workers`.
   int workers = 1;
+  /// Every process begins with an empty compile cache, and not only the first.
+  bool compiles_anew = false;
 };
+
+/// A worker that has been told its device and settings.
+std::unique_ptr<WorkerProcess> start_worker(const Program& program, const Stack& stack,
+                                            const MeasureOptions& options);
 
 /// Workers start side by side, one a core, as far as the GPU has room for their contexts.
 int most_workers(Device device, const std::optional<Gpu>& gpu);
@@ -50,6 +56,8 @@ class Measurer {
   /// Adds a case that was not asked for, if the workload has it on this device.
   void add_case(const std::string& name);
 
+  void compile_anew() { options_.compiles_anew = true; }
+
   /// Starts workers for later rounds, if none is waiting.
   void start_ahead(int count);
   /// Returns once every started worker sits idle, so that none loads while another measures.
@@ -66,12 +74,13 @@ class Measurer {
  private:
   void run_job(WorkerProcess& worker, const Strings& cases, bool details);
   void take_in(const JsonNode& event);
+  void take_sample(Measurement& measurement, const JsonNode& event);
   void fault_all(const Fault& fault);
   [[nodiscard]] bool has_sample_of_round(const Measurement& measurement) const;
   Measurement& measurement_of(const std::string& name);
 
   const Program& program_;
-  const Stack& stack_;
+  Stack stack_;
   MeasureOptions options_;
   std::deque<std::unique_ptr<WorkerProcess>> starting_;
   std::deque<std::unique_ptr<WorkerProcess>> idle_;

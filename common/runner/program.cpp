@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "matrix/stack_build.hpp"
+#include "runner/own_workloads.hpp"
 #include "runner/protocol.hpp"
 #include "runner/worker_process.hpp"
 #include "support/errors.hpp"
@@ -34,7 +35,32 @@ JsonNode ask_for_cases(const Program& program) {
   return cases;
 }
 
+/// What is compiled for a workload: its own sources, or the replay program.
+std::optional<Declaration> what_to_build(const Installation& installation,
+                                         const Declaration& declared) {
+  if (declared.kind() == Declaration::Kind::python) return std::nullopt;
+  if (declared.kind() == Declaration::Kind::repro) return declared;
+  return declarations_in(installation, {installation.resources / "common/harness/replay"}).at(0);
+}
+
+void prepare_built(Program& program, const BuiltRepro& built, const Stack& stack) {
+  if (!built.failure.empty()) throw CannotMeasure(built.failure);
+  program.command = {{built.program, kWorkerFlag}, stack.environment()};
+  if (program.workload.declaration.kind() == Declaration::Kind::replay)
+    return prepare_replay(program);
+  program.executable = built.program;
+  const JsonNode cases = ask_for_cases(program);
+  program.cpu_cases = cases.texts_of("cpu");
+  program.gpu_cases = cases.texts_of("cuda");
+  if (program.cpu_cases.empty()) throw CannotMeasure("it defines no case");
+}
+
 }  // namespace
+
+void Program::require_ready() const {
+  if (fault && fault->verdict == Verdict::skipped) throw CannotRunHere(fault->reason);
+  if (fault) throw CannotMeasure(fault->reason);
+}
 
 Strings Program::all_cases() const {
   Strings names = gpu_cases;
@@ -48,7 +74,12 @@ std::vector<Measurement> Program::blank_measurements(Device device) const {
   const Strings& elsewhere = device.is_gpu() ? cpu_cases : gpu_cases;
   std::vector<Measurement> measurements;
   for (const auto& name : here) {
-    if (workload.cases.empty() || contains(workload.cases, name)) measurements.push_back({name});
+    const auto summand = summands.find(name);
+    const bool is_summed = summand != summands.end() && contains(workload.cases, sum_case);
+    if (!workload.cases.empty() && !contains(workload.cases, name) && !is_summed) continue;
+    measurements.push_back({name});
+    measurements.back().is_sum = name == sum_case;
+    if (summand != summands.end()) measurements.back().summand = summand->second;
   }
   for (const auto& name : workload.cases) {
     if (contains(here, name)) continue;
@@ -69,22 +100,25 @@ std::vector<Program> prepare_programs(const Installation& installation, const St
   std::vector<Declaration> to_build;
   for (const auto& workload : workloads) {
     programs.push_back({workload});
-    programs.back().fault = why_not_built(workload.declaration, stack, for_any_device);
-    if (!programs.back().fault) to_build.push_back(workload.declaration);
+    Program& program = programs.back();
+    program.libtorch = stack.libtorch;
+    program.fault = why_not_built(workload.declaration, stack, for_any_device);
+    const auto compiled = what_to_build(installation, workload.declaration);
+    if (compiled && !program.fault) program.fault = why_not_built(*compiled, stack, for_any_device);
+    if (compiled && !program.fault) to_build.push_back(*compiled);
   }
   const auto built = build_repros(installation, stack.libtorch, to_build);
   auto next = built.begin();
   for (auto& program : programs) {
     if (program.fault) continue;
-    const BuiltRepro& repro = *next++;
-    program.executable = repro.program;
-    program.command = {{repro.program, kWorkerFlag}, stack.environment()};
     try {
-      if (!repro.failure.empty()) throw CannotMeasure(repro.failure);
-      const JsonNode cases = ask_for_cases(program);
-      program.cpu_cases = cases.texts_of("cpu");
-      program.gpu_cases = cases.texts_of("cuda");
-      if (program.cpu_cases.empty()) throw CannotMeasure("it defines no case");
+      if (program.workload.declaration.kind() == Declaration::Kind::python) {
+        prepare_python(program, installation, stack);
+      } else {
+        prepare_built(program, *next++, stack);
+      }
+    } catch (const CannotRunHere& error) {
+      program.fault = {Verdict::skipped, error.what()};
     } catch (const CannotMeasure& error) {
       program.fault = {Verdict::error, error.what()};
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,18 @@ struct Program {
   Strings gpu_cases = {};
   /// Set if it cannot run at all.
   std::optional<Fault> fault = {};
+  /// The one that it must load.
+  LibTorch libtorch = {};
+  Strings notes = {};
+  /// For a replay: the case that is the sum, and the part of each other case in it.
+  std::string sum_case = {};
+  std::map<std::string, Summand> summands = {};
+  /// Holds files that its workers need, and for a Python file torch.compile's cache.
+  std::shared_ptr<TemporaryFolder> scratch = {};
+  fs::path compile_cache = {};
+
+  /// Throws CannotRunHere or CannotMeasure if it has a fault.
+  void require_ready() const;
 
   [[nodiscard]] Strings all_cases() const;
 

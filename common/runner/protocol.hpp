@@ -5,8 +5,9 @@
 ///
 ///   request {list: true}                               event cases {cpu, cuda}; the end
 ///   request {device, threads, settings}                events environment, ready
-///   request {cases, check, details, own_processes}     for each case, begin {case, stage};
-///                                                      then environment, sample..., check..., done
+///   request {cases, check, details, brief,             for each case, begin {case, stage};
+///            own_processes}                            then environment, sample..., check..., done
+///   or      {cases, trace, for_replay, brief}          begin...; done, once the trace is written
 ///
 /// A worker waits between `ready` and its job, so several can start at once and still measure one
 /// at a time. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`

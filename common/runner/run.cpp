@@ -22,6 +22,7 @@ class WorkloadRun {
       : store_(store),
         options_(options),
         measurer_(program, stack, options.measure, program.blank_measurements(stack.device)),
+        path_(program.workload.path),
         rule_{{}, {stack.spec.text}, cases_in_run, options.margin} {}
 
   void measure() {
@@ -54,8 +55,9 @@ class WorkloadRun {
     for (const auto& threshold : store_.in_force(measurer_.environment())) {
       if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
       if (options_.metric && threshold.metric != *options_.metric) continue;
-      rule_.thresholds.push_back(threshold);
+      if (!threshold.is_baseline_of_other_than(path_)) rule_.thresholds.push_back(threshold);
     }
+    if (limits_any(Metric::first_call)) measurer_.compile_anew();
     rule_.questions = std::max(rule_.questions, rule_.thresholds.size());
     for (const auto& threshold : rule_.thresholds) {
       if (threshold.is_ratio()) measurer_.add_case(threshold.relative_to);
@@ -111,6 +113,7 @@ class WorkloadRun {
   const ThresholdStore& store_;
   const RunOptions& options_;
   Measurer measurer_;
+  std::string path_;
   LimitRule rule_;
 };
 
@@ -153,13 +156,17 @@ void store_missing_baselines(RunResult& result, const ThresholdStore& store, Met
     const bool has_latency =
         std::any_of(in_force.begin(), in_force.end(), [&](const auto& threshold) {
           return threshold.case_name == judged.name() && threshold.metric == metric &&
-                 !threshold.is_ratio();
+                 !threshold.is_ratio() &&
+                 !threshold.is_baseline_of_other_than(
+                     lookup(result.workload_files, workload_of(judged.name())));
         });
     if (!has_latency) missing.push_back(judged.name());
   }
   Thresholds baseline = fs::exists(file) ? read_thresholds(file) : Thresholds{};
   std::size_t stored = 0;
-  for (const auto& change : record_limits(baseline, result, missing, {metric})) {
+  RecordRequest request{metric};
+  request.is_local = true;
+  for (const auto& change : record_limits(baseline, result, missing, request)) {
     if (!change.left_out.empty()) continue;
     ++stored;
     for (auto& judged : result.cases) {

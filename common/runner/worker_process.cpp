@@ -62,7 +62,9 @@ void WorkerProcess::wait_for_exit() {
 JsonNode list_cases(const Command& command) {
   constexpr double kTimeoutSeconds = 300;
   WorkerProcess worker(command, {{"list", true}}, kTimeoutSeconds);
-  return worker.next_event();
+  JsonNode event = worker.next_event();
+  if (event.at("event").text() == "skipped") throw CannotRunHere(event.text_of("reason"));
+  return event;
 }
 
 }  // namespace perfrepro

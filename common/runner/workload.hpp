@@ -24,10 +24,14 @@ struct Workload {
 
 using Workloads = std::vector<Workload>;
 
-/// Reads WORKLOAD arguments: `repro`, `repro/case`, or a repro's folder. With neither arguments nor
-/// labels, it is every repro of the catalogue but the slow ones.
+/// Reads WORKLOAD arguments: a repro, its folder, a Python file or a replay file, any of them with
+/// `/case` after it. With neither arguments nor labels, it is every repro of the catalogue but the
+/// slow ones.
 Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
                            const Strings& arguments, const Strings& labels);
+
+/// What to tell the user of such a Python file.
+std::string no_bench_function(const fs::path& file);
 
 /// The CPU, if every one of these is a report about CPUs.
 std::optional<Device> preferred_device(const Workloads& workloads);

@@ -61,6 +61,8 @@ std::string json_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string json_text(const std::string& text) { return json_line(text); }
+
 void write_json_file(const fs::path& path, const Json& value) {
   write_file_atomically(path, value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
 }

@@ -16,6 +16,8 @@ using Json = nlohmann::ordered_json;
 
 /// Bytes that are not UTF-8, as in a program's output, are replaced rather than refused.
 std::string json_line(const Json& value);
+/// In quotes, with escapes that Python reads too.
+std::string json_text(const std::string& text);
 void write_json_file(const fs::path& path, const Json& value);
 
 /// A value in a JSON document. Each complaint is a BadInput that names the file and the line.

@@ -4,6 +4,7 @@
 
 #include "support/units.hpp"
 #include "verdict/intervals.hpp"
+#include "verdict/output_rule.hpp"
 
 namespace perfrepro {
 namespace {
@@ -71,6 +72,9 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
   }
   compared.ratio = ratio_interval(before, after, rule.questions);
   compared.notes = changes_in_other_figures(base, candidate, rule);
+  // A replayed op's inputs need not belong together, so kernels may fairly differ on them.
+  if (const auto change = change_in_outputs(base, candidate); change && !base.summand)
+    compared.different_values = change->clear_difference;
   const std::size_t processes = std::min(before.size(), after.size());
   if (processes >= kFewestProcesses) {
     compared.verdict = verdict_on_ratio(*compared.ratio, rule.tolerance);

@@ -108,8 +108,8 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
   change.limit.limit =
       round_up_to_digits(limit_for(value, measurement, environment.on_gpu(), request), 3);
   if (stored == thresholds.end()) stored = thresholds.insert(stored, fresh);
-  stored->workload_file =
-      fs::path(lookup(result.workload_files, workload_of(measurement.name))).filename();
+  const fs::path path = lookup(result.workload_files, workload_of(measurement.name));
+  stored->workload_file = request.is_local ? path : path.filename();
   if (request.as_exception) {
     store_exception(*stored, lasting_name(result.measured), request, change);
   } else {

@@ -16,6 +16,8 @@ struct RecordRequest {
   /// Stores the limit for this stack alone, beside the usual one.
   bool as_exception = false;
   std::string reason = {};
+  /// For the local baseline, which may hold paths.
+  bool is_local = false;
 };
 
 struct LimitChange {

@@ -59,20 +59,19 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
   const auto found = cases_with(comparison.cases, verdict);
   if (found.empty()) return;
   const bool slower = verdict == Verdict::slower;
-  const auto size = [&](const ComparedCase* compared) {
-    return slower ? compared->ratio->estimate : 1 / compared->ratio->estimate;
-  };
-  const ComparedCase* largest =
-      *std::max_element(found.begin(), found.end(),
-                        [&](auto* left, auto* right) { return size(left) < size(right); });
+
+  const ComparedCase* largest = most_changed(comparison, verdict);
   const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
                      : slower                            ? "larger"
                                                          : "smaller";
   clauses.push_back(fmt::format(
-      "{} is {} {} on {} ({} to {}){}", largest->name(), format_excess(size(largest)), word,
+      "{} is {} {} on {} ({} to {}){}", largest->name(),
+      format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
       comparison.candidate.stack, format_ratio(largest->ratio->low),
       format_ratio(largest->ratio->high),
-      found.size() > 1 ? fmt::format(", the most of {}", counted(found.size(), "such case")) : ""));
+      found.size() > 1 ? fmt::format(", {} of {}", largest->base.is_sum ? "one" : "the most",
+                                     counted(found.size(), "such case"))
+                       : ""));
 }
 
 }  // namespace
@@ -126,6 +125,11 @@ std::string summarize(const Comparison& comparison) {
                           : fmt::format("no case is more than {} {}", format_excess(bound), word));
   }
   add_change(clauses, comparison, Verdict::faster);
+  for (const auto& compared : cases) {
+    if (compared.different_values.empty()) continue;
+    clauses.push_back(fmt::format("{} returns different values on the two stacks: {}",
+                                  compared.name(), compared.different_values));
+  }
   if (!clauses.empty() && comparison.metric != Metric::wall) {
     clauses.push_back(fmt::format("judged by {}", words_for(comparison.metric)));
   }

@@ -39,7 +39,8 @@ struct Threshold {
   };
 
   std::string case_name;
-  /// For a workload that is given by its path, and so is in no catalogue: its file's name.
+  /// For a workload that is given by its path, and so is in no catalogue: its file's name, or in a
+  /// local baseline its whole path.
   std::string workload_file;
   Metric metric = Metric::wall;
   /// For a ratio: the case below the line, and "cpu", "cuda", or empty for both.
@@ -59,6 +60,10 @@ struct Threshold {
   std::optional<JsonNode> origin;
 
   [[nodiscard]] bool is_ratio() const { return !relative_to.empty(); }
+  /// Many people's files are named model.py, and one's baseline says nothing of another.
+  [[nodiscard]] bool is_baseline_of_other_than(const std::string& path) const {
+    return starts_with(workload_file, "/") && workload_file != path;
+  }
   [[nodiscard]] bool limits_the_same_as(const Threshold& other) const {
     return case_name == other.case_name && metric == other.metric &&
            relative_to == other.relative_to && device == other.device;

@@ -14,7 +14,7 @@ include("${resources}/cmake/PerfreproLocateTorch.cmake")
 include("${PROJECT_SOURCE_DIR}/LibTorchTarget.cmake")
 
 cmake_path(APPEND resources common harness OUTPUT_VARIABLE harness)
-set(harness_sources agreement compat random settings test torch_backend)
+set(harness_sources agreement compat random recorder settings test torch_backend)
 list(TRANSFORM harness_sources REPLACE "(.+)" "${harness}/torch/\\1.cpp")
 add_library(harness OBJECT ${harness_sources})
 # Parsing ATen.h is most of the work, so it is done once.
@@ -26,6 +26,12 @@ target_compile_options(harness PUBLIC -O2 -Wall -Wextra "-idirafter${harness}/in
 if("$ENV{PERFREPRO_WARNINGS_AS_ERRORS}")
   target_compile_options(harness PUBLIC -Werror)
 endif()
+
+# What the driver loads into a Python workload to trace it.
+add_library(recorder MODULE EXCLUDE_FROM_ALL "${harness}/torch/recorder.cpp")
+target_include_directories(recorder PRIVATE "${harness}/include")
+target_link_libraries(recorder PRIVATE libtorch)
+target_compile_options(recorder PRIVATE -O1 -fvisibility=hidden)
 
 # Precompiling ATen.h pays from about four repros on, and takes most of a gigabyte.
 if(PERFREPRO_PRECOMPILE)

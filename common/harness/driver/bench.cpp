@@ -20,9 +20,12 @@ void Bench::with_case(const std::string& name, const std::function<void(detail::
 
 detail::Agreement Bench::check(const std::string& name) { return backend_.check(index_of(name)); }
 
-Call Bench::time(detail::Body& body) {
+void Bench::prepare(detail::Body& body) const {
   body.prepare();
   synchronize();
+}
+
+Call Bench::time_prepared(detail::Body& body) {
   phase_starts_.clear();
   const double cpu_before = process_cpu_milliseconds();
   call_clock_ = Stopwatch();

@@ -33,7 +33,12 @@ class Bench : private detail::Timer {
   detail::Agreement check(const std::string& name);
 
   /// One call, from an idle device to an idle device.
-  Call time(detail::Body& body);
+  Call time(detail::Body& body) {
+    prepare(body);
+    return time_prepared(body);
+  }
+  void prepare(detail::Body& body) const;
+  Call time_prepared(detail::Body& body);
 
   /// What the latest case said of itself.
   [[nodiscard]] const CaseNotes& case_notes() const { return notes_; }
@@ -43,6 +48,10 @@ class Bench : private detail::Timer {
   void begin_phase(const char* name) override;
   void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
   void note_remark(const char* text) override { notes_.remark = text; }
+  void note_compiles() override { notes_.compiles = true; }
+  void note_cure(const char* case_name, const char* python, const char* effect) override {
+    notes_.cure = {std::string(backend_.repro_name()) + "/" + case_name, python, effect};
+  }
   void note_items(double count, const char* plural_noun) override {
     notes_.items = count;
     notes_.items_name = plural_noun;

@@ -73,8 +73,9 @@ Environment loaded_environment(const detail::Backend& backend, Device device) {
   // Releases that do not name themselves are known by their files, which the runner checks.
   const Version named(word_after(configuration, "TORCH_VERSION="));
   facts["torch"] = named.empty() ? described.values.at("built_for") : named.text();
-  facts["string_abi"] = described.values.at("string_abi");
-  facts["threads"] = described.values.at("threads");
+  for (const auto& [key, value] : described.values) {
+    if (key != "configuration" && key != "built_for") facts[key] = value;
+  }
   facts["device"] = device.kind();
   facts["cpu"] = cpu_model();
   facts["cpu_capability"] = word_after(configuration, "CPU capability usage: ");

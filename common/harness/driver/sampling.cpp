@@ -6,26 +6,39 @@
 namespace perfrepro {
 namespace {
 
-// Processes differ far more than calls within one, so each is kept short and more are started.
-constexpr double kWarmUpMs = 50;
-constexpr double kSamplingMs = 200;
 constexpr std::size_t kFewestCalls = 3;
 constexpr std::size_t kMostCalls = 10000;
-/// Past this much sampling, fewer calls will do: a long call averages its own noise.
-constexpr double kLongSamplingMs = 1000;
+/// Past this many times the usual sampling, fewer calls will do: a long call averages its own
+/// noise.
+constexpr double kLongSampling = 5;
 
-std::vector<Call> steady_calls(Bench& bench, detail::Body& body) {
+class OutputCollector final : public detail::OutputSink {
+ public:
+  explicit OutputCollector(Outputs& outputs) : outputs_(outputs) {}
+  void add_tensor(const char* shape, const double* values, std::size_t count,
+                  bool is_coarse) override {
+    outputs_.tensors.push_back({shape, Numbers(values, values + count), is_coarse});
+  }
+  void note_random(const double* draws, std::size_t count) override {
+    outputs_.draws = Numbers(draws, draws + count);
+  }
+
+ private:
+  Outputs& outputs_;
+};
+
+std::vector<Call> steady_calls(Bench& bench, detail::Body& body, const Pace& pace) {
   std::vector<Call> calls;
   double spent = 0;
-  for (const Stopwatch warm_up; warm_up.milliseconds() < kWarmUpMs;) {
+  for (const Stopwatch warm_up; warm_up.milliseconds() < pace.warm_up;) {
     Call call = bench.time(body);
-    if (call.wall_ms < 2 * kWarmUpMs) continue;
+    if (call.wall_ms < 2 * pace.warm_up) continue;
     // The first call was warm-up enough for one this long.
     spent = call.wall_ms;
     calls.push_back(std::move(call));
   }
   while (calls.size() < kMostCalls &&
-         spent < (calls.size() < kFewestCalls ? kLongSamplingMs : kSamplingMs)) {
+         spent < pace.sampling * (calls.size() < kFewestCalls ? kLongSampling : 1)) {
     calls.push_back(bench.time(body));
     spent += calls.back().wall_ms;
   }
@@ -34,16 +47,19 @@ std::vector<Call> steady_calls(Bench& bench, detail::Body& body) {
 
 }  // namespace
 
-Sample sample_calls(Bench& bench, detail::Body& body, bool with_details) {
+Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool with_details,
+                    Outputs& first_outputs) {
   const bool on_gpu = bench.device().is_gpu();
   Sample sample;
   sample.figures[Metric::first_call] = bench.time(body).wall_ms;
+  OutputCollector collector(first_outputs);
+  body.describe_first_outputs(collector);
 
   const bool reads_allocator = on_gpu && bench.backend().reset_gpu_memory_peak();
   Numbers wall;
   double cpu_ms = 0;
   std::vector<Phases> phases;
-  for (auto& call : steady_calls(bench, body)) {
+  for (auto& call : steady_calls(bench, body, pace)) {
     wall.push_back(call.wall_ms);
     cpu_ms += call.cpu_ms;
     phases.push_back(std::move(call.phases));
@@ -62,17 +78,18 @@ Sample sample_calls(Bench& bench, detail::Body& body, bool with_details) {
   return sample;
 }
 
-void sample_gpu_work(Bench& bench, detail::Body& body, GpuActivity& activity, Sample& sample) {
-  constexpr double kTracingMs = 60;
+void sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, GpuActivity& activity,
+                     Sample& sample) {
   // Kernels were chosen and compiled in the first pass; this only brings the clocks back up.
-  if (sample.figures.at(Metric::wall) < 2 * kWarmUpMs) {
-    for (const Stopwatch warm_up; warm_up.milliseconds() < kWarmUpMs / 2;) bench.time(body);
+  if (sample.figures.at(Metric::wall) < 2 * pace.warm_up) {
+    for (const Stopwatch warm_up; warm_up.milliseconds() < pace.warm_up / 2;) bench.time(body);
   }
-  activity.take();
   Numbers busy;
   Numbers launches;
-  for (const Stopwatch tracing; busy.empty() || tracing.milliseconds() < kTracingMs;) {
-    bench.time(body);
+  for (const Stopwatch tracing; busy.empty() || tracing.milliseconds() < pace.tracing;) {
+    bench.prepare(body);
+    activity.take();  // what came before the call is not its work
+    bench.time_prepared(body);
     const GpuWork work = activity.take();
     busy.push_back(work.busy_ms);
     launches.push_back(static_cast<double>(work.launches));

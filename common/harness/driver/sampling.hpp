@@ -6,12 +6,25 @@
 
 namespace perfrepro {
 
+/// How long each stage of a case goes on, in milliseconds. Processes differ far more than calls
+/// within one, so each is kept short and more are started.
+struct Pace {
+  double warm_up = 50;
+  double sampling = 200;
+  double tracing = 60;
+};
+
+/// For the ops of a replay, which come in hundreds and keep the device warm for each other.
+constexpr Pace kBriefPace = {3, 12, 4};
+
 /// First call, wall time, phases and memory; on a CPU, processor time too. CPU memory costs one
 /// more call, so it is taken only `with_details`.
-Sample sample_calls(Bench& bench, detail::Body& body, bool with_details);
+Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool with_details,
+                    Outputs& first_outputs);
 
 /// Adds the GPU's busy time and launch count to a sample that has its wall time.
-void sample_gpu_work(Bench& bench, detail::Body& body, GpuActivity& activity, Sample& sample);
+void sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, GpuActivity& activity,
+                     Sample& sample);
 
 /// The most memory that one call takes, over what was held before it.
 std::optional<double> sample_memory(Bench& bench, detail::Body& body);

@@ -4,12 +4,13 @@
 #include <gtest/gtest.h>
 
 #include <cstring>
-#include <iostream>
+
 #include <nlohmann/json.hpp>
 
 #include "harness/driver/checks.hpp"
 #include "harness/driver/loaded_environment.hpp"
 #include "harness/driver/sampling.hpp"
+#include "harness/driver/tracing.hpp"
 #include "machine/gpu_monitor.hpp"
 #include "machine/host.hpp"
 #include "results/result_json.hpp"
@@ -24,15 +25,36 @@ namespace {
   std::_Exit(status);
 }
 
+/// Moves one of our descriptors to where a workload will not read or write it by accident.
+int out_of_reach(int number) {
+  constexpr int kLowest = 100;
+  const int moved = fcntl(number, F_DUPFD_CLOEXEC, kLowest);
+  const Descriptor nothing(open("/dev/null", O_RDWR));
+  dup2(nothing.get(), number);
+  return moved;
+}
+
+struct Connection {
+  std::FILE* requests = fdopen(out_of_reach(STDIN_FILENO), "r");
+  Descriptor events{out_of_reach(kEventDescriptor)};
+};
+
+const Connection& connection() {
+  static const Connection instance;
+  return instance;
+}
+
 void emit(const char* event, Json fields = Json::object()) {
-  static const Descriptor events(kEventDescriptor);
   fields["event"] = event;
-  if (!events.write_all(json_line(fields) + '\n')) leave(EXIT_FAILURE);
+  if (!connection().events.write_all(json_line(fields) + '\n')) leave(EXIT_FAILURE);
 }
 
 JsonNode read_request() {
   std::string line;
-  if (!std::getline(std::cin, line)) leave(EXIT_SUCCESS);  // started ahead, and not needed
+  for (int letter = 0; (letter = std::fgetc(connection().requests)) != '\n';) {
+    if (letter == EOF) leave(EXIT_SUCCESS);  // started ahead, and not needed
+    line += static_cast<char>(letter);
+  }
   return JsonNode::parse(line, "request");
 }
 
@@ -50,6 +72,7 @@ class Worker {
  public:
   Worker(Bench& bench, const JsonNode& job)
       : bench_(bench),
+        pace_(job.flag_of("brief") ? kBriefPace : Pace{}),
         details_(job.flag_of("details")),
         own_processes_(static_cast<unsigned>(job.at("own_processes").integer())) {
     if (bench.device().is_gpu()) gpu_monitor_.emplace(find_gpu(bench.device().gpu).value());
@@ -60,14 +83,15 @@ class Worker {
     try {
       bench_.with_case(name, [&](detail::Body& body) {
         const CpuMonitor cpu_monitor;
-        Sample sample = sample_calls(bench_, body, details_);
+        Outputs outputs;
+        Sample sample = sample_calls(bench_, body, pace_, details_, outputs);
         sample.disturbances = cpu_monitor.disturbances();
         if (gpu_monitor_) {
           for (const auto& sign : gpu_monitor_->disturbances(own_processes_)) {
             sample.disturbances.push_back(sign);
           }
         }
-        timed_.push_back({name, sample, {}});
+        timed_.push_back({name, sample, {}, outputs});
       });
       timed_.back().notes = bench_.case_notes();
     } catch (const detail::Skipped& skipped) {
@@ -88,7 +112,7 @@ class Worker {
     for (auto& timed : timed_) {
       begin(timed.name, "device time");
       bench_.with_case(timed.name, [&](detail::Body& body) {
-        sample_gpu_work(bench_, body, *activity, timed.sample);
+        sample_gpu_work(bench_, body, pace_, *activity, timed.sample);
       });
     }
   }
@@ -98,7 +122,8 @@ class Worker {
     for (const auto& timed : timed_) {
       emit("sample", {{"case", timed.name},
                       {"sample", to_json(timed.sample)},
-                      {"notes", to_json(timed.notes)}});
+                      {"notes", to_json(timed.notes)},
+                      {"outputs", to_json(timed.outputs)}});
     }
   }
 
@@ -132,19 +157,41 @@ class Worker {
     std::string name;
     Sample sample;
     CaseNotes notes;
+    Outputs outputs;
   };
 
   Bench& bench_;
+  Pace pace_;
   bool details_;
   unsigned own_processes_;
   std::optional<GpuMonitor> gpu_monitor_;
   std::vector<Timed> timed_;
 };
 
+void do_timing_job(Bench& bench, const JsonNode& job) {
+  Worker worker(bench, job);
+  for (const auto& name : job.texts_of("cases")) worker.time_case(name);
+  worker.trace_gpu_work();
+  worker.report_samples();
+  worker.check_cases(job.texts_of("check"));
+}
+
+void do_tracing_job(Bench& bench, const JsonNode& job) {
+  Tracer tracer(bench, job.flag_of("for_replay"), job.flag_of("brief") ? kBriefPace : Pace{});
+  for (const auto& name : job.texts_of("cases")) {
+    begin(name, "profile");
+    try {
+      tracer.trace_case(name);
+    } catch (const detail::Skipped& skipped) {
+      emit("skipped", {{"case", name}, {"reason", skipped.what()}});
+    }
+  }
+  tracer.write(job.at("trace").text());
+}
+
 }  // namespace
 
 void serve(detail::Backend& backend) {
-  fcntl(kEventDescriptor, F_SETFD, FD_CLOEXEC);
   try {
     const JsonNode setup = read_request();
     if (setup.flag_of("list")) {
@@ -157,11 +204,7 @@ void serve(detail::Backend& backend) {
     emit("ready");
 
     const JsonNode job = read_request();
-    Worker worker(bench, job);
-    for (const auto& name : job.texts_of("cases")) worker.time_case(name);
-    worker.trace_gpu_work();
-    worker.report_samples();
-    worker.check_cases(job.texts_of("check"));
+    (job.find("trace") ? do_tracing_job : do_timing_job)(bench, job);
     emit("done");
   } catch (const detail::Skipped& skipped) {
     emit("skipped", {{"reason", skipped.what()}});

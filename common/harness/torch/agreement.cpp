@@ -67,4 +67,23 @@ Difference compare_outputs(const Tensors& outputs, const Tensors& expected, doub
   return worst;
 }
 
+void describe_outputs(const Tensors& outputs, const Trial& trial, OutputSink& sink) {
+  constexpr std::int64_t kSampledValues = 256;
+  const auto first = std::find_if(outputs.begin(), outputs.end(),
+                                  [](const auto& output) { return output.defined(); });
+  if (first == outputs.end() || first->layout() != at::kStrided || first->is_quantized()) return;
+  const at::Tensor flat = first->detach().reshape({-1});
+  const at::Tensor values = flat.slice(0, 0, flat.numel(), flat.numel() / kSampledValues | 1)
+                                .to(at::Device(at::kCPU), at::kDouble)
+                                .contiguous();
+  sink.add_tensor(shape_of(*first).c_str(), static_cast<const double*>(values.data_ptr()),
+                  values.numel(),
+                  first->is_cuda() || first->element_size() < 4 || !first->is_floating_point());
+  // Each set-up begins with seed 0, so a stream that has moved on has been drawn from.
+  const auto draw = [&] { return at::rand({2}, values.options().device(trial.device)); };
+  const at::Tensor next = draw();
+  at::manual_seed(0);
+  if (!next.equal(draw())) sink.note_random(nullptr, 0);
+}
+
 }  // namespace perfrepro::detail

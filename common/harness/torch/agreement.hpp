@@ -19,4 +19,7 @@ double allowed_error(const Trial& trial);
 Difference compare_outputs(const Tensors& outputs, const Tensors& expected, double allowed,
                            std::size_t kinks_from);
 
+/// Hands over some values of the first of the outputs. Later ones may be workspaces.
+void describe_outputs(const Tensors& outputs, const Trial& trial, OutputSink& sink);
+
 }  // namespace perfrepro::detail

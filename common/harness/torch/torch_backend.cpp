@@ -2,6 +2,7 @@
 
 #include "agreement.hpp"
 #include "compat_internal.hpp"
+#include "recorder.hpp"
 
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
@@ -12,7 +13,7 @@ namespace {
 struct Case {
   std::string gpu_name;
   std::string cpu_name;
-  void (*define)(Test&);
+  std::function<void(Test&, Trial&)> define;
   std::int64_t gpu_batch;
   std::int64_t cpu_batch;
 };
@@ -22,16 +23,27 @@ std::vector<Case>& registered_cases() {
   return cases;
 }
 
+const char* renamed_to = nullptr;
+
 class ComputationBody final : public Body {
  public:
   ComputationBody(const Trial& trial, const Computation& computation)
       : trial_(trial), computation_(computation) {}
   void prepare() override { trial_.prepare(); }
-  void call() override { computation_(); }
+  void call() override {
+    Tensors outputs = computation_();
+    if (std::exchange(is_first_call_, false) && trial_.describes_outputs)
+      first_outputs_ = std::move(outputs);
+  }
+  void describe_first_outputs(OutputSink& sink) override {
+    describe_outputs(std::exchange(first_outputs_, {}), trial_, sink);
+  }
 
  private:
   const Trial& trial_;
   const Computation& computation_;
+  bool is_first_call_ = true;
+  Tensors first_outputs_;
 };
 
 /// Copies, because a later call may change the tensors in place.
@@ -115,6 +127,10 @@ class TorchBackend final : public Backend {
     return agreement;
   }
 
+  void record_ops(OpSink* sink, bool nested_arguments) override {
+    perfrepro_record_ops(sink, nested_arguments);
+  }
+
   bool reset_gpu_memory_peak() override {
     compat::reset_gpu_memory_peak(device_.index());
     const auto memory = compat::gpu_memory(device_.index());
@@ -148,7 +164,7 @@ class TorchBackend final : public Backend {
     const auto of_stack = settings_.values();
     Test test(trial);
     try {
-      chosen.define(test);
+      chosen.define(test, trial);
     } catch (...) {
       settings_.restore(of_stack);
       throw;
@@ -170,12 +186,20 @@ class TorchBackend final : public Backend {
 bool register_case(const char* name, void (*define)(Test&), std::int64_t gpu_batch,
                    std::int64_t cpu_batch) noexcept {
   const std::string suffix = cpu_batch == gpu_batch ? "" : "_batch" + std::to_string(cpu_batch);
-  registered_cases().push_back({name, name + suffix, define, gpu_batch, cpu_batch});
+  registered_cases().push_back({name, name + suffix,
+                                [define](Test& test, Trial& /*trial*/) { define(test); }, gpu_batch,
+                                cpu_batch});
   return true;
 }
 
+void add_case(const std::string& name, std::function<void(Test&, Trial&)> define) {
+  registered_cases().push_back({name, name, std::move(define), 0, 0});
+}
+
+void rename_repro(const char* name) { renamed_to = name; }
+
 int run_repro(int argc, char** argv, const char* repro_name) {
-  TorchBackend backend(repro_name);
+  TorchBackend backend(renamed_to != nullptr ? renamed_to : repro_name);
   return drive(argc, argv, backend);
 }
 

@@ -26,6 +26,8 @@ struct Trial {
   Random random = {};
   std::size_t kinks_from = std::numeric_limits<std::size_t>::max();
   bool measured = false;
+  /// Its first call's values are handed to the driver, for lack of a reference.
+  bool describes_outputs = false;
 };
 
 }  // namespace perfrepro::detail

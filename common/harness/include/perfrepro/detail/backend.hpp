@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 
 /// The boundary between code built for one stack and the driver, which is built once. The two may
@@ -20,12 +22,31 @@ class Interface {
   virtual ~Interface() = default;
 };
 
+/// Takes values of what a call returned; see results/outputs.hpp.
+class OutputSink : public Interface {
+ public:
+  virtual void add_tensor(const char* shape, const double* values, std::size_t count,
+                          bool is_coarse) = 0;
+  virtual void note_random(const double* draws, std::size_t count) = 0;
+};
+
+/// Is told of each op as it runs, from any thread. `key` pairs an end with its beginning.
+class OpSink : public Interface {
+ public:
+  /// `details` is empty, or members of a JSON object that describe the arguments.
+  virtual void begin(const void* key, const char* name, bool is_annotation, std::int64_t sequence,
+                     const char* details) = 0;
+  virtual void end(const void* key) = 0;
+};
+
 /// The timed part of a case.
 class Body : public Interface {
  public:
   /// Comes before each call, and is not timed.
   virtual void prepare() = 0;
   virtual void call() = 0;
+  /// Comes right after the first call. A case that has a reference need not say anything.
+  virtual void describe_first_outputs(OutputSink& sink) = 0;
 };
 
 /// Takes named texts, which it copies.
@@ -43,6 +64,8 @@ class Timer : public Interface {
   virtual void note_setting(const char* key, const char* value) = 0;
   virtual void note_items(double count, const char* plural_noun) = 0;
   virtual void note_remark(const char* text) = 0;
+  virtual void note_compiles() = 0;
+  virtual void note_cure(const char* case_name, const char* python, const char* effect) = 0;
 };
 
 /// A case's output against its reference. The texts last until the next check.
@@ -74,6 +97,10 @@ class Backend : public Interface {
   /// Sets the case up afresh and hands its body to the timer.
   virtual void run(int index, Timer& timer) = 0;
   virtual Agreement check(int index) = 0;
+
+  /// Tells `sink` of each op from now on, or with null stops. Arguments are described for the
+  /// outermost ops, and with `nested_arguments` for all.
+  virtual void record_ops(OpSink* sink, bool nested_arguments) = 0;
 
   /// Returns false if this build cannot read the GPU allocator.
   virtual bool reset_gpu_memory_peak() = 0;

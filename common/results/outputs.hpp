@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/statistics.hpp"
+
+namespace perfrepro {
+
+/// Some values of what a first call returned, for cases that have no reference. They may be a
+/// private model's, so they are compared and then dropped: no result file holds them.
+struct Outputs {
+  struct Tensor {
+    std::string shape;
+    /// NaN stands for any value that is not finite.
+    Numbers values;
+    /// Integers, short floats or TF32, in which rounding goes far.
+    bool is_coarse = false;
+  };
+
+  std::vector<Tensor> tensors;
+  /// Set if random numbers were drawn. Where two stacks have the same values here, they drew the
+  /// same numbers. Empty if that cannot be told.
+  std::optional<Numbers> draws;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// The packages that a Python workload needs beside the stack's torch.
+struct Requirements {
+  /// Lines of a requirements file, for pip.
+  Strings lines;
+  /// Packages that are compiled against torch, by name alone: the stack decides their version.
+  Strings companions;
+  /// What was asked for and is not followed.
+  Strings notes;
+
+  [[nodiscard]] bool empty() const { return lines.empty() && companions.empty(); }
+};
+
+/// Reads packages as `--with` takes them, and requirements files. Throws BadInput.
+Requirements read_requirements(const Strings& packages, const Strings& files);
+
+/// Lines of a constraints file that keep this torch, and keep what is added fit for it.
+Strings constraints_for(const std::string& torch_version);
+
+}  // namespace perfrepro
