@@ -5,6 +5,7 @@ _perfrepro_library(verdict verdict perfrepro_matrix Boost::headers)
 _perfrepro_library(trace trace perfrepro_support ZLIB::ZLIB)
 _perfrepro_library(replay replay perfrepro_trace perfrepro_results)
 _perfrepro_library(runner runner perfrepro_verdict perfrepro_replay)
+_perfrepro_library(explain explain perfrepro_runner)
 _perfrepro_library(report report perfrepro_verdict)
 
 # What every repro links: sampling, Google Benchmark and GoogleTest, the same for every stack.
@@ -23,7 +24,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(perfrepro ${cli_sources})
 add_executable(perfrepro::perfrepro ALIAS perfrepro)
 _perfrepro_set_up_target(perfrepro)
-target_link_libraries(perfrepro PRIVATE perfrepro_runner perfrepro_report CLI11::CLI11)
+target_link_libraries(perfrepro PRIVATE perfrepro_explain perfrepro_report CLI11::CLI11)
 set_target_properties(perfrepro PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -8,7 +8,7 @@ function(_perfrepro_test_program name)
     "PERFREPRO_SOURCE=\"${PROJECT_SOURCE_DIR}\"" "PERFREPRO_PROGRAM=\"$<TARGET_FILE:perfrepro>\"")
   # Optimising the assertions would take longer than running them.
   target_compile_options(${name}_tests PRIVATE -O0)
-  target_link_libraries(${name}_tests PRIVATE perfrepro_runner perfrepro_report GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_tests PRIVATE perfrepro_explain perfrepro_report GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 ${ARGN})
 endfunction()
 

@@ -180,6 +180,16 @@ class Parser {
                       "WORKLOAD GOOD BAD"),
               kChange)
         .add_flag("--restart", arguments_.restart, "Forget the points of an interrupted search");
+
+    auto& explain =
+        measuring(command("explain", "Find the op and the kernel, and the settings that cure it",
+                          "OPERANDS", "WORKLOAD, then nothing, a STACK, or BASE CANDIDATE"),
+                  kChange);
+    text(explain, "--stack", "STACK", arguments_.stack, "The one stack, if none follows WORKLOAD");
+    text(explain, "-o,--output", "FILE", arguments_.output,
+         "Also write a bug report, as .md or .html");
+    text(explain, "--snippet", "FILE", arguments_.snippet,
+         "Where the snippet goes (default: the cache)");
   }
 
   void add_other_commands() {
@@ -225,7 +235,8 @@ class Parser {
     command("new", "Start a repro of your own", "NAME", "The repro's name");
   }
 
-  CLI::App app_{"perfrepro: is PyTorch slower, since which release, and by how much", "perfrepro"};
+  CLI::App app_{"perfrepro: is PyTorch slower, since which release, in which op, and what cures it",
+                "perfrepro"};
   Arguments arguments_;
 };
 

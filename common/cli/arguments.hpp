@@ -20,6 +20,7 @@ struct Arguments {
   std::string matrix;
   std::string json;
   std::string output;
+  std::string snippet;
   std::string thresholds;
   std::string stack = "current";
   Strings labels;

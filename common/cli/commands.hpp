@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "cli/context.hpp"
+#include "results/archive.hpp"
 #include "runner/run.hpp"
 
 /// Each returns the exit status.
@@ -13,6 +14,7 @@ int run_command_line(const Context& context);
 int record_command(const Context& context);
 int compare_command(const Context& context);
 int bisect_command(const Context& context);
+int explain_command(const Context& context);
 int import_command(const Context& context);
 int report_command(const Context& context);
 int stacks_command(const Context& context);
@@ -29,6 +31,11 @@ Comparison compare_plans(const Context& context, const StackResolver& resolver,
                          const Workload& workload, const StackPlan& base_plan,
                          const StackPlan& candidate_plan,
                          const std::function<bool(const ComparedCase&)>& is_settled = {});
+
+/// Throws BadInput unless a report can be written there.
+void require_report_file(const std::string& file);
+/// Into --output.
+void write_report(const Context& context, const Archive& archive);
 
 /// Installs a stack, and passes on what its plan has to say.
 Stack provide_stack(const StackResolver& resolver, const StackPlan& plan);

@@ -91,7 +91,8 @@ int compare_command(const Context& context) {
   comparison.summary = summarize(comparison);
   context.save(to_json(comparison));
   print_for_ctest(ctest_tags(comparison));
-  print(describe(comparison) + comparison.summary + '\n');
+  print(describe(comparison) + advise(comparison, context.invocation()) + comparison.summary +
+        '\n');
   return context.status(verdicts_of(comparison), comparison.provenance);
 }
 

@@ -10,10 +10,10 @@ namespace {
 
 int dispatch(int argc, char** argv) {
   static const std::map<std::string, int (*)(const Context&)> commands = {
-      {"list", list_command},       {"run", run_command_line},  {"record", record_command},
-      {"compare", compare_command}, {"bisect", bisect_command}, {"stacks", stacks_command},
-      {"build", build_command},     {"new", new_command},       {"report", report_command},
-      {"import", import_command}};
+      {"list", list_command},       {"run", run_command_line},   {"record", record_command},
+      {"compare", compare_command}, {"bisect", bisect_command},  {"stacks", stacks_command},
+      {"build", build_command},     {"new", new_command},        {"report", report_command},
+      {"import", import_command},   {"explain", explain_command}};
   auto parsed = parse_arguments(argc, argv);
   if (const int* status = std::get_if<int>(&parsed)) return *status;
   const Context context(std::get<Arguments>(std::move(parsed)));

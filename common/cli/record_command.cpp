@@ -48,6 +48,7 @@ Figures saved_figures(const Context& context) {
     const Comparison comparison = read_comparison(file);
     figures.result.provenance = comparison.provenance;
     figures.result.measured = comparison.candidate;
+    figures.result.workload_files = comparison.workload_files;
     for (const auto& compared : comparison.cases)
       figures.result.cases.push_back({compared.candidate});
   } else {

@@ -8,17 +8,34 @@
 #include "support/progress.hpp"
 
 namespace perfrepro {
+namespace {
+
+std::string ending_of(const fs::path& file) { return lower_case(file.extension().string()); }
+
+}  // namespace
+
+void require_report_file(const std::string& file) {
+  if (!contains(Strings{".html", ".htm", ".md"}, ending_of(file)))
+    throw BadInput(fmt::format("a report is a .html or a .md file, and '{}' is neither", file));
+  require_writable(file);
+}
+
+void write_report(const Context& context, const Archive& archive) {
+  const std::string& file = context.arguments.output;
+  Overview overview = arrange(archive, context.metric.value_or(Metric::wall));
+  if (!archive.left_out.empty())
+    overview.headline +=
+        fmt::format("; {} left out as unreadable", counted(archive.left_out.size(), "file"));
+  write_file_atomically(file, ending_of(file) == ".md"
+                                  ? markdown_report(overview)
+                                  : html_report(overview, context.installation.resources /
+                                                              "common" / "report" / "page"));
+  print(fmt::format("wrote {}: {}\n", file, overview.headline));
+}
 
 int report_command(const Context& context) {
   const Arguments& arguments = context.arguments;
-  const std::string ending = lower_case(fs::path(arguments.output).extension().string());
-  const bool as_html = ending == ".html" || ending == ".htm";
-  if (!as_html && ending != ".md") {
-    throw BadInput(
-        fmt::format("a report is a .html or a .md file, and '{}' is neither", arguments.output));
-  }
-  require_writable(arguments.output);
-
+  require_report_file(arguments.output);
   std::vector<fs::path> places(arguments.operands.begin(), arguments.operands.end());
   if (places.empty() && fs::exists(history_folder())) places = {history_folder()};
   const Archive archive = read_archive(places);
@@ -28,15 +45,7 @@ int report_command(const Context& context) {
                                arguments.operands.empty() ? "the history yet: try `perfrepro run`"
                                                           : join(arguments.operands, ", ")));
   }
-  Overview overview = arrange(archive, context.metric.value_or(Metric::wall));
-  if (!archive.left_out.empty())
-    overview.headline +=
-        fmt::format("; {} left out as unreadable", counted(archive.left_out.size(), "file"));
-  write_file_atomically(
-      arguments.output,
-      as_html ? html_report(overview, context.installation.resources / "common" / "report" / "page")
-              : markdown_report(overview));
-  print(fmt::format("wrote {}: {}\n", arguments.output, overview.headline));
+  write_report(context, archive);
   return 0;
 }
 

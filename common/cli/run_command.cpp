@@ -12,14 +12,12 @@ namespace perfrepro {
 namespace {
 
 RunResult unmeasured_run(const std::string& stack, const Workloads& workloads, const Fault& fault) {
-  RunResult result;
-  result.measured.stack = stack;
+  std::vector<Measurement> measurements;
   for (const auto& workload : workloads) {
-    for (const auto& measurement : unmeasured(workload, fault)) {
-      result.cases.push_back({measurement, fault.verdict, fault.reason});
-    }
+    for (auto& measurement : unmeasured(workload, fault))
+      measurements.push_back(std::move(measurement));
   }
-  return result;
+  return unjudged_run({stack}, measurements);
 }
 
 }  // namespace

@@ -27,12 +27,6 @@ bool matches_op(const std::string& pattern, const std::string& op) {
          fnmatch(pattern.c_str(), ("aten::" + op).c_str(), 0) == 0;
 }
 
-bool is_compiled(const std::string& name) {
-  return starts_with(name, "triton_") || starts_with(name, "Torch-Compiled Region") ||
-         starts_with(name, "CompiledFunction") || includes(name, "CompiledFxGraph") ||
-         starts_with(name, "inductor::");
-}
-
 std::string case_name_of(const std::string& op, const OpArguments& arguments,
                          const std::string& key) {
   constexpr std::size_t kLongest = 90;
@@ -131,7 +125,7 @@ class Importer {
       if (event.parent == kNoEvent) leave("", kWithoutOp, event.device_time);
       return;
     }
-    if (is_compiled(backward_name(event))) compiled_until_ = std::max(compiled_until_, event.end);
+    if (is_compiled(event)) compiled_until_ = std::max(compiled_until_, event.end);
     const bool is_frame = event.kind == HostEvent::Kind::annotation || is_backward(event);
     if (index < compiled_until_) {
       leave("", kCompiled, own_time(index));

@@ -17,9 +17,13 @@ StringMap recorded_keys(const LimitResult& limit) {
   }
 }
 
-std::string case_argument(const RunResult& result, const std::string& name) {
-  const std::string path = lookup(result.workload_files, workload_of(name));
-  return path.empty() ? name : path + name.substr(workload_of(name).size());
+constexpr const char* kExplains =
+    "finds the op and the kernel, and tries the settings that may cure it";
+
+Strings explain_arguments(Strings operands, Metric metric) {
+  operands.insert(operands.begin(), "explain");
+  if (metric == Metric::device) operands.insert(operands.end(), {"--metric", "device"});
+  return operands;
 }
 
 std::string advise_on_regression(const RunResult& result, const RunCase& judged,
@@ -28,7 +32,7 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
   const StringMap then = recorded_keys(limit);
   const StringMap now = result.measured.environment.stack_keys();
   const std::string& stack = result.measured.stack;
-  const std::string subject = case_argument(result, judged.name());
+  const std::string subject = case_argument(result.workload_files, judged.name());
 
   // The stack that the limit was recorded on, as near as it can be had from this one.
   StackParts earlier = split_stack(stack);
@@ -69,6 +73,10 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
   } else {
     suggest({"run", subject, "--stack", stack}, "on a quiet machine, rules out a disturbance");
   }
+  suggest(explain_arguments(changes.empty() ? Strings{subject, stack}
+                                            : Strings{subject, join_stack(earlier), stack},
+                            limit.metric),
+          kExplains);
   if (torch_changed) {
     suggest({"bisect", subject, "torch=" + lookup(then, "torch"), "torch=" + lookup(now, "torch")},
             "finds the release that brought it");
@@ -104,10 +112,21 @@ std::string advise(const RunResult& result, const Invocation& invocation,
     without_library
         .keys[result.measured.environment.on_gpu() ? "cudnn.enabled" : "onednn.enabled"] = "off";
     return fmt::format("try next:\n  {}\n      tells whether that library's kernel is at fault\n\n",
-                       invocation.line({"run", case_argument(result, judged.name()), "--stack",
-                                        join_stack(without_library)}));
+                       invocation.line({"run", case_argument(result.workload_files, judged.name()),
+                                        "--stack", join_stack(without_library)}));
   }
   return {};
+}
+
+std::string advise(const Comparison& comparison, const Invocation& invocation) {
+  const ComparedCase* slowed = most_changed(comparison, Verdict::slower);
+  if (slowed == nullptr || !comparison.side_by_side) return {};
+  const std::string subject = case_argument(comparison.workload_files, slowed->name());
+  return fmt::format(
+      "try next:\n  {}\n      {}\n\n",
+      invocation.line(explain_arguments(
+          {subject, comparison.base.stack, comparison.candidate.stack}, comparison.metric)),
+      kExplains);
 }
 
 }  // namespace perfrepro

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "report/explanation_text.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
@@ -84,7 +85,7 @@ Json page_data(const Overview& overview) {
                {"version", PERFREPRO_VERSION},
                {"differences", overview.environment_rows(/*only_differing=*/true)},
                {"environments", overview.environment_rows(/*only_differing=*/false)}};
-  for (const char* list : {"columns", "outcomes", "cases", "bisections"})
+  for (const char* list : {"columns", "outcomes", "cases", "bisections", "explanations"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {
     data["columns"].push_back({{"stack", column.stack->stack},
@@ -101,6 +102,17 @@ Json page_data(const Overview& overview) {
     if (all.empty()) continue;
     data["cases"].push_back({{"name", name}});
     data["cases"].back()["series"] = std::move(all);
+  }
+  for (const Explanation* explanation : overview.explanations) {
+    Json blocks = Json::array();
+    for (const auto& block : blocks_of(*explanation)) {
+      blocks.push_back({{"title", block.title},
+                        {"headings", block.headings},
+                        {"rows", block.rows},
+                        {"lines", block.lines},
+                        {"python", block.python}});
+    }
+    data["explanations"].push_back({{"summary", explanation->summary}, {"blocks", blocks}});
   }
   for (const Bisection* bisection : overview.bisections) {
     data["bisections"].push_back({{"summary", bisection->summary},

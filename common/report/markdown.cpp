@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "report/explanation_text.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
@@ -17,21 +18,27 @@ std::string table_row(const Strings& cells) {
   return row + '\n';
 }
 
-std::string section(const std::string& title, const Strings& headings,
-                    const std::vector<Strings>& rows) {
+std::string markdown_table(const Strings& headings, const std::vector<Strings>& rows) {
   if (rows.empty()) return {};
-  std::string text = fmt::format("### {}\n\n{}|", markdown_text(title), table_row(headings));
+  std::string text = table_row(headings) + '|';
   for (std::size_t column = 0; column < headings.size(); ++column) text += "---|";
   text += '\n';
   for (const auto& row : rows) text += table_row(row);
   return text + '\n';
 }
 
-std::string code_block(const Strings& lines) {
+std::string section(const std::string& title, const Strings& headings,
+                    const std::vector<Strings>& rows) {
+  return rows.empty()
+             ? ""
+             : fmt::format("### {}\n\n{}", markdown_text(title), markdown_table(headings, rows));
+}
+
+std::string code_block(const Strings& lines, const char* language = "sh") {
   const std::string code = printable(join(lines, "\n"));
   std::string fence = "```";
   while (includes(code, fence)) fence += '`';
-  return fmt::format("{0}sh\n{1}\n{0}\n\n", fence, code);
+  return fmt::format("{0}{2}\n{1}\n{0}\n\n", fence, code, language);
 }
 
 std::string column_name(const Overview& overview, std::size_t column) {
@@ -136,6 +143,27 @@ std::string bisections_section(const Overview& overview) {
   return text;
 }
 
+std::string explanations_section(const Overview& overview) {
+  std::string text;
+  for (const Explanation* explanation : overview.explanations) {
+    const std::string& stack = explanation->subject().stack;
+    const std::string summary = replace_all(explanation->summary, " on " + stack + " (",
+                                            " on " + portable_stack(explanation->subject()) + " (");
+    text += fmt::format("### Explanation\n\n{}.\n\n", markdown_text(anonymous(summary)));
+    for (Block block : blocks_of(*explanation)) {
+      for (auto& heading : block.headings) heading.erase(0, heading.find_first_not_of('>'));
+      for (auto& row : block.rows) std::transform(row.begin(), row.end(), row.begin(), anonymous);
+      text += fmt::format("#### {}\n\n{}", markdown_text(block.title),
+                          markdown_table(block.headings, block.rows));
+      for (const auto& line : block.lines)
+        text += "- " + markdown_text(anonymous(first_line(line))) + '\n';
+      text += block.lines.empty() ? "" : "\n";
+      if (!block.python.empty()) text += code_block({trim(block.python)}, "python");
+    }
+  }
+  return text;
+}
+
 std::string commands_section(const Overview& overview) {
   const bool any_failed = !overview.outcomes.empty() && overview.outcomes.front().needs_attention();
   Strings commands;
@@ -188,9 +216,9 @@ std::string markdown_text(const std::string& text) {
 
 std::string markdown_report(const Overview& overview) {
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
-         findings_section(overview) + bisections_section(overview) + comparisons_section(overview) +
-         runs_section(overview) + moves_section(overview) + commands_section(overview) +
-         environments_section(overview) +
+         findings_section(overview) + explanations_section(overview) +
+         bisections_section(overview) + comparisons_section(overview) + runs_section(overview) +
+         moves_section(overview) + commands_section(overview) + environments_section(overview) +
          fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",
                      PERFREPRO_VERSION);
 }

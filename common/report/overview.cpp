@@ -21,16 +21,24 @@ class Arranger {
     for (const auto& comparison : archive_.comparisons) add_comparison(comparison);
     for (auto& [name, columns] : overview_.cases) analyse(columns);
     collect_outcomes();
-    std::map<Strings, const Bisection*> searches;
-    for (const auto& bisection : archive_.bisections)
-      searches[bisection.provenance.command] = &bisection;
-    for (const auto& [command, bisection] : searches) overview_.bisections.push_back(bisection);
+    overview_.bisections = latest_of_each_command(archive_.bisections);
+    overview_.explanations = latest_of_each_command(archive_.explanations);
     write_headline();
     return std::move(overview_);
   }
 
  private:
   using ColumnKey = std::pair<std::string, std::string>;
+
+  template <class Result>
+  static std::vector<const Result*> latest_of_each_command(const std::vector<Result>& results) {
+    std::map<Strings, const Result*> by_command;
+    for (const auto& result : results) by_command[result.provenance.command] = &result;
+    std::vector<const Result*> latest;
+    latest.reserve(by_command.size());
+    for (const auto& [command, result] : by_command) latest.push_back(result);
+    return latest;
+  }
 
   /// A stack that never loaded has no hardware; it joins the column that it last had, if any.
   [[nodiscard]] ColumnKey key_of(const MeasuredStack& stack) const {
@@ -80,7 +88,7 @@ class Arranger {
     const std::size_t column = column_of_.at(key_of(run.measured));
     for (const auto& judged : run.cases) {
       if (judged.measurement.samples.empty() && !judged.measurement.fault) continue;  // interrupted
-      observe(column, {&run.provenance, &run.measured, &judged.measurement, &judged});
+      observe(column, {&run.provenance, &run.measured, &judged.measurement, &judged, &run});
     }
   }
 
@@ -133,7 +141,7 @@ class Arranger {
         const RunCase* judged = series.latest.judged;
         if (judged == nullptr) continue;
         all.push_back({name, column, judged->verdict, judged->reason, series.latest.provenance,
-                       nullptr, nullptr, judged});
+                       nullptr, nullptr, judged, series.latest.run});
       }
     }
     for (const auto& [key, outcome] : compared_) all.push_back(outcome);

@@ -23,6 +23,7 @@ struct Observation {
   const Measurement* measurement = nullptr;
   /// Null for one side of a comparison, which is held to no limit.
   const RunCase* judged = nullptr;
+  const RunResult* run = nullptr;
 };
 
 /// One case in one column.
@@ -50,6 +51,7 @@ struct Outcome {
   const ComparedCase* compared = nullptr;
   /// Set if it comes from a run.
   const RunCase* judged = nullptr;
+  const RunResult* run = nullptr;
 
   [[nodiscard]] bool needs_attention() const {
     return severity_of(verdict) >= severity_of(Verdict::error);
@@ -66,6 +68,7 @@ struct Overview {
   std::vector<Outcome> outcomes;
   /// The latest of each distinct search.
   std::vector<const Bisection*> bisections;
+  std::vector<const Explanation*> explanations;
   std::string headline;
 
   /// The keys of facts and settings, with each column's value; only those that differ, if asked.

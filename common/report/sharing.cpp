@@ -59,6 +59,12 @@ Strings measuring_options(const Environment& loaded, Metric metric) {
   return options;
 }
 
+/// A workload of the user's own goes by its file's name, without the folders.
+std::string shared_case(StringMap workload_files, const std::string& case_name) {
+  for (auto& [name, path] : workload_files) path = fs::path(path).filename();
+  return case_argument(workload_files, case_name);
+}
+
 std::string command_line(Strings words, const Strings& options) {
   words.insert(words.begin(), "perfrepro");
   words.insert(words.end(), options.begin(), options.end());
@@ -109,23 +115,24 @@ std::string portable_stack(const MeasuredStack& stack) {
 
 std::string reproducing_command(const Outcome& outcome, const Overview& overview) {
   if (const Comparison* comparison = outcome.comparison) {
-    return command_line({"compare", outcome.case_name, portable_stack(comparison->base),
-                         portable_stack(comparison->candidate)},
+    return command_line({"compare", shared_case(comparison->workload_files, outcome.case_name),
+                         portable_stack(comparison->base), portable_stack(comparison->candidate)},
                         measuring_options(comparison->candidate.environment, comparison->metric));
   }
   const MeasuredStack& stack = *overview.columns[outcome.column].stack;
   const auto& limits = outcome.judged->limits;
   return command_line(
-      {"run", outcome.case_name, "--stack", portable_stack(stack)},
+      {"run", shared_case(outcome.run->workload_files, outcome.case_name), "--stack",
+       portable_stack(stack)},
       measuring_options(stack.environment, limits.empty() ? Metric::wall : limits[0].metric));
 }
 
 std::string reproducing_command(const Bisection& bisection) {
   if (!bisection.ends || bisection.case_name.empty()) return {};
   const Comparison& ends = *bisection.ends;
-  return command_line(
-      {"bisect", bisection.case_name, portable_stack(ends.base), portable_stack(ends.candidate)},
-      measuring_options(ends.candidate.environment, ends.metric));
+  return command_line({"bisect", shared_case(ends.workload_files, bisection.case_name),
+                       portable_stack(ends.base), portable_stack(ends.candidate)},
+                      measuring_options(ends.candidate.environment, ends.metric));
 }
 
 }  // namespace perfrepro

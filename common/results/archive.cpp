@@ -19,7 +19,7 @@ struct ArchiveFile {
   fs::path path;
   bool was_named = false;
   /// Text is the reason why it could not be read.
-  std::variant<std::string, RunResult, Comparison, Bisection> content = {};
+  std::variant<std::string, RunResult, Comparison, Bisection, Explanation> content = {};
 };
 
 void read_content(ArchiveFile& file) {
@@ -28,6 +28,8 @@ void read_content(ArchiveFile& file) {
     const std::string kind = result_kind(root);
     if (kind == "compare") {
       file.content = read_comparison(root);
+    } else if (kind == "explain") {
+      file.content = read_explanation(root);
     } else if (kind == "bisect") {
       file.content = read_bisection(root);
     } else {
@@ -55,6 +57,13 @@ std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places) {
 }
 
 template <class Result>
+void sort_by_age(std::vector<Result>& results) {
+  std::stable_sort(results.begin(), results.end(), [](const auto& left, const auto& right) {
+    return left.provenance.started < right.provenance.started;
+  });
+}
+
+template <class Result>
 void gather(std::vector<ArchiveFile>& files, std::vector<Result>& results) {
   std::set<std::string> seen;
   for (auto& file : files) {
@@ -67,12 +76,16 @@ void gather(std::vector<ArchiveFile>& files, std::vector<Result>& results) {
       results.push_back(std::move(*result));
     }
   }
-  std::stable_sort(results.begin(), results.end(), [](const auto& left, const auto& right) {
-    return left.provenance.started < right.provenance.started;
-  });
+  sort_by_age(results);
 }
 
 }  // namespace
+
+void Archive::add(const Explanation& explanation) {
+  explanations.push_back(explanation);
+  if (explanation.comparison) comparisons.push_back(*explanation.comparison);
+  if (explanation.run) runs.push_back(*explanation.run);
+}
 
 Archive read_archive(const std::vector<fs::path>& places) {
   constexpr unsigned kMostReaders = 8;
@@ -96,6 +109,9 @@ Archive read_archive(const std::vector<fs::path>& places) {
     if (cause != nullptr && file.was_named) throw BadInput(*cause);
     if (cause != nullptr) archive.left_out.push_back(*cause);
   }
+  std::vector<Explanation> explanations;
+  gather(files, explanations);
+  for (const auto& explanation : explanations) archive.add(explanation);
   gather(files, archive.runs);
   gather(files, archive.comparisons);
   gather(files, archive.bisections);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "results/bisection.hpp"
+#include "results/explanation.hpp"
 #include "results/result.hpp"
 
 namespace perfrepro {
@@ -12,8 +13,12 @@ struct Archive {
   std::vector<RunResult> runs;
   std::vector<Comparison> comparisons;
   std::vector<Bisection> bisections;
+  std::vector<Explanation> explanations;
   /// Files in a folder that could not be read, each with the cause.
   Strings left_out;
+
+  /// Its comparison or its run counts as a result of its own.
+  void add(const Explanation& explanation);
 
   [[nodiscard]] std::size_t size() const {
     return runs.size() + comparisons.size() + bisections.size();

@@ -71,11 +71,15 @@ Strings Measurement::disturbances() const {
 }
 
 bool Measurement::launch_bound() const {
-  // One short kernel also leaves the GPU idle, but that is the fixed cost of synchronising.
-  constexpr double kManyLaunches = 20;
   const auto wall = figure(Metric::wall);
   const auto device = figure(Metric::device);
-  return wall && device && launches().value_or(0) >= kManyLaunches && *device < *wall * 2 / 3;
+  return wall && device && is_launch_bound(launches().value_or(0), *device, *wall);
+}
+
+bool is_launch_bound(double launches, double device_ms, double wall_ms) {
+  // One short kernel also leaves the GPU idle, but that is the fixed cost of synchronising.
+  constexpr double kManyLaunches = 20;
+  return launches >= kManyLaunches && device_ms < wall_ms * 2 / 3;
 }
 
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric) {

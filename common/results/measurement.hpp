@@ -96,9 +96,11 @@ struct Measurement {
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] Strings disturbances() const;
 
-  /// The GPU waits for the host for most of a call, so the wall time is the host's.
   [[nodiscard]] bool launch_bound() const;
 };
+
+/// The GPU waits for the host much of the time, so the wall time is the host's.
+bool is_launch_bound(double launches, double device_ms, double wall_ms);
 
 /// This case over another, round by round.
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric);

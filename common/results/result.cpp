@@ -14,6 +14,21 @@ std::vector<Measurement> RunResult::measurements() const {
   return all;
 }
 
+RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements) {
+  RunResult result;
+  result.measured = stack;
+  for (const auto& measurement : measurements) {
+    const Fault outcome = measurement.fault.value_or(Fault{Verdict::unchecked, ""});
+    result.cases.push_back({measurement, outcome.verdict, outcome.reason});
+  }
+  return result;
+}
+
+std::string case_argument(const StringMap& workload_files, const std::string& case_name) {
+  const std::string path = lookup(workload_files, workload_of(case_name));
+  return path.empty() ? case_name : path + case_name.substr(workload_of(case_name).size());
+}
+
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
     const double ratio = compared.ratio->estimate;

@@ -70,6 +70,9 @@ struct RunResult {
   [[nodiscard]] std::vector<Measurement> measurements() const;
 };
 
+/// A result that was held to no limit: each case has its fault's verdict, or is `unchecked`.
+RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements);
+
 struct ComparedCase {
   Measurement base;
   Measurement candidate;
@@ -97,10 +100,14 @@ struct Comparison {
   std::vector<ComparedCase> cases;
   Strings notes;
   std::string summary;
+  StringMap workload_files = {};
 };
 
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
+
+/// A case as a WORKLOAD argument: by its file's path, if its workload was given by one.
+std::string case_argument(const StringMap& workload_files, const std::string& case_name);
 
 template <class Result>
 std::vector<Verdict> verdicts_of(const Result& result) {

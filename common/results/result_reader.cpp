@@ -164,6 +164,7 @@ Comparison read_comparison(const JsonNode& file) {
   comparison.tolerance = file.at("tolerance_percent").number() / 100;
   comparison.side_by_side = file.flag_of("side_by_side");
   comparison.differences = read_differences(file);
+  comparison.workload_files = file.text_map_of("workloads");
   comparison.notes = file.texts_of("notes");
   comparison.summary = file.text_of("summary");
   for (const auto& node : file.at("cases").items()) {

@@ -168,6 +168,7 @@ Json to_json(const Comparison& comparison) {
   json["side_by_side"] = comparison.side_by_side;
   json["base"] = to_json(comparison.base);
   json["candidate"] = to_json(comparison.candidate);
+  if (!comparison.workload_files.empty()) json["workloads"] = comparison.workload_files;
   json["differences"] = to_json(comparison.differences);
   json["cases"] = Json::array();
   for (const auto& compared : comparison.cases) {

@@ -52,7 +52,7 @@ void sum_shared_ops(std::vector<std::pair<Measurement, Measurement>>& pairs) {
 }
 
 void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
-               const std::vector<Measurement>& candidate) {
+               const std::vector<Measurement>& candidate, std::optional<std::size_t> asked = {}) {
   std::vector<std::pair<Measurement, Measurement>> pairs;
   std::size_t questions = 0;
   for (const auto& name : names_on_either(base, candidate)) {
@@ -62,7 +62,7 @@ void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
   }
   sum_shared_ops(pairs);
   const CompareRule rule{comparison.metric, comparison.tolerance,
-                         std::max<std::size_t>(1, questions)};
+                         std::max<std::size_t>(1, asked.value_or(questions))};
   comparison.cases.clear();
   for (const auto& [before, after] : pairs)
     comparison.cases.push_back(compare_case(before, after, rule));
@@ -112,7 +112,7 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   try {
     for (std::size_t round = 0; round < kMostRounds && budget.allows(round, kRoundsForRanks);
          ++round) {
-      judge_all(comparison, before.measurements(), after.measurements());
+      judge_all(comparison, before.measurements(), after.measurements(), options.questions);
       const Strings cases = unsettled_cases(comparison, options);
       if (cases.empty()) break;
       const bool details = round < kFewestProcesses ||
@@ -125,7 +125,8 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   } catch (const Interrupted&) {
     comparison.provenance.interrupted = true;
   }
-  judge_all(comparison, before.measurements(), after.measurements());
+  judge_all(comparison, before.measurements(), after.measurements(), options.questions);
+  comparison.workload_files = files_of({base.program.workload});
   comparison.base = {base.stack.spec.text, before.environment()};
   comparison.candidate = {candidate.stack.spec.text, after.environment()};
   list_differences(comparison, base.stack.spec.keys, candidate.stack.spec.keys);
@@ -142,6 +143,7 @@ Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metr
   comparison.candidate = candidate.measured;
   comparison.metric = metric;
   comparison.side_by_side = false;
+  comparison.workload_files = candidate.workload_files;
   const bool on_gpus =
       base.measured.environment.on_gpu() && candidate.measured.environment.on_gpu();
   comparison.tolerance = tolerance.value_or(default_tolerance(on_gpus));

@@ -15,6 +15,8 @@ struct CompareOptions {
   std::optional<double> tolerance;
   /// When a case needs no more rounds. By default, as soon as it has a verdict.
   std::function<bool(const ComparedCase&)> is_settled;
+  /// How many verdicts share the allowance of false alarms; by default, the cases.
+  std::optional<std::size_t> questions = {};
 };
 
 struct Side {

@@ -130,7 +130,7 @@ RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
   result.measured.stack = stack.spec.text;
   for (const auto& program : programs) {
     const Workload& workload = program.workload;
-    if (!workload.path.empty()) result.workload_files[workload.name()] = workload.path;
+    result.workload_files.merge(files_of({workload}));
     WorkloadRun run(program, stack, store, options, cases_in_run);
     try {
       if (!program.fault && !result.provenance.interrupted) {

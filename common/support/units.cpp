@@ -32,6 +32,13 @@ std::string format_mebibytes(double mebibytes) {
   return format_number(mebibytes * 1024) + " KiB";
 }
 
+std::string format_count(double count) {
+  if (count < 10 && std::abs(count - std::round(count)) > 0.05) return fmt::format("{:.1f}", count);
+  std::string digits = fmt::format("{:.0f}", count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
 std::string format_ratio(double ratio) {
   // Near 1 a third decimal is what tells a 0.4% change from none.
   return (std::abs(ratio - 1) < 0.1 ? fmt::format("{:.3f}", ratio) : format_number(ratio)) + "x";

@@ -11,6 +11,9 @@ std::string format_number(double value);
 std::string format_milliseconds(double milliseconds);
 std::string format_mebibytes(double mebibytes);
 
+/// "322,174"; a mean that is under 10 and not whole keeps a decimal.
+std::string format_count(double count);
+
 /// "2.35x".
 std::string format_ratio(double ratio);
 

@@ -40,6 +40,17 @@ struct TensorForm {
   Filling filling = {};
 };
 
+/// The elements that the tensor's strides reach over.
+inline std::int64_t storage_size(const TensorForm& form) {
+  std::int64_t elements = 1;
+  std::int64_t reach = 1;
+  for (std::size_t axis = 0; axis < form.shape.size(); ++axis) {
+    elements *= form.shape[axis];
+    if (!form.strides.empty()) reach += (form.shape[axis] - 1) * form.strides[axis];
+  }
+  return form.strides.empty() || elements == 0 ? elements : reach;
+}
+
 /// One argument of an op.
 struct Argument {
   enum class Kind { none, boolean, integer, real, word, tensor, list, unrecorded };

@@ -68,7 +68,7 @@ void link_backward_functions(std::vector<HostEvent>& host) {
     }
   }
   for (const std::uint32_t index : functions) {
-    const auto maker = makers.find(host[index].link);
+    const auto maker = makers.find(host[backward_function(host, index)].link);
     // The forward pass of a C++ custom function has no event.
     if (maker == makers.end() || includes(*host[index].name, "CppNode")) continue;
     host[index].forward = maker->second;
@@ -115,6 +115,20 @@ bool is_backward(const HostEvent& event) {
          (starts_with(name, kEnginePrefix) || starts_with(name, "torch::autograd::") ||
           ends_with(name.substr(0, name.find_last_not_of("0123456789") + 1), "Backward") ||
           name == "CopyBackwards" || name == "CopySlices");
+}
+
+std::uint32_t backward_function(const std::vector<HostEvent>& host, std::uint32_t index) {
+  for (auto inner = index + 1; inner < host[index].end; inner = host[inner].end) {
+    if (*host[inner].name == backward_name(host[index])) return inner;
+  }
+  return index;
+}
+
+bool is_compiled(const HostEvent& event) {
+  const std::string_view name = *event.name;
+  return starts_with(name, "triton_") || starts_with(name, "inductor::") ||
+         starts_with(name, "Torch-Compiled Region") || includes(name, "CompiledFunction") ||
+         includes(name, "CompiledFxGraph");
 }
 
 std::string backward_name(const HostEvent& event) {

@@ -77,6 +77,12 @@ std::string aten_name(const HostEvent& event);
 /// A backward function, or the engine's event around one.
 bool is_backward(const HostEvent& event);
 
+/// The index of the backward function itself, for either of those.
+std::uint32_t backward_function(const std::vector<HostEvent>& host, std::uint32_t index);
+
+/// Code that torch.compile made, or a frame around it.
+bool is_compiled(const HostEvent& event);
+
 /// The backward function's own name, for either of those.
 std::string backward_name(const HostEvent& event);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "results/explanation.hpp"
 #include "results/result.hpp"
 
 /// The answer in one line, which a command prints last.
@@ -7,5 +8,7 @@ namespace perfrepro {
 
 std::string summarize(const RunResult& result);
 std::string summarize(const Comparison& comparison);
+
+std::string summarize(const Explanation& explanation);
 
 }  // namespace perfrepro

@@ -34,6 +34,7 @@ void forward(Test& test, lrn::Layer layer, std::int64_t channels, std::int64_t s
   const auto input = make_input(test, channels, side);
   const auto body = [&] { return layer(input); };
   if (layer == lrn::cross_map) {
+    lrn::name_cure(test, c10::str("local_response_norm_forward_", channels, "x", side, "x", side));
     test.measure(body);
   } else {
     test.measure(body, [&] { return by_definition(input.to(at::kDouble)); });
@@ -47,6 +48,7 @@ void backward(Test& test, lrn::Layer layer, std::int64_t channels, std::int64_t 
   const auto output = layer(input);
   const auto body = [&] { return perfrepro::gradients(output, {input}, upstream); };
   if (layer == lrn::cross_map) {
+    lrn::name_cure(test, c10::str("local_response_norm_backward_", channels, "x", side, "x", side));
     test.measure(body);
   } else {
     test.measure(body, [&] { return gradient_by_definition(input, upstream); });

@@ -96,7 +96,10 @@ void train(perfrepro::Test& test, lrn::Layer normalize) {
 
 }  // namespace
 
-PERFREPRO_BATCH_CASE(step, test, 100, 8) { train(test, lrn::cross_map); }
+PERFREPRO_BATCH_CASE(step, test, 100, 8) {
+  lrn::name_cure(test, "step_local_response_norm");
+  train(test, lrn::cross_map);
+}
 
 PERFREPRO_BATCH_CASE(step_local_response_norm, test, 100, 8) {
   train(test, lrn::local_response_norm);

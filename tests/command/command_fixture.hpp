@@ -25,7 +25,7 @@ class CommandTest : public InScratchFolder {
   }
 
   [[nodiscard]] Command command(Strings arguments) const {
-    if (contains(Strings{"run", "record", "compare", "bisect"}, arguments.at(0))) {
+    if (contains(Strings{"run", "record", "compare", "bisect", "explain"}, arguments.at(0))) {
       arguments.insert(arguments.end(), {"--thresholds", path("thresholds"), "--json",
                                          path("result.json"), "--threads", "1"});
     }

@@ -40,17 +40,6 @@ inline at::Tensor make_values(const Filling& filling, std::int64_t count, detail
   return values;
 }
 
-/// The elements that the tensor's strides reach over.
-inline std::int64_t storage_size(const TensorForm& form) {
-  std::int64_t elements = 1;
-  std::int64_t reach = 1;
-  for (std::size_t axis = 0; axis < form.shape.size(); ++axis) {
-    elements *= form.shape[axis];
-    if (!form.strides.empty()) reach += (form.shape[axis] - 1) * form.strides[axis];
-  }
-  return form.strides.empty() || elements == 0 ? elements : reach;
-}
-
 inline at::Tensor make_tensor(const TensorForm& form, detail::Trial& trial) {
   // A larger tensor repeats this many values, which is far quicker. It is prime, so rows differ.
   constexpr std::int64_t kMostDrawn = 262147;

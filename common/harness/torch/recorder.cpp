@@ -103,6 +103,16 @@ void on_op_end(const at::RecordFunction& op) {
   if (hides_its_inside(op)) --op_depth;
 }
 
+/// Ops that do nothing, from whose spacing in the trace the cost of recording one can be told.
+void record_empty_ops() {
+  constexpr int kCount = 500;
+  const std::vector<c10::IValue> inputs = {at::Tensor(), 0, 0};
+  RECORD_FUNCTION(kEmptyOps, inputs);
+  for (int index = 0; index < kCount; ++index) {
+    RECORD_FUNCTION("aten::nothing", inputs);
+  }
+}
+
 }  // namespace
 }  // namespace perfrepro::detail
 
@@ -112,7 +122,9 @@ void perfrepro_record_ops(perfrepro::detail::OpSink* sink, bool nested_arguments
   if (op_sink != nullptr) at::removeCallback(handle);
   describes_nested = nested_arguments;
   op_sink = sink;
-  if (sink != nullptr) handle = perfrepro::compat::observe_ops<on_op_begin, on_op_end>();
+  if (sink == nullptr) return;
+  handle = perfrepro::compat::observe_ops<on_op_begin, on_op_end>();
+  if (!nested_arguments) record_empty_ops();
 }
 
 #else

@@ -77,6 +77,11 @@ void Test::remark(const std::string& text) {
   if (trial_.timer != nullptr) trial_.timer->note_remark(text.c_str());
 }
 
+void Test::known_cure(const std::string& case_name, const char* python, const char* effect) {
+  if (trial_.timer != nullptr)
+    trial_.timer->note_cure((case_name + trial_.name_suffix).c_str(), python, effect);
+}
+
 std::vector<std::string> Test::command_for_another_process() const {
   std::vector<std::string> arguments = {"/proc/self/exe", "--gtest_filter=" + trial_.check_name,
                                         "--gtest_brief=1", c10::str("--device=", trial_.device),

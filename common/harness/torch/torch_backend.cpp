@@ -160,6 +160,7 @@ class TorchBackend final : public Backend {
     const Case& chosen = registered_cases().at(index);
     trial.batch = device_.is_cuda() ? chosen.gpu_batch : chosen.cpu_batch;
     trial.check_name = c10::str(name_, ".", case_name(index, device_.is_cuda()));
+    if (!device_.is_cuda()) trial.name_suffix = chosen.cpu_name.substr(chosen.gpu_name.size());
     at::manual_seed(0);
     const auto of_stack = settings_.values();
     Test test(trial);

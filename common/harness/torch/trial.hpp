@@ -22,6 +22,8 @@ struct Trial {
 
   /// "repro.case", as GoogleTest names its check.
   std::string check_name = {};
+  /// What a smaller batch adds to the case's name.
+  std::string name_suffix = {};
   std::function<void()> prepare = [] {};
   Random random = {};
   std::size_t kinks_from = std::numeric_limits<std::size_t>::max();

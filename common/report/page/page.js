@@ -45,6 +45,14 @@ function findingsSection() {
     ...(entries.length ? entries : [element("p", {}, "None among the latest results.")])];
 }
 
+function explanationsSection() {
+  const drawn = (block) => [element("h3", {}, block.title),
+    block.rows.length ? table(block.headings.map((text) => text.replace(/^>/, "")), block.rows) : "",
+    ...block.lines.map((line) => element("p", {}, line)), block.python ? element("pre", {}, block.python) : ""];
+  return data.explanations.flatMap((explanation) => [element("h2", {}, "Explanation"),
+    element("p", {}, explanation.summary), ...explanation.blocks.flatMap(drawn)]);
+}
+
 function bisectionsSection() {
   return data.bisections.flatMap((bisection) => [element("h2", {}, "Bisection"), element("p", {}, bisection.summary),
     element("pre", {}, bisection.points), ...bisection.notes.map((note) => element("p", { className: "faint" }, note))]);
@@ -122,5 +130,6 @@ function environmentsSection() {
 }
 
 document.body.append(element("h1", {}, "perfrepro report"), element("p", { className: "faint" }, data.headline),
-  ...findingsSection(), ...bisectionsSection(), ...gridSection(), ...casesSection(), ...environmentsSection(),
+  ...findingsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(), ...casesSection(),
+  ...environmentsSection(),
   element("p", { className: "faint" }, `Made by perfrepro ${data.version}.`));

@@ -27,4 +27,13 @@ inline at::Tensor local_response_norm(const at::Tensor& input) {
       input, torch::nn::LocalResponseNormOptions(kSize).alpha(kAlpha).beta(kBeta).k(kOffset));
 }
 
+/// For a case of CrossMapLRN2d. `case_name` is its twin with LocalResponseNorm.
+inline void name_cure(Test& test, const std::string& case_name) {
+  test.known_cure(case_name,
+                  "nn.LocalResponseNorm(size, alpha, beta, k)  # in place of nn.CrossMapLRN2d",
+                  "the values differ, because CrossMapLRN2d never drops channel 0 from its sliding "
+                  "sum: at an alpha of 1e-4, "
+                  "by a relative 3e-5 for inputs of unit size and by 2% for inputs 30 times that");
+}
+
 }  // namespace perfrepro::lrn

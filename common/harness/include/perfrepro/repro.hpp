@@ -79,6 +79,10 @@ class Test {
   /// A line for the result. It may also follow `measure`, to say what the calls showed.
   void remark(const std::string& text);
 
+  /// Names the case of this repro that does the same work in a better way, for `explain` to try.
+  /// `python` is the line that makes the change, and `effect` says how the values differ.
+  void known_cure(const std::string& case_name, const char* python, const char* effect);
+
   /// The arguments that run this case once in a new process, with this device and these settings.
   [[nodiscard]] std::vector<std::string> command_for_another_process() const;
 

@@ -30,6 +30,9 @@ class OutputSink : public Interface {
   virtual void note_random(const double* draws, std::size_t count) = 0;
 };
 
+/// The op inside which a recorder records ops that do nothing, whenever it starts.
+constexpr const char* kEmptyOps = "aten::perfrepro_empty_ops";
+
 /// Is told of each op as it runs, from any thread. `key` pairs an end with its beginning.
 class OpSink : public Interface {
  public:

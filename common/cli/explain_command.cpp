@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "explain/explain.hpp"
+#include "report/explanation_text.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "verdict/summary.hpp"
+
+namespace perfrepro {
+namespace {
+
+void explain_workload(const Context& context, const Workload& workload, const Strings& names,
+                      Explanation& explanation) {
+  const StackResolver resolver = context.resolver({workload}, names);
+  std::vector<Stack> stacks;
+  std::vector<Program> programs;
+  for (const auto& plan : resolver.plan_together(names)) {
+    if (Version(plan.torch_version()) < Version("1.7")) {
+      throw CannotRunHere(fmt::format(
+          "explain needs PyTorch 1.7 or later, and {} has {}; `perfrepro compare` does not",
+          plan.spec.text, plan.torch_version()));
+    }
+    stacks.push_back(provide_stack(resolver, plan));
+    programs.push_back(prepare_programs(context.installation, stacks.back(), {workload}).front());
+    programs.back().require_ready();
+  }
+  std::vector<Side> sides;
+  for (std::size_t index = 0; index < stacks.size(); ++index)
+    sides.push_back({stacks[index], programs[index]});
+  const FileLock lock = lock_device(stacks[0].device, resolver.gpu());
+  progress(fmt::format("measuring {} on {}", workload.name(), join(names, " and ")));
+  explain(explanation, context.installation, sides,
+          {context.measure_options({workload}, resolver, stacks[0].device),
+           context.metric.value_or(Metric::wall),
+           context.tolerance,
+           {}});
+}
+
+void keep_snippet(const Context& context, const Snippet& snippet) {
+  const std::string& asked = context.arguments.snippet;
+  const fs::path file =
+      asked.empty() ? cache_folder() / "snippets" / ("snippet_" + short_hash(snippet.code) + ".py")
+                    : fs::path(asked);
+  write_file_atomically(file, snippet.code);
+  print(fmt::format("the snippet is in {}\n", file.string()));
+}
+
+}  // namespace
+
+int explain_command(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  if (arguments.operands.empty() || arguments.operands.size() > 3)
+    throw BadInput("explain takes WORKLOAD, then one STACK or BASE and CANDIDATE");
+  if (context.metric == Metric::memory || context.metric == Metric::first_call)
+    throw BadInput(
+        "explain follows wall or device time; `perfrepro compare` takes the other figures");
+  const Workload workload = context.single_workload(arguments.operands[0]);
+  Strings names(arguments.operands.begin() + 1, arguments.operands.end());
+  if (names.empty()) names = {arguments.stack};
+  if (!arguments.output.empty()) require_report_file(arguments.output);
+  if (!arguments.snippet.empty()) require_writable(arguments.snippet);
+  std::error_code absent;
+  if (fs::equivalent(arguments.snippet, workload.declaration.sources[0], absent))
+    throw BadInput("--snippet would overwrite the workload");
+
+  Explanation explanation;
+  std::optional<Fault> fault;
+  try {
+    explain_workload(context, workload, names, explanation);
+  } catch (const Interrupted&) {
+    explanation.provenance.interrupted = true;
+  } catch (const CannotRunHere& error) {
+    fault = {Verdict::skipped, error.what()};
+  } catch (const CannotMeasure& error) {
+    fault = {Verdict::error, error.what()};
+  }
+  if (!explanation.comparison && !explanation.run) {
+    explanation.run =
+        unjudged_run({names.back()},
+                     unmeasured(workload, fault.value_or(Fault{Verdict::skipped, "interrupted"})));
+  } else if (fault) {
+    explanation.notes.push_back("it stopped early: " + fault->reason);
+  }
+  context.stamp(explanation.provenance);
+  (explanation.run ? explanation.run->provenance : explanation.comparison->provenance) =
+      explanation.provenance;
+  explanation.summary =
+      summarize(explanation) + (fault && !explanation.case_name.empty()
+                                    ? "; it stopped early: " + first_line(fault->reason)
+                                    : "");
+  const std::string saved = context.save(to_json(explanation));
+  print(describe(explanation));
+  if (explanation.snippet) keep_snippet(context, *explanation.snippet);
+  if (!arguments.output.empty()) {
+    Archive archive;
+    archive.add(explanation);
+    write_report(context, archive);
+  } else if (!saved.empty() && !explanation.ops.empty()) {
+    print(fmt::format("as a bug report: {}\n",
+                      shell_line({arguments.program, "report", saved, "-o", "report.md"})));
+  }
+  print(explanation.summary + '\n');
+
+  // With one stack nothing is held to a limit, so --strict has nothing to fail.
+  auto verdicts =
+      explanation.run ? verdicts_of(*explanation.run) : verdicts_of(*explanation.comparison);
+  std::replace(verdicts.begin(), verdicts.end(), Verdict::unchecked, Verdict::pass);
+  if (fault) verdicts.push_back(fault->verdict);
+  return context.status(verdicts, explanation.provenance);
+}
+
+}  // namespace perfrepro

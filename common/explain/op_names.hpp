@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace perfrepro {
+
+/// "CrossMapLRN2d" for torch::autograd::CppNode<torch::nn::functions::CrossMapLRN2d>, and
+/// "Convolution" for CudnnConvolutionBackward and ConvolutionBackward0 alike.
+std::string plain_backward_name(const std::string& function);
+
+/// One spelling for the names that an op has had.
+std::string lasting_op_name(const std::string& name);
+
+}  // namespace perfrepro

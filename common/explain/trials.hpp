@@ -1,0 +1,19 @@
+#pragma once
+
+#include "explain/cures.hpp"
+#include "runner/compare.hpp"
+
+/// Measures what might help a case. An interruption is thrown.
+namespace perfrepro {
+
+/// `trials` is how many are made in all, which share the allowance of false alarms.
+TriedCure try_setting(const Side& side, const std::string& case_name, const Setting& setting,
+                      CompareOptions options, std::size_t trials);
+
+TriedCure try_known_cure(const Side& side, const std::string& case_name, const KnownCure& cure,
+                         const CompareOptions& options, std::size_t trials);
+
+/// The program with just this case asked for.
+Program narrowed_to(Program program, const std::string& case_name);
+
+}  // namespace perfrepro

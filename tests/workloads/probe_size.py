@@ -1,0 +1,5 @@
+import os
+
+
+def mebibytes():
+    return int(os.environ.get("PROBE_MIB", "40"))
