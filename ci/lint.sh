@@ -9,14 +9,17 @@ stack=$2
 
 tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
-# Nearly all of clang-tidy's time goes on LibTorch's headers, so one file holds all code that
-# includes them. Each repro gets a namespace, once its headers have been read outside of it.
+# Nearly all of clang-tidy's time goes on libraries' headers, so it is given a few files that include
+# all the rest.
+includes_of() { tracked "$@" | while IFS= read -r -d '' file; do printf '#include "%s"\n' "$PWD/$file"; done; }
+
+# Each repro gets a namespace, once its headers have been read outside of it.
 all_torch_code() {
   local sources=("$PWD"/repros/*/repro.cpp "$PWD"/tests/repros/*/*.cpp "$PWD"/tests/consumer/*.cpp) file index=0
   echo '#define PERFREPRO_REPRO_NAME "any"'
   echo '#include <perfrepro/repro.hpp>'
   grep --no-filename '^#include <' "${sources[@]}" | sort --unique
-  printf '#include "%s"\n' "$PWD"/repros/*/*.hpp "$PWD"/repros/distributed/ranks.cpp "$PWD"/common/harness/torch/*.cpp
+  includes_of 'repros/*.hpp' repros/distributed/ranks.cpp 'common/harness/torch/*.cpp' 'common/harness/replay/*.cpp'
   for file in "${sources[@]}"; do
     printf 'namespace repro%d {\n#include "%s"\n}\n' $((index++)) "$file"
   done
@@ -36,25 +39,45 @@ command -v actionlint >/dev/null ||
   micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$tools/conda" -c conda-forge actionlint
 actionlint
 
-echo "== the CUDA path, against $stack"
-program=$("$build/bin/perfrepro" build cross_map_lrn2d distributed --stack "$stack" --force | tail -n 1)
-stack_build=${program%/repros/*}
-grep --quiet 'PERFREPRO_HAS_CUDNN=1' "$stack_build/compile_commands.json" ||
-  { echo "the CUDA path was left out: the headers of CUDA and cuDNN were not found" >&2; exit 1; }
-grep --quiet 'PERFREPRO_HAS_NCCL=1' "$stack_build/compile_commands.json" ||
-  echo "the NCCL part was left out: it needs the headers of a CUDA Toolkit"
+# usage: tidy BUILD_FOLDER FILE
+tidy() {
+  clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 --extra-arg=-Wno-error \
+    --extra-arg=-fno-caret-diagnostics "--extra-arg=-I$PWD/common/harness/include" -p "$1" "$2"
+}
 
-echo "== clang-tidy"
-# Clang cannot read GCC's precompiled header.
-mkdir -p "$tools/stack"
-sed 's/-include [^ ]*cmake_pch.hxx//; s/-x c++-header//' "$stack_build/compile_commands.json" >"$tools/stack/compile_commands.json"
-# Beside the harness's unity file, whose flags clang-tidy then takes for it.
-torch_code=$stack_build/CMakeFiles/harness.dir/Unity/unity_all_cxx.cxx
-all_torch_code >"$torch_code"
-{
-  printf '%s\n' "$tools/stack" "$torch_code" "$tools/stack" "$PWD/matrix/project/nvidia_abi_check.cpp"
-  sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" |
-    while read -r file; do printf '%s\n' "$build" "$file"; done
-} | xargs --delimiter '\n' --max-args 2 --max-procs "$(nproc)" \
-  clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 \
-  --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics -p
+# usage: tidy_as_target BUILD_FOLDER TARGET_FOLDER <SOURCE
+# The source is put beside that target's unity file, whose flags clang-tidy then takes for it.
+tidy_as_target() {
+  cat >"$2/Unity/unity_all_cxx.cxx"
+  tidy "$1" "$2/Unity/unity_all_cxx.cxx"
+}
+
+lint_code_built_once() {
+  echo "== clang-tidy, on the code that is built once"
+  includes_of 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' |
+    tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro.dir"
+  includes_of 'tests/*_test.cpp' 'benchmarks/*.cpp' 'repros/input_pipeline/*.cpp' ':!*/repro.cpp' |
+    tidy_as_target "$build" "$build/tests/CMakeFiles/package_tests.dir"
+}
+
+lint_code_built_for_a_stack() {
+  echo "== the CUDA path, against $stack"
+  local program stack_build
+  program=$("$build/bin/perfrepro" build cross_map_lrn2d distributed --stack "$stack" --force | tail -n 1)
+  stack_build=${program%/repros/*}
+  grep --quiet 'PERFREPRO_HAS_CUDNN=1' "$stack_build/compile_commands.json" ||
+    { echo "the CUDA path was left out: the headers of CUDA and cuDNN were not found" >&2; exit 1; }
+  grep --quiet 'PERFREPRO_HAS_NCCL=1' "$stack_build/compile_commands.json" ||
+    echo "the NCCL part was left out: it needs the headers of a CUDA Toolkit"
+
+  echo "== clang-tidy, on the code that is built for a stack"
+  # Clang cannot read GCC's precompiled header.
+  mkdir -p "$tools/stack"
+  sed 's/-include [^ ]*cmake_pch.hxx//; s/-x c++-header//' "$stack_build/compile_commands.json" >"$tools/stack/compile_commands.json"
+  tidy "$tools/stack" matrix/project/nvidia_abi_check.cpp
+  all_torch_code | tidy_as_target "$tools/stack" "$stack_build/CMakeFiles/harness.dir"
+}
+
+lint_code_built_once &
+lint_code_built_for_a_stack
+wait $!

@@ -135,13 +135,14 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
   if (writer.lines.size() > kMostInputs || (op.is_backward && writer.needing_gradients.empty()))
     return std::nullopt;
   if (op.is_backward) {
+    const char* backward =
+        "return lambda: torch.autograd.grad(output, inputs, upstream, retain_graph=True, "
+        "allow_unused=True)";
     writer.lines.insert(
         writer.lines.end(),
         {"output = " + call, "output = output if torch.is_tensor(output) else output[0]",
          "upstream = torch.randn_like(output)",
-         "inputs = [" + join(writer.needing_gradients, ", ") + "]",
-         "return lambda: torch.autograd.grad(output, inputs, upstream, retain_graph=True, "
-         "allow_unused=True)"});
+         "inputs = [" + join(writer.needing_gradients, ", ") + "]", backward});
   } else {
     writer.lines.push_back("return lambda: " + call);
   }

@@ -60,9 +60,10 @@ Strings measuring_options(const Environment& loaded, Metric metric) {
 }
 
 /// A workload of the user's own goes by its file's name, without the folders.
-std::string shared_case(StringMap workload_files, const std::string& case_name) {
-  for (auto& [name, path] : workload_files) path = fs::path(path).filename();
-  return case_argument(workload_files, case_name);
+std::string shared_case(const StringMap& workload_files, const std::string& case_name) {
+  const std::string workload = workload_of(case_name);
+  return case_argument({{workload, fs::path(lookup(workload_files, workload)).filename()}},
+                       case_name);
 }
 
 std::string command_line(Strings words, const Strings& options) {

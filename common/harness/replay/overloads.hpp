@@ -41,7 +41,7 @@ inline ParameterType type_of(const c10::Argument& parameter) {
 }
 
 inline bool is_written(const c10::Argument& parameter) {
-  return parameter.alias_info() && parameter.alias_info()->isWrite();
+  return static_cast<bool>(parameter.alias_info()) && parameter.alias_info()->isWrite();
 }
 
 /// How many conversions it takes for the argument to fit, or nothing if it cannot.
