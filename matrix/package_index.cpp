@@ -71,6 +71,15 @@ std::string cuda_from_digits(const std::string& text) {
   return digits.size() < 2 ? "" : digits.substr(0, digits.size() - 1) + "." + digits.back();
 }
 
+/// torch.compile refuses the newest Python that a release is built for, so that one is avoided.
+bool compiles_with(const Version& torch, const Version& python) {
+  for (const auto& [before, newest] :
+       {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
+    if (torch < Version(before)) return torch < Version("2") || !(Version(newest) < python);
+  }
+  return true;
+}
+
 void add_if_new(Packages& packages, const Package& package) {
   const auto same = [&](const auto& other) { return other.id() == package.id(); };
   if (std::none_of(packages.begin(), packages.end(), same)) packages.push_back(package);
@@ -89,6 +98,7 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
       const std::string local = spelling.substr(release.size());
       if (!Version::is_plain(release)) continue;
       if (!local.empty() && local != "+cpu" && !starts_with(local, "+cu")) continue;
+      if (!compiles_with(Version(release), Version(python))) continue;
       const std::string cuda =
           local.empty() ? known.wheel_cuda(Version(release)) : cuda_from_digits(local.substr(3));
       add_if_new(packages, {"torch", release, cuda, "pip", "torch==" + spelling, python});
@@ -127,6 +137,22 @@ Packages ask_for_cudnn(const std::string& source, const std::string& major) {
   return packages;
 }
 
+/// "11" if the solver must be held to Python 3.11; empty if it may choose among these builds.
+std::string python_for_build(const std::vector<JsonNode>& builds, const std::string& version,
+                             const std::string& kind) {
+  int newest_fit = 0;
+  bool has_misfit = false;
+  for (const auto& build : builds) {
+    const std::string name = build.at("build").text();
+    if (!starts_with(name, kind + "py3") || build.at("version").text() != version) continue;
+    const int minor = Version(name.substr(kind.size() + 3)).part(0);
+    const bool fits = compiles_with(Version(version), Version(fmt::format("3.{}", minor)));
+    has_misfit = has_misfit || !fits;
+    if (fits) newest_fit = std::max(newest_fit, minor);
+  }
+  return has_misfit && newest_fit > 0 ? std::to_string(newest_fit) : "";
+}
+
 }  // namespace
 
 Packages read_conda_torch(const JsonNode& answer) {
@@ -142,8 +168,10 @@ Packages read_conda_torch(const JsonNode& answer) {
         continue;
       }
       const std::string cuda = starts_with(name, "cuda") ? cuda_from_digits(name.substr(4)) : "";
+      const std::string kind = name.substr(0, python);
       add_if_new(packages, {"torch", version, cuda, "conda",
-                            fmt::format("pytorch={}={}py3*", version, name.substr(0, python))});
+                            fmt::format("pytorch={}={}py3{}*", version, kind,
+                                        python_for_build(builds, version, kind))});
     }
   }
   return packages;

@@ -102,6 +102,11 @@ void install_into_layer(const fs::path& folder, const Strings& lines, const Stac
   // This machine's pip may be too new for an old stack's Python, so that Python's own comes first.
   const bool has_pip = run_command({{python, "-c", "import pip"}}).status.ok() ||
                        run_command({{python, "-m", "ensurepip"}}).status.ok();
+  // Before 20.3 pip installs packages whose needs conflict, such as another torch's torchvision.
+  if (has_pip) {
+    require_success(run_command(*pip_command({"install", "pip>=20.3"}, {python, "-m", "pip"})),
+                    "this stack's pip is too old, and a later one could not be installed");
+  }
   Strings through_host = {"--python", python};
   through_host.insert(through_host.end(), arguments.begin(), arguments.end());
   auto command =

@@ -34,6 +34,14 @@ void preload_libstdcxx(const fs::path& interpreter, StringMap& variables) {
   }
 }
 
+/// What activating the environment would set. conda-forge's torch.compile finds its headers by it.
+void activate(const fs::path& interpreter, StringMap& variables) {
+  const fs::path prefix = fs::canonical(interpreter).parent_path().parent_path();
+  if (fs::exists(prefix / "conda-meta")) variables.emplace("CONDA_PREFIX", prefix);
+  variables.emplace("PATH",
+                    interpreter.parent_path().string() + ":" + environment_variable("PATH"));
+}
+
 }  // namespace
 
 void prepare_python(Program& program, const Installation& installation, const Stack& stack) {
@@ -55,6 +63,7 @@ void prepare_python(Program& program, const Installation& installation, const St
                     {"TRITON_CACHE_DIR", program.compile_cache / "triton"},
                     {"PYTHONHASHSEED", "0"}});
   if (stack.release) variables.emplace("PYTHONNOUSERSITE", "1");
+  activate(python.interpreter, variables);
   preload_libstdcxx(python.interpreter, variables);
   program.cpu_cases = program.gpu_cases = list_cases(program.command).texts_of("cpu");
   if (program.cpu_cases.empty()) throw BadInput(no_bench_function(declared.sources.at(0)));

@@ -139,10 +139,11 @@ TEST_F(Releases, ThatAreInstalledNeedNoNetwork) {
 TEST(CondaBuilds, PreferMklAndReadTheirCuda) {
   const Packages packages = read_conda_torch(JsonNode::parse(R"({"result": {"pkgs": [
       {"version": "2.3.0", "build": "cpu_generic_py311h0_1"}, {"version": "2.3.0", "build": "cpu_mkl_py311h0_101"},
-      {"version": "1.7.1", "build": "cuda102py37h0_1"}]}})",
+      {"version": "2.3.0", "build": "cpu_mkl_py312h0_101"}, {"version": "1.7.1", "build": "cuda102py37h0_1"}]}})",
                                                              "answer"));
   ASSERT_EQ(packages.size(), 2U);
-  EXPECT_EQ(packages[0].requirement, "pytorch=2.3.0=cpu_mkl_py3*");
+  EXPECT_EQ(packages[0].requirement, "pytorch=2.3.0=cpu_mkl_py311*")
+      << "2.3 cannot compile on 3.12";
   EXPECT_EQ(packages[1].id(), "torch-1.7.1-cuda10.2-conda");
 }
 
