@@ -51,10 +51,15 @@ std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
     }
   }
   // cuDNN is several libraries, and only the first of them tells its version.
+  // Python also opens the wheel's first one by its path, but a preloaded copy takes all its calls.
   for (const auto& library : loaded.libraries) {
     if (!starts_with(fs::path(library).filename().string(), "libcudnn.")) continue;
+    if (preloaded_cudnn && library != fs::weakly_canonical(*preloaded_cudnn) &&
+        contains(loaded.libraries, fs::weakly_canonical(*preloaded_cudnn)))
+      continue;
     if (const auto stray =
-            stray_library(loaded.libraries, "libcudnn", fs::path(library).parent_path())) {
+            stray_library(loaded.libraries, preloaded_cudnn ? "libcudnn_" : "libcudnn",
+                          fs::path(library).parent_path())) {
       return fmt::format("the stack loaded parts of two cuDNNs: {} and {}", library, *stray);
     }
   }

@@ -25,8 +25,8 @@ Trace capture_workload(const Context& context, const std::string& argument) {
   for (const auto& blank : program.blank_measurements(stack.device)) cases.push_back(blank.name);
   const FileLock lock = lock_device(stack.device, resolver.gpu());
   progress("recording one call of " + join(cases, ", "));
-  return trace_cases(program, stack, context.measure_options({workload}, resolver, stack.device),
-                     cases, /*for_replay=*/true);
+  return TracingProcess(program, stack, context.measure_options({workload}, resolver, stack.device))
+      .trace(cases, /*for_replay=*/true);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ int import_command(const Context& context) {
       is_python ? capture_workload(context, source) : read_trace(source), arguments.only, source);
   write_replay(arguments.output, replay);
   const std::string summary =
-      fmt::format("wrote {}: {} that cover {:.1f}% of the {} of {}", arguments.output,
+      fmt::format("wrote {}: {}, covering {:.1f}% of the {} of {}", arguments.output,
                   counted(replay.ops.size(), "distinct op"), 100 * replay.coverage(),
                   format_milliseconds(replay.traced_ms),
                   replay.traced_on == "cuda" ? "device time" : "time in ops on the CPU");

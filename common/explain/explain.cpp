@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "explain/diagnosis.hpp"
 #include "explain/ranking.hpp"
 #include "explain/snippet_check.hpp"
@@ -31,7 +33,12 @@ class Explainer {
   void run() {
     sides_.size() == 1 ? measure_one() : measure_two();
     if (explanation_.case_name.empty()) return;
-    for (const auto& side : sides_) prepare_tracing(side.program, installation_);
+    // A recorder is one source file, so two build as fast as one.
+    auto on_base = std::async(std::launch::async,
+                              [&] { prepare_tracing(sides_.front().program, installation_); });
+    if (sides_.back().program.libtorch.root != sides_.front().program.libtorch.root)
+      prepare_tracing(sides_.back().program, installation_);
+    on_base.get();
     const std::vector<Profile> profiles = take_profiles();
     explanation_.diagnoses = diagnose(chosen_.back(), profiles.back());
     const auto guilty =
@@ -100,13 +107,22 @@ class Explainer {
     Strings cases;
     for (const auto& [name, weight] : weights_) cases.push_back(name);
     std::vector<std::vector<Profile>> processes(sides_.size());
-    for (std::size_t turn = 0; turn < kFewestProcesses * sides_.size(); ++turn) {
+    std::deque<TracingProcess> waiting;
+    const std::size_t turns = kFewestProcesses * sides_.size();
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      const std::size_t ahead =
+          waiting.empty() ? std::min<std::size_t>(turns, turn + options_.measure.workers) : 0;
+      for (std::size_t next = turn; next < ahead; ++next) {
+        const Side& side = sides_[next % sides_.size()];
+        waiting.emplace_back(side.program, side.stack, options_.measure);
+      }
+      for (auto& process : waiting) process.wait_until_idle();
       const std::size_t index = turn % sides_.size();
       const double wall = chosen_[index].figure(Metric::wall).value_or(0);
       const double idle =
           std::max(0.0, wall - chosen_[index].figure(Metric::device).value_or(wall));
-      const Trace trace = trace_cases(sides_[index].program, sides_[index].stack, options_.measure,
-                                      cases, /*for_replay=*/false);
+      const Trace trace = waiting.front().trace(cases, /*for_replay=*/false);
+      waiting.pop_front();
       processes[index].push_back(
           profile_of(trace, {on_gpu_, weights_, options_.metric == Metric::device ? 0 : idle}));
     }

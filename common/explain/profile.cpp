@@ -1,6 +1,7 @@
 #include "explain/profile.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "explain/op_names.hpp"
 #include "harness/include/perfrepro/detail/backend.hpp"
@@ -176,7 +177,10 @@ class Profiler {
       const bool is_aten = starts_with(*event.name, "aten::");
       if (is_aten && inner > index) op.inner_ops.insert(*event.name);
       if (!request_.on_gpu) {
-        add_part(part_name(event), is_aten || inner == index ? 1 : 0, event.duration);
+        // Old releases record an op again as it passes from autograd to its kernel.
+        const bool is_new_call =
+            inner == index || (is_aten && trace_.host[event.parent].name != event.name);
+        add_part(part_name(event), is_new_call ? 1 : 0, event.duration);
         if (inner == index) continue;
         // About half of the recording falls inside the op's own span.
         add_part(part_name(event), 0, -recording_ / 2);

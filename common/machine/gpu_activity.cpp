@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 
+#include "machine/host.hpp"
 #include "machine/nvidia_abi.hpp"
 #include "support/files.hpp"
 
@@ -37,7 +38,7 @@ Collected& collected() {
 SharedLibrary open_cupti() {
   // The copy that LibTorch loaded matches its CUDA; a second copy in one process would conflict.
   Strings names = {"libcupti.so"};
-  const auto loaded = SharedLibrary::already_loaded();
+  const auto loaded = loaded_library("cupti", "cuptiActivityEnable");
   if (loaded.has("cuptiActivityEnable")) return loaded;
   for (const char* version : {"13", "12", "11.8"})
     names.push_back(fmt::format("libcupti.so.{}", version));

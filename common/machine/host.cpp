@@ -85,6 +85,16 @@ Strings mapped_libraries() {
   return libraries;
 }
 
+SharedLibrary loaded_library(const std::string& name, const char* function) {
+  const auto program = SharedLibrary::already_loaded();
+  for (const auto& path : program.has(function) ? Strings{} : mapped_libraries()) {
+    const std::string file = fs::path(path).filename();
+    if (starts_with(file, "lib" + name + ".") || starts_with(file, "lib" + name + "-"))
+      return SharedLibrary(path);
+  }
+  return program;
+}
+
 double process_cpu_milliseconds() {
   timespec used{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/clock.hpp"
+#include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -16,6 +17,10 @@ int usable_cores();
 
 /// The shared libraries mapped into this process, by their real paths.
 Strings mapped_libraries();
+
+/// Where this process already has `function`: among its global symbols, or else in the mapped
+/// library lib`name`.so, since Python keeps what it loads to itself. Ask the answer if it has it.
+SharedLibrary loaded_library(const std::string& name, const char* function);
 
 /// Processor time of all threads of this process.
 double process_cpu_milliseconds();

@@ -39,7 +39,7 @@ Block ops_block(const Explanation& explanation) {
     if (block.rows.size() == kMostShownOps || (op.share < 0.005 && !block.rows.empty())) break;
     Strings row = {fmt::format("{:.0f}%", 100 * op.share),
                    op.name + (op.base_name.empty() ? "" : " (was " + op.base_name + ")"), op.shapes,
-                   format_count(op.count)};
+                   op.count > 0 ? format_count(op.count) : "-"};
     if (of_two) row.push_back(format_milliseconds(op.base_ms.value_or(0)));
     row.push_back(format_milliseconds(op.ms));
     if (on_gpu)

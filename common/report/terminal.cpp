@@ -150,7 +150,8 @@ std::string describe(const Comparison& comparison) {
          ratio ? format_ratio(ratio->estimate) : "-", ratio ? interval_cell(*ratio) : "-",
          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
          name_of(compared.verdict)});
-    remarks.add_reason_of(compared);
+    // A replay has hundreds of rows, and the table has their intervals.
+    if (!compared.base.summand || !ratio) remarks.add_reason_of(compared);
     for (const auto& note : compared.notes) remarks.add(compared.name(), note);
     remarks.add_doubts_about(compared.base);
     remarks.add_doubts_about(compared.candidate);

@@ -68,7 +68,7 @@ Measurement weighted_sum(const std::string& name, const std::vector<Measurement>
     if (const auto sample = sum_of_round(first, summed)) sum.samples.push_back(*sample);
   }
   sum.check = summed.front()->check;
-  sum.notes.remark = fmt::format("the sum of {}, which cover {:.1f}% of the traced time",
+  sum.notes.remark = fmt::format("the sum of {}, covering {:.1f}% of the traced time",
                                  counted(summed.size(), "op"), 100 * share);
   return sum;
 }

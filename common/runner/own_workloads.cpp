@@ -63,6 +63,8 @@ void prepare_python(Program& program, const Installation& installation, const St
                     {"TRITON_CACHE_DIR", program.compile_cache / "triton"},
                     {"PYTHONHASHSEED", "0"}});
   if (stack.release) variables.emplace("PYTHONNOUSERSITE", "1");
+  // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
+  if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
   activate(python.interpreter, variables);
   preload_libstdcxx(python.interpreter, variables);
   program.cpu_cases = program.gpu_cases = list_cases(program.command).texts_of("cpu");

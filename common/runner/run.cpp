@@ -22,7 +22,7 @@ class WorkloadRun {
       : store_(store),
         options_(options),
         measurer_(program, stack, options.measure, program.blank_measurements(stack.device)),
-        path_(program.workload.path),
+        workload_(program.workload),
         rule_{{}, {stack.spec.text}, cases_in_run, options.margin} {}
 
   void measure() {
@@ -47,6 +47,9 @@ class WorkloadRun {
     result.measured.environment.merge(measurer_.environment());
     for (auto& judged : judge()) result.cases.push_back(std::move(judged));
     for (const auto& note : measurer_.notes()) add_once(result.notes, note);
+    if (!passed_over_ratio_) return;
+    result.notes.push_back(fmt::format("the ratios of {} were not held: they are for --threads {}",
+                                       workload_.name(), workload_.declaration.threads));
   }
 
  private:
@@ -55,13 +58,25 @@ class WorkloadRun {
     for (const auto& threshold : store_.in_force(measurer_.environment())) {
       if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
       if (options_.metric && threshold.metric != *options_.metric) continue;
-      if (!threshold.is_baseline_of_other_than(path_)) rule_.thresholds.push_back(threshold);
+      if (threshold.is_ratio() && has_other_threads()) {
+        passed_over_ratio_ = true;
+        continue;
+      }
+      if (!threshold.is_baseline_of_other_than(workload_.path))
+        rule_.thresholds.push_back(threshold);
     }
     if (limits_any(Metric::first_call)) measurer_.compile_anew();
     rule_.questions = std::max(rule_.questions, rule_.thresholds.size());
     for (const auto& threshold : rule_.thresholds) {
       if (threshold.is_ratio()) measurer_.add_case(threshold.relative_to);
     }
+  }
+
+  /// Two cases scale differently, so a repro's CPU ratios hold for the thread count that it names.
+  [[nodiscard]] bool has_other_threads() const {
+    const Environment& loaded = measurer_.environment();
+    const int own = workload_.declaration.threads;
+    return own > 0 && !loaded.on_gpu() && loaded.fact("threads") != std::to_string(own);
   }
 
   [[nodiscard]] std::vector<RunCase> judge() const {
@@ -113,8 +128,9 @@ class WorkloadRun {
   const ThresholdStore& store_;
   const RunOptions& options_;
   Measurer measurer_;
-  std::string path_;
+  const Workload& workload_;
   LimitRule rule_;
+  bool passed_over_ratio_ = false;
 };
 
 }  // namespace

@@ -7,25 +7,36 @@
 
 namespace perfrepro {
 
-Trace trace_cases(const Program& program, const Stack& stack, const MeasureOptions& options,
-                  const Strings& cases, bool for_replay) {
+TracingProcess::TracingProcess(const Program& program, const Stack& stack,
+                               const MeasureOptions& options)
+    : worker_(start_worker(program, stack, options)),
+      timeout_seconds_(options.timeout_seconds),
+      is_brief_(!program.summands.empty()) {}
+
+void TracingProcess::wait_until_idle() {
+  while (!is_idle_) {
+    const JsonNode event = worker_->next_event();
+    if (event.at("event").text() == "skipped") throw CannotRunHere(event.text_of("reason"));
+    is_idle_ = event.at("event").text() == "ready";
+  }
+  worker_->set_timeout(timeout_seconds_);
+}
+
+Trace TracingProcess::trace(const Strings& cases, bool for_replay) {
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "profile.json";
-  const auto worker = start_worker(program, stack, options);
-  worker->send({{"cases", cases},
-                {"trace", file.string()},
-                {"for_replay", for_replay},
-                {"brief", !program.summands.empty()}});
-  for (;;) {
-    const JsonNode event = worker->next_event();
-    const std::string kind = event.at("event").text();
-    if (kind == "done") break;
-    if (kind == "ready") worker->set_timeout(options.timeout_seconds);
-    if (kind != "skipped") continue;
-    if (!event.find("case") || cases.size() == 1) throw CannotRunHere(event.text_of("reason"));
+  wait_until_idle();
+  worker_->send({{"cases", cases},
+                 {"trace", file.string()},
+                 {"for_replay", for_replay},
+                 {"brief", is_brief_}});
+  for (JsonNode event = worker_->next_event(); event.at("event").text() != "done";
+       event = worker_->next_event()) {
+    if (event.at("event").text() != "skipped") continue;
+    if (cases.size() == 1) throw CannotRunHere(event.text_of("reason"));
     progress(event.text_of("case") + " is skipped: " + event.text_of("reason"));
   }
-  worker->wait_for_exit();
+  worker_->wait_for_exit();
   return read_trace(file);
 }
 

@@ -1,6 +1,7 @@
 #include "trace/trace.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "support/text.hpp"
 

@@ -127,6 +127,19 @@ TEST_F(Running, RefusesMisspeltThresholdsWithTheNearestName) {
               HasSubstr("any-card.json:2: unknown repro 'conv2'; did you mean 'conv2d'?"));
 }
 
+TEST_F(Running, HoldsACpuRatioOnlyAtTheThreadsThatItsReproNames) {
+  const auto notes_with = [&](const char* threads) {
+    run_command({{PERFREPRO_PROGRAM, "run", "varying_length/new_length", "--device", "cpu",
+                  "--budget", "0.001", "--threads", threads, "--json", path("result.json")},
+                 {{"TMPDIR", path("tmp")}}});
+    return result().at("notes").get<Strings>();
+  };
+  EXPECT_THAT(notes_with("1"), IsEmpty());
+  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 1U);
+  EXPECT_THAT(notes_with("2"), ElementsAre(EndsWith("they are for --threads 1")));
+  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 0U);
+}
+
 TEST_F(Running, RefusesBadArgumentsWithTheNearestWord) {
   EXPECT_THAT(expect(2, {"rn"}), HasSubstr("did you mean 'run'?"));
   EXPECT_THAT(expect(2, {"run", "--budgt", "3"}), HasSubstr("did you mean '--budget'?"));

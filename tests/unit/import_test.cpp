@@ -141,6 +141,17 @@ TEST_F(Importing, NamesWhatIsWrongWithATrace) {
               HasSubstr("no scalar arguments"));
 }
 
+TEST_F(Importing, PassesOverTheFaultsInAProfilersJson) {
+  trace_.op("C:\\users\tnot \\\"valid\\\" \xFF}", R"("blocks per SM": inf)", 5, {},
+            "user_annotation");
+  // Enough of them for values to straddle the blocks that are read.
+  for (int repeat = 0; repeat < 6000; ++repeat) trace_.op("aten::mm", product_, 5);
+  const std::string text = trace_.text();
+  const Trace read =
+      read_trace(write("t.json", "\xEF\xBB\xBF" + text.substr(0, text.size() - 2) + ",\r\n]}\n"));
+  EXPECT_THAT(calls_of(replay_of(read, {}, "t")), ElementsAre(StartsWith("mm x6000")));
+}
+
 TEST_F(Importing, ReadsAGzippedTraceUnlessItIsCutOff) {
   const std::string whole = trace_.op("aten::mm", product_, 5).text();
   gzFile packed = gzopen(path("t.gz").c_str(), "wb");

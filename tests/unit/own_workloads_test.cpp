@@ -83,7 +83,7 @@ TEST(WeightedSum, TakesOnlyTheOpsThatBothStacksRan) {
   const ComparedCase total =
       compare_saved(base, replayed({{"a", 1}, {"b", 2}, {"c", 500}}), Metric::wall, {}).cases[0];
   EXPECT_EQ(total.candidate.figure(Metric::wall), 30);
-  EXPECT_EQ(total.candidate.notes.remark, "the sum of 2 ops, which cover 50.0% of the traced time");
+  EXPECT_EQ(total.candidate.notes.remark, "the sum of 2 ops, covering 50.0% of the traced time");
   EXPECT_EQ(replayed({{"a", 0}}).cases[0].verdict, Verdict::skipped);
 }
 

@@ -156,8 +156,7 @@ TEST(Installs, AreRefusedOnAFullDisk) {
 }
 
 TEST(LoadedLibraries, MustBeTheDeclaredOnes) {
-  const Stack stack{
-      shipped_matrix().parse("current,cudnn=9.14"), {0}, {"/t", "2.11.0", true, "13.0"}};
+  Stack stack{shipped_matrix().parse("current,cudnn=9.14"), {0}, {"/t", "2.11.0", true, "13.0"}};
   const auto mismatch = [&](const char* torch, const char* cudnn, const Strings& libraries) {
     return stack.mismatch({{{"torch", torch}, {"cudnn", cudnn}}, {}, libraries}).value_or("agrees");
   };
@@ -168,6 +167,13 @@ TEST(LoadedLibraries, MustBeTheDeclaredOnes) {
   EXPECT_EQ(mismatch("2.10.0", "9.14.0", {}), "the stack declares torch 2.11.0 but loaded 2.10.0");
   EXPECT_THAT(mismatch("2.11.0", "9.14.0", {"/other/libc10.so"}), HasSubstr("in place of"));
   EXPECT_THAT(mismatch("2.11.0", "9.14.0", {"/s/libcudnn.so.9", "/w/libcudnn_cnn.so.9"}),
+              HasSubstr("two cuDNNs"));
+  stack.preloaded_cudnn = "/s/libcudnn.so.9";
+  EXPECT_EQ(mismatch("2.11.0", "9.14.0",
+                     {"/s/libcudnn.so.9", "/s/libcudnn_cnn.so.9", "/w/libcudnn.so.9"}),
+            "agrees");
+  EXPECT_THAT(mismatch("2.11.0", "9.14.0",
+                       {"/s/libcudnn.so.9", "/w/libcudnn.so.9", "/w/libcudnn_cnn.so.9"}),
               HasSubstr("two cuDNNs"));
 }
 

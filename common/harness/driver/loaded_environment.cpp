@@ -48,13 +48,14 @@ void add_gpu_facts(StringMap& facts, const std::string& configuration, Device de
   facts["hardware"] = slugify(gpu.name);
 
   // Ask the libraries themselves; only where they are built into LibTorch is its word taken.
-  const auto loaded = SharedLibrary::already_loaded();
+  const auto runtime = loaded_library("cudart", "cudaRuntimeGetVersion");
+  const auto cudnn = loaded_library("cudnn", "cudnnGetVersion");
   int cuda = 0;
   const bool asked =
-      loaded.has("cudaRuntimeGetVersion") && loaded.call("cudaRuntimeGetVersion", &cuda) == 0;
+      runtime.has("cudaRuntimeGetVersion") && runtime.call("cudaRuntimeGetVersion", &cuda) == 0;
   facts["cuda"] = asked ? cuda_version_text(cuda) : word_after(configuration, "CUDA Runtime ");
-  facts["cudnn"] = loaded.has("cudnnGetVersion")
-                       ? cudnn_version_text(loaded.call<std::size_t>("cudnnGetVersion"))
+  facts["cudnn"] = cudnn.has("cudnnGetVersion")
+                       ? cudnn_version_text(cudnn.call<std::size_t>("cudnnGetVersion"))
                        : word_after(configuration, "- CuDNN ");
 }
 

@@ -55,6 +55,8 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
   OutputCollector collector(first_outputs);
   body.describe_first_outputs(collector);
 
+  // From here on, since a first call may keep compilers busy in other processes.
+  const CpuMonitor cpu_monitor;
   const bool reads_allocator = on_gpu && bench.backend().reset_gpu_memory_peak();
   Numbers wall;
   double cpu_ms = 0;
@@ -64,6 +66,7 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
     cpu_ms += call.cpu_ms;
     phases.push_back(std::move(call.phases));
   }
+  sample.disturbances = cpu_monitor.disturbances();
   sample.calls = static_cast<int>(wall.size());
   sample.figures[Metric::wall] = median(wall);
   sample.phases = median_phases(phases);

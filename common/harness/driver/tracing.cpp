@@ -30,11 +30,26 @@ void Tracer::trace_calls(const std::string& name, detail::Body& body) {
   for (int calls = 0; calls < (for_replay_ ? 1 : kMostTracedCalls); ++calls) {
     if (calls > 0 && tracing.milliseconds() > 2 * pace_.sampling) break;
     bench_.prepare(body);
+    if (gpu_) gpu_->take_events();  // what came before the call is not its work
     set_recording(true);
     begin(this, marker.c_str(), /*is_annotation=*/true, -1, "");
     bench_.time_prepared(body);
     end(this);
     set_recording(false);
+    if (gpu_) keep_gpu_events();
+  }
+}
+
+/// Most calls of the CUDA API neither launch nor wait, and are dropped.
+void Tracer::keep_gpu_events() {
+  const auto events = gpu_->take_events();
+  std::unordered_set<std::uint32_t> launching;
+  for (const auto& event : events) {
+    if (event.kind != GpuEvent::Kind::call) launching.insert(event.correlation);
+  }
+  for (const auto& event : events) {
+    if (launching.count(event.correlation) > 0 || includes(*event.name, "Synchronize"))
+      gpu_events_.push_back(event);
   }
 }
 
@@ -92,15 +107,10 @@ void Tracer::write(const fs::path& file) {
     write_event(op.is_annotation ? "user_annotation" : "cpu_op", *op.name, op.thread,
                 {op.start_ns, op.end_ns}, members);
   }
-  const auto events = gpu_ ? gpu_->take_events() : std::vector<GpuEvent>();
-  std::unordered_set<std::uint32_t> launching;
-  for (const auto& event : events) {
-    if (event.kind != GpuEvent::Kind::call) launching.insert(event.correlation);
-  }
-  for (const auto& event : events) {
+  for (const auto& event : gpu_events_) {
     // In the order of GpuEvent::Kind.
     constexpr std::array kCategories = {"kernel", "gpu_memcpy", "gpu_memset", "cuda_runtime"};
-    if (launching.count(event.correlation) == 0 && !includes(*event.name, "Synchronize")) continue;
+
     write_event(kCategories.at(static_cast<std::size_t>(event.kind)), *event.name, event.thread,
                 event.span, fmt::format(R"("correlation":{})", event.correlation));
   }

@@ -35,6 +35,7 @@ class Tracer final : private detail::OpSink {
   void end(const void* key) override;
   void trace_calls(const std::string& name, detail::Body& body);
   void set_recording(bool is_on);
+  void keep_gpu_events();
   [[nodiscard]] std::uint64_t now_ns() const;
   const std::string* kept(const char* text);
 
@@ -43,6 +44,7 @@ class Tracer final : private detail::OpSink {
   Pace pace_;
   bool is_recording_ = false;
   std::optional<GpuActivity> gpu_;
+  std::vector<GpuEvent> gpu_events_;
   std::mutex mutex_;
   std::vector<Op> ops_;
   std::unordered_map<const void*, std::size_t> open_;

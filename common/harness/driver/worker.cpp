@@ -82,10 +82,9 @@ class Worker {
     begin(name, "timing");
     try {
       bench_.with_case(name, [&](detail::Body& body) {
-        const CpuMonitor cpu_monitor;
         Outputs outputs;
         Sample sample = sample_calls(bench_, body, pace_, details_, outputs);
-        sample.disturbances = cpu_monitor.disturbances();
+
         if (gpu_monitor_) {
           for (const auto& sign : gpu_monitor_->disturbances(own_processes_)) {
             sample.disturbances.push_back(sign);
