@@ -29,7 +29,8 @@ ReplayOp read_replay_op(const JsonNode& node) {
               read_share(node)};
   if (starts_with(op.op, "aten::")) op.op.erase(0, std::string_view("aten::").size());
   if (!is_identifier(op.name) || op.name == kSumCase) {
-    node.at("name").fail(fmt::format("a name is letters, digits and '_', and not '{}'", kSumCase));
+    node.at("name").fail(
+        fmt::format("a name is ASCII letters, digits and '_', and not '{}'", kSumCase));
   }
   if (op.count < 1) node.at("count").fail("the count must be 1 or more");
   for (const auto& argument : node.at("arguments").items())
@@ -66,7 +67,8 @@ Replay read_replay(const fs::path& file) {
                                shell_line({"perfrepro", "import", file, "-o", "replay.json"})));
   }
   if (root.text_of("kind") != "replay")
-    root.fail("this is not a replay file, such as `perfrepro import` writes");
+    root.fail(
+        R"(this is not a replay file, which has "kind": "replay" and comes from `perfrepro import`)");
   root.require_format(kReplayFormat);
   root.allow_only({"format", "kind", "traced_on", "traced_ms", "coverage", "settings", "notes",
                    "ops", "left_out"});

@@ -100,6 +100,8 @@ class Arranger {
         observe(base, {&comparison.provenance, &comparison.base, &compared.base});
         observe(candidate, {&comparison.provenance, &comparison.candidate, &compared.candidate});
       }
+      // What was broken off undecided must not hide an earlier verdict.
+      if (comparison.provenance.interrupted && compared.verdict == Verdict::inconclusive) continue;
       std::string reason = compared.reason;
       if (reason.empty() && compared.ratio) {
         reason = fmt::format("{} is {} that of the base ({} to {})", words_for(comparison.metric),

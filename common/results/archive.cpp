@@ -84,7 +84,13 @@ void gather(std::vector<ArchiveFile>& files, std::vector<Result>& results) {
 void Archive::add(const Explanation& explanation) {
   explanations.push_back(explanation);
   if (explanation.comparison) comparisons.push_back(*explanation.comparison);
-  if (explanation.run) runs.push_back(*explanation.run);
+  const auto is_of_its_stack = [&](const RunResult& run) {
+    return run.measured.stack == explanation.subject().stack;
+  };
+  if (explanation.run && std::none_of(runs.begin(), runs.end(), is_of_its_stack))
+    runs.push_back(*explanation.run);
+  sort_by_age(comparisons);
+  sort_by_age(runs);
 }
 
 Archive read_archive(const std::vector<fs::path>& places) {
@@ -109,12 +115,13 @@ Archive read_archive(const std::vector<fs::path>& places) {
     if (cause != nullptr && file.was_named) throw BadInput(*cause);
     if (cause != nullptr) archive.left_out.push_back(*cause);
   }
-  std::vector<Explanation> explanations;
-  gather(files, explanations);
-  for (const auto& explanation : explanations) archive.add(explanation);
+
   gather(files, archive.runs);
   gather(files, archive.comparisons);
   gather(files, archive.bisections);
+  std::vector<Explanation> explanations;
+  gather(files, explanations);
+  for (const auto& explanation : explanations) archive.add(explanation);
   return archive;
 }
 

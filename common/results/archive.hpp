@@ -17,7 +17,8 @@ struct Archive {
   /// Files in a folder that could not be read, each with the cause.
   Strings left_out;
 
-  /// Its comparison or its run counts as a result of its own.
+  /// Its comparison counts as a result of its own. Its run was held to no limit, and would hide the
+  /// verdicts of one that was, so it counts only for a stack that has no other.
   void add(const Explanation& explanation);
 
   [[nodiscard]] std::size_t size() const {

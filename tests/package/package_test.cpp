@@ -64,6 +64,24 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
               HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
 }
 
+TEST_F(Packaged, MakesATestOfAPythonFileOrAReplayInOneLine) {
+  write("own/model.py",
+        "import torch\ndef bench_ones(device):\n    return lambda: torch.ones(9)\n");
+  write("own/ops.json", R"({"format": 1, "kind": "replay", "traced_on": "cpu", "ops": [
+      {"name": "relu", "op": "relu", "count": 2, "arguments": [{"tensor": "float32", "shape": [9]}]}]})");
+  write(
+      "own/CMakeLists.txt",
+      "cmake_minimum_required(VERSION 3.25)\nproject(own "
+      "CXX)\nenable_testing()\nfind_package(perfrepro REQUIRED)\n"
+      "perfrepro_add_repro(mine SOURCES model.py)\nperfrepro_add_repro(theirs SOURCES ops.json)\n");
+  expect_of(true, {PERFREPRO_CMAKE, "-S", path("own"), "-B", path("build"),
+                   "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+                   "-DPERFREPRO_TEST_OPTIONS=--budget;0.001"});
+  EXPECT_THAT(expect_of(true, {PERFREPRO_CTEST, "--test-dir", path("build"), "-V"}),
+              AllOf(testing::AnyOf(HasSubstr("mine/ones"), HasSubstr("is a LibTorch alone")),
+                    HasSubstr("theirs/total: the sum of 1 op")));
+}
+
 TEST_F(Packaged, GivesEachTestItsOwnOfSeveralGpus) {
   pretend_gpus("GPU 0: A\\nGPU 1: A\\n");
   configure(

@@ -178,6 +178,17 @@ TEST_F(Explaining, WritesABackwardPassAsASnippet) {
             HasSubstr("torch.cuda.synchronize()")));
 }
 
+TEST_F(Explaining, DoesNotHideTheRegressionThatItExplains) {
+  Archive archive;
+  archive.runs = {unjudged_run({"current"}, {measured("a/b", {1})})};
+  Explanation later;
+  later.run = archive.runs[0];
+  later.run->provenance.started = "2026-01-02";
+  archive.runs[0].cases[0].verdict = Verdict::regressed;
+  archive.add(later);
+  EXPECT_EQ(arrange(archive, Metric::wall).outcomes.at(0).verdict, Verdict::regressed);
+}
+
 TEST_F(Explaining, MakesABugReportThatNamesNoPath) {
   Explanation made;
   Comparison& comparison = made.comparison.emplace();
