@@ -46,7 +46,7 @@ elseif(NOT model MATCHES "^(Experimental|Continuous|Nightly)$")
 endif()
 
 set(CTEST_BUILD_NAME "${stack}")
-set(selection EXCLUDE_LABEL "^(self-test|slow)$")
+set(selection EXCLUDE_LABEL "^(self-test|long-test|slow)$")
 if(labels)
   string(REGEX REPLACE "[,; |]+" "|" any_label "${labels}")
   string(REPLACE "|" "+" suffix "${any_label}")

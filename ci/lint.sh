@@ -39,23 +39,23 @@ command -v actionlint >/dev/null ||
   micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$tools/conda" -c conda-forge actionlint
 actionlint
 
-# usage: tidy BUILD_FOLDER FILE
+# usage: tidy BUILD_FOLDER FILE [OPTION...]
 tidy() {
   clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 --extra-arg=-Wno-error \
-    --extra-arg=-fno-caret-diagnostics "--extra-arg=-I$PWD/common/harness/include" -p "$1" "$2"
+    --extra-arg=-fno-caret-diagnostics "--extra-arg=-I$PWD/common/harness/include" -p "$@"
 }
 
-# usage: tidy_as_target BUILD_FOLDER TARGET_FOLDER <SOURCE
+# usage: tidy_as_target BUILD_FOLDER TARGET_FOLDER [OPTION...] <SOURCE
 # The source is put beside that target's unity file, whose flags clang-tidy then takes for it.
 tidy_as_target() {
   cat >"$2/Unity/unity_all_cxx.cxx"
-  tidy "$1" "$2/Unity/unity_all_cxx.cxx"
+  tidy "$1" "$2/Unity/unity_all_cxx.cxx" "${@:3}"
 }
 
 lint_code_built_once() {
-  echo "== clang-tidy, on the code that is built once"
+  echo "== clang-tidy, on the code that is built once, read as C++20"
   includes_of 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' |
-    tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro.dir"
+    tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro.dir" --extra-arg=-std=c++20
   includes_of 'tests/*_test.cpp' 'benchmarks/*.cpp' 'repros/input_pipeline/*.cpp' ':!*/repro.cpp' |
     tidy_as_target "$build" "$build/tests/CMakeFiles/package_tests.dir"
 }

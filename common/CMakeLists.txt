@@ -8,6 +8,13 @@ _perfrepro_library(runner runner perfrepro_verdict perfrepro_replay)
 _perfrepro_library(explain explain perfrepro_runner)
 _perfrepro_library(report report perfrepro_verdict)
 
+# The simulations of error rates make millions of intervals, also in a build that is not optimised.
+target_compile_options(perfrepro_verdict PRIVATE $<$<CONFIG:None>:-O1>)
+# These only start programs and wait for them, so optimising them further would just slow the build.
+foreach(library explain runner)
+  target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 # What every repro links: sampling, Google Benchmark and GoogleTest, the same for every stack.
 file(GLOB driver_sources CONFIGURE_DEPENDS harness/driver/*.cpp)
 add_library(perfrepro_driver SHARED ${driver_sources})
@@ -26,8 +33,8 @@ add_executable(perfrepro::perfrepro ALIAS perfrepro)
 _perfrepro_set_up_target(perfrepro)
 target_link_libraries(perfrepro PRIVATE perfrepro_explain perfrepro_report CLI11::CLI11)
 set_target_properties(perfrepro PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
-# CLI11 is slow to optimise, and runs once.
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to optimise, and all of this runs once.
+target_compile_options(perfrepro PRIVATE -O0)
 add_dependencies(perfrepro perfrepro_driver)
 
 # How the command in the build tree finds its files; see matrix/installation.hpp.

@@ -9,7 +9,8 @@ function(_perfrepro_test_program name)
   # Optimising the assertions would take longer than running them.
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE perfrepro_explain perfrepro_report GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 900 ${ARGN})
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*.Long*"
+                       PROPERTIES TIMEOUT 900 ${ARGN})
 endfunction()
 
 # Of the code that is built once, with no LibTorch.
@@ -36,4 +37,7 @@ target_compile_definitions(package_tests PRIVATE
 add_test(NAME unpack_archive
          COMMAND "${CMAKE_COMMAND}" "-DCPACK=${CMAKE_CPACK_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
                  "-DFOLDER=${package_folder}" -P "${CMAKE_CURRENT_SOURCE_DIR}/package/unpack.cmake")
+# It builds the whole project again, which `ctest -L self-test` has no time for.
+add_test(NAME Packaged.LongBuildAsFetched COMMAND package_tests --gtest_filter=Packaged.LongBuildAsFetched)
+set_tests_properties(Packaged.LongBuildAsFetched PROPERTIES LABELS long-test TIMEOUT 1800)
 set_tests_properties(unpack_archive PROPERTIES LABELS self-test FIXTURES_SETUP unpacked_archive)

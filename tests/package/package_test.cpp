@@ -27,6 +27,22 @@ class Packaged : public PackageTest {
     return tests;
   }
 
+  void configure_with_fetch() {
+    // A repository of the working tree as it is now, which need not be a git checkout.
+    const fs::path origin = path("origin");
+    fs::create_directories(origin);
+    for (const char* entry :
+         {"CMakeLists.txt", "cmake", "common", "matrix", "repros", "thresholds"}) {
+      fs::copy(source_folder() / entry, origin / entry, fs::copy_options::recursive);
+    }
+    expect_of(true, {"git", "-C", origin, "init", "--quiet", "--initial-branch", "main"});
+    expect_of(true, {"git", "-C", origin, "add", "."});
+    expect_of(true, {"git", "-C", origin, "-c", "user.name=test", "-c", "user.email=", "commit",
+                     "--quiet", "--message", "all"});
+    // As C++20, which the project promises to build as too.
+    configure({"-DFETCH_FROM=file://" + origin.string(), "-DCMAKE_CXX_STANDARD=20"});
+  }
+
   void pretend_gpus(const std::string& listing) {
     fs::permissions(write("bin/nvidia-smi", "#!/bin/sh\nprintf '" + listing + "'\n"),
                     fs::perms::owner_all);
@@ -95,19 +111,12 @@ TEST_F(Packaged, GivesEachTestItsOwnOfSeveralGpus) {
 }
 
 TEST_F(Packaged, CanBeFetchedFromGit) {
-  // A repository of the working tree as it is now, which need not be a git checkout.
-  const fs::path origin = path("origin");
-  fs::create_directories(origin);
-  for (const char* entry :
-       {"CMakeLists.txt", "cmake", "common", "matrix", "repros", "thresholds"}) {
-    fs::copy(source_folder() / entry, origin / entry, fs::copy_options::recursive);
-  }
-  expect_of(true, {"git", "-C", origin, "init", "--quiet", "--initial-branch", "main"});
-  expect_of(true, {"git", "-C", origin, "add", "."});
-  expect_of(true, {"git", "-C", origin, "-c", "user.name=test", "-c", "user.email=", "commit",
-                   "--quiet", "--message", "all"});
-  // As C++20, which the project promises to build as too.
-  configure({"-DFETCH_FROM=file://" + origin.string(), "-DCMAKE_CXX_STANDARD=20"});
+  configure_with_fetch();
+  EXPECT_THAT(registered_tests(), ElementsAre(testing::Key("own@current")));
+}
+
+TEST_F(Packaged, LongBuildAsFetched) {
+  configure_with_fetch();
   expect_of(true, {PERFREPRO_CMAKE, "--build", path("build"), "--parallel", "2"});
   EXPECT_THAT(expect_of(true, {PERFREPRO_CTEST, "--test-dir", path("build"), "-L", "mine", "-V"}),
               HasSubstr("own/add"));
