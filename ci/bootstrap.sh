@@ -47,11 +47,13 @@ build() {
   local generator=()
   [[ -f $build_folder/CMakeCache.txt ]] || generator=(-G Ninja)
   cmake -S "$root" -B "$build_folder" "${generator[@]}" "$@"
-  cmake --build "$build_folder" --parallel "$(nproc)"
+  cmake --build "$build_folder" --parallel "$cores"
 }
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=${PERFREPRO_BUILD:-$root/build}
+# nproc would take OMP_NUM_THREADS for the answer.
+cores=$(env -u OMP_NUM_THREADS nproc)
 packages=(ca-certificates cmake g++ ninja-build python3-pip libbenchmark-dev libboost-dev libcli11-dev
   libfmt-dev libgtest-dev libjpeg-dev nlohmann-json3-dev zlib1g-dev)
 
@@ -68,7 +70,7 @@ case "$mode" in
     if grep --quiet '^ID=debian' /etc/os-release; then packages+=(chromium); fi
     install_missing "${packages[@]}" git libgmock-dev libxml2-utils
     build -DPERFREPRO_BUILD_TESTS=ON
-    exec ctest --test-dir "$build_folder" -L self-test --no-tests=error --output-on-failure --parallel "$(nproc)" "$@"
+    exec ctest --test-dir "$build_folder" -L self-test --no-tests=error --output-on-failure --parallel "$cores" "$@"
     ;;
   packages) install_missing "${packages[@]}" "$@" ;;
   *) usage ;;

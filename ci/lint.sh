@@ -42,6 +42,7 @@ actionlint
 # usage: tidy BUILD_FOLDER FILE [OPTION...]
 tidy() {
   clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 --extra-arg=-Wno-error \
+    --extra-arg=-Wreserved-identifier \
     --extra-arg=-fno-caret-diagnostics "--extra-arg=-I$PWD/common/harness/include" -p "$@"
 }
 
@@ -63,7 +64,7 @@ lint_code_built_once() {
 lint_code_built_for_a_stack() {
   echo "== the CUDA path, against $stack"
   local program stack_build
-  program=$("$build/bin/perfrepro" build cross_map_lrn2d distributed --stack "$stack" --force | tail -n 1)
+  program=$("$build/bin/perfrepro" build cross_map_lrn2d --stack "$stack" --force | tail -n 1)
   stack_build=${program%/repros/*}
   grep --quiet 'PERFREPRO_HAS_CUDNN=1' "$stack_build/compile_commands.json" ||
     { echo "the CUDA path was left out: the headers of CUDA and cuDNN were not found" >&2; exit 1; }

@@ -9,7 +9,7 @@ _perfrepro_library(explain explain perfrepro_runner)
 _perfrepro_library(report report perfrepro_verdict)
 
 # The simulations of error rates make millions of intervals, also in a build that is not optimised.
-target_compile_options(perfrepro_verdict PRIVATE $<$<CONFIG:None>:-O1>)
+target_compile_options(perfrepro_verdict PRIVATE $<$<CONFIG:None>:-O3>)
 # These only start programs and wait for them, so optimising them further would just slow the build.
 foreach(library explain runner)
   target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:Release>:-O1>)

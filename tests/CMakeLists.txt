@@ -10,11 +10,14 @@ function(_perfrepro_test_program name)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE perfrepro_explain perfrepro_report GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*.Long*"
-                       PROPERTIES TIMEOUT 900 ${ARGN})
+                       PROPERTIES LABELS self-test TIMEOUT 900 ${ARGN})
+  # Tests named Long... build or compute too much for every change.
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "*.Long*"
+                       PROPERTIES LABELS long-test TIMEOUT 1800 ${ARGN})
 endfunction()
 
 # Of the code that is built once, with no LibTorch.
-_perfrepro_test_program(unit LABELS self-test)
+_perfrepro_test_program(unit)
 find_package(JPEG REQUIRED)
 set(input_sources corpus jpeg tfrecord)
 list(TRANSFORM input_sources REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/repros/input_pipeline/\\1.cpp")
@@ -22,7 +25,7 @@ target_sources(unit_tests PRIVATE ${input_sources})
 target_link_libraries(unit_tests PRIVATE JPEG::JPEG)
 
 # Of the command, with real repros on `current`.
-_perfrepro_test_program(command LABELS self-test FIXTURES_REQUIRED test_repros)
+_perfrepro_test_program(command FIXTURES_REQUIRED test_repros)
 add_dependencies(command_tests perfrepro)
 add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
@@ -30,14 +33,11 @@ set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETU
 
 # Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer.
 set(package_folder "${CMAKE_CURRENT_BINARY_DIR}/package")
-_perfrepro_test_program(package LABELS self-test FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder)
+_perfrepro_test_program(package FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder)
 target_compile_definitions(package_tests PRIVATE
   "PERFREPRO_PACKAGE_FOLDER=\"${package_folder}\"" "PERFREPRO_LIBTORCH=\"${PERFREPRO_FOUND_LIBTORCH}\""
   "PERFREPRO_CMAKE=\"${CMAKE_COMMAND}\"" "PERFREPRO_CTEST=\"${CMAKE_CTEST_COMMAND}\"")
 add_test(NAME unpack_archive
          COMMAND "${CMAKE_COMMAND}" "-DCPACK=${CMAKE_CPACK_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
                  "-DFOLDER=${package_folder}" -P "${CMAKE_CURRENT_SOURCE_DIR}/package/unpack.cmake")
-# It builds the whole project again, which `ctest -L self-test` has no time for.
-add_test(NAME Packaged.LongBuildAsFetched COMMAND package_tests --gtest_filter=Packaged.LongBuildAsFetched)
-set_tests_properties(Packaged.LongBuildAsFetched PROPERTIES LABELS long-test TIMEOUT 1800)
 set_tests_properties(unpack_archive PROPERTIES LABELS self-test FIXTURES_SETUP unpacked_archive)

@@ -20,3 +20,4 @@ jobs:
         with:
           init-shell: none
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && .ci/run
+      - run: ctest --test-dir build -L long-test --output-on-failure

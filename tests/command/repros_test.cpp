@@ -38,7 +38,7 @@ TEST_F(Repros, HaveEveryCaseThatTheCommittedThresholdsName) {
   }
 }
 
-TEST_F(Repros, HaveTorchvisionsParameterCounts) {
+TEST_F(Repros, LongCountOfParametersEqualsTorchvisions) {
   const auto label_of = [&](const char* repro, const std::string& filter) {
     return run_command({{program_of(repro), "--device=cpu", "--benchmark_min_time=0.001",
                          "--benchmark_filter=" + filter}})

@@ -80,7 +80,7 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
               HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
 }
 
-TEST_F(Packaged, MakesATestOfAPythonFileOrAReplayInOneLine) {
+TEST_F(Packaged, LongRunOfAPythonFileAndAReplayAsTests) {
   write("own/model.py",
         "import torch\ndef bench_ones(device):\n    return lambda: torch.ones(9)\n");
   write("own/ops.json", R"({"format": 1, "kind": "replay", "traced_on": "cpu", "ops": [
