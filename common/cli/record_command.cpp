@@ -83,6 +83,7 @@ Figures measured_figures(const Context& context, Workloads workloads, const Thre
   options.metric = context.metric;
   options.fewest_processes = arguments.processes > 0 ? arguments.processes : kRecordingProcesses;
   options.until_decided = false;
+  options.with_device_times = !arguments.local && arguments.relative_to.empty();
   Figures figures{measure_workloads(context, workloads, store, options), {}, {}};
   figures.result.summary = summarize(figures.result);
   figures.file = context.save(to_json(figures.result));

@@ -19,10 +19,19 @@ double time_in_kernels(const ProfiledOp& op, const Strings& words) {
   return ms;
 }
 
-std::string launch_bound(double launches, double device_ms, double ms) {
-  return fmt::format("launch-bound: {} launches keep the GPU busy for only {} of {}",
-                     format_count(launches), format_milliseconds(device_ms),
-                     format_milliseconds(ms));
+/// Why the GPU idles, where it does so for over a tenth of the time.
+Strings diagnose_idling(double launches, double waits, double device_ms, double ms) {
+  // Where every few launches end in a wait, the waits are the cause. A few among many are not.
+  constexpr double kLaunchesBetweenWaits = 10;
+  if (is_launch_bound(launches, device_ms, ms) && waits * kLaunchesBetweenWaits <= launches) {
+    return {fmt::format("launch-bound: {} launches keep the GPU busy for only {} of {}",
+                        format_count(launches), format_milliseconds(device_ms),
+                        format_milliseconds(ms))};
+  }
+  if (waits < 0.5 || device_ms > 0.9 * ms) return {};
+  return {fmt::format(
+      "synchronising: the host waits for the GPU {} times a call, and the GPU idles for {} of {}",
+      format_count(waits), format_milliseconds(ms - device_ms), format_milliseconds(ms))};
 }
 
 Strings diagnose_on_cpu(const ProfiledOp& op) {
@@ -40,18 +49,7 @@ Strings diagnose_on_cpu(const ProfiledOp& op) {
 Strings diagnose(const ProfiledOp& op, bool on_gpu) {
   constexpr double kWorthSaying = 0.1;
   if (!on_gpu) return diagnose_on_cpu(op);
-  Strings found;
-  const double idle_ms = op.ms - op.device_ms;
-  const bool waits = op.waits >= 0.5 && idle_ms > kWorthSaying * op.ms;
-  if (waits) {
-    found.push_back(fmt::format(
-        "synchronising: the host waits for the GPU {} times in it, and the GPU then idles for {}",
-        format_count(op.waits), format_milliseconds(idle_ms)));
-  }
-  // Where every few launches end in a wait, the waits are the cause.
-  if (is_launch_bound(op.launches, op.device_ms, op.ms) &&
-      !(waits && op.waits > kWorthSaying * op.launches))
-    found.push_back(launch_bound(op.launches, op.device_ms, op.ms));
+  Strings found = diagnose_idling(op.launches, op.waits, op.device_ms, op.ms);
   if (!op.involves("conv")) return found;
   const double converting = time_in_kernels(op, {"nchwtonhwc", "nhwctonchw", "tensortransform"});
   if (converting > kWorthSaying * op.device_ms) {
@@ -71,18 +69,11 @@ Strings diagnose(const ProfiledOp& op, bool on_gpu) {
 Strings diagnose(const Measurement& measurement, const Profile& profile) {
   constexpr double kManyCalls = 10;
   constexpr double kNoticedMs = 50;
-  Strings found;
   const double wall = measurement.figure(Metric::wall).value_or(0);
   const double device = measurement.figure(Metric::device).value_or(0);
   double waits = 0;
   for (const auto& op : profile.ops) waits += op.waits;
-  if (waits >= 0.5 && device < wall * 0.9) {
-    found.push_back(fmt::format(
-        "synchronising: the host waits for the GPU {} times a call, and the GPU idles for {} of {}",
-        format_count(waits), format_milliseconds(wall - device), format_milliseconds(wall)));
-  }
-  if (measurement.launch_bound())
-    found.push_back(launch_bound(*measurement.launches(), device, wall));
+  Strings found = diagnose_idling(measurement.launches().value_or(0), waits, device, wall);
   const double first = measurement.figure(Metric::first_call).value_or(0);
   if (first > kManyCalls * wall && first - wall > kNoticedMs) {
     found.push_back(

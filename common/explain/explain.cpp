@@ -28,7 +28,9 @@ class Explainer {
         installation_(installation),
         sides_(sides),
         options_(options),
-        on_gpu_(sides.back().stack.device.is_gpu()) {}
+        on_gpu_(sides.back().stack.device.is_gpu()),
+        alone_(sides.back().program, sides.back().stack, options.measure,
+               sides.back().program.blank_measurements(sides.back().stack.device)) {}
 
   void run() {
     sides_.size() == 1 ? measure_one() : measure_two();
@@ -53,8 +55,8 @@ class Explainer {
  private:
   void measure_one() {
     const Side& side = sides_[0];
-    Measurer measurer(side.program, side.stack, options_.measure,
-                      side.program.blank_measurements(side.stack.device));
+    Measurer& measurer = alone_;
+    measurer.start_ahead(std::min<int>(options_.measure.workers, kFewestProcesses));
     Strings cases;
     for (const auto& blank : measurer.measurements()) cases.push_back(blank.name);
     const auto size = [&](const Measurement& measurement) {
@@ -62,12 +64,13 @@ class Explainer {
                        measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     for (std::size_t round = 0; round < kFewestProcesses; ++round) {
-      measurer.measure_round(cases, /*details=*/round == 0 || options_.metric == Metric::device);
+      measurer.measure_round(round == 0 ? Round{cases, cases} : round_for(cases, options_.metric));
       const auto& all = measurer.measurements();
       chosen_ = {*std::max_element(
           all.begin(), all.end(),
           [&](const auto& left, const auto& right) { return size(left) < size(right); })};
       cases = {chosen_[0].name};
+      if (const auto& cure = chosen_[0].notes.cure) cases.push_back(cure->case_name);
       explanation_.run = unjudged_run({side.stack.spec.text, measurer.environment()}, all);
       explanation_.run->workload_files = files_of({side.program.workload});
     }
@@ -108,7 +111,10 @@ class Explainer {
     for (const auto& [name, weight] : weights_) cases.push_back(name);
     std::vector<std::vector<Profile>> processes(sides_.size());
     std::deque<TracingProcess> waiting;
-    const std::size_t turns = kFewestProcesses * sides_.size();
+    // With no other side to tell it from, a call of seconds says enough in one process.
+    constexpr double kLongCallMs = 1000;
+    const bool is_long_alone = sides_.size() == 1 && chosen_[0].figure(Metric::wall) > kLongCallMs;
+    const std::size_t turns = is_long_alone ? 1 : kFewestProcesses * sides_.size();
     for (std::size_t turn = 0; turn < turns; ++turn) {
       const std::size_t ahead =
           waiting.empty() ? std::min<std::size_t>(turns, turn + options_.measure.workers) : 0;
@@ -168,7 +174,7 @@ class Explainer {
     };
     if (notes.cure) {
       progress("trying " + notes.cure->case_name);
-      keep(try_known_cure(sides_.back(), explanation_.case_name, *notes.cure, options_, trials));
+      keep(try_known_cure(alone_, explanation_.case_name, *notes.cure, options_, trials, on_gpu_));
     }
     for (const auto& setting : settings) {
       progress(fmt::format("trying {}={}", setting.first, setting.second));
@@ -181,6 +187,8 @@ class Explainer {
   const std::vector<Side>& sides_;
   const CompareOptions& options_;
   bool on_gpu_;
+  /// Measures the only stack, or the candidate, by itself.
+  Measurer alone_;
   bool got_faster_ = false;
   /// The explained case on each side.
   std::vector<Measurement> chosen_;

@@ -34,7 +34,7 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
 std::string time_alone(const Side& side, const Program& program, const CompareOptions& options) {
   Measurer measurer(program, side.stack, options.measure,
                     program.blank_measurements(side.stack.device));
-  measurer.measure_round({measurer.measurements().at(0).name}, options.metric == Metric::device);
+  measurer.measure_round(round_for({measurer.measurements().at(0).name}, options.metric));
   const Measurement& measured = measurer.measurements().at(0);
   if (measured.fault) return "it could not be run: " + first_line(measured.fault->reason);
   return "alone it takes " + format_milliseconds(measured.figure(options.metric).value_or(0));
@@ -54,6 +54,9 @@ void confirm(Snippet& snippet, const Comparison& comparison) {
                   format_milliseconds(*compared.candidate.figure(comparison.metric)),
                   format_ratio(compared.ratio->estimate), format_ratio(compared.ratio->low),
                   format_ratio(compared.ratio->high));
+  if (compared.verdict == Verdict::inconclusive)
+    snippet.outcome +=
+        "; the budget ended after " + counted(compared.base.samples.size(), "process") + " a side";
 }
 
 }  // namespace

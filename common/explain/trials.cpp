@@ -52,25 +52,21 @@ TriedCure try_setting(const Side& side, const std::string& case_name, const Sett
   return tried;
 }
 
-TriedCure try_known_cure(const Side& side, const std::string& case_name, const KnownCure& cure,
-                         const CompareOptions& options, std::size_t trials) {
-  const Program program = narrowed_to(side.program, case_name);
-  const bool on_gpu = side.stack.device.is_gpu();
-  Measurer measurer(program, side.stack, options.measure,
-                    program.blank_measurements(side.stack.device));
+TriedCure try_known_cure(Measurer& measurer, const std::string& case_name, const KnownCure& cure,
+                         const CompareOptions& options, std::size_t trials, bool on_gpu) {
   measurer.add_case(cure.case_name);
-  if (measurer.measurements().size() < 2)
+  const Measurement* slow = find_measurement(measurer.measurements(), case_name);
+  const Measurement* cured = find_measurement(measurer.measurements(), cure.case_name);
+  if (slow == nullptr || cured == nullptr)
     return {cure.case_name, cure.python, Verdict::error, {}, "there is no such case"};
-  const CompareRule rule{options.metric, options.tolerance.value_or(default_tolerance(on_gpu)),
-                         trials};
-  const auto judge = [&] {
-    return compare_case(measurer.measurements()[0], measurer.measurements()[1], rule);
-  };
+  const double tolerance = options.tolerance.value_or(default_tolerance(on_gpu));
+  const CompareRule rule{options.metric, tolerance, trials};
+  const auto judge = [&] { return compare_case(*slow, *cured, rule); };
   const Budget budget(options.measure.budget_seconds);
   for (std::size_t round = 0; round < kMostRounds && budget.allows(round, kFewestProcesses) &&
                               !is_tried_enough(judge(), rule.tolerance);
        ++round) {
-    measurer.measure_round({case_name, cure.case_name}, options.metric == Metric::device);
+    measurer.measure_round(round_for({case_name, cure.case_name}, options.metric));
   }
   TriedCure tried = outcome_of(cure.case_name, cure.python, judge());
   if (tried.verdict == Verdict::faster) tried.effect = cure.effect;

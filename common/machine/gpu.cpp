@@ -60,6 +60,13 @@ std::optional<Gpu> find_gpu(int index) {
              attribute(nvidia::kAttributeComputeMode) != 0};
 }
 
+double free_share_of_gpu_memory() {
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  if (cuda_driver().call("cuMemGetInfo_v2", &unused, &total) != 0) return 0;
+  return static_cast<double>(unused) / static_cast<double>(total);
+}
+
 std::string cuda_version_text(int number) {
   return fmt::format("{}.{}", number / 1000, number % 1000 / 10);
 }

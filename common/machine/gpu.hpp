@@ -21,6 +21,9 @@ struct Gpu {
 /// Asks the CUDA driver, so that CUDA_VISIBLE_DEVICES and its numbering apply.
 std::optional<Gpu> find_gpu(int index);
 
+/// Of the GPU whose context is current, from 0 to 1; 0 if it cannot be told.
+double free_share_of_gpu_memory();
+
 /// "13.0" for 13000.
 std::string cuda_version_text(int number);
 

@@ -1,16 +1,14 @@
 #include "machine/host.hpp"
 
-#include <fcntl.h>
-#include <malloc.h>
 #include <sched.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 #include <ctime>
 #include <sstream>
 
-#include "support/descriptor.hpp"
 #include "support/files.hpp"
 #include "support/version.hpp"
 
@@ -18,17 +16,13 @@ namespace perfrepro {
 namespace {
 
 /// What follows `key` on the first line that starts with it, as in the files of /proc.
-std::string field_of(const char* file, const std::string& key) {
+std::string field_of(const fs::path& file, const std::string& key) {
   for (const auto& line : split(try_read_file(file).value_or(""), '\n')) {
     if (!starts_with(line, key)) continue;
     const auto start = line.find_first_not_of(" \t:=\"", key.size());
     if (start != std::string::npos) return line.substr(start, line.find('"', start) - start);
   }
   return {};
-}
-
-double number_field_of(const char* file, const std::string& key) {
-  return std::strtod(field_of(file, key).c_str(), nullptr);
 }
 
 /// Of the processes that this one has started and that still run, such as a case's other ranks.
@@ -54,6 +48,10 @@ cpu_set_t allowed_cores() {
 }
 
 }  // namespace
+
+double number_field_of(const fs::path& file, const std::string& key) {
+  return std::strtod(field_of(file, key).c_str(), nullptr);
+}
 
 std::string cpu_model() {
   if (auto model = field_of("/proc/cpuinfo", "model name"); !model.empty()) return model;
@@ -101,23 +99,8 @@ double process_cpu_milliseconds() {
   return static_cast<double>(used.tv_sec) * 1e3 + static_cast<double>(used.tv_nsec) / 1e6;
 }
 
-long out_of_memory_kills() {
-  return static_cast<long>(number_field_of("/proc/vmstat", "oom_kill"));
-}
-
-ResidentPeak::ResidentPeak() {
-  malloc_trim(0);  // or memory that was freed and kept would be used again unseen
-  const Descriptor marks(open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC));
-  if (marks && marks.write_all("5")) start_kib_ = number_field_of("/proc/self/status", "VmRSS");
-}
-
-std::optional<double> ResidentPeak::mebibytes() const {
-  if (!start_kib_) return std::nullopt;
-  return std::max(0.0, number_field_of("/proc/self/status", "VmHWM") - *start_kib_) / 1024;
-}
-
-CpuMonitor::Counters CpuMonitor::read_counters() {
-  Counters counters;
+CpuMonitor::Counters CpuMonitor::read_counters() const {
+  Counters counters{clock_.seconds()};
   const cpu_set_t cores = allowed_cores();
   const auto ticks_per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
   for (const auto& line : split(try_read_file("/proc/stat").value_or(""), '\n')) {
@@ -136,14 +119,24 @@ CpuMonitor::Counters CpuMonitor::read_counters() {
   return counters;
 }
 
+void CpuMonitor::look_away(const std::function<void()>& wait) {
+  const Counters before = read_counters();
+  wait();
+  const Counters after = read_counters();
+  for (const auto counter : {&Counters::seconds, &Counters::busy_seconds, &Counters::stolen_seconds,
+                             &Counters::own_seconds, &Counters::throttled_periods}) {
+    start_.*counter += after.*counter - before.*counter;
+  }
+}
+
 Strings CpuMonitor::disturbances() const {
   constexpr double kShortestJudgedSeconds = 0.2;  // the kernel counts in hundredths of a second
   const Counters now = read_counters();
-  const double capacity = elapsed_.seconds() * usable_cores();
+  const double capacity = (now.seconds - start_.seconds) * usable_cores();
   const double others =
       (now.busy_seconds - start_.busy_seconds) - (now.own_seconds - start_.own_seconds);
   Strings signs;
-  if (elapsed_.seconds() < kShortestJudgedSeconds) return signs;
+  if (now.seconds - start_.seconds < kShortestJudgedSeconds) return signs;
   if (others > 0.25 * capacity) signs.emplace_back("other processes used over 25% of the cores");
   if (now.stolen_seconds - start_.stolen_seconds > 0.1 * capacity) {
     signs.emplace_back("the hypervisor took over 10% of the cores");

@@ -1,13 +1,17 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string>
 
 #include "support/clock.hpp"
+#include "support/files.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
+
+/// The number after `key` on the first line that starts with it, as in the files of /proc; or 0.
+double number_field_of(const fs::path& file, const std::string& key);
 
 std::string cpu_model();
 std::string operating_system();
@@ -25,36 +29,25 @@ SharedLibrary loaded_library(const std::string& name, const char* function);
 /// Processor time of all threads of this process.
 double process_cpu_milliseconds();
 
-/// How many processes the kernel has killed for lack of memory since it started.
-long out_of_memory_kills();
-
-/// The rise of resident memory from construction to its highest point since.
-class ResidentPeak {
- public:
-  ResidentPeak();
-  /// Nothing if the kernel cannot reset its high-water mark.
-  [[nodiscard]] std::optional<double> mebibytes() const;
-
- private:
-  std::optional<double> start_kib_;
-};
-
 /// Watches, from construction, for others taking this process's cores.
 class CpuMonitor {
  public:
   [[nodiscard]] Strings disturbances() const;
+  /// Does not watch while `wait` runs.
+  void look_away(const std::function<void()>& wait);
 
  private:
   struct Counters {
+    double seconds = 0;
     double busy_seconds = 0;
     double stolen_seconds = 0;
     double own_seconds = 0;
     double throttled_periods = 0;
   };
-  static Counters read_counters();
+  [[nodiscard]] Counters read_counters() const;
 
+  Stopwatch clock_;
   Counters start_ = read_counters();
-  Stopwatch elapsed_;
 };
 
 }  // namespace perfrepro

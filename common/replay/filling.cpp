@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "replay/op_knowledge.hpp"
 #include "support/text.hpp"
 #include "trace/dtypes.hpp"
 
@@ -163,11 +164,10 @@ void choose_fillings(const std::string& op, OpArguments& arguments) {
                 "div divide true_divide floor_divide remainder fmod sort argsort topk "
                 "unique _unique2 unique_consecutive bincount isin cumsum");
   // Weights of unit size would saturate every gate.
-  const bool is_recurrent =
-      includes(plain, "lstm") || includes(plain, "gru") || includes(plain, "rnn");
+  const double deviation = is_recurrent(plain) ? 0.05 : 1;
   for_each_tensor(arguments, [&](TensorForm& tensor) {
     if (find_dtype(tensor.dtype)->is_floating) {
-      tensor.filling = {Filling::Kind::normal, 0, is_recurrent ? 0.05 : 1};
+      tensor.filling = {Filling::Kind::normal, 0, deviation};
     } else {
       tensor.filling = tensor.dtype == "bool" ? below(2)
                        : computes             ? Filling{Filling::Kind::integers, 1, 100}

@@ -56,6 +56,10 @@ bool takes_sizes_as_data(const std::string& op, const OpArguments& arguments) {
 
 }  // namespace
 
+bool is_recurrent(const std::string& op) {
+  return includes(op, "lstm") || includes(op, "gru") || includes(op, "rnn");
+}
+
 bool may_do_no_work(const std::string& op) {
   static const Names names = names_in(
       "alias as_strided broadcast_tensors broadcast_to chunk contiguous detach diagonal dropout "

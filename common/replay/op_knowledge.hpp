@@ -8,6 +8,8 @@
 /// What importing must know of particular ops. Names are without "aten::".
 namespace perfrepro {
 
+bool is_recurrent(const std::string& op);
+
 /// It makes a view or allocates, unless an op inside it does more.
 bool may_do_no_work(const std::string& op);
 

@@ -29,12 +29,11 @@ const std::string* TracedCalls::first_work(std::uint32_t index) const {
 /// The profiler gives no dtype for a list. A recurrent layer's must be its input's; otherwise it is
 /// known if all the tensors in the ops inside have one dtype. Empty if it is not known.
 std::string TracedCalls::dtype_of_lists(std::uint32_t index, const std::string& op) {
-  const bool is_recurrent = includes(op, "lstm") || includes(op, "gru") || includes(op, "rnn");
   Strings dtypes;
   for (auto inner = index; inner < trace_.host[index].end; ++inner) {
     const auto& call = recorded(trace_.host[inner]);
     if (!call || call->arguments.empty()) continue;
-    if (is_recurrent) return call->arguments[0].tensor.dtype;
+    if (is_recurrent(op)) return call->arguments[0].tensor.dtype;
     for_each_tensor(call->arguments, [&](const TensorForm& tensor) {
       if (!tensor.dtype.empty() && !tensor.shape.empty() && inner > index)
         add_once(dtypes, tensor.dtype);

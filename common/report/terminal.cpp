@@ -199,7 +199,10 @@ std::string describe(const std::vector<LimitChange>& changes) {
   for (const auto& change : changes) {
     const LimitResult& limit = change.limit;
     const bool recorded = change.left_out.empty();
-    table.add_row({change.case_name, recorded ? limit.format(limit.measured.estimate) : "-",
+    const std::string figure =
+        limit.metric == Metric::wall ? "" : fmt::format(" ({})", words_for(limit.metric));
+    table.add_row({change.case_name + figure,
+                   recorded ? limit.format(limit.measured.estimate) : "-",
                    change.old_limit ? limit.format(*change.old_limit) : "-",
                    recorded ? limit.format(limit.limit) : "-",
                    !recorded              ? "not recorded: " + change.left_out

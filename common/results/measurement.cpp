@@ -1,6 +1,34 @@
 #include "results/measurement.hpp"
 
+#include <cmath>
+
 namespace perfrepro {
+namespace {
+
+std::optional<double> median_over(const std::vector<Sample>& samples,
+                                  std::optional<double> Sample::*member) {
+  Numbers found;
+  for (const auto& sample : samples) {
+    if (const auto& value = sample.*member) found.push_back(*value);
+  }
+  return found.empty() ? std::nullopt : std::optional(median(found));
+}
+
+double ratio_of_samples(const Sample& over, const Sample& under, Metric metric) {
+  const auto ratio = [&](double top, double bottom) {
+    return std::max(top, resolution_of(metric)) / std::max(bottom, resolution_of(metric));
+  };
+  const std::size_t turns = std::min(over.turns_ms.size(), under.turns_ms.size());
+  if (metric != Metric::wall || turns == 0)
+    return ratio(over.figures.at(metric), under.figures.at(metric));
+  // In logarithms, so that swapping the sides inverts the answer.
+  Numbers logarithms;
+  for (std::size_t turn = 0; turn < turns; ++turn)
+    logarithms.push_back(std::log(ratio(over.turns_ms[turn], under.turns_ms[turn])));
+  return std::exp(median(logarithms));
+}
+
+}  // namespace
 
 void add_to_phase(Phases& phases, const std::string& name, double ms) {
   for (auto& phase : phases) {
@@ -43,11 +71,11 @@ std::optional<double> Measurement::figure(Metric metric) const {
 }
 
 std::optional<double> Measurement::launches() const {
-  Numbers counts;
-  for (const auto& sample : samples) {
-    if (sample.launches) counts.push_back(*sample.launches);
-  }
-  return counts.empty() ? std::nullopt : std::optional(median(counts));
+  return median_over(samples, &Sample::launches);
+}
+
+std::optional<double> Measurement::launching_ms() const {
+  return median_over(samples, &Sample::launching_ms);
 }
 
 std::optional<double> Measurement::items_per_second() const {
@@ -88,8 +116,7 @@ Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metri
     for (const auto& bottom : under.samples) {
       if (top.round != bottom.round) continue;
       if (top.figures.count(metric) == 0 || bottom.figures.count(metric) == 0) continue;
-      ratios.push_back(std::max(top.figures.at(metric), resolution_of(metric)) /
-                       std::max(bottom.figures.at(metric), resolution_of(metric)));
+      ratios.push_back(ratio_of_samples(top, bottom, metric));
     }
   }
   return ratios;

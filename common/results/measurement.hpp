@@ -28,6 +28,10 @@ struct Sample {
   int calls = 0;
   std::map<Metric, double> figures;
   std::optional<double> launches;
+  /// On a GPU, the part of a call in which the host was not waiting for the harness to synchronise.
+  std::optional<double> launching_ms;
+  /// If it took turns with a process of another stack, the median wall time in each turn.
+  Numbers turns_ms;
   Phases phases;
   Strings disturbances;
 };
@@ -92,6 +96,7 @@ struct Measurement {
   /// The median over processes.
   [[nodiscard]] std::optional<double> figure(Metric metric) const;
   [[nodiscard]] std::optional<double> launches() const;
+  [[nodiscard]] std::optional<double> launching_ms() const;
   [[nodiscard]] std::optional<double> items_per_second() const;
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] Strings disturbances() const;
@@ -102,7 +107,8 @@ struct Measurement {
 /// The GPU waits for the host much of the time, so the wall time is the host's.
 bool is_launch_bound(double launches, double device_ms, double wall_ms);
 
-/// This case over another, round by round.
+/// This case over another, round by round. Wall times of processes that took turns are set against
+/// each other turn by turn.
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric);
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name);

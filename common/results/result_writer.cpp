@@ -86,6 +86,8 @@ Json to_json(const Sample& sample) {
   Json json = {{"round", sample.round}, {"calls", sample.calls}};
   for (const auto& [metric, value] : sample.figures) json[key_of(metric)] = stored(value);
   if (sample.launches) json["launches"] = *sample.launches;
+  if (sample.launching_ms) json["launching_ms"] = stored(*sample.launching_ms);
+  for (const double ms : sample.turns_ms) json["turns_ms"].push_back(stored(ms));
   if (!sample.phases.empty()) json["phases"] = phases_json(sample.phases);
   if (!sample.disturbances.empty()) json["disturbances"] = sample.disturbances;
   return json;

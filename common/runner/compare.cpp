@@ -3,6 +3,7 @@
 #include <random>
 
 #include "results/weighted_sum.hpp"
+#include "runner/turns.hpp"
 #include "support/errors.hpp"
 #include "verdict/intervals.hpp"
 
@@ -52,7 +53,8 @@ void sum_shared_ops(std::vector<std::pair<Measurement, Measurement>>& pairs) {
 }
 
 void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
-               const std::vector<Measurement>& candidate, std::optional<std::size_t> asked = {}) {
+               const std::vector<Measurement>& candidate, std::optional<std::size_t> asked = {},
+               bool is_paired = false) {
   std::vector<std::pair<Measurement, Measurement>> pairs;
   std::size_t questions = 0;
   for (const auto& name : names_on_either(base, candidate)) {
@@ -62,7 +64,7 @@ void judge_all(Comparison& comparison, const std::vector<Measurement>& base,
   }
   sum_shared_ops(pairs);
   const CompareRule rule{comparison.metric, comparison.tolerance,
-                         std::max<std::size_t>(1, asked.value_or(questions))};
+                         std::max<std::size_t>(1, asked.value_or(questions)), is_paired};
   comparison.cases.clear();
   for (const auto& [before, after] : pairs)
     comparison.cases.push_back(compare_case(before, after, rule));
@@ -94,6 +96,15 @@ Strings unsettled_cases(const Comparison& comparison, const CompareOptions& opti
   return !names.empty() && options.metric == Metric::first_call ? all : names;
 }
 
+/// Few at first, since a large change is decided by the fewest processes, and a GPU opens its
+/// contexts one after another.
+int workers_to_start(std::size_t round, std::size_t questions, int room) {
+  for (const std::size_t goal : {kFewestProcesses, rounds_for_small_changes(questions)}) {
+    if (round < goal) return std::min(room, static_cast<int>(goal - round));
+  }
+  return std::min(room, static_cast<int>(kFewestProcesses));
+}
+
 }  // namespace
 
 Comparison compare_side_by_side(const Side& base, const Side& candidate,
@@ -107,25 +118,37 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   Measurer after(candidate.program, candidate.stack, options.measure,
                  candidate.program.blank_measurements(device));
   std::array<Measurer*, 2> order = {&before, &after};
+  // A shared CPU changes its speed from moment to moment, and turns cancel that out.
+  const bool takes_turns =
+      !device.is_gpu() && (options.metric == Metric::wall || options.metric == Metric::device);
+  const auto judge = [&] {
+    judge_all(comparison, before.measurements(), after.measurements(), options.questions,
+              takes_turns);
+  };
   std::mt19937 random(std::random_device{}());
   const Budget budget(options.measure.budget_seconds);
   try {
     for (std::size_t round = 0; round < kMostRounds && budget.allows(round, kRoundsForRanks);
          ++round) {
-      judge_all(comparison, before.measurements(), after.measurements(), options.questions);
+      judge();
       const Strings cases = unsettled_cases(comparison, options);
       if (cases.empty()) break;
       const bool details = round < kFewestProcesses ||
                            options.metric == (device.is_gpu() ? Metric::device : Metric::memory);
       std::shuffle(order.begin(), order.end(), random);
-      for (auto* side : order) side->start_ahead(options.measure.workers / 2);
+      const int ahead = workers_to_start(round, options.questions.value_or(comparison.cases.size()),
+                                         options.measure.workers / 2);
+      for (auto* side : order) side->start_ahead(ahead);
       for (auto* side : order) side->wait_until_idle();
-      for (auto* side : order) side->measure_round(cases, details);
+      Round next{cases, details ? cases : Strings{}, options.metric};
+      next.has_partner = options.measure.workers > 1;
+      next.takes_turns = takes_turns;
+      measure_in_turns(before, after, next, device, random);
     }
   } catch (const Interrupted&) {
     comparison.provenance.interrupted = true;
   }
-  judge_all(comparison, before.measurements(), after.measurements(), options.questions);
+  judge();
   comparison.workload_files = files_of({base.program.workload});
   comparison.base = {base.stack.spec.text, before.environment()};
   comparison.candidate = {candidate.stack.spec.text, after.environment()};

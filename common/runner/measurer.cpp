@@ -4,46 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "machine/host.hpp"
 #include "results/result_json.hpp"
 #include "results/weighted_sum.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
-
-int most_workers(Device device, const std::optional<Gpu>& gpu) {
-  constexpr int kMost = 16;
-  constexpr double kGpuMebibytesEach = 5 * 1024;
-  const int most = std::min(kMost, usable_cores());
-  if (!device.is_gpu() || !gpu) return most;
-  return gpu->exclusive
-             ? 1
-             : std::clamp(static_cast<int>(gpu->memory_mib / kGpuMebibytesEach), 1, most);
-}
-
-FileLock lock_device(Device device, const std::optional<Gpu>& gpu) {
-  // Not in the cache, which the nodes of a cluster share.
-  const std::string name = device.is_gpu() && gpu ? "gpu-" + slugify(gpu->bus_id) : "cpu";
-  return {fs::temp_directory_path() / fmt::format("perfrepro-{}-{}.lock", getuid(), name),
-          device.is_gpu() ? "timing on this GPU" : "timing on the CPU"};
-}
-
-bool Budget::allows(std::size_t rounds, std::size_t needed) const {
-  constexpr double kDefaultSeconds = 120;
-  if (rounds == 0 || (!seconds_ && rounds < needed)) return true;
-  return spent_.seconds() < seconds_.value_or(kDefaultSeconds);
-}
-
-std::unique_ptr<WorkerProcess> start_worker(const Program& program, const Stack& stack,
-                                            const MeasureOptions& options) {
-  // --timeout is about cases; a first start from a slow disk may well take longer.
-  constexpr double kShortestStartSeconds = 120;
-  const Json setup = {{"device", stack.device.text()},
-                      {"threads", options.threads},
-                      {"settings", stack.spec.settings()}};
-  return std::make_unique<WorkerProcess>(program.command, setup,
-                                         std::max(options.timeout_seconds, kShortestStartSeconds));
-}
 
 Measurer::Measurer(const Program& program, const Stack& stack, const MeasureOptions& options,
                    std::vector<Measurement> blank)
@@ -89,67 +54,105 @@ void Measurer::wait_until_idle() {
   }
 }
 
-void Measurer::measure_round(const Strings& cases, bool details) {
-  const bool sums = contains(cases, program_.sum_case);
-  const auto pending = [&] {
-    Strings names;
-    for (const auto& measurement : measurements_) {
-      const bool is_done = has_sample_of_round(measurement) && measurement.check;
-      const bool is_wanted =
-          sums ? measurement.summand.has_value() : contains(cases, measurement.name);
-      if (is_wanted && !measurement.fault && !is_done) {
-        names.push_back(measurement.name);
-      }
-    }
-    return names;
-  };
-  while (!pending().empty()) {
-    start_ahead(1);
-    wait_until_idle();
-    if (pending().empty()) break;
-    const auto worker = std::move(idle_.front());
-    idle_.pop_front();
-    run_job(*worker, pending(), details);
-  }
-  if (sums) measurement_of(program_.sum_case) = weighted_sum(program_.sum_case, measurements_);
-  ++round_;
+void Measurer::measure_round(const Round& round) {
+  begin_round(round);
+  while (is_in_round()) take_turn();
 }
 
-void Measurer::run_job(WorkerProcess& worker, const Strings& cases, bool details) {
+void Measurer::begin_round(const Round& round) {
+  round_ = round;
+  prepare_job();
+}
+
+bool Measurer::is_among(const Strings& names, const Measurement& measurement) const {
+  return contains(names, program_.sum_case) ? measurement.summand.has_value()
+                                            : contains(names, measurement.name);
+}
+
+/// Ends the round if no case is left for a job.
+void Measurer::prepare_job() {
+  worker_.reset();
+  place_ = {};
+  for (const auto& measurement : measurements_) {
+    const bool is_done = has_sample_of_round(measurement) && measurement.check;
+    if (is_among(round_->cases, measurement) && !measurement.fault && !is_done)
+      place_.cases_left.push_back(measurement.name);
+  }
+  if (!place_.cases_left.empty()) return;
+  if (contains(round_->cases, program_.sum_case))
+    measurement_of(program_.sum_case) = weighted_sum(program_.sum_case, measurements_);
+  round_.reset();
+  ++rounds_done_;
+}
+
+void Measurer::send_job() {
+  worker_ = std::move(idle_.front());
+  idle_.pop_front();
+  job_ = {place_.cases_left, {}, {}};
   Strings unchecked;
-  for (const auto& name : cases) {
+  Strings detailed;
+  for (const auto& name : job_.cases) {
     if (!measurement_of(name).check) unchecked.push_back(name);
+    if (is_among(round_->detailed, measurement_of(name))) detailed.push_back(name);
   }
   if (options_.compiles_anew && !program_.compile_cache.empty())
     fs::remove_all(program_.compile_cache);
-  worker.send({{"cases", cases},
-               {"brief", !program_.summands.empty()},
-               {"check", unchecked},
-               {"details", details},
-               {"own_processes", WorkerProcess::alive()}});
-  std::string running;
-  std::string stage;
+  worker_->send({{"cases", job_.cases},
+                 {"check", unchecked},
+                 {"details", detailed},
+                 {"brief", !program_.summands.empty()},
+                 {"device_decides", round_->metric == Metric::device},
+                 {"has_partner", round_->has_partner},
+                 {"takes_turns", round_->takes_turns},
+                 {"own_processes", WorkerProcess::alive()}});
+}
+
+void Measurer::go_ahead() {
+  if (worker_) worker_->go_on();
+}
+
+void Measurer::take_turn() {
+  if (!worker_) {
+    start_ahead(1);
+    wait_until_idle();
+    if (has_only_faults()) return prepare_job();
+    send_job();
+  }
   try {
-    for (JsonNode event = worker.next_event(); event.at("event").text() != "done";
-         event = worker.next_event()) {
-      take_in(event);
-      if (event.at("event").text() != "begin") continue;
-      running = event.at("case").text();
-      stage = event.at("stage").text();
-    }
-    worker.wait_for_exit();
-    for (const auto& name : cases) {
+    worker_->go_on();
+    if (follow_job()) return;
+    worker_->wait_for_exit();
+    for (const auto& name : job_.cases) {
       Measurement& measurement = measurement_of(name);
       if (measurement.fault || (has_sample_of_round(measurement) && measurement.check)) continue;
       measurement.fault = {Verdict::error, "the worker finished without measuring and checking it"};
     }
   } catch (const CannotMeasure& error) {
-    if (running.empty()) {
+    if (job_.running.empty()) {
       fault_all({Verdict::error, error.what()});
     } else {
-      const std::string during = stage == "timing" ? "" : fmt::format("in its {}: ", stage);
-      measurement_of(running).fault = {Verdict::error, during + error.what()};
+      const std::string during =
+          job_.stage == "timing" ? "" : fmt::format("in its {}: ", job_.stage);
+      measurement_of(job_.running).fault = {Verdict::error, during + error.what()};
     }
+  }
+  prepare_job();
+}
+
+bool Measurer::follow_job() {
+  for (;;) {
+    const JsonNode event = worker_->next_event();
+    const std::string kind = event.at("event").text();
+    if (kind == "done") return false;
+    if (kind == "waiting") {
+      worker_->hold();
+      place_ = {event.texts_of("cases_left"), event.at("step").integer()};
+      return true;
+    }
+    take_in(event);
+    if (kind != "begin") continue;
+    job_.running = event.at("case").text();
+    job_.stage = event.at("stage").text();
   }
 }
 
@@ -179,7 +182,7 @@ void Measurer::take_in(const JsonNode& event) {
 
 void Measurer::take_sample(Measurement& measurement, const JsonNode& event) {
   Sample sample = read_sample(event.at("sample"));
-  sample.round = round_;
+  sample.round = rounds_done_;
   measurement.notes = read_case_notes(event.at("notes"));
   if (measurement.notes.compiles && !options_.compiles_anew) {
     if (!measurement.samples.empty()) sample.figures.erase(Metric::first_call);
@@ -198,8 +201,13 @@ void Measurer::fault_all(const Fault& fault) {
   }
 }
 
+bool Measurer::has_only_faults() const {
+  return std::all_of(measurements_.begin(), measurements_.end(),
+                     [](const auto& measurement) { return measurement.fault.has_value(); });
+}
+
 bool Measurer::has_sample_of_round(const Measurement& measurement) const {
-  return !measurement.samples.empty() && measurement.samples.back().round == round_;
+  return !measurement.samples.empty() && measurement.samples.back().round == rounds_done_;
 }
 
 Measurement& Measurer::measurement_of(const std::string& name) {

@@ -1,50 +1,35 @@
 #pragma once
 
 #include <deque>
-#include <memory>
-#include <optional>
 
-#include "runner/program.hpp"
-#include "runner/worker_process.hpp"
-#include "support/clock.hpp"
-#include "support/file_lock.hpp"
+#include "runner/measure_options.hpp"
 
 namespace perfrepro {
 
-struct MeasureOptions {
-  /// 0 for LibTorch's default.
-  int threads = 0;
-  /// How long one stage of one case may take before it counts as hung.
-  double timeout_seconds = 300;
-  /// Seconds of measuring for each workload. The default yields to the few rounds that a verdict
-  /// cannot do without; one that the user gave does not.
-  std::optional<double> budget_seconds;
-  /// How many workers may be alive at once; see `most_workers`.
-  int workers = 1;
-  /// Every process begins with an empty compile cache, and not only the first.
-  bool compiles_anew = false;
+/// What one more process is to measure.
+struct Round {
+  Strings cases;
+  /// Those that also get the figures that cost extra calls.
+  Strings detailed = {};
+  /// The figure that decides, which gets most of the time.
+  Metric metric = Metric::wall;
+  /// Another stack is measured in this round too, so checks and exits wait until both are timed.
+  bool has_partner = false;
+  /// The two also take turns within each case.
+  bool takes_turns = false;
 };
 
-/// A worker that has been told its device and settings.
-std::unique_ptr<WorkerProcess> start_worker(const Program& program, const Stack& stack,
-                                            const MeasureOptions& options);
+/// With details only if the figure that decides may be one of them.
+inline Round round_for(const Strings& cases, Metric metric) {
+  return {cases, metric == Metric::device || metric == Metric::memory ? cases : Strings{}, metric};
+}
 
-/// Workers start side by side, one a core, as far as the GPU has room for their contexts.
-int most_workers(Device device, const std::optional<Gpu>& gpu);
-
-/// Keeps two perfrepro commands on one machine from timing on the same device at once.
-FileLock lock_device(Device device, const std::optional<Gpu>& gpu);
-
-class Budget {
- public:
-  explicit Budget(std::optional<double> seconds) : seconds_(seconds) {}
-
-  /// Whether another round may start after `rounds`, when a verdict needs at least `needed`.
-  [[nodiscard]] bool allows(std::size_t rounds, std::size_t needed) const;
-
- private:
-  std::optional<double> seconds_;
-  Stopwatch spent_;
+/// How far a round has got.
+struct Place {
+  /// The first is the one being timed. With none, only checks are left.
+  Strings cases_left;
+  /// Turns taken in that case.
+  int step = 0;
 };
 
 /// Measures one workload on one stack, a fresh process a round. It judges nothing.
@@ -64,18 +49,40 @@ class Measurer {
   void wait_until_idle();
 
   /// Measures these cases once more, and checks those not yet checked. A case that fails gets its
-  /// fault, and the rest go on in a new process. `details` adds the figures that cost extra calls.
-  void measure_round(const Strings& cases, bool details);
+  /// fault, and the rest go on in a new process.
+  void measure_round(const Round& round);
+
+  // The same in steps, for runner/turns.hpp.
+
+  void begin_round(const Round& round);
+  [[nodiscard]] bool is_in_round() const { return round_.has_value(); }
+  [[nodiscard]] const Place& place() const { return place_; }
+  /// Lets the round go on until its process waits again, or ends.
+  void take_turn();
+  /// Lets a waiting process begin its next turn at once. `take_turn` must still follow.
+  void go_ahead();
 
   [[nodiscard]] const std::vector<Measurement>& measurements() const { return measurements_; }
   [[nodiscard]] const Environment& environment() const { return environment_; }
   [[nodiscard]] const Strings& notes() const { return notes_; }
 
  private:
-  void run_job(WorkerProcess& worker, const Strings& cases, bool details);
+  struct Job {
+    Strings cases;
+    /// The case that began last, which a failure is blamed on.
+    std::string running;
+    std::string stage;
+  };
+
+  void prepare_job();
+  void send_job();
+  /// Whether the worker waits for another turn.
+  bool follow_job();
   void take_in(const JsonNode& event);
   void take_sample(Measurement& measurement, const JsonNode& event);
   void fault_all(const Fault& fault);
+  [[nodiscard]] bool has_only_faults() const;
+  [[nodiscard]] bool is_among(const Strings& names, const Measurement& measurement) const;
   [[nodiscard]] bool has_sample_of_round(const Measurement& measurement) const;
   Measurement& measurement_of(const std::string& name);
 
@@ -84,7 +91,11 @@ class Measurer {
   MeasureOptions options_;
   std::deque<std::unique_ptr<WorkerProcess>> starting_;
   std::deque<std::unique_ptr<WorkerProcess>> idle_;
-  int round_ = 0;
+  std::unique_ptr<WorkerProcess> worker_;
+  std::optional<Round> round_;
+  Job job_;
+  Place place_;
+  int rounds_done_ = 0;
   std::vector<Measurement> measurements_;
   Environment environment_;
   Strings notes_;

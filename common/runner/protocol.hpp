@@ -6,11 +6,13 @@
 ///   request {list: true}                               event cases {cpu, cuda}; the end
 ///   request {device, threads, settings}                events environment, ready
 ///   request {cases, check, details, brief,             for each case, begin {case, stage};
-///            own_processes}                            then environment, sample..., check..., done
+///            device_decides, has_partner,              then environment, sample..., check..., done
+///            takes_turns, own_processes}
 ///   or      {cases, trace, for_replay, brief}          begin...; done, once the trace is written
 ///
 /// A worker waits between `ready` and its job, so several can start at once and still measure one
-/// at a time. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`
+/// at a time. With a partner it may also say `waiting {cases_left, step}`, and goes on at the
+/// request {}. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`
 /// is for the user. `failed {reason}` ends the process, and blames the case that began last.
 namespace perfrepro {
 

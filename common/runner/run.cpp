@@ -39,7 +39,7 @@ class WorkloadRun {
           std::max(options_.fewest_processes, looks_regressed() ? kRoundsToConfirm : 0);
       if (cases.empty() || !budget.allows(round, needed)) break;
       measurer_.start_ahead(std::min<int>(options_.measure.workers, kFewestProcesses));
-      measurer_.measure_round(cases, round == 0 || needs_details_throughout());
+      measurer_.measure_round({cases, round == 0 ? cases : always_detailed(cases)});
     }
   }
 
@@ -93,8 +93,17 @@ class WorkloadRun {
                        [&](const auto& threshold) { return threshold.metric == metric; });
   }
 
-  [[nodiscard]] bool needs_details_throughout() const {
-    return limits_any(measurer_.environment().on_gpu() ? Metric::device : Metric::memory);
+  [[nodiscard]] Strings always_detailed(const Strings& cases) const {
+    const bool on_gpu = measurer_.environment().on_gpu();
+    const Metric costly = on_gpu ? Metric::device : Metric::memory;
+    if (options_.metric == costly || (on_gpu && options_.with_device_times)) return cases;
+    Strings names;
+    for (const auto& threshold : rule_.thresholds) {
+      if (threshold.metric != costly) continue;
+      names.push_back(threshold.case_name);
+      if (threshold.is_ratio()) names.push_back(threshold.relative_to);
+    }
+    return names;
   }
 
   [[nodiscard]] Strings cases_to_measure() const {

@@ -16,6 +16,8 @@ struct RunOptions {
   std::size_t fewest_processes = 3;
   /// Goes on measuring while a case is undecided.
   bool until_decided = true;
+  /// Every process measures a GPU's device time, and not only the first.
+  bool with_device_times = false;
 };
 
 /// Measures the programs and holds them to the thresholds. An interruption ends it early, with

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "machine/host.hpp"
+#include "machine/memory.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -18,6 +18,17 @@ WorkerProcess::WorkerProcess(const Command& command, const Json& first_request,
 }
 
 void WorkerProcess::send(const Json& request) const { child_.send(json_line(request)); }
+
+void WorkerProcess::hold() {
+  child_.freeze();
+  is_held_ = true;
+}
+
+void WorkerProcess::go_on() {
+  if (!std::exchange(is_held_, false)) return;
+  send(Json::object());
+  child_.thaw();
+}
 
 JsonNode WorkerProcess::next_event() {
   constexpr std::size_t kKeptBytes = 2000;

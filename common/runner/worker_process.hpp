@@ -19,6 +19,11 @@ class WorkerProcess {
   void send(const Json& request) const;
   void set_timeout(double seconds) { timeout_seconds_ = seconds; }
 
+  /// For a worker that waits for its turn: its threads would go on spinning for a while.
+  void hold();
+  /// Gives it its turn, if it is held.
+  void go_on();
+
   /// Throws CannotMeasure with the cause if the worker fails, dies or hangs first.
   JsonNode next_event();
 
@@ -36,6 +41,7 @@ class WorkerProcess {
   double timeout_seconds_;
   long kills_at_start_;
   std::string printed_;
+  bool is_held_ = false;
 };
 
 /// The `cases` event of a worker.

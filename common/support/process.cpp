@@ -111,8 +111,17 @@ Child::~Child() {
   if (status_) return;
   // A build tool needs a moment to stop the compilers that it put in other groups.
   kill(-pid_, SIGTERM);
+  thaw();
   for (const Stopwatch grace; !has_exited() && grace.seconds() < 0.5;) usleep(1000);
   reap();
+}
+
+void Child::freeze() const {
+  if (!status_) kill(-pid_, SIGSTOP);
+}
+
+void Child::thaw() const {
+  if (!status_) kill(-pid_, SIGCONT);
 }
 
 void Child::send(const std::string& line) const {

@@ -49,6 +49,10 @@ class Child {
   void send(const std::string& line) const;
   void close_input() { input_.reset(); }
 
+  /// Stops the whole group from running, and lets it go on.
+  void freeze() const;
+  void thaw() const;
+
   /// The next line, or nothing once the child has ended or `seconds` have passed.
   std::optional<Line> next_line(double seconds);
 

@@ -70,7 +70,9 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
     compared.reason = fmt::format("{} could not be measured", words_for(rule.metric));
     return compared;
   }
-  compared.ratio = ratio_interval(before, after, rule.questions);
+  const Numbers paired = rule.is_paired ? ratios_by_round(candidate, base, rule.metric) : Numbers{};
+  compared.ratio = paired.empty() ? ratio_interval(before, after, rule.questions)
+                                  : paired_interval(paired, rule.questions);
   compared.notes = changes_in_other_figures(base, candidate, rule);
   // A replayed op's inputs need not belong together, so kernels may fairly differ on them.
   if (const auto change = change_in_outputs(base, candidate); change && !base.summand)

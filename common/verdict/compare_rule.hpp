@@ -10,6 +10,8 @@ struct CompareRule {
   double tolerance = 0;
   /// The cases compared in this run, which share its allowance of false alarms.
   std::size_t questions = 1;
+  /// The two processes of each round took turns, so the round's own ratio is the sample.
+  bool is_paired = false;
 };
 
 double default_tolerance(bool on_gpu);

@@ -15,6 +15,24 @@ constexpr double kCpuMargin = 0.40;
 constexpr double kMemoryMargin = 0.15;
 constexpr double kHostMargin = 1.0;
 
+/// A host that is twice as slow takes twice as long over the rest of a call.
+double limit_behind_gpu(double wall, const Measurement& measurement) {
+  const double on_device = std::min(wall, measurement.figure(Metric::device).value_or(wall));
+  return on_device * (1 + kGpuMargin) + (wall - on_device) * (1 + kHostMargin);
+}
+
+/// Launching hides behind the GPU's work only while the host keeps up. Nothing if it would.
+std::optional<double> limit_of_slow_host(const Measurement& measurement,
+                                         const RecordRequest& request) {
+  const bool is_shared_latency = request.metric == Metric::wall && request.relative_to.empty() &&
+                                 !request.is_local && !request.margin;
+  const auto wall = measurement.figure(Metric::wall);
+  const double limit = measurement.launching_ms().value_or(0) * (1 + kHostMargin);
+  if (!is_shared_latency || !wall || limit <= limit_behind_gpu(*wall, measurement))
+    return std::nullopt;
+  return limit;
+}
+
 double limit_for(double value, const Measurement& measurement, bool on_gpu,
                  const RecordRequest& request) {
   if (request.margin) return value * (1 + *request.margin);
@@ -23,8 +41,7 @@ double limit_for(double value, const Measurement& measurement, bool on_gpu,
   }
   if (request.metric == Metric::memory) return value * (1 + kMemoryMargin);
   if (!on_gpu) return value * (1 + kCpuMargin);
-  const double on_device = std::min(value, measurement.figure(Metric::device).value_or(value));
-  return on_device * (1 + kGpuMargin) + (value - on_device) * (1 + kHostMargin);
+  return limit_of_slow_host(measurement, request).value_or(limit_behind_gpu(value, measurement));
 }
 
 std::string why_left_out(const Measurement& measurement, const Numbers& values,
@@ -133,9 +150,15 @@ std::vector<LimitChange> record_limits(Thresholds& thresholds, const RunResult& 
     if (!contains(cases, measurement.name) || &measurement == under) continue;
     if (!request.relative_to.empty() && (under == nullptr || under->fault)) {
       changes.push_back({{}, measurement.name, {}, request.relative_to + " was not measured"});
-    } else {
-      changes.push_back(record_case(thresholds, result, measurement, under, request));
+      continue;
     }
+    changes.push_back(record_case(thresholds, result, measurement, under, request));
+    if (!changes.back().left_out.empty() || !limit_of_slow_host(measurement, request)) continue;
+    // So wide a limit would let slower kernels through.
+    RecordRequest on_device = request;
+    on_device.metric = Metric::device;
+    on_device.fixed_below.reset();
+    changes.push_back(record_case(thresholds, result, measurement, under, on_device));
   }
   return changes;
 }

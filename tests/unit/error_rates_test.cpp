@@ -27,23 +27,46 @@ const std::map<std::string, Noise>& noises() {
   return all;
 }
 
+struct Trial {
+  double ratio = 1;
+  double tolerance = 0;
+  bool is_paired = false;
+  std::size_t questions = 1;
+  std::size_t rounds = kMostRounds;
+};
+
 /// Looks after every round and stops at the first verdict, as `perfrepro compare` does.
-Verdict simulate_compare(Generator& random, const Noise& noise, double ratio, double tolerance,
-                         std::size_t questions, std::size_t rounds = kMostRounds) {
+Verdict simulate_compare(Generator& random, const Noise& noise, const Trial& trial) {
   Numbers base;
   Numbers candidate;
-  for (int round = 0; base.size() < rounds; ++round) {
+  Numbers ratios;
+  for (int round = 0; base.size() < trial.rounds; ++round) {
     const int base_first = static_cast<int>(random() % 2);
     base.push_back(std::exp(noise(random, 2 * round + 1 - base_first)));
-    candidate.push_back(ratio * std::exp(noise(random, 2 * round + base_first)));
+    candidate.push_back(trial.ratio * std::exp(noise(random, 2 * round + base_first)));
+    ratios.push_back(candidate.back() / base.back());
     if (base.size() < kFewestProcesses) continue;
-    const Verdict verdict = verdict_on_ratio(ratio_interval(base, candidate, questions), tolerance);
+    const Verdict verdict =
+        verdict_on_ratio(trial.is_paired ? paired_interval(ratios, trial.questions)
+                                         : ratio_interval(base, candidate, trial.questions),
+                         trial.tolerance);
     if (verdict != Verdict::inconclusive) return verdict;
   }
   return Verdict::inconclusive;
 }
 
-bool is_alarm(Verdict verdict) { return verdict == Verdict::slower || verdict == Verdict::faster; }
+std::map<Verdict, int> verdicts_in(int runs, const std::string& noise, const Trial& trial) {
+  Generator random(1);  // NOLINT(cert-*): seeded, so that the test cannot flicker
+  std::map<Verdict, int> counts;
+  for (int run = 0; run < runs; ++run)
+    ++counts[simulate_compare(random, noises().at(noise), trial)];
+  return counts;
+}
+
+int alarms_in(int runs, const std::string& noise, const Trial& trial) {
+  auto counts = verdicts_in(runs, noise, trial);
+  return counts[Verdict::slower] + counts[Verdict::faster];
+}
 
 TEST(RankSum, MatchesPublishedCriticalValues) {
   EXPECT_EQ(rank_sum_cutoff(5, 5, 0.025), 2U);
@@ -53,50 +76,45 @@ TEST(RankSum, MatchesPublishedCriticalValues) {
   EXPECT_EQ(rank_sum_cutoff(3, 3, 0.025), std::nullopt);
 }
 
+TEST(SignedRank, MatchesPublishedCriticalValues) {
+  EXPECT_EQ(signed_rank_cutoff(10, 0.025), 8U);
+  EXPECT_EQ(signed_rank_cutoff(20, 0.025), 52U);
+  EXPECT_EQ(signed_rank_cutoff(20, 0.005), 37U);
+  EXPECT_EQ(signed_rank_cutoff(5, 0.025), std::nullopt);
+}
+
 // A tolerance of zero is the hardest case: nothing is ever `same`, so every look is taken.
-TEST(ErrorRates, FalseAlarmsStayUnderOneInAHundredRuns) {
-  constexpr int kRuns = 1000;
+void expect_few_alarms(int runs, std::size_t rounds) {
   for (const auto& [name, noise] : noises()) {
-    Generator random(1);  // NOLINT(cert-*): seeded, so that the test cannot flicker
-    int alarms = 0;
-    for (int run = 0; run < kRuns; ++run)
-      alarms += is_alarm(simulate_compare(random, noise, 1, 0, 1)) ? 1 : 0;
-    EXPECT_LE(alarms, kRuns / 100) << name;
+    for (const bool is_paired : {false, true}) {
+      const int alarms = alarms_in(runs, name, {1, 0, is_paired, 1, rounds});
+      EXPECT_LE(alarms, runs / 100) << name << (is_paired ? ", in turns" : "");
+    }
   }
 }
+
+// A look costs the square of its rounds, and the early ones raise most of the alarms.
+TEST(ErrorRates, FalseAlarmsStayUnderOneInAHundredRuns) { expect_few_alarms(1000, 24); }
+TEST(ErrorRates, LongSimulationsSayTheSameOfEveryRound) { expect_few_alarms(5000, kMostRounds); }
 
 TEST(ErrorRates, AHundredCasesShareThatAllowance) {
   constexpr int kRuns = 200;
-  Generator random(2);  // NOLINT(cert-*)
-  int alarms = 0;
-  for (int comparison = 0; comparison < kRuns * 100; ++comparison) {
-    alarms +=
-        is_alarm(simulate_compare(random, noises().at("a shared CPU"), 1, 0, 100, 20)) ? 1 : 0;
-  }
-  EXPECT_LE(alarms, kRuns / 100);
+  EXPECT_LE(alarms_in(kRuns * 100, "a shared CPU", {1, 0, false, 100, 16}), kRuns / 100);
+  EXPECT_LE(alarms_in(kRuns * 100, "two modes", {1, 0, true, 100, 16}), kRuns / 100);
 }
 
 TEST(ErrorRates, RealSlowdownsAreCaught) {
-  Generator random(3);  // NOLINT(cert-*)
-  int on_gpu = 0;
-  int on_cpu = 0;
-  int doubled = 0;
-  for (int run = 0; run < 200; ++run) {
-    on_gpu +=
-        simulate_compare(random, noises().at("a quiet GPU"), 1.02, 0.01, 1, 8) == Verdict::slower
-            ? 1
-            : 0;
-    on_cpu +=
-        simulate_compare(random, noises().at("a shared CPU"), 1.25, 0.1, 1, 16) == Verdict::slower
-            ? 1
-            : 0;
-    doubled +=
-        simulate_compare(random, noises().at("a quiet GPU"), 2, 0.03, 1, 3) == Verdict::slower ? 1
-                                                                                               : 0;
+  EXPECT_GE(verdicts_in(200, "a quiet GPU", {1.02, 0.01, false, 1, 6})[Verdict::slower], 190);
+  EXPECT_GE(verdicts_in(200, "a shared CPU", {1.25, 0.1, false, 1, 16})[Verdict::slower], 190);
+  EXPECT_GE(verdicts_in(200, "a shared CPU", {1.25, 0.1, true, 1, 20})[Verdict::slower], 190);
+  EXPECT_EQ(verdicts_in(200, "a quiet GPU", {2, 0.03, false, 1, 3})[Verdict::slower], 200);
+}
+
+TEST(ErrorRates, ASlowdownJustPastTheToleranceIsRarelyCalledTheSame) {
+  for (const bool is_paired : {false, true}) {
+    for (const char* name : {"heavy tails", "two modes"})
+      EXPECT_LE(verdicts_in(500, name, {1.101, 0.1, is_paired, 1, 30})[Verdict::same], 5) << name;
   }
-  EXPECT_GE(on_gpu, 190);
-  EXPECT_GE(on_cpu, 190);
-  EXPECT_EQ(doubled, 200);
 }
 
 TEST(ErrorRates, AMedianRightAtItsLimitRarelyRegresses) {

@@ -78,6 +78,17 @@ TEST_F(Explaining, DiagnosesOnlyWhatTheFiguresSupport) {
   EXPECT_THAT(diagnose(measurement, {}), ElementsAre(StartsWith("one-off first-call cost")));
 }
 
+TEST(Diagnosing, BlamesIdlingOnWaitsOnlyIfTheyAreManyAmongTheLaunches) {
+  Measurement step = measured("a/b", {4760});
+  step.samples[0].figures[Metric::device] = 414;
+  step.samples[0].launches = 322174;
+  Profile profile{true, {{}}};
+  profile.ops[0].waits = 5;
+  EXPECT_THAT(diagnose(step, profile), ElementsAre(StartsWith("launch-bound: 322,174")));
+  profile.ops[0].waits = 100000;
+  EXPECT_THAT(diagnose(step, profile), ElementsAre(StartsWith("synchronising")));
+}
+
 TEST_F(Explaining, ShowsTheKernelsThatWentAndCame) {
   const Profile base = profile(true, 0, [&] { convolve({"fprop_tf32", "pad"}, 100); });
   const Profile candidate = profile(true, 0, [&] {

@@ -149,6 +149,27 @@ TEST(Recording, GivesTheHostsShareMoreMarginThanTheCards) {
   EXPECT_EQ(thresholds.at(0).recorded->date, "2026-01-02");
 }
 
+TEST(Recording, LimitsDeviceTimeTooWhereASlowerHostWouldFallBehind) {
+  RunResult result = gpu_result(65, 55, 1500);
+  for (auto& sample : result.cases[0].measurement.samples) {
+    sample.figures[Metric::device] = 55;
+    sample.launching_ms = 58;
+  }
+  Thresholds shared;
+  record_limits(shared, result, {"a/b"}, {});
+  ASSERT_EQ(shared.size(), 2U);
+  EXPECT_DOUBLE_EQ(shared[0].limit, 116);
+  EXPECT_EQ(shared[1].metric, Metric::device);
+  EXPECT_DOUBLE_EQ(shared[1].limit, 63.3);
+
+  RecordRequest on_this_host;
+  on_this_host.is_local = true;
+  Thresholds local;
+  record_limits(local, result, {"a/b"}, on_this_host);
+  ASSERT_EQ(local.size(), 1U);
+  EXPECT_DOUBLE_EQ(local[0].limit, 83.3);
+}
+
 TEST(Recording, LeavesOutLaunchBoundAndWrongCases) {
   Thresholds thresholds;
   EXPECT_THAT(record_limits(thresholds, gpu_result(300, 60, 30000), {"a/b"}, {}).at(0).left_out,

@@ -27,11 +27,13 @@ void Bench::prepare(detail::Body& body) const {
 
 Call Bench::time_prepared(detail::Body& body) {
   phase_starts_.clear();
+  between_phases_ms_ = 0;
   const double cpu_before = process_cpu_milliseconds();
   call_clock_ = Stopwatch();
   body.call();
-  synchronize();
   Call call;
+  call.launching_ms = call_clock_.milliseconds() - between_phases_ms_;
+  synchronize();
   call.wall_ms = call_clock_.milliseconds();
   call.cpu_ms = process_cpu_milliseconds() - cpu_before;
   for (std::size_t index = 0; index < phase_starts_.size(); ++index) {
@@ -45,7 +47,9 @@ Call Bench::time_prepared(detail::Body& body) {
 void Bench::measure(detail::Body& body) { use_(body); }
 
 void Bench::begin_phase(const char* name) {
+  const Stopwatch waited;
   synchronize();
+  between_phases_ms_ += waited.milliseconds();
   phase_starts_.emplace_back(name, call_clock_.milliseconds());
 }
 

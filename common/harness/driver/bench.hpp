@@ -17,6 +17,7 @@ namespace perfrepro {
 struct Call {
   double wall_ms = 0;
   double cpu_ms = 0;
+  double launching_ms = 0;
   Phases phases;
 };
 
@@ -66,6 +67,7 @@ class Bench : private detail::Timer {
   std::function<void(detail::Body&)> use_;
   CaseNotes notes_;
   Stopwatch call_clock_;
+  double between_phases_ms_ = 0;
   std::vector<std::pair<std::string, double>> phase_starts_;
 };
 

@@ -1,6 +1,9 @@
 // Cases that show a test what the harness did, without depending on how fast anything runs.
 
+#include <unistd.h>
+
 #include <cstdlib>
+#include <fstream>
 #include <perfrepro/repro.hpp>
 
 /// Takes PROBE_MIB of memory, which unlike time is the same on a busy machine.
@@ -28,6 +31,19 @@ PERFREPRO_CASE(inputs, test) {
       [&] {
         return perfrepro::Tensors{expected(0.854042), expected(0.999082), expected(0.127129)};
       });
+}
+
+/// Adds PROBE_MARK to the file PROBE_LOG as each call begins, and a full stop as it ends.
+PERFREPRO_CASE(marks, test) {
+  const char* log = std::getenv("PROBE_LOG");
+  const char* mark = std::getenv("PROBE_MARK");
+  if (log == nullptr || mark == nullptr) perfrepro::Test::skip("it has nowhere to write");
+  test.measure([&] {
+    std::ofstream(log, std::ios::app) << mark;
+    usleep(4000);
+    std::ofstream(log, std::ios::app) << '.';
+    return at::ones({1}, test.options());
+  });
 }
 
 /// Skips, with what the settings did to it as the reason.

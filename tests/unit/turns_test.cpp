@@ -1,0 +1,51 @@
+#include "runner/turns.hpp"
+
+#include "machine/memory.hpp"
+#include "tests/helpers.hpp"
+#include "verdict/compare_rule.hpp"
+
+namespace perfrepro {
+namespace {
+
+TEST(Turns, GoToWhoeverIsBehind) {
+  EXPECT_TRUE(is_behind({{"a", "b"}, 2}, {{"a", "b"}, 3}));
+  EXPECT_FALSE(is_behind({{"a", "b"}, 3}, {{"a", "b"}, 3}));
+  EXPECT_TRUE(is_behind({{"a", "b"}, 9}, {{"b"}, 0}));
+  EXPECT_FALSE(is_behind({{"b"}, 0}, {{"a", "b"}, 9}));
+  EXPECT_TRUE(is_behind({{"b"}, 9}, {{}, 0}));
+  EXPECT_FALSE(is_behind({{}, 0}, {{"b"}, 9}));
+}
+
+TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
+  const Numbers speeds = {10, 17, 11, 24, 13, 19};
+  Measurement base = measured("a/b", speeds);
+  Measurement candidate = base;
+  for (std::size_t round = 0; round < speeds.size(); ++round) {
+    const double ms = speeds[round];
+    base.samples[round].turns_ms = {ms, 2 * ms, ms, 3 * ms};
+    candidate.samples[round].turns_ms = {1.2 * ms, 2.4 * ms, 9 * ms};
+  }
+  const ComparedCase paired = compare_case(base, candidate, {Metric::wall, 0.1, 1, true});
+  EXPECT_EQ(paired.verdict, Verdict::slower);
+  EXPECT_NEAR(paired.ratio.value().estimate, 1.2, 1e-9);
+  EXPECT_EQ(compare_case(base, candidate, {Metric::wall, 0.1}).verdict, Verdict::inconclusive);
+}
+
+class AvailableMemory : public InScratchFolder {};
+
+TEST_F(AvailableMemory, IsTheLeastThatTheMachineAndEachControlGroupLeave) {
+  write("proc/meminfo", "MemTotal:  900 kB\nMemAvailable:     100 kB\n");
+  EXPECT_EQ(available_memory_bytes(path("")), 102400);
+  write("proc/self/cgroup", "0::/job/step\n");
+  write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  write("sys/fs/cgroup/job/memory.max", "9000\n");
+  write("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 7000\n");
+  EXPECT_EQ(available_memory_bytes(path("")), 8000);
+  write("proc/self/cgroup", "4:memory:/old\n");
+  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "5000\n");
+  write("sys/fs/cgroup/memory/old/memory.stat", "total_rss 500\n");
+  EXPECT_EQ(available_memory_bytes(path("")), 4500);
+}
+
+}  // namespace
+}  // namespace perfrepro
