@@ -104,6 +104,9 @@ function(_perfrepro_add_test name device labels)
   if(device STREQUAL "cuda" AND gpus GREATER 1)
     set(isolation RESOURCE_GROUPS gpus:1)
   endif()
+  if(device MATCHES "^cuda")
+    list(REMOVE_ITEM labels slow)  # it means slow on a CPU
+  endif()
   set_tests_properties("${name}" PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600 ${isolation})
 endfunction()
 

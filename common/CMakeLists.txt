@@ -10,16 +10,19 @@ _perfrepro_library(report report perfrepro_verdict)
 
 # The simulations of error rates make millions of intervals, also in a build that is not optimised.
 target_compile_options(perfrepro_verdict PRIVATE $<$<CONFIG:None>:-O3>)
-# These only start programs and wait for them, so optimising them further would just slow the build.
-foreach(library explain runner)
+# A first result waits for this build, and only reading traces gains from more optimising.
+foreach(library support machine results verdict replay explain report)
   target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
+# It only starts programs and waits for them.
+target_compile_options(perfrepro_runner PRIVATE -O0)
 
 # What every repro links: sampling, Google Benchmark and GoogleTest, the same for every stack.
 file(GLOB driver_sources CONFIGURE_DEPENDS harness/driver/*.cpp)
 add_library(perfrepro_driver SHARED ${driver_sources})
 _perfrepro_set_up_target(perfrepro_driver)
 target_include_directories(perfrepro_driver PRIVATE harness/include)
+target_compile_options(perfrepro_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(perfrepro_driver PRIVATE
   perfrepro_machine perfrepro_results benchmark::benchmark GTest::gtest)
 target_link_options(perfrepro_driver PRIVATE
