@@ -14,21 +14,26 @@ std::optional<double> median_over(const std::vector<Sample>& samples,
   return found.empty() ? std::nullopt : std::optional(median(found));
 }
 
+double ratio_of_figures(double over, double under, Metric metric) {
+  return std::max(over, resolution_of(metric)) / std::max(under, resolution_of(metric));
+}
+
 double ratio_of_samples(const Sample& over, const Sample& under, Metric metric) {
-  const auto ratio = [&](double top, double bottom) {
-    return std::max(top, resolution_of(metric)) / std::max(bottom, resolution_of(metric));
-  };
-  const std::size_t turns = std::min(over.turns_ms.size(), under.turns_ms.size());
-  if (metric != Metric::wall || turns == 0)
-    return ratio(over.figures.at(metric), under.figures.at(metric));
-  // In logarithms, so that swapping the sides inverts the answer.
-  Numbers logarithms;
-  for (std::size_t turn = 0; turn < turns; ++turn)
-    logarithms.push_back(std::log(ratio(over.turns_ms[turn], under.turns_ms[turn])));
-  return std::exp(median(logarithms));
+  const Numbers by_turn = log_ratios_by_turn(over, under);
+  if (metric == Metric::wall && !by_turn.empty()) return std::exp(median(by_turn));
+  return ratio_of_figures(over.figures.at(metric), under.figures.at(metric), metric);
 }
 
 }  // namespace
+
+Numbers log_ratios_by_turn(const Sample& over, const Sample& under) {
+  Numbers logarithms;
+  for (std::size_t turn = 0; turn < std::min(over.turns_ms.size(), under.turns_ms.size()); ++turn) {
+    logarithms.push_back(
+        std::log(ratio_of_figures(over.turns_ms[turn], under.turns_ms[turn], Metric::wall)));
+  }
+  return logarithms;
+}
 
 void add_to_phase(Phases& phases, const std::string& name, double ms) {
   for (auto& phase : phases) {

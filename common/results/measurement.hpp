@@ -107,6 +107,9 @@ struct Measurement {
 /// The GPU waits for the host much of the time, so the wall time is the host's.
 bool is_launch_bound(double launches, double device_ms, double wall_ms);
 
+/// In logarithms, so that swapping the sides inverts their median. Empty if they took no turns.
+Numbers log_ratios_by_turn(const Sample& over, const Sample& under);
+
 /// This case over another, round by round. Wall times of processes that took turns are set against
 /// each other turn by turn.
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric);

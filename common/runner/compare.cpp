@@ -127,12 +127,16 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   };
   std::mt19937 random(std::random_device{}());
   const Budget budget(options.measure.budget_seconds);
+  Round next;
+  next.metric = options.metric;
+  next.has_partner = options.measure.workers > 1;
+  next.takes_turns = takes_turns;
   try {
     for (std::size_t round = 0; round < kMostRounds && budget.allows(round, kRoundsForRanks);
          ++round) {
       judge();
-      const Strings cases = unsettled_cases(comparison, options);
-      if (cases.empty()) break;
+      next.cases = unsettled_cases(comparison, options);
+      if (next.cases.empty()) break;
       const bool details = round < kFewestProcesses ||
                            options.metric == (device.is_gpu() ? Metric::device : Metric::memory);
       std::shuffle(order.begin(), order.end(), random);
@@ -140,9 +144,10 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
                                          options.measure.workers / 2);
       for (auto* side : order) side->start_ahead(ahead);
       for (auto* side : order) side->wait_until_idle();
-      Round next{cases, details ? cases : Strings{}, options.metric};
-      next.has_partner = options.measure.workers > 1;
-      next.takes_turns = takes_turns;
+      next.detailed = details ? next.cases : Strings{};
+      // A large change is decided by the first rounds, however noisy they are.
+      if (round >= kFewestProcesses)
+        next.stretch = next_stretch(next, comparison.cases, comparison.tolerance);
       measure_in_turns(before, after, next, device, random);
     }
   } catch (const Interrupted&) {

@@ -9,6 +9,13 @@
 #include "support/errors.hpp"
 
 namespace perfrepro {
+namespace {
+
+bool needs_steady_calls(Metric metric, Device device) {
+  return metric == Metric::wall || (metric == Metric::device && !device.is_gpu());
+}
+
+}  // namespace
 
 Measurer::Measurer(const Program& program, const Stack& stack, const MeasureOptions& options,
                    std::vector<Measurement> blank)
@@ -101,7 +108,8 @@ void Measurer::send_job() {
                  {"check", unchecked},
                  {"details", detailed},
                  {"brief", !program_.summands.empty()},
-                 {"device_decides", round_->metric == Metric::device},
+                 {"glances", !needs_steady_calls(round_->metric, stack_.device)},
+                 {"stretch", round_->stretch},
                  {"has_partner", round_->has_partner},
                  {"takes_turns", round_->takes_turns},
                  {"own_processes", WorkerProcess::alive()}});

@@ -17,6 +17,8 @@ struct Round {
   bool has_partner = false;
   /// The two also take turns within each case.
   bool takes_turns = false;
+  /// Sampling goes on this many times longer than usual.
+  double stretch = 1;
 };
 
 /// With details only if the figure that decides may be one of them.

@@ -6,7 +6,7 @@
 ///   request {list: true}                               event cases {cpu, cuda}; the end
 ///   request {device, threads, settings}                events environment, ready
 ///   request {cases, check, details, brief,             for each case, begin {case, stage};
-///            device_decides, has_partner,              then environment, sample..., check..., done
+///            glances, stretch, has_partner,            then environment, sample..., check..., done
 ///            takes_turns, own_processes}
 ///   or      {cases, trace, for_replay, brief}          begin...; done, once the trace is written
 ///

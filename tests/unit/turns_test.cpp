@@ -31,6 +31,24 @@ TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
   EXPECT_EQ(compare_case(base, candidate, {Metric::wall, 0.1}).verdict, Verdict::inconclusive);
 }
 
+TEST(Turns, GoOnLongerWhileTheyAreNoisy) {
+  const auto stretch_after = [](const Numbers& turns_ms, const Round& last) {
+    Measurement base = measured("a/b", {10});
+    Measurement candidate = base;
+    base.samples[0].turns_ms = Numbers(turns_ms.size(), 10);
+    candidate.samples[0].turns_ms = turns_ms;
+    return next_stretch(last, {compare_case(base, candidate, {Metric::wall, 0.1, 1, true})}, 0.1);
+  };
+  const Numbers noisy = {10, 17, 8, 13, 25};
+  EXPECT_EQ(stretch_after(noisy, {{"a/b"}}), 4);
+  EXPECT_EQ(stretch_after(noisy, {{"a/b", "a/c"}}), 2);
+  EXPECT_EQ(stretch_after(noisy, {{"a/c"}}), 1);
+  Round stretched{{"a/b"}};
+  stretched.stretch = 4;
+  EXPECT_EQ(stretch_after({20, 20.01, 19.99, 20.02, 19.98}, stretched), 1);
+  EXPECT_EQ(stretch_after({}, stretched), 1);
+}
+
 class AvailableMemory : public InScratchFolder {};
 
 TEST_F(AvailableMemory, IsTheLeastThatTheMachineAndEachControlGroupLeave) {

@@ -18,8 +18,8 @@ struct Pace {
 
 /// For the ops of a replay, which come in hundreds and keep the device warm for each other.
 constexpr Pace kBriefPace = {3, 12, 4, 4};
-/// For a GPU's device time, where the wall time is only shown.
-constexpr Pace kDevicePace = {20, 30};
+/// For when another figure decides, and the wall time is only shown.
+constexpr Pace kGlancingPace = {20, 30};
 
 /// Returns when this process may run again.
 using AwaitTurn = std::function<void()>;

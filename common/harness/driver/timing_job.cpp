@@ -15,16 +15,18 @@
 namespace perfrepro {
 namespace {
 
-Pace pace_of(const JsonNode& job, Device device) {
-  if (job.flag_of("brief")) return kBriefPace;
-  return device.is_gpu() && job.flag_of("device_decides") ? kDevicePace : Pace{};
+Pace pace_of(const JsonNode& job) {
+  Pace pace = job.flag_of("glances") ? kGlancingPace : Pace{};
+  if (job.flag_of("brief")) pace = kBriefPace;
+  pace.sampling *= job.at("stretch").number();
+  return pace;
 }
 
 class TimingJob {
  public:
   TimingJob(Bench& bench, const JsonNode& job)
       : bench_(bench),
-        pace_(pace_of(job, bench.device())),
+        pace_(pace_of(job)),
         cases_left_(job.texts_of("cases")),
         detailed_(job.texts_of("details")),
         has_partner_(job.flag_of("has_partner")),
