@@ -15,7 +15,8 @@ includes_of() { tracked "$@" | while IFS= read -r -d '' file; do printf '#includ
 
 # Each repro gets a namespace, once its headers have been read outside of it.
 all_torch_code() {
-  local sources=("$PWD"/repros/*/repro.cpp "$PWD"/tests/repros/*/*.cpp "$PWD"/tests/consumer/*.cpp) file index=0
+  local sources=("$PWD"/repros/*/repro.cpp "$PWD"/tests/repros/*/*.cpp "$PWD"/tests/consumer/*.cpp
+    "$PWD"/benchmarks/*/*/repro.cpp) file index=0
   echo '#define PERFREPRO_REPRO_NAME "any"'
   echo '#include <perfrepro/repro.hpp>'
   grep --no-filename '^#include <' "${sources[@]}" | sort --unique
