@@ -129,6 +129,8 @@ struct Ranks::Group {
     } catch (const std::exception& error) {
       std::fprintf(stderr, "the other ranks could not be told to stop: %s\n", error.what());
     }
+    // First, because NCCL's monitor polls the store, and waits minutes for a file that is missing.
+    backend.reset();
     if (!own_file.empty()) unlink(own_file.c_str());
   }
 

@@ -16,9 +16,16 @@ class Distributed : public CommandTest {
 };
 
 TEST_F(Distributed, ThreeRanksGetTheGradientsOfOneProcess) {
-  const Completed checks = run_command(program({"--check"}, {{"PERFREPRO_RANKS", "3"}}));
+  fs::create_directory(path("meeting"));
+  const Completed checks =
+      run_command(program({"--check"}, {{"PERFREPRO_RANKS", "3"}, {"TMPDIR", path("meeting")}}));
   EXPECT_TRUE(checks.status.ok()) << checks.log;
   EXPECT_THAT(checks.log, HasSubstr("[  PASSED  ] 3 tests"));
+  // A store that outlives its file makes it anew.
+  EXPECT_THAT(folder_entries(path("meeting")),
+              Not(Contains(
+                  testing::ResultOf([](const fs::path& entry) { return entry.filename().string(); },
+                                    StartsWith("perfrepro-ranks")))));
 }
 
 TEST_F(Distributed, ADeadRankIsAnErrorAndNoHang) {
