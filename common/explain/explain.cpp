@@ -53,8 +53,23 @@ class Explainer {
   }
 
  private:
+  void measure_alone(const Round& round) {
+    const auto keep = [&] {
+      explanation_.run =
+          unjudged_run({sides_[0].stack.spec.text, alone_.environment()}, alone_.measurements());
+      explanation_.run->workload_files = files_of({sides_[0].program.workload});
+    };
+    try {
+      alone_.measure_round(round);
+    } catch (const Interrupted&) {
+      alone_.keep_early_samples();
+      keep();
+      throw;
+    }
+    keep();
+  }
+
   void measure_one() {
-    const Side& side = sides_[0];
     Measurer& measurer = alone_;
     measurer.start_ahead(std::min<int>(options_.measure.workers, kFewestProcesses));
     Strings cases;
@@ -64,15 +79,13 @@ class Explainer {
                        measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     for (std::size_t round = 0; round < kFewestProcesses; ++round) {
-      measurer.measure_round(round == 0 ? Round{cases, cases} : round_for(cases, options_.metric));
+      measure_alone(round == 0 ? Round{cases, cases} : round_for(cases, options_.metric));
       const auto& all = measurer.measurements();
       chosen_ = {*std::max_element(
           all.begin(), all.end(),
           [&](const auto& left, const auto& right) { return size(left) < size(right); })};
       cases = {chosen_[0].name};
       if (const auto& cure = chosen_[0].notes.cure) cases.push_back(cure->case_name);
-      explanation_.run = unjudged_run({side.stack.spec.text, measurer.environment()}, all);
-      explanation_.run->workload_files = files_of({side.program.workload});
     }
     explanation_.notes = measurer.notes();
     if (size(chosen_[0]).second == 0) return;

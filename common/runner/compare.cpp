@@ -152,6 +152,7 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
     }
   } catch (const Interrupted&) {
     comparison.provenance.interrupted = true;
+    for (auto* side : order) side->keep_early_samples();
   }
   judge();
   comparison.workload_files = files_of({base.program.workload});

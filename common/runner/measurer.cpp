@@ -66,6 +66,13 @@ void Measurer::measure_round(const Round& round) {
   while (is_in_round()) take_turn();
 }
 
+void Measurer::keep_early_samples() {
+  for (const auto& event : job_.early_samples) {
+    Measurement& measurement = measurement_of(event.at("case").text());
+    if (!measurement.fault && !has_sample_of_round(measurement)) take_sample(measurement, event);
+  }
+}
+
 void Measurer::begin_round(const Round& round) {
   round_ = round;
   prepare_job();
@@ -79,6 +86,7 @@ bool Measurer::is_among(const Strings& names, const Measurement& measurement) co
 /// Ends the round if no case is left for a job.
 void Measurer::prepare_job() {
   worker_.reset();
+  job_ = {};
   place_ = {};
   for (const auto& measurement : measurements_) {
     const bool is_done = has_sample_of_round(measurement) && measurement.check;
@@ -95,7 +103,7 @@ void Measurer::prepare_job() {
 void Measurer::send_job() {
   worker_ = std::move(idle_.front());
   idle_.pop_front();
-  job_ = {place_.cases_left, {}, {}};
+  job_.cases = place_.cases_left;
   Strings unchecked;
   Strings detailed;
   for (const auto& name : job_.cases) {
@@ -171,6 +179,8 @@ void Measurer::take_in(const JsonNode& event) {
     environment_.merge(loaded);
     environment_.facts.erase("event");
     if (const auto mismatch = stack_.mismatch(loaded)) fault_all({Verdict::error, *mismatch});
+  } else if (kind == "early_sample") {
+    job_.early_samples.push_back(event);
   } else if (kind == "note") {
     add_once(notes_, event.at("text").text());
   } else if (kind == "skipped" && !event.find("case")) {

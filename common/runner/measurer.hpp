@@ -54,6 +54,9 @@ class Measurer {
   /// fault, and the rest go on in a new process.
   void measure_round(const Round& round);
 
+  /// After an interruption: takes the samples of the cases that the last process had finished.
+  void keep_early_samples();
+
   // The same in steps, for runner/turns.hpp.
 
   void begin_round(const Round& round);
@@ -74,6 +77,7 @@ class Measurer {
     /// The case that began last, which a failure is blamed on.
     std::string running;
     std::string stage;
+    std::vector<JsonNode> early_samples;
   };
 
   void prepare_job();

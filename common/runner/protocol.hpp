@@ -14,6 +14,8 @@
 /// at a time. With a partner it may also say `waiting {cases_left, step}`, and goes on at the
 /// request {}. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`
 /// is for the user. `failed {reason}` ends the process, and blames the case that began last.
+/// `early_sample` is a case's sample as soon as it has its wall time, in case the job is
+/// interrupted.
 namespace perfrepro {
 
 constexpr const char* kWorkerFlag = "--perfrepro_worker";

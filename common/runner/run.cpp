@@ -43,6 +43,8 @@ class WorkloadRun {
     }
   }
 
+  void keep_early_samples() { measurer_.keep_early_samples(); }
+
   void add_to(RunResult& result) const {
     result.measured.environment.merge(measurer_.environment());
     for (auto& judged : judge()) result.cases.push_back(std::move(judged));
@@ -164,6 +166,7 @@ RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
       }
     } catch (const Interrupted&) {
       result.provenance.interrupted = true;
+      run.keep_early_samples();
     }
     run.add_to(result);
   }

@@ -69,7 +69,18 @@ class CommandTest : public InScratchFolder {
     while (const auto line = child.next_line(600)) {
       if (includes(line->text, cue)) kill(pid, SIGINT);
     }
+    EXPECT_THAT(processes_left(), IsEmpty());
     return child.ended().value().code;
+  }
+
+  /// Those that a command of this test started, told by the environment that they inherited.
+  [[nodiscard]] Strings processes_left() const {
+    Strings left;
+    for (const auto& process : folder_entries("/proc")) {
+      const auto variables = try_read_file(process / "environ").value_or("");
+      if (includes(variables, "TMPDIR=" + path("tmp").string())) left.push_back(process);
+    }
+    return left;
   }
 
  private:

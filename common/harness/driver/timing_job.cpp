@@ -89,6 +89,7 @@ class TimingJob {
     try {
       bench_.with_case(name, [&](detail::Body& body) { sample_case(name, body); });
       timed_.back().notes = bench_.case_notes();
+      report("early_sample", timed_.back());
     } catch (const detail::Skipped& skipped) {
       emit("skipped", {{"case", name}, {"reason", skipped.what()}});
     }
@@ -129,12 +130,14 @@ class TimingJob {
 
   void report_samples() const {
     emit("environment", to_json(loaded_environment(bench_.backend(), bench_.device())));
-    for (const auto& timed : timed_) {
-      emit("sample", {{"case", timed.name},
-                      {"sample", to_json(timed.sample)},
-                      {"notes", to_json(timed.notes)},
-                      {"outputs", to_json(timed.outputs)}});
-    }
+    for (const auto& timed : timed_) report("sample", timed);
+  }
+
+  static void report(const char* event, const Timed& timed) {
+    emit(event, {{"case", timed.name},
+                 {"sample", to_json(timed.sample)},
+                 {"notes", to_json(timed.notes)},
+                 {"outputs", to_json(timed.outputs)}});
   }
 
   /// A process that leaves too little memory for its partner keeps the turn until it has ended.

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <perfrepro/repro.hpp>
 
 PERFREPRO_CASE(before, test) {
@@ -15,7 +16,13 @@ PERFREPRO_CASE(crashes, test) {
   test.measure([&] { return test.randn({std::raise(SIGSEGV)}); });
 }
 
+/// With FAULTS_PRESS_CTRL_C, it interrupts the command and then refuses to end.
 PERFREPRO_CASE(hangs, test) {
+  if (std::getenv("FAULTS_PRESS_CTRL_C") != nullptr) {
+    std::signal(SIGTERM, SIG_IGN);
+    usleep(500000);  // for the command to read what came before
+    kill(getppid(), SIGINT);
+  }
   test.measure([&] { return test.randn({pause()}); });
 }
 
