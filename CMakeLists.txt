@@ -3,6 +3,7 @@ project(perfrepro VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Reproducible PyTorch performance regressions, as CTest tests")
 
 option(PERFREPRO_BUILD_TESTS "Build the project's own tests" OFF)
+option(PERFREPRO_SANITIZE "Build the unit tests, and the code that they test, with ASan and UBSan" OFF)
 option(PERFREPRO_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" $ENV{PERFREPRO_WARNINGS_AS_ERRORS})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -20,15 +20,14 @@ RunCase made_up_case(int night, int stack, int index, std::mt19937& random) {
   for (int round = 0; round < 3; ++round) {
     const double wall =
         usual * (is_slow ? 1.5 : 1) * std::lognormal_distribution<>(0, 0.02)(random);
-    judged.measurement.samples.push_back({round,
-                                          100,
-                                          {{Metric::wall, wall},
-                                           {Metric::device, 0.9 * wall},
-                                           {Metric::first_call, 50 * wall},
-                                           {Metric::memory, 64}},
-                                          5,
-                                          {},
-                                          {}});
+    Sample& sample = judged.measurement.samples.emplace_back();
+    sample.round = round;
+    sample.calls = 100;
+    sample.figures = {{Metric::wall, wall},
+                      {Metric::device, 0.9 * wall},
+                      {Metric::first_call, 50 * wall},
+                      {Metric::memory, 64}};
+    sample.launches = 5;
   }
   judged.measurement.check = Check{"the same body in float64", 3e-4, 5e-3};
   judged.limits.push_back({Metric::wall,

@@ -22,6 +22,7 @@ endfunction()
 function(_perfrepro_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   add_library(perfrepro_${name} STATIC ${sources})
+  set_property(GLOBAL APPEND PROPERTY PERFREPRO_LIBRARY_SOURCES ${sources})
   _perfrepro_set_up_target(perfrepro_${name})
   target_link_libraries(perfrepro_${name} PUBLIC ${ARGN})
   # Or Make would compile the libraries one after another.

@@ -1,5 +1,23 @@
 include(GoogleTest)
 
+# A copy of every library, since the driver is loaded into programs that have no sanitizer. As one
+# file, it parses the same headers only once.
+function(_perfrepro_sanitized_library name)
+  get_property(sources GLOBAL PROPERTY PERFREPRO_LIBRARY_SOURCES)
+  add_library(${name} STATIC ${sources})
+  _perfrepro_set_up_target(${name})
+  set_target_properties(${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
+  # ASan catches null pointers too, and checking each one twice is slow to compile.
+  set(checks -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=null,vptr -fno-sanitize-recover=all)
+  target_compile_options(${name} PUBLIC -O0 ${checks}
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  target_compile_definitions(${name} PUBLIC _GLIBCXX_ASSERTIONS)
+  target_link_options(${name} PUBLIC ${checks})
+  target_link_libraries(${name} PUBLIC Boost::headers Threads::Threads ZLIB::ZLIB)
+endfunction()
+
+set(libraries perfrepro_explain perfrepro_report)
+
 function(_perfrepro_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
   add_executable(${name}_tests ${sources})
@@ -8,7 +26,7 @@ function(_perfrepro_test_program name)
     "PERFREPRO_SOURCE=\"${PROJECT_SOURCE_DIR}\"" "PERFREPRO_PROGRAM=\"$<TARGET_FILE:perfrepro>\"")
   # Optimising the assertions would take longer than running them.
   target_compile_options(${name}_tests PRIVATE -O0)
-  target_link_libraries(${name}_tests PRIVATE perfrepro_explain perfrepro_report GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_tests PRIVATE ${libraries} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*.Long*"
                        PROPERTIES LABELS self-test TIMEOUT 900 ${ARGN})
   # Tests named Long... build or compute too much for every change.
@@ -17,12 +35,21 @@ function(_perfrepro_test_program name)
 endfunction()
 
 # Of the code that is built once, with no LibTorch.
-_perfrepro_test_program(unit)
+block()
+  if(PERFREPRO_SANITIZE)
+    set(libraries perfrepro_sanitized)
+    _perfrepro_sanitized_library(perfrepro_sanitized)
+  endif()
+  _perfrepro_test_program(unit)
+endblock()
 find_package(JPEG REQUIRED)
 set(input_sources corpus jpeg tfrecord)
 list(TRANSFORM input_sources REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/repros/input_pipeline/\\1.cpp")
 target_sources(unit_tests PRIVATE ${input_sources})
 target_link_libraries(unit_tests PRIVATE JPEG::JPEG)
+
+# Of the rule's error rates, which need it optimised.
+_perfrepro_test_program(simulation)
 
 # Of the command, with real repros on `current`.
 _perfrepro_test_program(command FIXTURES_REQUIRED test_repros)
@@ -31,13 +58,14 @@ add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
 set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETUP test_repros RUN_SERIAL TRUE)
 
-# Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer.
+# Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer, so
+# they run one at a time, and their cost starts them first.
 set(package_folder "${CMAKE_CURRENT_BINARY_DIR}/package")
-_perfrepro_test_program(package FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder)
+_perfrepro_test_program(package FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder COST 10)
 target_compile_definitions(package_tests PRIVATE
   "PERFREPRO_PACKAGE_FOLDER=\"${package_folder}\"" "PERFREPRO_LIBTORCH=\"${PERFREPRO_FOUND_LIBTORCH}\""
   "PERFREPRO_CMAKE=\"${CMAKE_COMMAND}\"" "PERFREPRO_CTEST=\"${CMAKE_CTEST_COMMAND}\"")
 add_test(NAME unpack_archive
          COMMAND "${CMAKE_COMMAND}" "-DCPACK=${CMAKE_CPACK_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
                  "-DFOLDER=${package_folder}" -P "${CMAKE_CURRENT_SOURCE_DIR}/package/unpack.cmake")
-set_tests_properties(unpack_archive PROPERTIES LABELS self-test FIXTURES_SETUP unpacked_archive)
+set_tests_properties(unpack_archive PROPERTIES LABELS self-test FIXTURES_SETUP unpacked_archive COST 10)

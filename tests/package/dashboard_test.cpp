@@ -25,7 +25,8 @@ class Dashboard : public PackageTest {
   FakeCDash& server() { return server_; }
 
   std::string run_script(bool succeeds, const char* script) {
-    fs::remove_all(build() / "Testing");  // or it would wait for the next minute
+    fs::remove_all(build() / "Testing");      // or it would wait for the next minute
+    fs::remove_all(path("cache/baselines"));  // or it would be held to the time of the run before
     std::string log =
         expect_of(succeeds, {PERFREPRO_CTEST, "-S",
                              unpacked() / "share" / "perfrepro" / "ci" / script, "-VV", "--debug"});

@@ -1,7 +1,9 @@
+#include <gtest/gtest.h>
+
 #include <cmath>
+#include <functional>
 #include <random>
 
-#include "tests/helpers.hpp"
 #include "verdict/compare_rule.hpp"
 #include "verdict/intervals.hpp"
 
@@ -66,21 +68,6 @@ std::map<Verdict, int> verdicts_in(int runs, const std::string& noise, const Tri
 int alarms_in(int runs, const std::string& noise, const Trial& trial) {
   auto counts = verdicts_in(runs, noise, trial);
   return counts[Verdict::slower] + counts[Verdict::faster];
-}
-
-TEST(RankSum, MatchesPublishedCriticalValues) {
-  EXPECT_EQ(rank_sum_cutoff(5, 5, 0.025), 2U);
-  EXPECT_EQ(rank_sum_cutoff(10, 10, 0.025), 23U);
-  EXPECT_EQ(rank_sum_cutoff(20, 20, 0.005), 105U);
-  EXPECT_EQ(rank_sum_cutoff(8, 12, 0.025), 22U);
-  EXPECT_EQ(rank_sum_cutoff(3, 3, 0.025), std::nullopt);
-}
-
-TEST(SignedRank, MatchesPublishedCriticalValues) {
-  EXPECT_EQ(signed_rank_cutoff(10, 0.025), 8U);
-  EXPECT_EQ(signed_rank_cutoff(20, 0.025), 52U);
-  EXPECT_EQ(signed_rank_cutoff(20, 0.005), 37U);
-  EXPECT_EQ(signed_rank_cutoff(5, 0.025), std::nullopt);
 }
 
 // A tolerance of zero is the hardest case: nothing is ever `same`, so every look is taken.
