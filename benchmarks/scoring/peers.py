@@ -117,6 +117,10 @@ class Asv(Peer):
             self.git("tag", tag)
         self.asv("machine", "--yes")
         self.asv("setup")
+        # asv's environment is to use this Python's torch, and not install another.
+        packages = "\n".join(path for path in sys.path if path.endswith("-packages"))
+        (own,) = self.project.glob("env/*/lib/python*/site-packages")
+        (own / "host.pth").write_text(packages + "\n")
 
     def git(self, *arguments: str) -> None:
         author = ["-c", "user.name=scoring", "-c", "user.email=scoring@localhost"]
@@ -127,13 +131,13 @@ class Asv(Peer):
             *(sys.executable, "-m", "asv", *arguments),
             folder=self.project,
             HOME=self.project,
-            ASV_PYTHONPATH=os.pathsep.join(path for path in sys.path if path.endswith("-packages")),
             BENCHMARK_THREADS=self.threads,
         )
 
     def measure(self, percent: int, seconds: float) -> str:
         repeat = f"repeat=(5, 100000, {seconds / 2 / self.ROUNDS:.3f})"
-        output = self.asv("continuous", "base", f"plus{percent}", "--attribute", repeat)
+        commits = ("base", f"plus{percent}")
+        output = self.asv("continuous", *commits, "--show-stderr", "--attribute", repeat)
         shutil.rmtree(self.project / "results", ignore_errors=True)
         if "failed" not in output:
             for sign, verdict in [
