@@ -38,6 +38,8 @@ target_link_libraries(perfrepro PRIVATE perfrepro_explain perfrepro_report CLI11
 set_target_properties(perfrepro PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
 # CLI11 is slow to optimise, and all of this runs once.
 target_compile_options(perfrepro PRIVATE -O0)
+# The linker keeps the first copy of a template, and the JSON parser's must be an optimised one.
+target_link_options(perfrepro PRIVATE "$<TARGET_OBJECTS:perfrepro_support>")
 add_dependencies(perfrepro perfrepro_driver)
 
 # How the command in the build tree finds its files; see matrix/installation.hpp.

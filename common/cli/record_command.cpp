@@ -169,7 +169,8 @@ int record_command(const Context& context) {
   const Figures figures =
       measures ? measured_figures(context, workloads, store) : saved_figures(context);
   if (measures && figures.result.provenance.interrupted) {
-    print("interrupted: no threshold was changed\n");
+    print(fmt::format("interrupted: no threshold was changed{}\n",
+                      figures.file.empty() ? "" : ", and what was measured is in " + figures.file));
     return kExitInterrupted;
   }
   if (figures.result.measured.environment.fact("hardware").empty()) {

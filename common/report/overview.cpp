@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "support/interrupt.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
 #include "verdict/compare_rule.hpp"
@@ -115,6 +116,7 @@ class Arranger {
   }
 
   void analyse(std::map<std::size_t, Series>& columns) const {
+    throw_if_interrupted();
     const Series* previous = nullptr;
     for (auto& [column, series] : columns) {
       if (series.measured.empty()) continue;

@@ -34,8 +34,9 @@ void add_clause(Strings& clauses, const std::vector<Case>& cases, Verdict verdic
                 const char* predicate) {
   const auto found = cases_with(cases, verdict);
   if (found.empty()) return;
-  clauses.push_back(fmt::format("{}{} {}: {}", found[0]->name(), and_others(found.size()),
-                                predicate, gist_of(found[0]->reason)));
+  const std::string reason = gist_of(found[0]->reason);
+  clauses.push_back(fmt::format("{}{} {}{}{}", found[0]->name(), and_others(found.size()),
+                                predicate, reason.empty() ? "" : ": ", reason));
 }
 
 template <class Case>

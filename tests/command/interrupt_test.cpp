@@ -29,6 +29,7 @@ TEST_F(Interrupting, AComparisonAlsoEndsTheSideThatWaitsItsTurn) {
 
 TEST_F(Interrupting, AnExplanationKeepsItsTimings) {
   interrupt("explain");
+  EXPECT_THAT(result().value("summary", ""), Not(testing::ContainsRegex(": (;|$)")));
   EXPECT_EQ(result().at("run").at("cases").at(0).at("processes"), 1);
 }
 
