@@ -16,6 +16,8 @@ constexpr const char* kFooter =
     "environment, or torch=2.3.0; any may go on with ,key=value as in current,cudnn.tf32=off.\n"
     "Exit status: 1 slower, regressed or wrong; 2 bad input; 3 could not measure; 77 all skipped.";
 
+constexpr const char* kDefaultWorkloads = "Default: every repro but those labelled slow";
+
 std::string require_positive(const std::string& text) {
   char* end = nullptr;
   const double value = std::strtod(text.c_str(), &end);
@@ -150,16 +152,15 @@ class Parser {
 
   void add_measuring_commands() {
     constexpr const char* kChange = "The change that matters (default 3 on a GPU, 10 on a CPU)";
-    auto& run =
-        measuring(command("run", "Measure, and judge against the thresholds", "WORKLOAD",
-                          "Default: every repro"),
-                  "Allow this much over the recorded figures, in place of the stored limits");
+    auto& run = measuring(
+        command("run", "Measure, and judge against the thresholds", "WORKLOAD", kDefaultWorkloads),
+        "Allow this much over the recorded figures, in place of the stored limits");
     add_selection(run);
     count(run, "--processes", arguments_.processes, "Measure in at least this many (default 3)");
 
-    auto& record = measuring(
-        command("record", "Measure, and store thresholds", "WORKLOAD", "Default: every repro"),
-        "The margin of the new limits");
+    auto& record =
+        measuring(command("record", "Measure, and store thresholds", "WORKLOAD", kDefaultWorkloads),
+                  "The margin of the new limits");
     add_selection(record);
     count(record, "--processes", arguments_.processes, "Measure in this many (default 5)");
     text(record, "--from", "RESULT", arguments_.from, "Take figures that were already measured");
@@ -193,8 +194,8 @@ class Parser {
   }
 
   void add_other_commands() {
-    auto& list =
-        command("list", "Show the repros and their cases", "WORKLOAD", "Default: every repro");
+    auto& list = command("list", "Show the repros and their cases, which builds them", "WORKLOAD",
+                         "Default: every repro");
     add_selection(list);
     add_device(list);
     add_json(list);
@@ -219,7 +220,7 @@ class Parser {
     stacks.add_flag("--force", arguments_.force, kForce);
 
     auto& build = command("build", "Build repros for a stack, and print their programs", "WORKLOAD",
-                          "Default: every repro");
+                          kDefaultWorkloads);
     add_selection(build);
     add_device(build);
     add_python(build);
