@@ -16,6 +16,8 @@ namespace perfrepro {
 namespace {
 
 constexpr const char* kRecordName = "package.json";
+/// The record's name until the install has ended well.
+constexpr const char* kUnfinishedRecordName = "unfinished.json";
 
 fs::path stacks_folder() { return fs::weakly_canonical(cache_folder() / "stacks"); }
 
@@ -25,6 +27,16 @@ FileLock lock_package(const std::string& id) {
 
 /// Conda environments share one folder of downloads.
 FileLock lock_conda() { return {stacks_folder() / ".locks" / "conda", "using micromamba"}; }
+
+Packages packages_with(const char* record_name) {
+  Packages packages;
+  for (const auto& folder : folder_entries(stacks_folder())) {
+    const fs::path record = folder / record_name;
+    if (const auto text = try_read_file(record))
+      packages.push_back(read_package(JsonNode::parse(*text, record.string())));
+  }
+  return packages;
+}
 
 Completed install_with_pip(const Package& package, const fs::path& folder) {
   auto command = pip_command({"install", "--target", package_prefix(package), "--python-version",
@@ -72,15 +84,9 @@ bool is_installed(const Package& package) {
   return fs::exists(stacks_folder() / package.id() / kRecordName);
 }
 
-Packages installed_packages() {
-  Packages packages;
-  for (const auto& folder : folder_entries(stacks_folder())) {
-    if (fs::exists(folder / kRecordName)) {
-      packages.push_back(read_package(JsonNode::load(folder / kRecordName)));
-    }
-  }
-  return packages;
-}
+Packages installed_packages() { return packages_with(kRecordName); }
+
+Packages unfinished_packages() { return packages_with(kUnfinishedRecordName); }
 
 void require_disk_space(const Package& package, const fs::path& folder, std::uintmax_t free_bytes) {
   // Downloads and unpacked files together, rounded up from real installs.
@@ -102,10 +108,13 @@ void install_package(const Package& package) {
 
   fs::remove_all(folder);
   require_disk_space(package, stacks_folder(), fs::space(stacks_folder()).available);
+  Json record = {{"format", 1}};
+  record.update(to_json(package));
+  fs::create_directories(folder);
+  write_json_file(folder / kUnfinishedRecordName, record);
   progress(fmt::format("installing {} into {}", package.id(), folder.string()));
   const Stopwatch elapsed;
   try {
-    fs::create_directories(folder);
     const Completed completed = package.source == "conda"
                                     ? install_with_conda(package, package_prefix(package), {})
                                     : install_with_pip(package, folder);
@@ -117,9 +126,7 @@ void install_package(const Package& package) {
     fs::remove_all(folder);
     throw;
   }
-  Json record = {{"format", 1}};
-  record.update(to_json(package));
-  write_json_file(folder / kRecordName, record);
+  fs::rename(folder / kUnfinishedRecordName, folder / kRecordName);
   progress(fmt::format("installed {} in {:.0f} s", package.id(), elapsed.seconds()));
 }
 

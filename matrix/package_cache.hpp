@@ -4,7 +4,7 @@
 #include "support/process.hpp"
 
 /// The packages installed under PERFREPRO_CACHE. A package counts as installed only once its
-/// record is written, which is the last step, so a broken-off install is simply done again.
+/// record has its final name, which is the last step, so a broken-off install is simply done again.
 namespace perfrepro {
 
 /// The prefix of a conda environment, or the folder that wheels were unpacked into.
@@ -12,6 +12,9 @@ fs::path package_prefix(const Package& package);
 
 Packages installed_packages();
 bool is_installed(const Package& package);
+
+/// Those whose install was broken off or is still going on. They take up room, but cannot be used.
+Packages unfinished_packages();
 
 /// Does nothing if it is installed. Throws CannotMeasure with the installer's last words.
 void install_package(const Package& package);

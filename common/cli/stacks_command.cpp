@@ -29,12 +29,25 @@ std::string state_of(const StackSpec& spec, const StackResolver& resolver,
   return is_here ? "installed" : "not installed";
 }
 
+/// A table of the packages under this heading, or nothing. Each is also added to `listed`.
+std::string list_packages(const std::string& heading, const Packages& packages, Json& listed) {
+  Table table({heading, ">size"});
+  for (const auto& package : packages) {
+    const std::uintmax_t bytes = package_size(package);
+    table.add_row({package.id(), format_mebibytes(static_cast<double>(bytes) / kBytesPerMebibyte)});
+    listed.push_back(
+        {{"name", package.id()}, {"bytes", bytes}, {"path", package_prefix(package).string()}});
+  }
+  return packages.empty() ? "" : table.text() + '\n';
+}
+
 int show_stacks(const Context& context, const StackResolver& resolver) {
   const Packages installed = installed_packages();
   Json json = {{"format", kResultFormat},
                {"kind", "stacks"},
                {"stacks", Json::array()},
-               {"installed", Json::array()}};
+               {"installed", Json::array()},
+               {"unfinished", Json::array()}};
   Table named({"stack", "is", "tiers", "here"});
   const auto current = locate_current_libtorch(context.installation);
   named.add_row({kCurrentStack, current ? "torch=" + current->version : "the matrix's default", "",
@@ -54,17 +67,10 @@ int show_stacks(const Context& context, const StackResolver& resolver) {
                               {"base", stack.base},
                               {"state", state}});
   }
-  Table packages({"installed", ">size"});
-  for (const auto& package : installed) {
-    const std::uintmax_t bytes = package_size(package);
-    packages.add_row(
-        {package.id(), format_mebibytes(static_cast<double>(bytes) / kBytesPerMebibyte)});
-    json["installed"].push_back(
-        {{"name", package.id()}, {"bytes", bytes}, {"path", package_prefix(package).string()}});
-  }
+  std::string tables = list_packages("installed", installed, json["installed"]);
+  tables += list_packages("unfinished", unfinished_packages(), json["unfinished"]);
   if (!context.arguments.json.empty()) write_json_file(context.arguments.json, json);
-  print(fmt::format("{}\n{}{} installed in {}\n", named.text(),
-                    installed.empty() ? "" : packages.text() + '\n',
+  print(fmt::format("{}\n{}{} installed in {}\n", named.text(), tables,
                     counted(installed.size(), "package"), cache_folder().string()));
   return 0;
 }
@@ -109,16 +115,18 @@ Packages packages_named(const Matrix& matrix, const std::string& name, const Pac
 }
 
 int remove_stacks(const Context& context, const Matrix& matrix, const Strings& names) {
-  const Packages installed = installed_packages();
+  Packages on_disk = installed_packages();
+  for (const auto& package : unfinished_packages()) on_disk.push_back(package);
   std::map<std::string, Package> doomed;
   for (const auto& name : names) {
-    for (const auto& package : packages_named(matrix, name, installed))
+    for (const auto& package : packages_named(matrix, name, on_disk))
       doomed[package.id()] = package;
   }
   for (const auto& [id, package] : doomed) {
-    if (const auto libtorch = locate_libtorch(context.installation, package_prefix(package))) {
-      fs::remove_all(build_folder(context.installation, *libtorch));
-    }
+    const auto libtorch = is_installed(package)
+                              ? locate_libtorch(context.installation, package_prefix(package))
+                              : std::nullopt;
+    if (libtorch) fs::remove_all(build_folder(context.installation, *libtorch));
     remove_package(package);
     progress("removed " + id);
   }

@@ -127,10 +127,12 @@ std::uintmax_t folder_size(const fs::path& folder) {
   constexpr std::uintmax_t kBlockBytes = 512;
   std::uintmax_t total = 0;
   std::set<ino_t> seen;
-  std::error_code missing;
-  for (const auto& entry : fs::recursive_directory_iterator(folder, missing)) {
+  // An installer may be moving files meanwhile, which ends the count early but is no error.
+  std::error_code vanished;
+  for (fs::recursive_directory_iterator entry(folder, vanished), end; !vanished && entry != end;
+       entry.increment(vanished)) {
     struct stat status {};
-    if (lstat(entry.path().c_str(), &status) == 0 && seen.insert(status.st_ino).second) {
+    if (lstat(entry->path().c_str(), &status) == 0 && seen.insert(status.st_ino).second) {
       total += static_cast<std::uintmax_t>(status.st_blocks) * kBlockBytes;
     }
   }

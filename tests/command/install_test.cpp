@@ -37,6 +37,17 @@ TEST_F(Installing, IsDoneAgainAfterAnInterruption) {
   EXPECT_THAT(expect(0, {"stacks"}), HasSubstr("0 packages installed"));
   set_variable("FAKE_CONDA_DELAY", "0");
   expect(0, {"stacks", "install", kStack});
+  EXPECT_THAT(expect(0, {"stacks"}),
+              AllOf(HasSubstr("1 package installed"), Not(HasSubstr("unfinished"))));
+}
+
+TEST_F(Installing, CanBeListedAndUndoneAfterAnInterruption) {
+  set_variable("FAKE_CONDA_DELAY", "1000");
+  EXPECT_EQ(interrupt_after("installing torch", {"stacks", "install", kStack}), 130);
+  EXPECT_THAT(expect(0, {"stacks", "--json", path("result.json")}), HasSubstr("unfinished"));
+  EXPECT_EQ(result().at("unfinished").at(0).at("name"), "torch-2.3.0-cpu-conda");
+  expect(0, {"stacks", "remove", kStack});
+  EXPECT_FALSE(fs::exists(path("cache/stacks/torch-2.3.0-cpu-conda")));
 }
 
 TEST_F(Installing, ReportsTheInstallersOwnWordsAndLeavesNothing) {
