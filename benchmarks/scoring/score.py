@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import signal
 import statistics
 import subprocess
 import sys
@@ -150,6 +151,8 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as folder:
             run_trials(options, trials, Path(folder))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     finally:
         print(table(trials))
 
