@@ -6,7 +6,6 @@ function(_perfrepro_sanitized_library name)
   get_property(sources GLOBAL PROPERTY PERFREPRO_LIBRARY_SOURCES)
   add_library(${name} STATIC ${sources})
   _perfrepro_set_up_target(${name})
-  set_target_properties(${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   # ASan catches null pointers too, and checking each one twice is slow to compile.
   set(checks -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=null,vptr -fno-sanitize-recover=all)
   target_compile_options(${name} PUBLIC -O0 ${checks}
@@ -16,9 +15,8 @@ function(_perfrepro_sanitized_library name)
   target_link_libraries(${name} PUBLIC Boost::headers Threads::Threads ZLIB::ZLIB)
 endfunction()
 
-set(libraries perfrepro_explain perfrepro_report)
-
-function(_perfrepro_test_program name)
+# Further arguments are properties of its tests.
+function(_perfrepro_test_program name libraries)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
   add_executable(${name}_tests ${sources})
   _perfrepro_set_up_target(${name}_tests)
@@ -34,14 +32,15 @@ function(_perfrepro_test_program name)
                        PROPERTIES LABELS long-test TIMEOUT 1800 ${ARGN})
 endfunction()
 
+set(plain_libraries perfrepro_explain perfrepro_report)
+
 # Of the code that is built once, with no LibTorch.
-block()
-  if(PERFREPRO_SANITIZE)
-    set(libraries perfrepro_sanitized)
-    _perfrepro_sanitized_library(perfrepro_sanitized)
-  endif()
-  _perfrepro_test_program(unit)
-endblock()
+if(PERFREPRO_SANITIZE)
+  _perfrepro_sanitized_library(perfrepro_sanitized)
+  _perfrepro_test_program(unit perfrepro_sanitized)
+else()
+  _perfrepro_test_program(unit "${plain_libraries}")
+endif()
 find_package(JPEG REQUIRED)
 set(input_sources corpus jpeg tfrecord)
 list(TRANSFORM input_sources REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/repros/input_pipeline/\\1.cpp")
@@ -49,10 +48,10 @@ target_sources(unit_tests PRIVATE ${input_sources})
 target_link_libraries(unit_tests PRIVATE JPEG::JPEG)
 
 # Of the rule's error rates, which need it optimised.
-_perfrepro_test_program(simulation)
+_perfrepro_test_program(simulation "${plain_libraries}")
 
 # Of the command, with real repros on `current`.
-_perfrepro_test_program(command FIXTURES_REQUIRED test_repros)
+_perfrepro_test_program(command "${plain_libraries}" FIXTURES_REQUIRED test_repros)
 add_dependencies(command_tests perfrepro)
 add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
@@ -61,7 +60,8 @@ set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETU
 # Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer, so
 # they run one at a time, and their cost starts them first.
 set(package_folder "${CMAKE_CURRENT_BINARY_DIR}/package")
-_perfrepro_test_program(package FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder COST 10)
+_perfrepro_test_program(package "${plain_libraries}"
+                        FIXTURES_REQUIRED unpacked_archive RESOURCE_LOCK package_folder COST 10)
 target_compile_definitions(package_tests PRIVATE
   "PERFREPRO_PACKAGE_FOLDER=\"${package_folder}\"" "PERFREPRO_LIBTORCH=\"${PERFREPRO_FOUND_LIBTORCH}\""
   "PERFREPRO_CMAKE=\"${CMAKE_COMMAND}\"" "PERFREPRO_CTEST=\"${CMAKE_CTEST_COMMAND}\"")

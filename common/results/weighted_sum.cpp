@@ -32,7 +32,10 @@ void add_part(Sample& sum, const Sample& part, double count) {
 
 std::optional<Sample> sum_of_round(const Sample& first,
                                    const std::vector<const Measurement*>& parts) {
-  Sample sum{first.round, first.calls, {}, 0.0, {}, {}, {}, {}};
+  Sample sum;
+  sum.round = first.round;
+  sum.calls = first.calls;
+  sum.launches = 0;
   for (const Metric metric : kMetrics) sum.figures[metric] = 0;
   for (const Measurement* part : parts) {
     const auto own = std::find_if(part->samples.begin(), part->samples.end(),
