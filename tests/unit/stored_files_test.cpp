@@ -1,0 +1,89 @@
+// Files in tests/stored/<format>/ are as a release stored them, and are never changed.
+
+#include <nlohmann/json.hpp>
+
+#include "matrix/matrix_file.hpp"
+#include "replay/replay.hpp"
+#include "results/archive.hpp"
+#include "results/result_json.hpp"
+#include "tests/helpers.hpp"
+#include "verdict/threshold.hpp"
+
+namespace perfrepro {
+namespace {
+
+class StoredInFormat1 : public InScratchFolder {
+ protected:
+  static fs::path stored(const std::string& name) {
+    return source_folder() / "tests" / "stored" / "1" / name;
+  }
+
+  /// The values that reading and writing again has dropped or changed. Keys may be added.
+  static Strings lost(const fs::path& original, const Json& written) {
+    const auto before = nlohmann::json::parse(read_file(original)).flatten();
+    const auto after = nlohmann::json(written).flatten();
+    Strings places;
+    for (const auto& [place, value] : before.items()) {
+      if (!after.contains(place) || after.at(place) != value) places.push_back(place);
+    }
+    return places;
+  }
+
+  static Json written_again(const JsonNode& result) {
+    const std::string kind = result.at("kind").text();
+    if (kind == "run") return to_json(read_run_result(result));
+    if (kind == "compare") return to_json(read_comparison(result));
+    if (kind == "bisect") return to_json(read_bisection(result));
+    return to_json(read_explanation(result));
+  }
+};
+
+TEST_F(StoredInFormat1, ResultsOpenWhole) {
+  const auto files = folder_entries(stored("results"));
+  ASSERT_THAT(files, Not(IsEmpty()));
+  for (const auto& file : files)
+    EXPECT_THAT(lost(file, written_again(JsonNode::load(file))), IsEmpty()) << file;
+}
+
+TEST_F(StoredInFormat1, HistoryOpensWhole) {
+  const Archive history = read_archive({stored("results")});
+  EXPECT_THAT(history.left_out, IsEmpty());
+  EXPECT_EQ(history.runs.size(), 1);
+  EXPECT_EQ(history.comparisons.size(), 2);
+  EXPECT_EQ(history.bisections.size(), 1);
+  EXPECT_EQ(history.explanations.size(), 1);
+}
+
+TEST_F(StoredInFormat1, ThresholdsOpenWhole) {
+  for (const std::string name : {"thresholds/card.json", "thresholds/portable.json"}) {
+    write_thresholds(path(name), read_thresholds(stored(name)));
+    EXPECT_THAT(lost(stored(name), JsonNode::load(path(name)).raw()), IsEmpty()) << name;
+  }
+}
+
+TEST_F(StoredInFormat1, AReplayOpensWhole) {
+  write_replay(path("replay.json"), read_replay(stored("replay.json")));
+  Json written = JsonNode::load(path("replay.json")).raw();
+  // Coverage is not read but summed again, from shares that were rounded to four digits.
+  const double coverage = JsonNode::load(stored("replay.json")).at("coverage").number();
+  EXPECT_NEAR(written.at("coverage").get<double>(), coverage, 2e-4);
+  written["coverage"] = coverage;
+  EXPECT_THAT(lost(stored("replay.json"), written), IsEmpty());
+}
+
+TEST_F(StoredInFormat1, AMatrixOpensWhole) {
+  const Matrix matrix(stored("matrix.json"));
+  EXPECT_THAT(matrix.defaults(), ElementsAre("cpu-2.10"));
+  ASSERT_EQ(matrix.stacks().size(), 2);
+  const NamedStack& release = matrix.stacks().front();
+  EXPECT_THAT(release.tiers, ElementsAre("nightly"));
+  EXPECT_EQ(release.keys, (StringMap{{"torch", "2.10.0"}, {"cuda", "none"}, {"source", "conda"}}));
+  EXPECT_EQ(release.base, "ours");
+  const NamedStack& own = matrix.stacks().back();
+  EXPECT_EQ(own.from, "/opt/venv");
+  EXPECT_EQ(own.keys, (StringMap{{"cudnn.benchmark", "on"}, {"env.OMP_NUM_THREADS", "4"}}));
+  EXPECT_EQ(own.note, "production");
+}
+
+}  // namespace
+}  // namespace perfrepro
