@@ -48,10 +48,10 @@ TEST_F(StoredInFormat1, ResultsOpenWhole) {
 TEST_F(StoredInFormat1, HistoryOpensWhole) {
   const Archive history = read_archive({stored("results")});
   EXPECT_THAT(history.left_out, IsEmpty());
-  EXPECT_EQ(history.runs.size(), 1);
+  EXPECT_EQ(history.runs.size(), 4);
   EXPECT_EQ(history.comparisons.size(), 2);
   EXPECT_EQ(history.bisections.size(), 1);
-  EXPECT_EQ(history.explanations.size(), 1);
+  EXPECT_EQ(history.explanations.size(), 2);
 }
 
 TEST_F(StoredInFormat1, ThresholdsOpenWhole) {
