@@ -110,7 +110,6 @@ void install_package(const Package& package) {
   require_disk_space(package, stacks_folder(), fs::space(stacks_folder()).available);
   Json record = {{"format", 1}};
   record.update(to_json(package));
-  fs::create_directories(folder);
   write_json_file(folder / kUnfinishedRecordName, record);
   progress(fmt::format("installing {} into {}", package.id(), folder.string()));
   const Stopwatch elapsed;
