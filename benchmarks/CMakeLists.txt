@@ -1,2 +1,2 @@
 add_executable(year_of_runs EXCLUDE_FROM_ALL year_of_runs.cpp)
-target_link_libraries(year_of_runs PRIVATE perfrepro_results)
+target_link_libraries(year_of_runs PRIVATE perfrepro_model)

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "results/result_json.hpp"
+#include "model/files/result_json.hpp"
 
 namespace perfrepro {
 namespace {

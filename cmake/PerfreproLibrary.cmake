@@ -20,7 +20,8 @@ endfunction()
 
 # One folder, one job, one static library named perfrepro_<name>, of all its sources.
 function(_perfrepro_library name folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/project/[^/]*$")  # built for each stack, by its own project
   add_library(perfrepro_${name} STATIC ${sources})
   set_property(GLOBAL APPEND PROPERTY PERFREPRO_LIBRARY_SOURCES ${sources})
   _perfrepro_set_up_target(perfrepro_${name})

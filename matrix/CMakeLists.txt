@@ -1,3 +1,3 @@
-_perfrepro_library(matrix . perfrepro_machine perfrepro_results)
+_perfrepro_library(matrix . perfrepro_model)
 # It only starts programs and waits for them.
 target_compile_options(perfrepro_matrix PRIVATE -O0)

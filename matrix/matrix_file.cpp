@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "results/settings.hpp"
+#include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/version.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "matrix/stack_spec.hpp"
+#include "model/stack_text.hpp"
 
 namespace perfrepro {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "matrix/package_cache.hpp"
+#include "matrix/install/package_cache.hpp"
 
 namespace perfrepro {
 namespace {
@@ -35,14 +35,17 @@ StringMap Stack::environment() const {
 }
 
 std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
-  for (const std::string key : {"torch", "cuda", "cudnn"}) {
+  for (const Fact fact : {Fact::torch, Fact::cuda, Fact::cudnn}) {
+    const std::string& key = name_of(fact);
     const std::string declared =
-        key == "torch" && spec.value(key).empty() ? libtorch.version : spec.value(key);
-    if (declared.empty() || (key != "torch" && !device.is_gpu())) continue;
-    if (Version(declared).first_parts(key == "cuda" ? 2 : 3).covers(Version(loaded.fact(key))))
+        fact == Fact::torch && spec.value(key).empty() ? libtorch.version : spec.value(key);
+    if (declared.empty() || (fact != Fact::torch && !device.is_gpu())) continue;
+    if (Version(declared)
+            .first_parts(fact == Fact::cuda ? 2 : 3)
+            .covers(Version(loaded.fact(fact))))
       continue;
     return fmt::format("the stack declares {} {} but loaded {}", key, declared,
-                       loaded.fact(key).empty() ? "none" : loaded.fact(key));
+                       loaded.fact(fact).empty() ? "none" : loaded.fact(fact));
   }
   for (const char* name : {"libc10.so", "libtorch.so", "libtorch_cpu.so", "libtorch_cuda.so"}) {
     const fs::path own = fs::weakly_canonical(libtorch.root / "lib" / name);

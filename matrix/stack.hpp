@@ -6,10 +6,10 @@
 
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
+#include "matrix/install/release_choice.hpp"
 #include "matrix/libtorch.hpp"
 #include "matrix/matrix_file.hpp"
-#include "matrix/release_choice.hpp"
-#include "results/environment.hpp"
+#include "model/environment.hpp"
 
 namespace perfrepro {
 

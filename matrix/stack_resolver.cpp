@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "matrix/cudnn.hpp"
-#include "matrix/gpu_fit.hpp"
-#include "matrix/package_cache.hpp"
+#include "matrix/install/cudnn.hpp"
+#include "matrix/install/gpu_fit.hpp"
+#include "matrix/install/package_cache.hpp"
 #include "matrix/stack.hpp"
-#include "results/settings.hpp"
+#include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

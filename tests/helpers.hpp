@@ -7,7 +7,7 @@
 #include <functional>
 #include <string>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 

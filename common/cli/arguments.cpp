@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 
-#include "results/verdict.hpp"
+#include "model/verdict.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "machine/host.hpp"
 #include "report/terminal.hpp"
-#include "runner/bisect.hpp"
+#include "studies/bisect.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

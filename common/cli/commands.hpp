@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "cli/context.hpp"
-#include "results/archive.hpp"
-#include "runner/run.hpp"
+#include "model/files/archive.hpp"
+#include "studies/run.hpp"
 
 /// Each returns the exit status.
 namespace perfrepro {

@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
+#include "report/summary.hpp"
 #include "report/terminal.hpp"
-#include "results/result_json.hpp"
-#include "runner/compare.hpp"
+#include "studies/compare.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
-#include "verdict/summary.hpp"
 
 namespace perfrepro {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "matrix/requirements.hpp"
+#include "matrix/install/requirements.hpp"
+#include "model/files/history.hpp"
 #include "report/ctest_output.hpp"
-#include "results/history.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

@@ -5,12 +5,12 @@
 
 #include "cli/arguments.hpp"
 #include "matrix/stack.hpp"
+#include "model/files/threshold_store.hpp"
+#include "model/result.hpp"
 #include "report/advice.hpp"
-#include "results/result.hpp"
-#include "runner/measurer.hpp"
-#include "runner/workload.hpp"
+#include "studies/measurer.hpp"
 #include "support/json.hpp"
-#include "verdict/threshold_store.hpp"
+#include "workloads/workload.hpp"
 
 namespace perfrepro {
 

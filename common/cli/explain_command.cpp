@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "explain/explain.hpp"
 #include "report/explanation_text.hpp"
+#include "report/summary.hpp"
+#include "studies/explain/explain.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
-#include "verdict/summary.hpp"
 
 namespace perfrepro {
 namespace {

@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "replay/import.hpp"
-#include "results/result_json.hpp"
-#include "runner/own_workloads.hpp"
-#include "runner/tracing.hpp"
+#include "model/files/result_json.hpp"
+#include "ops/replay/import.hpp"
+#include "studies/tracing.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
+#include "workloads/own_workloads.hpp"
 
 namespace perfrepro {
 namespace {

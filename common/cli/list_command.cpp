@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_json.hpp"
 #include "report/table.hpp"
-#include "results/result_json.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {

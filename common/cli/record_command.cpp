@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_json.hpp"
+#include "report/summary.hpp"
 #include "report/terminal.hpp"
-#include "results/result_json.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
-#include "verdict/summary.hpp"
 
 namespace perfrepro {
 namespace {
@@ -173,7 +173,7 @@ int record_command(const Context& context) {
                       figures.file.empty() ? "" : ", and what was measured is in " + figures.file));
     return kExitInterrupted;
   }
-  if (figures.result.measured.environment.fact("hardware").empty()) {
+  if (figures.result.measured.environment.fact(Fact::hardware).empty()) {
     print(summarize(figures.result) + '\n');
     const int status = exit_status(verdicts_of(figures.result), /*strict=*/false);
     return status == 0 ? kExitCannotMeasure : status;

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "model/files/history.hpp"
 #include "report/html.hpp"
 #include "report/markdown.hpp"
-#include "results/history.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

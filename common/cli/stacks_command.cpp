@@ -3,14 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "matrix/gpu_fit.hpp"
-#include "matrix/package_cache.hpp"
-#include "matrix/stack_build.hpp"
+#include "matrix/install/gpu_fit.hpp"
+#include "matrix/install/package_cache.hpp"
+#include "model/files/result_json.hpp"
 #include "report/table.hpp"
-#include "results/result_json.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
+#include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {

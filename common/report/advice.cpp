@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "matrix/stack_spec.hpp"
+#include "model/files/threshold_store.hpp"
+#include "model/stack_text.hpp"
 #include "support/errors.hpp"
-#include "verdict/threshold_store.hpp"
 
 namespace perfrepro {
 namespace {

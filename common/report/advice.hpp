@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace perfrepro {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 /// The tags from which CTest makes CDash measurements. A measurement's name is its history's key.
 namespace perfrepro {

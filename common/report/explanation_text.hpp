@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "results/explanation.hpp"
+#include "model/explanation.hpp"
 
 namespace perfrepro {
 

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "judge/intervals.hpp"
 #include "report/explanation_text.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
-#include "verdict/intervals.hpp"
 
 namespace perfrepro {
 namespace {

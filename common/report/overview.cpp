@@ -4,10 +4,10 @@
 
 #include <tuple>
 
+#include "judge/compare_rule.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
-#include "verdict/compare_rule.hpp"
 
 namespace perfrepro {
 namespace {
@@ -43,7 +43,7 @@ class Arranger {
 
   /// A stack that never loaded has no hardware; it joins the column that it last had, if any.
   [[nodiscard]] ColumnKey key_of(const MeasuredStack& stack) const {
-    const std::string hardware = stack.environment.fact("hardware");
+    const std::string hardware = stack.environment.fact(Fact::hardware);
     return {hardware.empty() ? lookup(last_hardware_, stack.stack) : hardware, stack.stack};
   }
 
@@ -54,7 +54,7 @@ class Arranger {
     for (const auto& run : archive_.runs) stacks.push_back(&run.measured);
     for (const auto* stack : stacks) {
       if (!stack->environment.facts.empty())
-        last_hardware_[stack->stack] = stack->environment.fact("hardware");
+        last_hardware_[stack->stack] = stack->environment.fact(Fact::hardware);
     }
     std::map<ColumnKey, const MeasuredStack*> latest;
     for (const auto* stack : stacks) {
@@ -65,8 +65,8 @@ class Arranger {
     for (const auto& [key, stack] : latest) columns.push_back({key.first, stack});
     const auto order = [](const Column& column) {
       const Environment& loaded = column.stack->environment;
-      return std::tuple(column.hardware.empty(), column.hardware, Version(loaded.fact("torch")),
-                        Version(loaded.fact("cuda")), Version(loaded.fact("cudnn")));
+      return std::tuple(column.hardware.empty(), column.hardware, Version(loaded.fact(Fact::torch)),
+                        Version(loaded.fact(Fact::cuda)), Version(loaded.fact(Fact::cudnn)));
     };
     std::stable_sort(columns.begin(), columns.end(), [&](const auto& left, const auto& right) {
       return order(left) < order(right);

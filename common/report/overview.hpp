@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "results/archive.hpp"
-#include "verdict/change_points.hpp"
+#include "judge/change_points.hpp"
+#include "model/files/archive.hpp"
 
 /// An archive arranged for reading. It points into the archive, which must outlive it.
 namespace perfrepro {

@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "matrix/stack_spec.hpp"
+#include "model/stack_text.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -52,9 +52,9 @@ std::string without_folders(const std::string& text) {
 
 Strings measuring_options(const Environment& loaded, Metric metric) {
   Strings options;
-  if (!loaded.facts.empty()) options = {"--device", loaded.fact("device")};
+  if (!loaded.facts.empty()) options = {"--device", loaded.fact(Fact::device)};
   if (!loaded.facts.empty() && !loaded.on_gpu())
-    options.insert(options.end(), {"--threads", loaded.fact("threads")});
+    options.insert(options.end(), {"--threads", loaded.fact(Fact::threads)});
   if (metric != Metric::wall) options.insert(options.end(), {"--metric", name_of(metric)});
   return options;
 }

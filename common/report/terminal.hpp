@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "results/bisection.hpp"
-#include "results/result.hpp"
-#include "verdict/recording.hpp"
+#include "judge/recording.hpp"
+#include "model/bisection.hpp"
+#include "model/result.hpp"
 
 /// Results as text for a terminal. None ends with the summary: the command prints that last.
 namespace perfrepro {

@@ -1,4 +1,4 @@
-#include "results/result_json.hpp"
+#include "model/files/result_json.hpp"
 #include "tests/command/command_fixture.hpp"
 
 namespace perfrepro {

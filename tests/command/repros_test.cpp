@@ -1,5 +1,5 @@
+#include "model/files/threshold_store.hpp"
 #include "tests/command/command_fixture.hpp"
-#include "verdict/threshold_store.hpp"
 
 namespace perfrepro {
 namespace {

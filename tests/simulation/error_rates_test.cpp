@@ -4,8 +4,8 @@
 #include <functional>
 #include <random>
 
-#include "verdict/compare_rule.hpp"
-#include "verdict/intervals.hpp"
+#include "judge/compare_rule.hpp"
+#include "judge/intervals.hpp"
 
 namespace perfrepro {
 namespace {

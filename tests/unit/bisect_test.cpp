@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "runner/bisect.hpp"
+#include "studies/bisect.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {

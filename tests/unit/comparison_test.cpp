@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
+#include "model/files/result_json.hpp"
 #include "report/advice.hpp"
-#include "results/result_json.hpp"
-#include "runner/compare.hpp"
+#include "report/summary.hpp"
+#include "studies/compare.hpp"
 #include "tests/helpers.hpp"
-#include "verdict/summary.hpp"
 
 namespace perfrepro {
 namespace {

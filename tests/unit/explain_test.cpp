@@ -1,12 +1,12 @@
-#include "explain/cures.hpp"
-#include "explain/diagnosis.hpp"
-#include "explain/op_names.hpp"
-#include "explain/ranking.hpp"
-#include "explain/snippet.hpp"
 #include "harness/include/perfrepro/detail/backend.hpp"
+#include "ops/profile/diagnosis.hpp"
+#include "ops/profile/op_names.hpp"
+#include "ops/profile/ranking.hpp"
+#include "ops/profile/snippet.hpp"
 #include "report/markdown.hpp"
+#include "report/summary.hpp"
+#include "studies/explain/cures.hpp"
 #include "tests/unit/made_up_trace.hpp"
-#include "verdict/summary.hpp"
 
 namespace perfrepro {
 namespace {

@@ -1,9 +1,9 @@
 #include <zlib.h>
 
-#include "replay/filling.hpp"
-#include "replay/import.hpp"
+#include "ops/replay/filling.hpp"
+#include "ops/replay/import.hpp"
+#include "ops/trace/op_call.hpp"
 #include "tests/unit/made_up_trace.hpp"
-#include "trace/op_call.hpp"
 
 namespace perfrepro {
 namespace {

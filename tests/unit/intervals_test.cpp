@@ -1,4 +1,4 @@
-#include "verdict/intervals.hpp"
+#include "judge/intervals.hpp"
 
 #include "tests/helpers.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ops/trace/trace.hpp"
 #include "tests/helpers.hpp"
-#include "trace/trace.hpp"
 
 namespace perfrepro {
 

@@ -1,12 +1,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "matrix/requirements.hpp"
-#include "results/result_json.hpp"
-#include "results/weighted_sum.hpp"
-#include "runner/compare.hpp"
+#include "judge/output_rule.hpp"
+#include "matrix/install/requirements.hpp"
+#include "model/files/result_json.hpp"
+#include "model/weighted_sum.hpp"
+#include "studies/compare.hpp"
 #include "tests/helpers.hpp"
-#include "verdict/output_rule.hpp"
 
 namespace perfrepro {
 namespace {

@@ -3,14 +3,14 @@
 
 #include <random>
 
-#include "explain/profile.hpp"
-#include "matrix/stack_spec.hpp"
-#include "replay/filling.hpp"
-#include "replay/import.hpp"
+#include "model/files/result_json.hpp"
+#include "model/stack_text.hpp"
+#include "model/threshold.hpp"
+#include "ops/profile/profile.hpp"
+#include "ops/replay/filling.hpp"
+#include "ops/replay/import.hpp"
 #include "repros/input_pipeline/tfrecord.hpp"
-#include "results/result_json.hpp"
 #include "tests/unit/made_up_trace.hpp"
-#include "verdict/threshold.hpp"
 
 namespace perfrepro {
 namespace {

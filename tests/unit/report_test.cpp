@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/markdown.hpp"
 #include "report/sharing.hpp"
-#include "results/result_json.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {

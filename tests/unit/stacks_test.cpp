@@ -1,6 +1,6 @@
-#include "matrix/gpu_fit.hpp"
-#include "matrix/package_cache.hpp"
-#include "matrix/package_index.hpp"
+#include "matrix/install/gpu_fit.hpp"
+#include "matrix/install/package_cache.hpp"
+#include "matrix/install/package_index.hpp"
 #include "matrix/stack.hpp"
 #include "tests/helpers.hpp"
 

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "matrix/matrix_file.hpp"
-#include "replay/replay.hpp"
-#include "results/archive.hpp"
-#include "results/result_json.hpp"
+#include "model/files/archive.hpp"
+#include "model/files/result_json.hpp"
+#include "model/threshold.hpp"
+#include "ops/replay/replay.hpp"
 #include "tests/helpers.hpp"
-#include "verdict/threshold.hpp"
 
 namespace perfrepro {
 namespace {

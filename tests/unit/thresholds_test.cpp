@@ -1,8 +1,8 @@
-#include "matrix/stack_spec.hpp"
+#include "judge/limit_rule.hpp"
+#include "judge/recording.hpp"
+#include "model/files/threshold_store.hpp"
+#include "model/stack_text.hpp"
 #include "tests/helpers.hpp"
-#include "verdict/limit_rule.hpp"
-#include "verdict/recording.hpp"
-#include "verdict/threshold_store.hpp"
 
 namespace perfrepro {
 namespace {

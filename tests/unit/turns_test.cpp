@@ -1,8 +1,8 @@
-#include "runner/turns.hpp"
+#include "studies/turns.hpp"
 
+#include "judge/compare_rule.hpp"
 #include "machine/memory.hpp"
 #include "tests/helpers.hpp"
-#include "verdict/compare_rule.hpp"
 
 namespace perfrepro {
 namespace {

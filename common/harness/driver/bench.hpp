@@ -8,8 +8,8 @@
 
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
+#include "model/measurement.hpp"
 #include "perfrepro/detail/backend.hpp"
-#include "results/measurement.hpp"
 #include "support/clock.hpp"
 
 namespace perfrepro {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "harness/driver/bench.hpp"
-#include "results/measurement.hpp"
+#include "model/measurement.hpp"
 
 namespace perfrepro {
 

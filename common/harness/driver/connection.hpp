@@ -2,7 +2,7 @@
 
 #include "support/json.hpp"
 
-/// The worker's side of runner/protocol.hpp.
+/// The worker's side of model/protocol.hpp.
 namespace perfrepro {
 
 void emit(const char* event);

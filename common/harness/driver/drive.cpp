@@ -3,8 +3,8 @@
 #include "harness/driver/bench.hpp"
 #include "harness/driver/standalone.hpp"
 #include "harness/driver/worker.hpp"
-#include "results/verdict.hpp"
-#include "runner/protocol.hpp"
+#include "model/protocol.hpp"
+#include "model/verdict.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro::detail {

@@ -40,12 +40,12 @@ std::string loaded_blas(const std::string& configuration, const Strings& librari
   return mapped.empty() ? lower_case(word_after(configuration, "BLAS_INFO=")) : mapped;
 }
 
-void add_gpu_facts(StringMap& facts, const std::string& configuration, Device device) {
+void add_gpu_facts(Environment& environment, const std::string& configuration, Device device) {
   const Gpu gpu = find_gpu(device.gpu).value();
-  facts["gpu"] = gpu.name;
-  facts["compute_capability"] = gpu.compute_capability.text();
-  facts["driver"] = GpuMonitor(gpu).driver_version();
-  facts["hardware"] = slugify(gpu.name);
+  environment[Fact::gpu] = gpu.name;
+  environment[Fact::compute_capability] = gpu.compute_capability.text();
+  environment[Fact::driver] = GpuMonitor(gpu).driver_version();
+  environment[Fact::hardware] = slugify(gpu.name);
 
   // Ask the libraries themselves; only where they are built into LibTorch is its word taken.
   const auto runtime = loaded_library("cudart", "cudaRuntimeGetVersion");
@@ -53,10 +53,11 @@ void add_gpu_facts(StringMap& facts, const std::string& configuration, Device de
   int cuda = 0;
   const bool asked =
       runtime.has("cudaRuntimeGetVersion") && runtime.call("cudaRuntimeGetVersion", &cuda) == 0;
-  facts["cuda"] = asked ? cuda_version_text(cuda) : word_after(configuration, "CUDA Runtime ");
-  facts["cudnn"] = cudnn.has("cudnnGetVersion")
-                       ? cudnn_version_text(cudnn.call<std::size_t>("cudnnGetVersion"))
-                       : word_after(configuration, "- CuDNN ");
+  environment[Fact::cuda] =
+      asked ? cuda_version_text(cuda) : word_after(configuration, "CUDA Runtime ");
+  environment[Fact::cudnn] = cudnn.has("cudnnGetVersion")
+                                 ? cudnn_version_text(cudnn.call<std::size_t>("cudnnGetVersion"))
+                                 : word_after(configuration, "- CuDNN ");
 }
 
 }  // namespace
@@ -70,25 +71,25 @@ Environment loaded_environment(const detail::Backend& backend, Device device) {
   Environment environment;
   environment.settings = settings.values;
   environment.libraries = mapped_libraries();
-  auto& facts = environment.facts;
   // Releases that do not name themselves are known by their files, which the runner checks.
   const Version named(word_after(configuration, "TORCH_VERSION="));
-  facts["torch"] = named.empty() ? described.values.at("built_for") : named.text();
+  environment[Fact::torch] = named.empty() ? described.values.at("built_for") : named.text();
   for (const auto& [key, value] : described.values) {
-    if (key != "configuration" && key != "built_for") facts[key] = value;
+    if (key != "configuration" && key != "built_for") environment.facts[key] = value;
   }
-  facts["device"] = device.kind();
-  facts["cpu"] = cpu_model();
-  facts["cpu_capability"] = word_after(configuration, "CPU capability usage: ");
-  facts["blas"] = loaded_blas(configuration, environment.libraries);
-  facts["onednn"] = word_after(configuration, "MKL-DNN v");
-  facts["openmp"] = first_mapped(environment.libraries, {"iomp5", "omp", "gomp"});
-  facts["allocator"] = first_mapped(environment.libraries, {"jemalloc", "tcmalloc", "mimalloc"});
-  facts["system"] = operating_system();
-  facts["hardware"] =
-      slugify(fmt::format("{} {}", replace_all(replace_all(facts["cpu"], "(R)", ""), "(TM)", ""),
-                          counted(std::stoul(facts["threads"]), "thread")));
-  if (device.is_gpu()) add_gpu_facts(facts, configuration, device);
+  environment[Fact::device] = device.kind();
+  environment[Fact::cpu] = cpu_model();
+  environment[Fact::cpu_capability] = word_after(configuration, "CPU capability usage: ");
+  environment[Fact::blas] = loaded_blas(configuration, environment.libraries);
+  environment[Fact::onednn] = word_after(configuration, "MKL-DNN v");
+  environment[Fact::openmp] = first_mapped(environment.libraries, {"iomp5", "omp", "gomp"});
+  environment[Fact::allocator] =
+      first_mapped(environment.libraries, {"jemalloc", "tcmalloc", "mimalloc"});
+  environment[Fact::system] = operating_system();
+  environment[Fact::hardware] = slugify(
+      fmt::format("{} {}", replace_all(replace_all(environment[Fact::cpu], "(R)", ""), "(TM)", ""),
+                  counted(std::stoul(environment[Fact::threads]), "thread")));
+  if (device.is_gpu()) add_gpu_facts(environment, configuration, device);
   environment.add_tuning_variables();
   environment.drop_empty_facts();
   return environment;

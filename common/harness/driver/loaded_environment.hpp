@@ -1,8 +1,8 @@
 #pragma once
 
 #include "machine/device.hpp"
+#include "model/environment.hpp"
 #include "perfrepro/detail/backend.hpp"
-#include "results/environment.hpp"
 
 namespace perfrepro {
 

@@ -2,7 +2,7 @@
 
 #include "harness/driver/bench.hpp"
 #include "machine/gpu_activity.hpp"
-#include "results/measurement.hpp"
+#include "model/measurement.hpp"
 
 namespace perfrepro {
 

@@ -8,7 +8,7 @@
 #include "harness/driver/checks.hpp"
 #include "harness/driver/loaded_environment.hpp"
 #include "harness/driver/sampling.hpp"
-#include "results/settings.hpp"
+#include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 

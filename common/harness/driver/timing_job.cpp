@@ -10,7 +10,7 @@
 #include "harness/driver/sampling.hpp"
 #include "machine/gpu_monitor.hpp"
 #include "machine/memory.hpp"
-#include "results/result_json.hpp"
+#include "model/files/result_json.hpp"
 
 namespace perfrepro {
 namespace {

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <unordered_set>
 
+#include "ops/trace/trace.hpp"
 #include "support/json.hpp"
-#include "trace/trace.hpp"
 
 namespace perfrepro {
 

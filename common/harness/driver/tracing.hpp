@@ -9,7 +9,7 @@
 
 namespace perfrepro {
 
-/// Profiles cases into a trace of the form that PyTorch's profiler writes; see trace/trace.hpp.
+/// Profiles cases into a trace of the form that PyTorch's profiler writes; see ops/trace/trace.hpp.
 class Tracer final : private detail::OpSink {
  public:
   /// `for_replay` takes one call with every argument. Otherwise it takes several calls, and the

@@ -6,7 +6,7 @@
 #include "harness/driver/loaded_environment.hpp"
 #include "harness/driver/timing_job.hpp"
 #include "harness/driver/tracing.hpp"
-#include "results/result_json.hpp"
+#include "model/files/result_json.hpp"
 
 namespace perfrepro {
 namespace {

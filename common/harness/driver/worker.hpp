@@ -4,7 +4,7 @@
 
 namespace perfrepro {
 
-/// Serves one request of the perfrepro command; runner/protocol.hpp describes the exchange.
+/// Serves one request of the perfrepro command; model/protocol.hpp describes the exchange.
 [[noreturn]] void serve(detail::Backend& backend);
 
 }  // namespace perfrepro

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../replay/plan.hpp"
+#include "../../ops/replay/plan.hpp"
 #include "perfrepro/repro.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>

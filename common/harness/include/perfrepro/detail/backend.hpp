@@ -22,7 +22,7 @@ class Interface {
   virtual ~Interface() = default;
 };
 
-/// Takes values of what a call returned; see results/outputs.hpp.
+/// Takes values of what a call returned; see model/outputs.hpp.
 class OutputSink : public Interface {
  public:
   virtual void add_tensor(const char* shape, const double* values, std::size_t count,

@@ -1,0 +1,166 @@
+#include "judge/recording.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/intervals.hpp"
+#include "model/stack_text.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+// docs/thresholds.md gives the reason for each margin.
+constexpr double kGpuMargin = 0.15;
+constexpr double kCpuMargin = 0.40;
+constexpr double kMemoryMargin = 0.15;
+constexpr double kHostMargin = 1.0;
+
+/// A host that is twice as slow takes twice as long over the rest of a call.
+double limit_behind_gpu(double wall, const Measurement& measurement) {
+  const double on_device = std::min(wall, measurement.figure(Metric::device).value_or(wall));
+  return on_device * (1 + kGpuMargin) + (wall - on_device) * (1 + kHostMargin);
+}
+
+/// Launching hides behind the GPU's work only while the host keeps up. Nothing if it would.
+std::optional<double> limit_of_slow_host(const Measurement& measurement,
+                                         const RecordRequest& request) {
+  const bool is_shared_latency = request.metric == Metric::wall && request.relative_to.empty() &&
+                                 !request.is_local && !request.margin;
+  const auto wall = measurement.figure(Metric::wall);
+  const double limit = measurement.launching_ms().value_or(0) * (1 + kHostMargin);
+  if (!is_shared_latency || !wall || limit <= limit_behind_gpu(*wall, measurement))
+    return std::nullopt;
+  return limit;
+}
+
+double limit_for(double value, const Measurement& measurement, bool on_gpu,
+                 const RecordRequest& request) {
+  if (request.margin) return value * (1 + *request.margin);
+  if (!request.relative_to.empty() || request.metric == Metric::first_call) {
+    return value * (1 + kHostMargin);
+  }
+  if (request.metric == Metric::memory) return value * (1 + kMemoryMargin);
+  if (!on_gpu) return value * (1 + kCpuMargin);
+  return limit_of_slow_host(measurement, request).value_or(limit_behind_gpu(value, measurement));
+}
+
+std::string why_left_out(const Measurement& measurement, const Numbers& values,
+                         const RecordRequest& request) {
+  if (const auto& fault = measurement.fault) {
+    return name_of(fault->verdict) + ": " + first_line(fault->reason);
+  }
+  if (!measurement.check) return "its result was not checked";
+  if (values.size() < kFewestProcesses) {
+    return fmt::format("measured in {}, where a limit needs {}", counted(values.size(), "process"),
+                       kFewestProcesses);
+  }
+  if (request.relative_to.empty() && request.metric == Metric::wall && measurement.launch_bound()) {
+    return "launch-bound, so its latency follows the host: use --relative-to";
+  }
+  return {};
+}
+
+/// Names the stack by what it loaded and what it set, since `current` will be another one later.
+std::string lasting_name(const MeasuredStack& measured) {
+  StringMap keys = split_stack(measured.stack).keys;
+  keys.erase("source");
+  for (const auto& [key, value] : measured.environment.stack_keys()) {
+    if (is_version_key(key)) keys[key] = value;
+  }
+  return join_stack({"", keys});
+}
+
+void store_exception(Threshold& threshold, const std::string& stack, const RecordRequest& request,
+                     LimitChange& change) {
+  auto& exceptions = threshold.exceptions;
+  const auto same = std::find_if(exceptions.begin(), exceptions.end(),
+                                 [&](const auto& exception) { return exception.stack == stack; });
+  if (same != exceptions.end()) {
+    change.old_limit = same->limit;
+    exceptions.erase(same);
+  }
+  exceptions.push_back({stack, change.limit.limit, request.reason});
+}
+
+void store_limit(Threshold& threshold, const Threshold::Recorded& recorded,
+                 const RecordRequest& request, const LimitChange& change) {
+  threshold.limit = change.limit.limit;
+  threshold.recorded = recorded;
+  if (request.fixed_below) {
+    threshold.known = {*request.fixed_below, request.reason};
+  } else if (!request.reason.empty()) {
+    threshold.accepted.push_back(
+        {recorded.date, change.old_limit, threshold.limit, request.reason});
+  }
+  // Once the figure is under that mark, the slowdown is gone and the new limit is a plain one.
+  if (threshold.known && recorded.value <= threshold.known->fixed_below) threshold.known.reset();
+}
+
+LimitChange record_case(Thresholds& thresholds, const RunResult& result,
+                        const Measurement& measurement, const Measurement* under,
+                        const RecordRequest& request) {
+  const Environment& environment = result.measured.environment;
+  Threshold fresh;
+  fresh.case_name = measurement.name;
+  fresh.metric = request.metric;
+  fresh.relative_to = request.relative_to;
+  fresh.device = fresh.is_ratio() ? environment.fact(Fact::device) : "";
+  fresh.unit = fresh.is_ratio() ? "" : unit_of(request.metric);
+  auto stored = std::find_if(thresholds.begin(), thresholds.end(),
+                             [&](const auto& other) { return other.limits_the_same_as(fresh); });
+
+  LimitChange change{{}, measurement.name};
+  change.limit.metric = request.metric;
+  change.limit.relative_to = request.relative_to;
+  if (stored != thresholds.end()) change.old_limit = stored->limit;
+  const Numbers values = under == nullptr ? measurement.values(request.metric)
+                                          : ratios_by_round(measurement, *under, request.metric);
+  change.left_out = why_left_out(measurement, values, request);
+  if (request.as_exception && !change.old_limit)
+    change.left_out = "it has no limit to be excepted from";
+  if (!change.left_out.empty()) return change;
+
+  change.limit.measured = median_interval(values);
+  const double value = change.limit.measured.estimate;
+  change.limit.limit =
+      round_up_to_digits(limit_for(value, measurement, environment.on_gpu(), request), 3);
+  if (stored == thresholds.end()) stored = thresholds.insert(stored, fresh);
+  const fs::path path = lookup(result.workload_files, workload_of(measurement.name));
+  stored->workload_file = request.is_local ? path : path.filename();
+  if (request.as_exception) {
+    store_exception(*stored, lasting_name(result.measured), request, change);
+  } else {
+    store_limit(*stored,
+                {round_to_digits(value, 4), result.provenance.started.substr(0, 10),
+                 static_cast<int>(values.size()), join_stack({"", environment.stack_keys()}),
+                 fresh.is_ratio() ? environment.fact(Fact::hardware) : ""},
+                request, change);
+  }
+  return change;
+}
+
+}  // namespace
+
+std::vector<LimitChange> record_limits(Thresholds& thresholds, const RunResult& result,
+                                       const Strings& cases, const RecordRequest& request) {
+  const auto measurements = result.measurements();
+  const Measurement* under = find_measurement(measurements, request.relative_to);
+  std::vector<LimitChange> changes;
+  for (const auto& measurement : measurements) {
+    if (!contains(cases, measurement.name) || &measurement == under) continue;
+    if (!request.relative_to.empty() && (under == nullptr || under->fault)) {
+      changes.push_back({{}, measurement.name, {}, request.relative_to + " was not measured"});
+      continue;
+    }
+    changes.push_back(record_case(thresholds, result, measurement, under, request));
+    if (!changes.back().left_out.empty() || !limit_of_slow_host(measurement, request)) continue;
+    // So wide a limit would let slower kernels through.
+    RecordRequest on_device = request;
+    on_device.metric = Metric::device;
+    on_device.fixed_below.reset();
+    changes.push_back(record_case(thresholds, result, measurement, under, on_device));
+  }
+  return changes;
+}
+
+}  // namespace perfrepro

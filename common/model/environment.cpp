@@ -1,0 +1,118 @@
+#include "model/environment.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "model/settings.hpp"
+
+namespace perfrepro {
+namespace {
+
+bool is_tuning_variable(const std::string& name) {
+  for (const char* secret : {"TOKEN", "SECRET", "PASSWORD", "KEY"}) {
+    if (includes(name, secret)) return false;
+  }
+  for (const char* prefix : {"OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "DNNL_", "ONEDNN_",
+                             "MALLOC_", "TORCH_CUDNN_", "TORCH_ALLOW_", "TORCH_BLAS_"}) {
+    if (starts_with(name, prefix)) return true;
+  }
+  return contains(Strings{"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
+                          "CUBLAS_WORKSPACE_CONFIG", "PYTORCH_CUDA_ALLOC_CONF",
+                          "PYTORCH_ALLOC_CONF", "ATEN_CPU_CAPABILITY", "THP_MEM_ALLOC_ENABLE",
+                          "GLIBC_TUNABLES", "PERFREPRO_RANKS", "PERFREPRO_IMAGES"},
+                  name);
+}
+
+/// Releases of these come with a release of PyTorch, or change no timing.
+bool follows_the_release(const std::string& key, const std::string& base,
+                         const std::string& candidate) {
+  const auto product = [](const std::string& text) { return text.substr(0, text.find(' ')); };
+  if (key == name_of(Fact::blas)) return product(base) == product(candidate);
+  if (key == name_of(Fact::onednn)) return !base.empty() && !candidate.empty();
+  if (key == name_of(Fact::cpu_capability) && (base.empty() || candidate.empty())) return true;
+  return contains(Strings{"torch", "cuda", "cudnn", "string_abi", "python", "numpy", "torchaudio",
+                          "torchvision", "triton"},
+                  key);
+}
+
+}  // namespace
+
+const std::string& name_of(Fact fact) {
+  static const Strings names = {"torch",  "cuda",           "cudnn",     "driver",
+                                "device", "hardware",       "gpu",       "compute_capability",
+                                "cpu",    "cpu_capability", "threads",   "blas",
+                                "onednn", "openmp",         "allocator", "system"};
+  return names.at(static_cast<std::size_t>(fact));
+}
+
+std::string Environment::headline() const {
+  if (facts.empty()) return "nothing was loaded";
+  std::string text = "torch " + fact(Fact::torch);
+  if (!fact(Fact::cuda).empty()) text += ", CUDA " + fact(Fact::cuda);
+  if (!fact(Fact::cudnn).empty()) text += ", cuDNN " + fact(Fact::cudnn);
+  if (on_gpu()) return text + " on " + fact(Fact::gpu);
+  return fmt::format("{} on {}, {} thread{}", text, fact(Fact::cpu), fact(Fact::threads),
+                     fact(Fact::threads) == "1" ? "" : "s");
+}
+
+StringMap Environment::stack_keys() const {
+  StringMap keys;
+  for (const Fact key : {Fact::torch, Fact::cuda, Fact::cudnn}) {
+    if (!fact(key).empty()) keys[name_of(key)] = fact(key);
+  }
+  for (const auto& [key, value] : settings) {
+    if (setting_applies(key, on_gpu())) keys[key] = value;
+  }
+  return keys;
+}
+
+void Environment::add_tuning_variables() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    const std::string name = text.substr(0, text.find('='));
+    if (is_tuning_variable(name) && name.size() < text.size()) {
+      settings["env." + name] = text.substr(name.size() + 1);
+    }
+  }
+}
+
+void Environment::drop_empty_facts() {
+  for (auto fact = facts.begin(); fact != facts.end();) {
+    fact = fact->second.empty() ? facts.erase(fact) : std::next(fact);
+  }
+}
+
+void Environment::merge(const Environment& other) {
+  for (const auto& [key, value] : other.facts) facts[key] = value;
+  for (const auto& [key, value] : other.settings) settings[key] = value;
+  for (const auto& library : other.libraries) add_once(libraries, library);
+  std::sort(libraries.begin(), libraries.end());
+}
+
+std::vector<EnvironmentDifference> differences_between(const Environment& base,
+                                                       const Environment& candidate,
+                                                       const Strings& asked) {
+  std::vector<EnvironmentDifference> differences;
+  if (base.facts.empty() || candidate.facts.empty()) return differences;
+  const auto add = [&](const StringMap& left, const StringMap& right) {
+    StringMap keys = left;
+    keys.insert(right.begin(), right.end());
+    for (const auto& [key, unused] : keys) {
+      const std::string before = lookup(left, key);
+      const std::string after = lookup(right, key);
+      const bool is_idle_setting = includes(key, ".") && !setting_applies(key, base.on_gpu()) &&
+                                   !setting_applies(key, candidate.on_gpu());
+      // The hardware slug only repeats the processor's name and the thread count.
+      if (before == after || key == name_of(Fact::hardware) ||
+          (is_idle_setting && !contains(asked, key)))
+        continue;
+      differences.push_back(
+          {key, before, after, !contains(asked, key) && !follows_the_release(key, before, after)});
+    }
+  };
+  add(base.facts, candidate.facts);
+  add(base.settings, candidate.settings);
+  return differences;
+}
+
+}  // namespace perfrepro

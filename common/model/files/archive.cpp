@@ -1,0 +1,128 @@
+#include "model/files/archive.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <future>
+#include <set>
+#include <thread>
+#include <variant>
+
+#include "model/files/result_json.hpp"
+#include "support/errors.hpp"
+#include "support/interrupt.hpp"
+
+namespace perfrepro {
+namespace {
+
+struct ArchiveFile {
+  fs::path path;
+  bool was_named = false;
+  /// Text is the reason why it could not be read.
+  std::variant<std::string, RunResult, Comparison, Bisection, Explanation> content = {};
+};
+
+void read_content(ArchiveFile& file) {
+  try {
+    const JsonNode root = JsonNode::load(file.path);
+    const std::string kind = result_kind(root);
+    if (kind == "compare") {
+      file.content = read_comparison(root);
+    } else if (kind == "explain") {
+      file.content = read_explanation(root);
+    } else if (kind == "bisect") {
+      file.content = read_bisection(root);
+    } else {
+      file.content = read_run_result(root);
+    }
+  } catch (const BadInput& error) {
+    file.content = std::string(error.what());
+  }
+}
+
+std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places) {
+  std::vector<ArchiveFile> files;
+  for (const auto& place : places) {
+    if (!fs::is_directory(place)) {
+      files.push_back({place, true});
+      continue;
+    }
+    std::set<fs::path> sorted;
+    for (const auto& entry : fs::recursive_directory_iterator(place)) {
+      if (entry.path().extension() == ".json") sorted.insert(entry.path());
+    }
+    for (const auto& path : sorted) files.push_back({path});
+  }
+  return files;
+}
+
+template <class Result>
+void sort_by_age(std::vector<Result>& results) {
+  std::stable_sort(results.begin(), results.end(), [](const auto& left, const auto& right) {
+    return left.provenance.started < right.provenance.started;
+  });
+}
+
+template <class Result>
+void gather(std::vector<ArchiveFile>& files, std::vector<Result>& results) {
+  std::set<std::string> seen;
+  for (auto& file : files) {
+    Result* result = std::get_if<Result>(&file.content);
+    if (result == nullptr) continue;
+    const Provenance& made = result->provenance;
+    if (seen.insert(fmt::format("{} {} {} {}", made.started, made.seconds, join(made.command, " "),
+                                result->summary))
+            .second) {
+      results.push_back(std::move(*result));
+    }
+  }
+  sort_by_age(results);
+}
+
+}  // namespace
+
+void Archive::add(const Explanation& explanation) {
+  explanations.push_back(explanation);
+  if (explanation.comparison) comparisons.push_back(*explanation.comparison);
+  const auto is_of_its_stack = [&](const RunResult& run) {
+    return run.measured.stack == explanation.subject().stack;
+  };
+  if (explanation.run && std::none_of(runs.begin(), runs.end(), is_of_its_stack))
+    runs.push_back(*explanation.run);
+  sort_by_age(comparisons);
+  sort_by_age(runs);
+}
+
+Archive read_archive(const std::vector<fs::path>& places) {
+  constexpr unsigned kMostReaders = 8;
+  std::vector<ArchiveFile> files = files_in(places);
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> readers(
+      std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
+  for (auto& reader : readers) {
+    reader = std::async(std::launch::async, [&] {
+      for (std::size_t index = next++; index < files.size(); index = next++) {
+        throw_if_interrupted();
+        read_content(files[index]);
+      }
+    });
+  }
+  for (auto& reader : readers) reader.get();
+
+  Archive archive;
+  for (const auto& file : files) {
+    const std::string* cause = std::get_if<std::string>(&file.content);
+    if (cause != nullptr && file.was_named) throw BadInput(*cause);
+    if (cause != nullptr) archive.left_out.push_back(*cause);
+  }
+
+  gather(files, archive.runs);
+  gather(files, archive.comparisons);
+  gather(files, archive.bisections);
+  std::vector<Explanation> explanations;
+  gather(files, explanations);
+  for (const auto& explanation : explanations) archive.add(explanation);
+  return archive;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "model/bisection.hpp"
+#include "model/explanation.hpp"
+#include "model/result.hpp"
+
+namespace perfrepro {
+
+/// Many results, each kind oldest first.
+struct Archive {
+  std::vector<RunResult> runs;
+  std::vector<Comparison> comparisons;
+  std::vector<Bisection> bisections;
+  std::vector<Explanation> explanations;
+  /// Files in a folder that could not be read, each with the cause.
+  Strings left_out;
+
+  /// Its comparison counts as a result of its own. Its run was held to no limit, and would hide the
+  /// verdicts of one that was, so it counts only for a stack that has no other.
+  void add(const Explanation& explanation);
+
+  [[nodiscard]] std::size_t size() const {
+    return runs.size() + comparisons.size() + bisections.size();
+  }
+};
+
+/// Reads result files, and the .json files in and below folders. A result that occurs twice counts
+/// once. A file that was named and cannot be read is a BadInput; one in a folder is left out.
+Archive read_archive(const std::vector<fs::path>& places);
+
+}  // namespace perfrepro

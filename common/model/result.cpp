@@ -1,0 +1,45 @@
+#include "model/result.hpp"
+
+#include "support/units.hpp"
+
+namespace perfrepro {
+
+std::string LimitResult::format(double value) const {
+  return relative_to.empty() ? format_figure(metric, value) : format_number(value) + "x";
+}
+
+std::vector<Measurement> RunResult::measurements() const {
+  std::vector<Measurement> all;
+  for (const auto& judged : cases) all.push_back(judged.measurement);
+  return all;
+}
+
+RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements) {
+  RunResult result;
+  result.measured = stack;
+  for (const auto& measurement : measurements) {
+    const Fault outcome = measurement.fault.value_or(Fault{Verdict::unchecked, ""});
+    result.cases.push_back({measurement, outcome.verdict, outcome.reason});
+  }
+  return result;
+}
+
+std::string case_argument(const StringMap& workload_files, const std::string& case_name) {
+  const std::string path = lookup(workload_files, workload_of(case_name));
+  return path.empty() ? case_name : path + case_name.substr(workload_of(case_name).size());
+}
+
+const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
+  const auto rank = [&](const ComparedCase& compared) {
+    const double ratio = compared.ratio->estimate;
+    return std::pair(compared.base.is_sum, verdict == Verdict::slower ? ratio : 1 / ratio);
+  };
+  const ComparedCase* most = nullptr;
+  for (const auto& compared : comparison.cases) {
+    if (compared.verdict != verdict || !compared.ratio) continue;
+    if (most == nullptr || rank(*most) < rank(compared)) most = &compared;
+  }
+  return most;
+}
+
+}  // namespace perfrepro

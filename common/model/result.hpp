@@ -1,0 +1,119 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/environment.hpp"
+#include "model/measurement.hpp"
+
+namespace perfrepro {
+
+struct Interval {
+  double estimate = 0;
+  double low = 0;
+  double high = 0;
+};
+
+/// What every result file says of the command that made it.
+struct Provenance {
+  /// The arguments after `perfrepro`.
+  Strings command;
+  std::string started;
+  double seconds = 0;
+  bool interrupted = false;
+};
+
+/// A stack as it was named, and as it turned out.
+struct MeasuredStack {
+  std::string stack;
+  Environment environment = {};
+};
+
+/// One threshold held against one case.
+struct LimitResult {
+  Metric metric = Metric::wall;
+  /// For a ratio, the case below the line.
+  std::string relative_to;
+  double limit = 0;
+  Interval measured;
+  Verdict verdict = Verdict::inconclusive;
+  /// The figure that the limit was made from, and the stack that gave it.
+  std::optional<double> recorded;
+  std::string recorded_on;
+  /// The file's name, or "local baseline".
+  std::string source;
+
+  /// A figure in this limit's unit, which for a ratio is none.
+  [[nodiscard]] std::string format(double value) const;
+};
+
+struct RunCase {
+  Measurement measurement;
+  Verdict verdict = Verdict::unchecked;
+  std::string reason = {};
+  /// The one that gave the verdict comes first.
+  std::vector<LimitResult> limits = {};
+
+  [[nodiscard]] const std::string& name() const { return measurement.name; }
+};
+
+struct RunResult {
+  Provenance provenance;
+  MeasuredStack measured;
+  std::vector<RunCase> cases;
+  Strings notes;
+  std::string summary;
+  /// For each workload that was given by a path, that path.
+  StringMap workload_files = {};
+
+  [[nodiscard]] std::vector<Measurement> measurements() const;
+};
+
+/// A result that was held to no limit: each case has its fault's verdict, or is `unchecked`.
+RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements);
+
+struct ComparedCase {
+  Measurement base;
+  Measurement candidate;
+  Verdict verdict = Verdict::inconclusive;
+  std::string reason = {};
+  /// Candidate over base.
+  std::optional<Interval> ratio = {};
+  /// Clear changes in the figures that did not decide the verdict.
+  Strings notes = {};
+  /// How the two stacks' values differ, if they clearly do.
+  std::string different_values = {};
+
+  [[nodiscard]] const std::string& name() const { return base.name; }
+};
+
+struct Comparison {
+  Provenance provenance;
+  MeasuredStack base;
+  MeasuredStack candidate;
+  Metric metric = Metric::wall;
+  /// A fraction: 0.03 for 3%.
+  double tolerance = 0;
+  bool side_by_side = true;
+  std::vector<EnvironmentDifference> differences;
+  std::vector<ComparedCase> cases;
+  Strings notes;
+  std::string summary;
+  StringMap workload_files = {};
+};
+
+/// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
+const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
+
+/// A case as a WORKLOAD argument: by its file's path, if its workload was given by one.
+std::string case_argument(const StringMap& workload_files, const std::string& case_name);
+
+template <class Result>
+std::vector<Verdict> verdicts_of(const Result& result) {
+  std::vector<Verdict> verdicts;
+  for (const auto& judged : result.cases) verdicts.push_back(judged.verdict);
+  return verdicts;
+}
+
+}  // namespace perfrepro

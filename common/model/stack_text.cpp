@@ -1,0 +1,124 @@
+#include "model/stack_text.hpp"
+
+#include <fmt/format.h>
+
+#include "model/settings.hpp"
+#include "support/errors.hpp"
+#include "support/version.hpp"
+
+namespace perfrepro {
+namespace {
+
+constexpr std::string_view kEnvironmentPrefix = "env.";
+
+Strings split_at_commas(const std::string& text) {
+  Strings parts(1);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 2, "\\,") == 0) {
+      parts.back() += text[++at];
+    } else if (text[at] == ',') {
+      parts.emplace_back();
+    } else {
+      parts.back() += text[at];
+    }
+  }
+  return parts;
+}
+
+/// A path may hold '=' too, but then a '/' comes first.
+bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
+
+std::string version_value(const std::string& key, const std::string& value) {
+  if (key == "cuda" && (value == kNoCuda || value == "cpu")) return kNoCuda;
+  std::string version =
+      starts_with(value, "=") || starts_with(value, "v") ? value.substr(1) : value;
+  if (Version::is_plain(version)) return version;
+  if (key == "torch" && includes(value, "+")) {
+    throw BadInput(
+        fmt::format("'{}' is not a release; give its CUDA apart, as in torch={},cuda=12.1", value,
+                    Version(version).text()));
+  }
+  const StringMap examples = {{"torch", "2.3.0"}, {"cuda", "12.9, or none"}, {"cudnn", "9.14"}};
+  throw BadInput(
+      fmt::format("'{}' is not a version; {} takes one such as {}", value, key, examples.at(key)));
+}
+
+}  // namespace
+
+bool is_version_key(const std::string& key) {
+  return key == "torch" || key == "cuda" || key == "cudnn";
+}
+
+std::string stack_value(const std::string& key, const std::string& value) {
+  if (is_version_key(key)) return version_value(key, value);
+  if (contains(setting_keys(), key)) return setting_value(key, value);
+  if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
+  if (key == "source") {
+    if (value == "conda" || value == "pip") return value;
+    throw BadInput(unknown_name("source", value, {"conda", "pip"}));
+  }
+  Strings keys = {"torch", "cuda", "cudnn", "source"};
+  for (const auto& setting : setting_keys()) keys.push_back(setting);
+  keys.emplace_back("env.NAME");
+  throw BadInput(unknown_name("stack key", key, keys));
+}
+
+StackParts split_stack(const std::string& text) {
+  StackParts parts;
+  const Strings pieces = split_at_commas(text);
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    const std::string piece = trim(pieces[index]);
+    if (piece.empty()) throw BadInput(fmt::format("the stack '{}' has an empty part", text));
+    if (!is_key_and_value(piece)) {
+      if (index > 0) {
+        throw BadInput(fmt::format(
+            "'{}' in the stack '{}' is not key=value; write a comma inside a value as \\,", piece,
+            text));
+      }
+      parts.head = piece;
+      continue;
+    }
+    const auto equals = piece.find('=');
+    const std::string key = trim(piece.substr(0, equals));
+    if (!parts.keys.emplace(key, stack_value(key, trim(piece.substr(equals + 1)))).second) {
+      throw BadInput(fmt::format("the stack '{}' gives {} twice", text, key));
+    }
+  }
+  return parts;
+}
+
+std::string join_stack(const StackParts& parts) {
+  Strings pieces;
+  if (!parts.head.empty()) pieces.push_back(parts.head);
+  for (const char* key : {"torch", "cuda", "cudnn"}) {
+    if (parts.keys.count(key) > 0) pieces.push_back(fmt::format("{}={}", key, parts.keys.at(key)));
+  }
+  for (const auto& [key, value] : parts.keys) {
+    if (!is_version_key(key)) pieces.push_back(fmt::format("{}={}", key, value));
+  }
+  for (auto& piece : pieces) piece = replace_all(piece, ",", "\\,");
+  return join(pieces, ",");
+}
+
+bool StackSpec::wants_gpu() const {
+  return (!value("cuda").empty() && value("cuda") != kNoCuda) || !value("cudnn").empty();
+}
+
+StringMap StackSpec::settings() const {
+  StringMap chosen;
+  for (const auto& key : setting_keys()) {
+    if (keys.count(key) > 0) chosen[key] = keys.at(key);
+  }
+  return chosen;
+}
+
+StringMap StackSpec::environment() const {
+  StringMap variables;
+  for (const auto& [key, given] : keys) {
+    if (starts_with(key, kEnvironmentPrefix))
+      variables[key.substr(kEnvironmentPrefix.size())] = given;
+  }
+  return variables;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/metric.hpp"
+#include "support/json.hpp"
+
+namespace perfrepro {
+
+/// A limit on one case. In memory its figures are in milliseconds, MiB, or for a ratio in no unit.
+struct Threshold {
+  struct Recorded {
+    double value = 0;
+    std::string date;
+    int processes = 0;
+    /// The versions and settings that gave the value, written as a stack.
+    std::string stack;
+    /// For a portable ratio; a latency has its hardware in the file's name.
+    std::string hardware;
+  };
+  /// A slowdown that is expected on every stack.
+  struct Known {
+    double fixed_below = 0;
+    std::string reason;
+  };
+  /// A slowdown that is expected on some stacks.
+  struct Exception {
+    std::string stack;
+    double limit = 0;
+    std::string reason;
+  };
+  struct Accepted {
+    std::string date;
+    std::optional<double> old_limit;
+    double new_limit = 0;
+    std::string reason;
+  };
+
+  std::string case_name;
+  /// For a workload that is given by its path, and so is in no catalogue: its file's name, or in a
+  /// local baseline its whole path.
+  std::string workload_file;
+  Metric metric = Metric::wall;
+  /// For a ratio: the case below the line, and "cpu", "cuda", or empty for both.
+  std::string relative_to;
+  std::string device;
+  double limit = 0;
+  /// The unit that the file uses.
+  std::string unit;
+  std::string note;
+  std::optional<Recorded> recorded;
+  std::optional<Known> known;
+  std::vector<Exception> exceptions;
+  std::vector<Accepted> accepted;
+
+  /// Where it was read, for results and for error messages.
+  std::string source;
+  std::optional<JsonNode> origin;
+
+  [[nodiscard]] bool is_ratio() const { return !relative_to.empty(); }
+  /// Many people's files are named model.py, and one's baseline says nothing of another.
+  [[nodiscard]] bool is_baseline_of_other_than(const std::string& path) const {
+    return starts_with(workload_file, "/") && workload_file != path;
+  }
+  [[nodiscard]] bool limits_the_same_as(const Threshold& other) const {
+    return case_name == other.case_name && metric == other.metric &&
+           relative_to == other.relative_to && device == other.device;
+  }
+};
+
+using Thresholds = std::vector<Threshold>;
+
+constexpr int kThresholdsFormat = 1;
+constexpr const char* kPortableFile = "portable.json";
+
+Thresholds read_thresholds(const fs::path& file);
+void write_thresholds(const fs::path& file, Thresholds thresholds);
+
+}  // namespace perfrepro

@@ -1,0 +1,36 @@
+#include "model/verdict.hpp"
+
+#include <array>
+
+namespace perfrepro {
+
+const Strings& verdict_names() {
+  static const Strings names = {"same",         "slower", "faster", "pass",
+                                "regressed",    "known",  "fixed",  "unchecked",
+                                "inconclusive", "wrong",  "error",  "skipped"};
+  return names;
+}
+
+const std::string& name_of(Verdict verdict) {
+  return verdict_names().at(static_cast<std::size_t>(verdict));
+}
+
+int severity_of(Verdict verdict) {
+  constexpr std::array<Verdict, 12> kRising = {
+      Verdict::skipped,   Verdict::same,   Verdict::pass,      Verdict::faster,
+      Verdict::unchecked, Verdict::fixed,  Verdict::known,     Verdict::inconclusive,
+      Verdict::error,     Verdict::slower, Verdict::regressed, Verdict::wrong};
+  return static_cast<int>(std::find(kRising.begin(), kRising.end(), verdict) - kRising.begin());
+}
+
+int exit_status(const std::vector<Verdict>& verdicts, bool strict) {
+  const auto has = [&](Verdict verdict) { return contains(verdicts, verdict); };
+  if (has(Verdict::slower) || has(Verdict::regressed) || has(Verdict::wrong)) return kExitFailed;
+  if (strict && (has(Verdict::inconclusive) || has(Verdict::unchecked))) return kExitFailed;
+  if (has(Verdict::error)) return kExitCannotMeasure;
+  const bool all_skipped = std::all_of(verdicts.begin(), verdicts.end(),
+                                       [](Verdict verdict) { return verdict == Verdict::skipped; });
+  return all_skipped ? kExitSkipped : 0;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,87 @@
+#include "ops/profile/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// The time of the kernels whose names hold one of these words.
+double time_in_kernels(const ProfiledOp& op, const Strings& words) {
+  double ms = 0;
+  for (const auto& [name, part] : op.parts) {
+    const std::string lowered = lower_case(name);
+    if (std::any_of(words.begin(), words.end(),
+                    [&](const auto& word) { return includes(lowered, word); }))
+      ms += part.ms;
+  }
+  return ms;
+}
+
+/// Why the GPU idles, where it does so for over a tenth of the time.
+Strings diagnose_idling(double launches, double waits, double device_ms, double ms) {
+  // Where every few launches end in a wait, the waits are the cause. A few among many are not.
+  constexpr double kLaunchesBetweenWaits = 10;
+  if (is_launch_bound(launches, device_ms, ms) && waits * kLaunchesBetweenWaits <= launches) {
+    return {fmt::format("launch-bound: {} launches keep the GPU busy for only {} of {}",
+                        format_count(launches), format_milliseconds(device_ms),
+                        format_milliseconds(ms))};
+  }
+  if (waits < 0.5 || device_ms > 0.9 * ms) return {};
+  return {fmt::format(
+      "synchronising: the host waits for the GPU {} times a call, and the GPU idles for {} of {}",
+      format_count(waits), format_milliseconds(ms - device_ms), format_milliseconds(ms))};
+}
+
+Strings diagnose_on_cpu(const ProfiledOp& op) {
+  constexpr double kManyOps = 500;
+  constexpr double kTinyOpMs = 0.02;
+  double nested = 0;
+  for (const auto& [name, part] : op.parts) nested += part.count;
+  if (nested < kManyOps * std::max(op.count, 1.0) || op.ms / nested > kTinyOpMs) return {};
+  return {fmt::format("dispatch-bound: it runs {} small ops, of {} each", format_count(nested),
+                      format_milliseconds(op.ms / nested))};
+}
+
+}  // namespace
+
+Strings diagnose(const ProfiledOp& op, bool on_gpu) {
+  constexpr double kWorthSaying = 0.1;
+  if (!on_gpu) return diagnose_on_cpu(op);
+  Strings found = diagnose_idling(op.launches, op.waits, op.device_ms, op.ms);
+  if (!op.involves("conv")) return found;
+  const double converting = time_in_kernels(op, {"nchwtonhwc", "nhwctonchw", "tensortransform"});
+  if (converting > kWorthSaying * op.device_ms) {
+    found.push_back(fmt::format(
+        "layout conversions: {:.0f}% of its device time goes on changing between NCHW and NHWC",
+        100 * converting / op.device_ms));
+  }
+  const bool runs_own_kernels =
+      op.involves("slow_conv") || op.involves("thnn_conv") || op.involves("conv_depthwise") ||
+      time_in_kernels(op, {"native::im2col", "native::col2im", "native::vol2col", "native::vol2im",
+                           "conv_depthwise"}) > 0;
+  if (runs_own_kernels && !op.involves("cudnn"))
+    found.emplace_back("cuDNN not used: PyTorch's own convolution kernels run in its place");
+  return found;
+}
+
+Strings diagnose(const Measurement& measurement, const Profile& profile) {
+  constexpr double kManyCalls = 10;
+  constexpr double kNoticedMs = 50;
+  const double wall = measurement.figure(Metric::wall).value_or(0);
+  const double device = measurement.figure(Metric::device).value_or(0);
+  double waits = 0;
+  for (const auto& op : profile.ops) waits += op.waits;
+  Strings found = diagnose_idling(measurement.launches().value_or(0), waits, device, wall);
+  const double first = measurement.figure(Metric::first_call).value_or(0);
+  if (first > kManyCalls * wall && first - wall > kNoticedMs) {
+    found.push_back(
+        fmt::format("one-off first-call cost: the first call takes {} and later ones {}{}",
+                    format_milliseconds(first), format_milliseconds(wall),
+                    measurement.notes.compiles ? ", because it compiles" : ""));
+  }
+  return found;
+}
+
+}  // namespace perfrepro

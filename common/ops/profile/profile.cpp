@@ -1,0 +1,269 @@
+#include "ops/profile/profile.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+#include "harness/include/perfrepro/detail/backend.hpp"
+#include "ops/profile/op_names.hpp"
+#include "support/statistics.hpp"
+
+namespace perfrepro {
+namespace {
+
+using OpKey = std::pair<std::string, std::string>;
+
+/// Tells how long the GPU worked between two moments.
+class BusyClock {
+ public:
+  explicit BusyClock(const std::vector<DeviceEvent>& by_time) {
+    for (const auto& work : by_time) {
+      const double end = work.start + work.duration;
+      if (!spans_.empty() && work.start <= spans_.back().end) {
+        spans_.back().end = std::max(spans_.back().end, end);
+      } else {
+        spans_.push_back({work.start, end, until(work.start)});
+      }
+    }
+  }
+
+  [[nodiscard]] double idle_during(const HostEvent& event) const {
+    return std::max(0.0,
+                    event.duration - (until(event.start + event.duration) - until(event.start)));
+  }
+
+ private:
+  struct Busy {
+    double start;
+    double end;
+    double before;
+  };
+
+  [[nodiscard]] double until(double time) const {
+    const auto later = std::partition_point(spans_.begin(), spans_.end(),
+                                            [&](const Busy& span) { return span.start < time; });
+    if (later == spans_.begin()) return 0;
+    const Busy& last = *std::prev(later);
+    return last.before + std::min(time, last.end) - last.start;
+  }
+
+  std::vector<Busy> spans_;
+};
+
+/// For each call that counts, its weight.
+std::map<const HostEvent*, double> weigh_calls(const std::vector<const HostEvent*>& calls,
+                                               const ProfileRequest& request) {
+  std::map<std::string, std::vector<const HostEvent*>> by_case;
+  for (const auto* call : calls)
+    by_case[call->name->substr(std::string_view(kCallMarker).size())].push_back(call);
+  std::map<const HostEvent*, double> weights;
+  for (auto& [name, own] : by_case) {
+    if (request.weights.count(name) == 0) continue;
+    std::sort(own.begin(), own.end(),
+              [](auto* left, auto* right) { return left->duration < right->duration; });
+    own.resize((own.size() + 1) / 2);
+    for (const auto* call : own)
+      weights[call] = request.weights.at(name) / static_cast<double>(own.size());
+  }
+  return weights;
+}
+
+/// What recording one op adds, in microseconds. It would make a loop of tiny ops look like the
+/// cause.
+double cost_of_recording(const std::vector<HostEvent>& host) {
+  Numbers spacings;
+  for (std::uint32_t index = 0; index < host.size(); ++index) {
+    if (*host[index].name != detail::kEmptyOps) continue;
+    for (auto inner = index + 2; inner < host[index].end; ++inner)
+      spacings.push_back(host[inner].start - host[inner - 1].start);
+  }
+  return spacings.empty() ? 0 : median(spacings);
+}
+
+/// While it works, an op's `ms` holds the host's time on a CPU and the GPU's idle time on a GPU.
+class Profiler {
+ public:
+  Profiler(const Trace& trace, const ProfileRequest& request)
+      : trace_(trace),
+        request_(request),
+        recording_(request.on_gpu ? 0 : cost_of_recording(trace.host)),
+        clock_(trace.device) {
+    for (const auto& work : trace.device) work_by_launcher_.emplace(work.launcher, &work);
+  }
+
+  Profile run() {
+    const auto calls = traced_calls(trace_);
+    const auto weights = weigh_calls(calls, request_);
+    ProfiledOp& outside = ops_[{kOutsideOps, ""}] = {kOutsideOps, ""};
+    for (const auto& [call, weight] : weights) outside.ms += weight * host_ms(*call);
+    for (std::uint32_t index = 0; index < trace_.host.size();) {
+      const HostEvent& event = trace_.host[index];
+      if (event.kind == HostEvent::Kind::annotation && !is_compiled(event)) {
+        ++index;
+        continue;
+      }
+      if (const auto weight = weights.find(call_at(calls, event.start)); weight != weights.end()) {
+        ProfiledOp& op =
+            event.kind == HostEvent::Kind::cuda_call ? outside : op_at(index, weight->second);
+        add_inside(op, index, weight->second);
+        const double recording_ms = recording_ * (event.end - index - 1) / 1e3;
+        op.ms += weight->second * std::max(host_ms(event) - recording_ms, 0.0);
+        outside.ms -= weight->second * (host_ms(event) + recording_ / 1e3);
+      }
+      index = event.end;
+    }
+    outside.ms = std::max(outside.ms, 0.0);
+    outside.waits = 0;  // those of the harness
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] double host_ms(const HostEvent& event) const {
+    return (request_.on_gpu ? clock_.idle_during(event) : event.duration) / 1e3;
+  }
+
+  [[nodiscard]] std::uint32_t outermost_op(std::uint32_t index) const {
+    std::uint32_t found = index;
+    for (; index != kNoEvent; index = trace_.host[index].parent) {
+      if (trace_.host[index].kind == HostEvent::Kind::op || is_compiled(trace_.host[index]))
+        found = index;
+    }
+    return found;
+  }
+
+  ProfiledOp& op_at(std::uint32_t index, double weight) {
+    const HostEvent& event = trace_.host[index];
+    const bool backward = is_backward(event);
+    const bool has_forward = backward && event.forward != kNoEvent;
+    const std::uint32_t source = has_forward ? outermost_op(event.forward)
+                                 : backward  ? backward_function(trace_.host, index)
+                                             : index;
+    const HostEvent& named = trace_.host[source];
+    auto [call, is_unread] = calls_.try_emplace(named.details);
+    if (is_unread) call->second = read_op_call(*named.details);
+    const std::string name = is_compiled(named)         ? "compiled region"
+                             : backward && !has_forward ? plain_backward_name(backward_name(named))
+                                                        : *named.name;
+    const OpKey key = {
+        name + (backward ? " backward" : ""),
+        call->second && !is_compiled(named) ? shapes_text(call->second->arguments) : ""};
+    auto [entry, is_new] = ops_.try_emplace(key);
+    ProfiledOp& op = entry->second;
+    if (is_new) {
+      std::tie(op.name, op.shapes) = key;
+      op.op = aten_name(named);
+      op.call = call->second;
+      op.is_backward = backward;
+      if (op.call && !named.has_backward)
+        for_each_tensor(op.call->arguments,
+                        [](TensorForm& tensor) { tensor.requires_grad = false; });
+    }
+    // One forward op may leave several backward functions, which follow each other.
+    if (!has_forward || std::exchange(last_forward_, source) != source) op.count += weight;
+    return op;
+  }
+
+  void add_inside(ProfiledOp& op, std::uint32_t index, double weight) const {
+    const auto add_part = [&](const std::string& name, double count, double microseconds) {
+      OpPart& part = op.parts[name];
+      if (part.name.empty()) part.name = name;
+      part.count += weight * count;
+      part.ms += weight * microseconds / 1e3;
+    };
+    const auto part_name = [&](const HostEvent& event) -> const std::string& {
+      return starts_with(*event.name, "aten::") ? *event.name : op.name;
+    };
+    for (auto inner = index; inner < trace_.host[index].end; ++inner) {
+      const HostEvent& event = trace_.host[inner];
+      const bool is_aten = starts_with(*event.name, "aten::");
+      if (is_aten && inner > index) op.inner_ops.insert(*event.name);
+      if (!request_.on_gpu) {
+        // Old releases record an op again as it passes from autograd to its kernel.
+        const bool is_new_call =
+            inner == index || (is_aten && trace_.host[event.parent].name != event.name);
+        add_part(part_name(event), is_new_call ? 1 : 0, event.duration);
+        if (inner == index) continue;
+        // About half of the recording falls inside the op's own span.
+        add_part(part_name(event), 0, -recording_ / 2);
+        add_part(part_name(trace_.host[event.parent]), 0, -event.duration - recording_ / 2);
+      } else if (event.kind == HostEvent::Kind::cuda_call) {
+        if (includes(*event.name, "Synchronize")) op.waits += weight;
+        for (auto [work, end] = work_by_launcher_.equal_range(inner); work != end; ++work) {
+          add_part(*work->second->name, 1, work->second->duration);
+          op.launches += weight;
+          op.device_ms += weight * work->second->duration / 1e3;
+        }
+      }
+    }
+  }
+
+  Profile finish() {
+    double idle = 0;
+    for (const auto& [key, op] : ops_) idle += op.ms;
+    Profile profile{request_.on_gpu, {}};
+    for (auto& [key, op] : ops_) {
+      if (request_.on_gpu) op.ms = op.device_ms + (idle > 0 ? op.ms * request_.idle_ms / idle : 0);
+      for (auto& [name, part] : op.parts) part.ms = std::max(part.ms, 0.0);
+      profile.ops.push_back(std::move(op));
+    }
+    return median_profile({profile});
+  }
+
+  const Trace& trace_;
+  const ProfileRequest& request_;
+  double recording_;
+  BusyClock clock_;
+  std::unordered_multimap<std::uint32_t, const DeviceEvent*> work_by_launcher_;
+  std::unordered_map<const std::string*, std::optional<OpCall>> calls_;
+  std::map<OpKey, ProfiledOp> ops_;
+  std::uint32_t last_forward_ = kNoEvent;
+};
+
+}  // namespace
+
+bool ProfiledOp::involves(std::string_view word) const {
+  const auto holds_it = [&](const std::string& text) { return includes(lower_case(text), word); };
+  return holds_it(name) || std::any_of(inner_ops.begin(), inner_ops.end(), holds_it);
+}
+
+void ProfiledOp::add(const ProfiledOp& other) {
+  for (const auto figure : {&ProfiledOp::ms, &ProfiledOp::least_ms, &ProfiledOp::most_ms,
+                            &ProfiledOp::device_ms, &ProfiledOp::launches, &ProfiledOp::waits}) {
+    this->*figure += other.*figure;
+  }
+  for (const auto& [key, part] : other.parts)
+    parts[key] = {key, parts[key].count + part.count, parts[key].ms + part.ms};
+  inner_ops.insert(other.inner_ops.begin(), other.inner_ops.end());
+}
+
+double Profile::total_ms() const {
+  double total = 0;
+  for (const auto& op : ops) total += op.ms;
+  return total;
+}
+
+Profile profile_of(const Trace& trace, const ProfileRequest& request) {
+  return Profiler(trace, request).run();
+}
+
+Profile median_profile(const std::vector<Profile>& processes) {
+  std::map<OpKey, std::vector<const ProfiledOp*>> views;
+  for (const auto& process : processes) {
+    for (const auto& op : process.ops) views[{op.name, op.shapes}].push_back(&op);
+  }
+  Profile profile{processes.at(0).on_gpu, {}};
+  for (auto& [key, seen] : views) {
+    std::sort(seen.begin(), seen.end(),
+              [](auto* left, auto* right) { return left->ms < right->ms; });
+    // A process that did not run the op took no time for it.
+    const std::size_t absent = processes.size() - seen.size();
+    if (absent > processes.size() / 2) continue;
+    profile.ops.push_back(*seen[processes.size() / 2 - absent]);
+    profile.ops.back().least_ms = absent > 0 ? 0 : seen.front()->ms;
+    profile.ops.back().most_ms = seen.back()->ms;
+  }
+  std::stable_sort(profile.ops.begin(), profile.ops.end(),
+                   [](const auto& left, const auto& right) { return left.ms > right.ms; });
+  return profile;
+}
+
+}  // namespace perfrepro

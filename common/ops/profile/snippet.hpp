@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ops/profile/profile.hpp"
+
+namespace perfrepro {
+
+struct SnippetSetting {
+  std::string device;
+  std::string threads;
+  /// Settings that it makes.
+  StringMap settings;
+  /// Lines for its opening comment.
+  Strings remarks;
+};
+
+/// A Python program that needs only torch, times the op alone, and is also a workload of ours.
+/// Nothing if the op is not one of PyTorch's, or cannot be called from what was recorded.
+std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSetting& setting);
+
+}  // namespace perfrepro

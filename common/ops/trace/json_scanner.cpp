@@ -1,0 +1,133 @@
+#include "ops/trace/json_scanner.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <cstring>
+#include <utility>
+
+#include "support/errors.hpp"
+#include "support/interrupt.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+bool is_blank(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
+
+/// The length of the value that the text begins with, or npos if it does not end there.
+std::size_t value_length(std::string_view text) {
+  long depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
+      if (depth == 0 && at < text.size()) return at + 1;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      if (--depth <= 0) return depth == 0 ? at + 1 : at;
+    } else if (depth == 0 && (letter == ',' || is_blank(letter))) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+JsonScanner::JsonScanner(fs::path path)
+    : path_(std::move(path)), stream_(gzopen(path_.c_str(), "rbe"), gzclose) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (!stream_)
+    throw BadInput(fmt::format("cannot read {}: {}", path_.string(), std::strerror(errno)));
+  read_more();
+  if (starts_with(buffer_, kByteOrderMark)) at_ = kByteOrderMark.size();
+}
+
+bool JsonScanner::at_end() {
+  do {
+    while (at_ < buffer_.size() && is_blank(buffer_[at_])) ++at_;
+  } while (at_ == buffer_.size() && read_more());
+  return at_ == buffer_.size();
+}
+
+char JsonScanner::peek() {
+  if (at_end()) throw CutOff();
+  return buffer_[at_];
+}
+
+std::string_view JsonScanner::take_value() {
+  constexpr std::size_t kLargestValue = 64 << 20;
+  for (peek();;) {
+    const std::string_view rest = std::string_view(buffer_).substr(at_);
+    const std::size_t length = value_length(rest);
+    if (length == 0 || rest.size() > kLargestValue)
+      throw Malformed(fmt::format("no value {} at byte {}",
+                                  length == 0 ? "begins" : "ends that begins",
+                                  bytes_dropped_ + at_));
+    if (length != std::string_view::npos) {
+      at_ += length;
+      return rest.substr(0, length);
+    }
+    if (!read_more()) throw CutOff();
+  }
+}
+
+void JsonScanner::expect(char letter) {
+  if (peek() != letter)
+    throw Malformed(fmt::format("expected {} at byte {}", letter, bytes_dropped_ + at_));
+  ++at_;
+}
+
+bool JsonScanner::open(char opener, char closer) {
+  expect(opener);
+  return peek() != closer || go_on(closer);
+}
+
+bool JsonScanner::go_on(char closer) {
+  // Some releases leave a comma after the last event.
+  const bool has_comma = peek() == ',';
+  if (has_comma) ++at_;
+  if (has_comma && peek() != closer) return true;
+  expect(closer);
+  return false;
+}
+
+void JsonScanner::take_key(std::string& key) {
+  if (peek() != '"') expect('"');
+  const std::string_view quoted = take_value();
+  key = quoted.substr(1, quoted.size() - 2);
+  expect(':');
+}
+
+bool JsonScanner::read_more() {
+  constexpr unsigned kBlock = 1 << 20;
+  throw_if_interrupted();
+  bytes_dropped_ += at_;
+  buffer_.erase(0, std::exchange(at_, 0));
+  const std::size_t kept = buffer_.size();
+  buffer_.resize(kept + kBlock);
+  const int count = gzread(stream_.get(), &buffer_[kept], kBlock);
+  int code = Z_OK;
+  const char* cause = gzerror(stream_.get(), &code);
+  // Z_BUF_ERROR is a file that ends early, which then shows as JSON that does.
+  if (count < 0 && code != Z_BUF_ERROR) throw BadInput(fmt::format("cannot read {}", cause));
+  buffer_.resize(kept + std::max(count, 0));
+  report_progress();
+  return count > 0;
+}
+
+void JsonScanner::report_progress() {
+  constexpr double kSecondsBetweenNews = 1;
+  if (since_news_.seconds() < kSecondsBetweenNews) return;
+  since_news_ = {};
+  std::error_code is_a_pipe;
+  const auto size = static_cast<double>(fs::file_size(path_, is_a_pipe));
+  const auto read = static_cast<double>(gzoffset(stream_.get()));
+  progress(fmt::format("  reading {}: {}", path_.filename().string(),
+                       is_a_pipe ? fmt::format("{} MB", bytes_dropped_ / 1000000)
+                                 : fmt::format("{:.0f}%", 100 * read / size)));
+}
+
+}  // namespace perfrepro

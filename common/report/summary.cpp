@@ -1,0 +1,178 @@
+#include "report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// A reason's first line, without the colon that leads on to a log.
+std::string gist_of(const std::string& reason) {
+  const std::string line = first_line(reason);
+  return ends_with(line, ":") ? line.substr(0, line.size() - 1) : line;
+}
+
+template <class Case>
+std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verdict) {
+  std::vector<const Case*> found;
+  for (const auto& judged : cases) {
+    if (judged.verdict == verdict) found.push_back(&judged);
+  }
+  return found;
+}
+
+std::string and_others(std::size_t count) {
+  return count > 1 ? fmt::format(" (and {})", counted(count - 1, "other case")) : "";
+}
+
+/// Adds a clause on the cases with a verdict, if there are any: the first of them, and its reason.
+template <class Case>
+void add_clause(Strings& clauses, const std::vector<Case>& cases, Verdict verdict,
+                const char* predicate) {
+  const auto found = cases_with(cases, verdict);
+  if (found.empty()) return;
+  const std::string reason = gist_of(found[0]->reason);
+  clauses.push_back(fmt::format("{}{} {}{}{}", found[0]->name(), and_others(found.size()),
+                                predicate, reason.empty() ? "" : ": ", reason));
+}
+
+template <class Case>
+void add_count(Strings& clauses, const std::vector<Case>& cases, Verdict verdict) {
+  if (const auto count = cases_with(cases, verdict).size(); count > 0) {
+    clauses.push_back(fmt::format("{} {}", counted(count, "case"), name_of(verdict)));
+  }
+}
+
+template <class Result>
+std::string finish_summary(Strings clauses, const Result& result) {
+  if (clauses.empty() && !result.cases.empty()) {
+    return "nothing was measured: " + gist_of(result.cases.front().reason);
+  }
+  add_count(clauses, result.cases, Verdict::skipped);
+  if (result.provenance.interrupted) clauses.insert(clauses.begin(), "interrupted");
+  return clauses.empty() ? "nothing was measured" : join(clauses, "; ");
+}
+
+void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict) {
+  const auto found = cases_with(comparison.cases, verdict);
+  if (found.empty()) return;
+  const bool slower = verdict == Verdict::slower;
+
+  const ComparedCase* largest = most_changed(comparison, verdict);
+  const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
+                     : slower                            ? "larger"
+                                                         : "smaller";
+  clauses.push_back(fmt::format(
+      "{} is {} {} on {} ({} to {}){}", largest->name(),
+      format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
+      comparison.candidate.stack, format_ratio(largest->ratio->low),
+      format_ratio(largest->ratio->high),
+      found.size() > 1 ? fmt::format(", {} of {}", largest->base.is_sum ? "one" : "the most",
+                                     counted(found.size(), "such case"))
+                       : ""));
+}
+
+}  // namespace
+
+std::string summarize(const RunResult& result) {
+  const auto& cases = result.cases;
+  Strings clauses;
+  add_clause(clauses, cases, Verdict::wrong, "gives a wrong result");
+  add_clause(clauses, cases, Verdict::regressed, "regressed");
+  add_clause(clauses, cases, Verdict::error, "could not be measured");
+  add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
+  if (!cases_with(cases, Verdict::inconclusive).empty() && !result.provenance.interrupted) {
+    clauses.back() += ", so give it a larger --budget or a quieter machine";
+  }
+  const auto known = cases_with(cases, Verdict::known).size();
+  const auto within =
+      known + cases_with(cases, Verdict::pass).size() + cases_with(cases, Verdict::fixed).size();
+  if (within > 0) {
+    clauses.push_back(
+        fmt::format("{}{} within {}{}", clauses.empty() ? "no regression: " : "",
+                    counted(within, "case"), within == 1 ? "its limit" : "their limits",
+                    known > 0 ? fmt::format(" ({})", counted(known, "known slowdown")) : ""));
+  }
+  add_clause(clauses, cases, Verdict::unchecked, "went unchecked");
+  return finish_summary(clauses, result);
+}
+
+std::string summarize(const Comparison& comparison) {
+  const auto& cases = comparison.cases;
+  Strings clauses;
+  add_clause(clauses, cases, Verdict::wrong, "gives a wrong result");
+  add_change(clauses, comparison, Verdict::slower);
+  add_clause(clauses, cases, Verdict::error, "could not be measured");
+  add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
+  if (!cases_with(cases, Verdict::inconclusive).empty() && !comparison.provenance.interrupted) {
+    clauses.back() +=
+        comparison.side_by_side
+            ? ", so give it a larger --budget or --tolerance, or a quieter machine"
+            : ", so save both runs with --processes 10, or compare the stacks side by side";
+  }
+  std::optional<double> worst;
+  for (const auto& compared : cases) {
+    if (compared.ratio) worst = std::max(worst.value_or(0), compared.ratio->high);
+  }
+  if (clauses.empty() && worst) {
+    const char* word = comparison.metric == Metric::memory ? "larger" : "slower";
+    // Rounded up, since people approve upgrades on this figure.
+    const double bound = 1 + std::ceil((*worst - 1) * 1000) / 1000;
+    clauses.push_back(*worst <= 1
+                          ? fmt::format("no case is {}", word)
+                          : fmt::format("no case is more than {} {}", format_excess(bound), word));
+  }
+  add_change(clauses, comparison, Verdict::faster);
+  for (const auto& compared : cases) {
+    if (compared.different_values.empty()) continue;
+    clauses.push_back(fmt::format("{} returns different values on the two stacks: {}",
+                                  compared.name(), compared.different_values));
+  }
+  if (!clauses.empty() && comparison.metric != Metric::wall) {
+    clauses.push_back(fmt::format("judged by {}", words_for(comparison.metric)));
+  }
+  if (!clauses.empty() && !comparison.side_by_side)
+    clauses.emplace_back("not measured side by side");
+  return finish_summary(clauses, comparison);
+}
+
+std::string summarize(const Explanation& explanation) {
+  const auto& comparison = explanation.comparison;
+  if (explanation.case_name.empty())
+    return "nothing is blamed: " +
+           (comparison ? summarize(*comparison) : summarize(explanation.run.value()));
+  Strings clauses;
+  if (explanation.provenance.interrupted) clauses.emplace_back("interrupted");
+  const ComparedCase* slowed = comparison ? most_changed(*comparison, Verdict::slower) : nullptr;
+  if (comparison)
+    add_change(clauses, *comparison, slowed != nullptr ? Verdict::slower : Verdict::faster);
+  if (explanation.ops.empty()) {
+    clauses.emplace_back("no op is blamed");
+  } else {
+    const ExplainedOp& op = explanation.ops.front();
+    clauses.push_back(fmt::format("{} accounts for {:.0f}% of {}{}", op.title(), 100 * op.share,
+                                  comparison ? "the difference" : explanation.case_name,
+                                  op.diagnoses.empty() ? "" : " (" + op.diagnoses.front() + ")"));
+  }
+  if (!explanation.cures.empty()) {
+    constexpr double kAsGoodAsAll = 0.9;
+    const TriedCure& best = explanation.cures.front();
+    const double ratio = best.ratio.value().estimate;
+    const bool cures =
+        slowed != nullptr && 1 - ratio >= kAsGoodAsAll * (1 - 1 / slowed->ratio->estimate);
+    clauses.push_back(fmt::format("{} {} {} faster", best.name,
+                                  cures ? "cures it, being" : "makes it",
+                                  format_excess(1 / ratio)));
+  } else if (!explanation.no_help.empty()) {
+    clauses.emplace_back("no setting was shown to help");
+  }
+  if (explanation.snippet && comparison)
+    clauses.emplace_back(explanation.snippet->confirmed ? "its snippet shows the slowdown"
+                                                        : "its snippet did not confirm that");
+  return join(clauses, "; ");
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/files/threshold_store.hpp"
+#include "model/result.hpp"
+#include "studies/measurer.hpp"
+
+namespace perfrepro {
+
+struct RunOptions {
+  MeasureOptions measure;
+  /// If set, only thresholds on this figure are held, and every process measures it.
+  std::optional<Metric> metric;
+  /// A fraction that replaces the thresholds' own margins.
+  std::optional<double> margin;
+  /// Processes for each case, even if fewer would decide it.
+  std::size_t fewest_processes = 3;
+  /// Goes on measuring while a case is undecided.
+  bool until_decided = true;
+  /// Every process measures a GPU's device time, and not only the first.
+  bool with_device_times = false;
+};
+
+/// Measures the programs and holds them to the thresholds. An interruption ends it early, with
+/// `provenance.interrupted` set. The summary is left to the caller.
+RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
+                       const ThresholdStore& store, const RunOptions& options);
+
+}  // namespace perfrepro

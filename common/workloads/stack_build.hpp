@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "matrix/libtorch.hpp"
+#include "workloads/declaration.hpp"
+
+namespace perfrepro {
+
+struct BuiltRepro {
+  fs::path program;
+  /// If not empty, the compiler's complaint.
+  std::string failure;
+};
+
+fs::path build_folder(const Installation& installation, const LibTorch& libtorch);
+
+/// Builds these repros, and no others, with the CMake project in matrix/project. One that fails
+/// does not stop the rest. The answers are in the order of `repros`.
+std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
+                                     const std::vector<Declaration>& repros);
+
+/// The module that traces a Python workload. Building it throws CannotMeasure if it fails.
+fs::path recorder_path(const Installation& installation, const LibTorch& libtorch);
+void build_recorder(const Installation& installation, const LibTorch& libtorch);
+
+}  // namespace perfrepro

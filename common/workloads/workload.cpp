@@ -1,0 +1,170 @@
+#include "workloads/workload.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+
+#include "model/measurement.hpp"
+#include "ops/replay/replay.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+namespace {
+
+void add_workload(Workloads& workloads, const Workload& added) {
+  for (auto& workload : workloads) {
+    if (workload.name() != added.name()) continue;
+    if (workload.declaration.sources != added.declaration.sources) {
+      throw BadInput(fmt::format("two different workloads are named {}", added.name()));
+    }
+    if (workload.cases.empty() || added.cases.empty()) {
+      workload.cases.clear();
+    } else {
+      add_once(workload.cases, added.cases.front());
+    }
+    return;
+  }
+  workloads.push_back(added);
+}
+
+/// A Python file or a replay file is named after its file, and is refused before any install.
+Workload workload_of_file(const std::vector<Declaration>& known, const fs::path& given) {
+  const fs::path file = fs::canonical(given);
+  std::string name = given.filename().string();
+  const std::size_t dot =
+      name.find(ends_with(name, ".replay.json") ? ".replay.json" : given.extension().string());
+  name.erase(std::max<std::size_t>(dot, 1));
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
+      '_');
+  const bool is_python = Declaration::kind_of(given) == Declaration::Kind::python;
+  if (!is_python) {
+    read_replay(given);
+  } else if (const std::string text = read_text_file(given);
+             !includes(text, "bench_") && !includes(text, "import *")) {
+    throw BadInput(no_bench_function(given));
+  }
+  for (const auto& declaration : known) {
+    if (declaration.sources == Strings{file}) return {declaration};
+  }
+  // Or conv2d.py would be held to the thresholds of the repro conv2d.
+  if (std::any_of(known.begin(), known.end(),
+                  [&](const auto& other) { return other.name == name; }))
+    name += is_python ? "_py" : "_replay";
+  Declaration declaration;
+  declaration.name = name;
+  declaration.folder = file.parent_path();
+  declaration.sources = {
+      Declaration::kind_of(file) == Declaration::kind_of(given) ? file : fs::absolute(given)};
+  return {declaration, {}, declaration.sources[0]};
+}
+
+/// A path may go on with the name of a case: `my/repro/forward`.
+Workloads workloads_at(const Installation& installation, const std::vector<Declaration>& known,
+                       const fs::path& argument) {
+  std::error_code absent;
+  const auto is_file = [&](const fs::path& path) {
+    return Declaration::kind_of(path) != Declaration::Kind::repro &&
+           fs::is_regular_file(path, absent);
+  };
+  const auto is_workload = [&](const fs::path& path) {
+    return is_file(path) || fs::exists(path / "CMakeLists.txt", absent);
+  };
+  const bool names_case = !is_workload(argument) && argument.has_parent_path();
+  const fs::path path = names_case ? argument.parent_path() : argument;
+  Workloads found;
+  if (!is_workload(path) || (names_case && fs::exists(argument, absent))) return found;
+  if (is_file(path)) {
+    found.push_back(workload_of_file(known, path));
+  } else if (includes(read_file(path / "CMakeLists.txt"), "perfrepro_add_repro")) {
+    for (const auto& declaration : declarations_in(installation, {path})) {
+      const bool is_known = std::any_of(known.begin(), known.end(), [&](const auto& other) {
+        return other.folder == declaration.folder;
+      });
+      found.push_back({declaration, {}, is_known ? "" : fs::canonical(path).string()});
+    }
+  }
+  for (auto& workload : found) {
+    if (names_case) workload.cases = {workload.name() + "/" + argument.filename().string()};
+  }
+  return found;
+}
+
+Workloads workloads_named(const Installation& installation, const std::vector<Declaration>& known,
+                          const std::string& argument) {
+  Strings names;
+  for (const auto& declaration : known) {
+    names.push_back(declaration.name);
+    if (declaration.name != workload_of(argument)) continue;
+    const bool is_whole = argument == declaration.name || argument == declaration.name + "/";
+    return {{declaration, is_whole ? Strings{} : Strings{argument}}};
+  }
+  Workloads found = workloads_at(installation, known, argument);
+  if (!found.empty()) return found;
+  if (fs::exists(argument)) {
+    throw BadInput(
+        fmt::format("{} is not a workload: that is a .py file, a replay's .json file, or a folder "
+                    "whose CMakeLists.txt calls perfrepro_add_repro",
+                    argument));
+  }
+  if (starts_with(argument, ".") || starts_with(argument, "/") || includes(argument, ".py") ||
+      includes(argument, ".json")) {
+    throw BadInput(fmt::format("{} does not exist", argument));
+  }
+  throw BadInput(unknown_name("repro", workload_of(argument), names));
+}
+
+}  // namespace
+
+Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
+                           const Strings& arguments, const Strings& labels) {
+  Workloads workloads;
+  for (const auto& argument : arguments) {
+    for (const auto& found : workloads_named(installation, known, argument))
+      add_workload(workloads, found);
+  }
+  Strings known_labels;
+  for (const auto& declaration : known) {
+    bool wanted = arguments.empty() && labels.empty() && !contains(declaration.labels, kSlowLabel);
+    for (const auto& label : declaration.labels) {
+      add_once(known_labels, label);
+      wanted = wanted || contains(labels, label);
+    }
+    if (wanted) add_workload(workloads, {declaration});
+  }
+  for (const auto& label : labels) {
+    if (!contains(known_labels, label)) throw BadInput(unknown_name("label", label, known_labels));
+  }
+  return workloads;
+}
+
+StringMap files_of(const Workloads& workloads) {
+  StringMap files;
+  for (const auto& workload : workloads) {
+    if (!workload.path.empty()) files[workload.name()] = workload.path;
+  }
+  return files;
+}
+
+std::string no_bench_function(const fs::path& file) {
+  return file.string() +
+         " has no bench_ function. Add one that sets up and returns the callable to time:\n"
+         "  def bench_step(device):\n"
+         "      x = torch.randn(512, 512, device=device)\n"
+         "      return lambda: x @ x";
+}
+
+int preferred_threads(const Workloads& workloads) {
+  std::vector<int> counts;
+  for (const auto& workload : workloads) add_once(counts, workload.declaration.threads);
+  return counts.size() == 1 ? counts.front() : 0;
+}
+
+std::optional<Device> preferred_device(const Workloads& workloads) {
+  const bool all_cpu = std::all_of(workloads.begin(), workloads.end(), [](const auto& workload) {
+    return workload.declaration.device == "cpu";
+  });
+  return all_cpu && !workloads.empty() ? std::optional(Device{}) : std::nullopt;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/device.hpp"
+#include "workloads/declaration.hpp"
+
+namespace perfrepro {
+
+/// Repros with this label run only when they are asked for.
+constexpr const char* kSlowLabel = "slow";
+
+struct Workload {
+  Declaration declaration;
+  /// The cases asked for by name; empty for all of them.
+  Strings cases = {};
+  /// The path that it was given by, if it is in no catalogue.
+  std::string path = {};
+
+  [[nodiscard]] const std::string& name() const { return declaration.name; }
+};
+
+using Workloads = std::vector<Workload>;
+
+/// Reads WORKLOAD arguments: a repro, its folder, a Python file or a replay file, any of them with
+/// `/case` after it. With neither arguments nor labels, it is every repro of the catalogue but the
+/// slow ones.
+Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
+                           const Strings& arguments, const Strings& labels);
+
+/// The path of each workload that was given by one, by its name.
+StringMap files_of(const Workloads& workloads);
+
+/// What to tell the user of such a Python file.
+std::string no_bench_function(const fs::path& file);
+
+/// The CPU, if every one of these is a report about CPUs.
+std::optional<Device> preferred_device(const Workloads& workloads);
+
+/// The thread count that every one of these asks for, or else 0. A run has one count throughout.
+int preferred_threads(const Workloads& workloads);
+
+}  // namespace perfrepro

@@ -1,0 +1,76 @@
+#include "matrix/install/installers.hpp"
+
+namespace perfrepro {
+namespace {
+
+const Strings& pip_launcher() {
+  static const Strings launcher = []() -> Strings {
+    Strings own = {"python3", "-m", "pip"};
+    if (find_program("python3") && run_command({{"python3", "-c", "import pip"}}).status.ok())
+      return own;
+    return find_program("uv") ? Strings{"uv", "tool", "run", "pip"} : Strings{};
+  }();
+  return launcher;
+}
+
+}  // namespace
+
+std::optional<Command> micromamba_command(const Strings& arguments) {
+  const auto program = find_program("micromamba");
+  const std::string shell_hook = environment_variable("MAMBA_EXE");
+  if (!program && !fs::exists(shell_hook)) return std::nullopt;
+  const fs::path root = cache_folder() / "conda";
+  fs::create_directories(root / "home");
+  Command command{{program ? program->string() : shell_hook}};
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  if (arguments.at(0) != "clean") {
+    command.arguments.insert(command.arguments.end(), {"--override-channels", "-c", "conda-forge"});
+  }
+  // It would list each environment in ~/.conda. The user's mirrors and proxies still apply.
+  command.environment = {{"HOME", root / "home"},
+                         {"XDG_CACHE_HOME", root / "home"},
+                         {"MAMBA_ROOT_PREFIX", root},
+                         {"CONDA_PKGS_DIRS", root / "pkgs"}};
+  const fs::path home = environment_variable("HOME");
+  for (const auto& [variable, file] : StringMap{{"CONDARC", ".condarc"}, {"MAMBARC", ".mambarc"}}) {
+    if (environment_variable(variable.c_str()).empty() && fs::exists(home / file)) {
+      command.environment[variable] = home / file;
+    }
+  }
+  return command;
+}
+
+std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher) {
+  if (launcher.empty() && pip_launcher().empty()) return std::nullopt;
+  Command command{launcher.empty() ? pip_launcher() : launcher,
+                  {{"PIP_NO_CACHE_DIR", "1"},
+                   {"PIP_USER", "0"},
+                   {"PIP_REQUIRE_VIRTUALENV", "0"},
+                   {"PIP_NO_INPUT", "1"},
+                   {"PIP_DISABLE_PIP_VERSION_CHECK", "1"},
+                   {"PYTHONUNBUFFERED", "1"},
+                   {"UV_CACHE_DIR", cache_folder() / "uv"}}};
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+bool has_installer(const std::string& source) {
+  return source == "conda" ? micromamba_command({"search"}).has_value() : !pip_launcher().empty();
+}
+
+std::string missing_installer(const std::string& source) {
+  return source == "conda" ? "source=conda needs micromamba on PATH; install it, or use source=pip"
+                           : "source=pip needs pip or uv; on Debian and Ubuntu install python3-pip";
+}
+
+const std::string& host_python_version() {
+  static const std::string version =
+      find_program("python3")
+          ? trim(run_command(
+                     {{"python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"}})
+                     .output)
+          : "";
+  return version;
+}
+
+}  // namespace perfrepro

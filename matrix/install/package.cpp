@@ -1,0 +1,35 @@
+#include "matrix/install/package.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/version.hpp"
+
+namespace perfrepro {
+
+std::string Package::id() const {
+  return fmt::format("{}-{}-{}-{}", product, version, cuda.empty() ? "cpu" : "cuda" + cuda, source);
+}
+
+Json to_json(const Package& package) {
+  return {{"product", package.product},
+          {"version", package.version},
+          {"cuda", package.cuda},
+          {"source", package.source},
+          {"requirement", package.requirement},
+          {"python", package.python}};
+}
+
+Package read_package(const JsonNode& node) {
+  return {node.at("product").text(), node.at("version").text(),     node.text_of("cuda"),
+          node.at("source").text(),  node.at("requirement").text(), node.text_of("python")};
+}
+
+Strings versions_of(const Packages& packages) {
+  Strings versions;
+  for (const auto& package : packages) versions.push_back(package.version);
+  return sorted_versions(versions);
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,156 @@
+#include "matrix/install/package_cache.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "matrix/install/installers.hpp"
+#include "support/clock.hpp"
+#include "support/errors.hpp"
+#include "support/file_lock.hpp"
+#include "support/progress.hpp"
+#include "support/units.hpp"
+#include "support/version.hpp"
+
+namespace perfrepro {
+namespace {
+
+constexpr const char* kRecordName = "package.json";
+/// The record's name until the install has ended well.
+constexpr const char* kUnfinishedRecordName = "unfinished.json";
+
+fs::path stacks_folder() { return fs::weakly_canonical(cache_folder() / "stacks"); }
+
+FileLock lock_package(const std::string& id) {
+  return {stacks_folder() / ".locks" / id, "installing " + id};
+}
+
+/// Conda environments share one folder of downloads.
+FileLock lock_conda() { return {stacks_folder() / ".locks" / "conda", "using micromamba"}; }
+
+Packages packages_with(const char* record_name) {
+  Packages packages;
+  for (const auto& folder : folder_entries(stacks_folder())) {
+    const fs::path record = folder / record_name;
+    if (const auto text = try_read_file(record))
+      packages.push_back(read_package(JsonNode::parse(*text, record.string())));
+  }
+  return packages;
+}
+
+Completed install_with_pip(const Package& package, const fs::path& folder) {
+  auto command = pip_command({"install", "--target", package_prefix(package), "--python-version",
+                              package.python, "--only-binary=:all:", "--no-compile",
+                              "--progress-bar", "off", package.requirement});
+  if (!command) throw CannotMeasure(missing_installer("pip"));
+  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
+  if (!package.index.empty()) command->environment["PIP_INDEX_URL"] = package.index;
+  // /tmp is often too small for gigabytes of wheels, and it is the cache's disk that was checked.
+  const fs::path downloads = folder / "downloads";
+  fs::create_directories(downloads);
+  command->environment["TMPDIR"] = downloads;
+  Completed completed = run_with_progress(*command, "installing");
+  fs::remove_all(downloads);
+  return completed;
+}
+
+}  // namespace
+
+Completed install_with_conda(const Package& package, const fs::path& prefix,
+                             const Strings& others) {
+  Strings arguments = {"create", "--yes", "--prefix", prefix, package.requirement};
+  arguments.insert(arguments.end(), others.begin(), others.end());
+  auto command = micromamba_command(arguments);
+  if (!command) throw CannotMeasure(missing_installer("conda"));
+  // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
+  if (!package.cuda.empty()) command->environment["CONDA_OVERRIDE_CUDA"] = package.cuda;
+  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
+  const FileLock lock = lock_conda();
+  Completed completed = run_with_progress(*command, "installing");
+  run_command(*micromamba_command({"clean", "--yes", "--tarballs"}));
+  return completed;
+}
+
+fs::path python_layers_folder(const std::optional<Package>& release) {
+  return (release ? stacks_folder() / release->id() : fs::weakly_canonical(cache_folder())) /
+         "python";
+}
+
+fs::path package_prefix(const Package& package) {
+  return stacks_folder() / package.id() / "prefix";
+}
+
+bool is_installed(const Package& package) {
+  return fs::exists(stacks_folder() / package.id() / kRecordName);
+}
+
+Packages installed_packages() { return packages_with(kRecordName); }
+
+Packages unfinished_packages() { return packages_with(kUnfinishedRecordName); }
+
+void require_disk_space(const Package& package, const fs::path& folder, std::uintmax_t free_bytes) {
+  // Downloads and unpacked files together, rounded up from real installs.
+  const bool is_large = package.product == "torch" && Version(package.cuda).part(0) >= 11;
+  const double needed_mib = 1024 * (is_large ? 9.0 : package.product == "torch" ? 3.0 : 2.0);
+  const double free_mib = static_cast<double>(free_bytes) / kBytesPerMebibyte;
+  if (free_mib >= needed_mib) return;
+  throw CannotMeasure(fmt::format(
+      "installing {} takes up to {}, but {} has {} free; see `perfrepro stacks` for what can be "
+      "removed, or set PERFREPRO_CACHE to another disk",
+      package.id(), format_mebibytes(needed_mib), folder.string(), format_mebibytes(free_mib)));
+}
+
+void install_package(const Package& package) {
+  const fs::path folder = stacks_folder() / package.id();
+  if (is_installed(package)) return;
+  const FileLock lock = lock_package(package.id());
+  if (is_installed(package)) return;
+
+  fs::remove_all(folder);
+  require_disk_space(package, stacks_folder(), fs::space(stacks_folder()).available);
+  Json record = {{"format", 1}};
+  record.update(to_json(package));
+  write_json_file(folder / kUnfinishedRecordName, record);
+  progress(fmt::format("installing {} into {}", package.id(), folder.string()));
+  const Stopwatch elapsed;
+  try {
+    const Completed completed = package.source == "conda"
+                                    ? install_with_conda(package, package_prefix(package), {})
+                                    : install_with_pip(package, folder);
+    if (!completed.status.ok()) {
+      throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),
+                                      completed.status.text(), last_lines(completed.log, 15)));
+    }
+  } catch (const CannotMeasure&) {
+    fs::remove_all(folder);
+    throw;
+  }
+  fs::rename(folder / kUnfinishedRecordName, folder / kRecordName);
+  progress(fmt::format("installed {} in {:.0f} s", package.id(), elapsed.seconds()));
+}
+
+std::uintmax_t package_size(const Package& package) {
+  return folder_size(stacks_folder() / package.id());
+}
+
+void remove_package(const Package& package) {
+  const FileLock lock = lock_package(package.id());
+  fs::remove(stacks_folder() / package.id() / kRecordName);  // first, in case this is broken off
+  fs::remove_all(stacks_folder() / package.id());
+}
+
+void remove_leftovers() {
+  for (const auto& folder : folder_entries(stacks_folder())) {
+    const std::string id = folder.filename().string();
+    if (!contains(Strings{"torch", "cudnn", "python"}, id.substr(0, id.find('-')))) continue;
+    const FileLock lock = lock_package(id);
+    if (!fs::exists(folder / kRecordName)) fs::remove_all(folder);
+  }
+  // Environments hold hard links or copies, so none of them needs the downloads.
+  const FileLock lock = lock_conda();
+  for (const auto& entry : folder_entries(cache_folder() / "conda" / "pkgs")) {
+    if (entry.filename() != "cache") fs::remove_all(entry);
+  }
+}
+
+}  // namespace perfrepro

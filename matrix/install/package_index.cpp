@@ -1,0 +1,200 @@
+#include "matrix/install/package_index.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "matrix/install/installers.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+Packages remembered(const std::string& question, const std::function<Packages()>& ask) {
+  const fs::path file = cache_folder() / "index" / (question + ".json");
+  const auto read = [&] {
+    Packages packages;
+    for (const auto& node : JsonNode::load(file).items()) packages.push_back(read_package(node));
+    return packages;
+  };
+  std::error_code missing;
+  const auto written = fs::last_write_time(file, missing);
+  if (!missing && fs::file_time_type::clock::now() - written < std::chrono::hours(24))
+    return read();
+  try {
+    Packages packages = ask();
+    Json list = Json::array();
+    for (const auto& package : packages) list.push_back(to_json(package));
+    write_json_file(file, list);
+    return packages;
+  } catch (const CannotMeasure&) {
+    if (missing) throw;
+    return read();
+  }
+}
+
+JsonNode search_conda(const std::string& name) {
+  const auto command = micromamba_command({"search", "--json", name});
+  if (!command) throw CannotMeasure(missing_installer("conda"));
+  progress("asking conda-forge for its releases of " + name);
+  const Completed completed = run_with_progress(*command, "asking");
+  if (!completed.status.ok() || !starts_with(completed.output, "{")) {
+    throw CannotMeasure("conda-forge could not be searched:\n" + last_lines(completed.log, 5));
+  }
+  return JsonNode::parse(completed.output, "micromamba's answer");
+}
+
+/// Versions as the index spells them, such as "2.3.0+cu118"; `failure` gets pip's complaint.
+Strings search_pip(const std::string& name, const std::string& python, const std::string& index,
+                   std::string& failure) {
+  auto command = pip_command({"index", "versions", name, "--only-binary=:all:", "--python-version",
+                              python, "--retries", "1"});
+  if (!command) throw CannotMeasure(missing_installer("pip"));
+  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
+  const Completed completed = run_with_progress(*command, "asking");
+  constexpr std::string_view kLabel = "Available versions:";
+  Strings versions;
+  for (const auto& line : split(completed.output, '\n')) {
+    if (!starts_with(line, kLabel)) continue;
+    for (const auto& word : split(line.substr(kLabel.size()), ',')) versions.push_back(trim(word));
+  }
+  if (versions.empty()) failure = last_lines(completed.log, 3);
+  return versions;
+}
+
+/// "12.9" from the "129" of a build's name.
+std::string cuda_from_digits(const std::string& text) {
+  const std::string digits = text.substr(0, text.find_first_not_of("0123456789"));
+  return digits.size() < 2 ? "" : digits.substr(0, digits.size() - 1) + "." + digits.back();
+}
+
+/// torch.compile refuses the newest Python that a release is built for, so that one is avoided.
+bool compiles_with(const Version& torch, const Version& python) {
+  for (const auto& [before, newest] :
+       {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
+    if (torch < Version(before)) return torch < Version("2") || !(Version(newest) < python);
+  }
+  return true;
+}
+
+void add_if_new(Packages& packages, const Package& package) {
+  const auto same = [&](const auto& other) { return other.id() == package.id(); };
+  if (std::none_of(packages.begin(), packages.end(), same)) packages.push_back(package);
+}
+
+Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& known) {
+  progress("asking the wheel index for its releases of torch");
+  // Between them these Pythons have a wheel of every release. The machine's own comes first.
+  Strings pythons = {"3.13", "3.10", "3.7"};
+  if (!host_python_version().empty()) pythons.insert(pythons.begin(), host_python_version());
+  Packages packages;
+  std::string failure;
+  for (const auto& python : pythons) {
+    for (const auto& spelling : search_pip("torch", python, index, failure)) {
+      const std::string release = spelling.substr(0, spelling.find('+'));
+      const std::string local = spelling.substr(release.size());
+      if (!Version::is_plain(release)) continue;
+      if (!local.empty() && local != "+cpu" && !starts_with(local, "+cu")) continue;
+      if (!compiles_with(Version(release), Version(python))) continue;
+      const std::string cuda =
+          local.empty() ? known.wheel_cuda(Version(release)) : cuda_from_digits(local.substr(3));
+      add_if_new(packages, {"torch", release, cuda, "pip", "torch==" + spelling, python});
+    }
+  }
+  if (packages.empty()) throw CannotMeasure("the wheel index could not be searched:\n" + failure);
+  return packages;
+}
+
+Packages ask_for_cudnn(const std::string& source, const std::string& major) {
+  Packages packages;
+  if (source == "conda") {
+    for (const auto& build : search_conda("cudnn").at("result").items_of("pkgs")) {
+      const auto needs = build.texts_of("depends");
+      const auto names_this_cuda = [&](const std::string& need) {
+        const auto digit = need.find_first_of("0123456789");
+        return (starts_with(need, "cuda-version ") || starts_with(need, "cudatoolkit ")) &&
+               digit != std::string::npos && Version(major).covers(Version(need.substr(digit)));
+      };
+      if (std::none_of(needs.begin(), needs.end(), names_this_cuda)) continue;
+      const std::string version = build.at("version").text();
+      add_if_new(packages, {"cudnn", Version(version).first_parts(3).text(), major, source,
+                            fmt::format("cudnn={}={}", version, build.at("build").text())});
+    }
+    return packages;
+  }
+  const std::string name = "nvidia-cudnn-cu" + major;
+  progress("asking the wheel index for its releases of " + name);
+  std::string failure;
+  for (const auto& version : search_pip(name, "3.12", "", failure)) {
+    if (!Version::is_plain(version) || Version(version).part(0) < 7) continue;  // placeholders
+    add_if_new(packages, {"cudnn", Version(version).first_parts(3).text(), major, source,
+                          fmt::format("{}=={}", name, version), "3.12"});
+  }
+  if (packages.empty()) throw CannotMeasure("the wheel index could not be searched:\n" + failure);
+  return packages;
+}
+
+/// "11" if the solver must be held to Python 3.11; empty if it may choose among these builds.
+std::string python_for_build(const std::vector<JsonNode>& builds, const std::string& version,
+                             const std::string& kind) {
+  int newest_fit = 0;
+  bool has_misfit = false;
+  for (const auto& build : builds) {
+    const std::string name = build.at("build").text();
+    if (!starts_with(name, kind + "py3") || build.at("version").text() != version) continue;
+    const int minor = Version(name.substr(kind.size() + 3)).part(0);
+    const bool fits = compiles_with(Version(version), Version(fmt::format("3.{}", minor)));
+    has_misfit = has_misfit || !fits;
+    if (fits) newest_fit = std::max(newest_fit, minor);
+  }
+  return has_misfit && newest_fit > 0 ? std::to_string(newest_fit) : "";
+}
+
+}  // namespace
+
+Packages read_conda_torch(const JsonNode& answer) {
+  Packages packages;
+  const auto builds = answer.at("result").items_of("pkgs");
+  for (const bool generic_blas : {false, true}) {
+    for (const auto& build : builds) {
+      const std::string name = build.at("build").text();
+      const std::string version = build.at("version").text();
+      const auto python = name.find("py3");
+      if (includes(name, "generic") != generic_blas || python == std::string::npos ||
+          !Version::is_plain(version)) {
+        continue;
+      }
+      const std::string cuda = starts_with(name, "cuda") ? cuda_from_digits(name.substr(4)) : "";
+      const std::string kind = name.substr(0, python);
+      add_if_new(packages, {"torch", version, cuda, "conda",
+                            fmt::format("pytorch={}={}py3{}*", version, kind,
+                                        python_for_build(builds, version, kind))});
+    }
+  }
+  return packages;
+}
+
+Packages offered_torch(const std::string& source, const std::string& cuda,
+                       const KnownReleases& known) {
+  if (source == "conda") {
+    return remembered("torch-conda", [] { return read_conda_torch(search_conda("pytorch")); });
+  }
+  const std::string variant = cuda.empty() ? "cpu" : "cu" + replace_all(cuda, ".", "");
+  const std::string index =
+      replace_all(environment_variable("PERFREPRO_PIP_INDEX"), "{cuda}", variant);
+  Packages packages = remembered("torch-pip-" + short_hash(index),
+                                 [&] { return ask_for_torch_wheels(index, known); });
+  for (auto& package : packages) package.index = index;
+  return packages;
+}
+
+Packages offered_cudnn(const std::string& source, int cuda_major) {
+  const std::string major = std::to_string(cuda_major);
+  return remembered(fmt::format("cudnn-cuda{}-{}", major, source),
+                    [&] { return ask_for_cudnn(source, major); });
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "matrix/install/known_releases.hpp"
+#include "matrix/install/package.hpp"
+
+/// What conda-forge and the wheel indexes offer. Answers are kept for a day, and for longer when
+/// the index cannot be reached. Each function throws CannotMeasure if it has no answer at all.
+namespace perfrepro {
+
+/// One package for each version and CUDA. `cuda` is empty or the one wanted, which selects the
+/// index when PERFREPRO_PIP_INDEX holds `{cuda}`.
+Packages offered_torch(const std::string& source, const std::string& cuda,
+                       const KnownReleases& known);
+
+Packages offered_cudnn(const std::string& source, int cuda_major);
+
+/// The builds of a `micromamba search --json` answer, with MKL preferred as in PyTorch's own
+/// wheels.
+Packages read_conda_torch(const JsonNode& answer);
+
+}  // namespace perfrepro

@@ -1,0 +1,147 @@
+#include "matrix/install/release_choice.hpp"
+
+#include <fmt/format.h>
+
+#include "matrix/install/gpu_fit.hpp"
+#include "matrix/install/installers.hpp"
+#include "matrix/install/package_cache.hpp"
+#include "matrix/install/package_index.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+namespace {
+
+using Suits = std::function<bool(const Package&)>;
+
+class ReleaseSearch {
+ public:
+  ReleaseSearch(const StackSpec& spec, const TorchShelves& shelves)
+      : shelves_(shelves), wanted_(spec.value("torch")), source_(spec.value("source")) {}
+
+  /// `cudas` are the variants to ask an index for.
+  std::optional<Package> find(const Strings& cudas, const Suits& suits) {
+    // "2.3" means the newest 2.3.x, which only an index can tell.
+    const bool is_exact = wanted_.first_parts(2).text() != wanted_.text();
+    auto installed = best_of(shelves_.installed, suits);
+    if (installed && is_exact) return installed;
+    for (const auto& source : source_.empty() ? shelves_.sources : Strings{source_}) {
+      for (const auto& cuda : cudas) {
+        try {
+          const Packages offered = shelves_.offered(source, cuda);
+          seen_.insert(seen_.end(), offered.begin(), offered.end());
+          if (auto found = best_of(offered, suits)) return found;
+        } catch (const CannotMeasure& error) {
+          failure_ = error.what();
+        }
+      }
+    }
+    return installed;
+  }
+
+  [[noreturn]] void explain_absence(const std::string& cuda) const {
+    if (source_.empty() && shelves_.sources.empty()) {
+      throw CannotMeasure("installing a stack needs micromamba, pip or uv, and none is here");
+    }
+    Strings builds;
+    for (const auto& package : seen_) {
+      if (!wanted_.covers(Version(package.version))) continue;
+      add_once(builds, fmt::format("cuda={},source={}",
+                                   package.cuda.empty() ? kNoCuda : package.cuda, package.source));
+    }
+    const bool is_release = newest_covered(wanted_, shelves_.known.torch).has_value();
+    if (builds.empty() && !failure_.empty() && (is_release || seen_.empty())) {
+      throw CannotMeasure(failure_);
+    }
+    if (builds.empty() && (!is_release || cuda.empty())) {
+      throw BadInput(fmt::format("there is no torch {}{}; the nearest are {}", wanted_.text(),
+                                 source_.empty() ? "" : " from " + source_,
+                                 join(neighbouring_versions(wanted_, versions_of(seen_)), ", ")));
+    }
+    if (!cuda.empty() && !newest_covered(Version(cuda), shelves_.known.cuda)) {
+      throw BadInput(
+          fmt::format("there is no CUDA {}; the nearest are {}, and torch {} comes with: {}", cuda,
+                      join(neighbouring_versions(Version(cuda), shelves_.known.cuda), ", "),
+                      wanted_.text(), join(builds, "; ")));
+    }
+    throw CannotRunHere(fmt::format(
+        "no index in reach has torch {} for {}{}; PERFREPRO_PIP_INDEX can name one that has",
+        wanted_.text(), cuda.empty() ? "the CPU" : "CUDA " + cuda,
+        builds.empty() ? "" : " (only " + join(builds, "; ") + ")"));
+  }
+
+ private:
+  [[nodiscard]] std::optional<Package> best_of(const Packages& packages, const Suits& suits) const {
+    const auto rank = [](const Package& package) {
+      return std::pair(Version(package.version), Version(package.cuda));
+    };
+    std::optional<Package> best;
+    for (const auto& package : packages) {
+      if (package.product != "torch" || !wanted_.covers(Version(package.version)) ||
+          (!source_.empty() && package.source != source_) || !suits(package)) {
+        continue;
+      }
+      if (!best || rank(*best) < rank(package)) best = package;
+    }
+    return best;
+  }
+
+  const TorchShelves& shelves_;
+  Version wanted_;
+  std::string source_;
+  Packages seen_;
+  std::string failure_;
+};
+
+}  // namespace
+
+bool is_package_of(const StackSpec& spec, const Package& package) {
+  const bool is_release = spec.origin == StackSpec::Origin::release;
+  if (package.product != (is_release ? "torch" : "cudnn") || spec.value(package.product).empty())
+    return false;
+  const std::string cuda = spec.value("cuda");
+  const bool has_its_cuda = cuda == kNoCuda
+                                ? package.cuda.empty() || package.source == "pip"
+                                : cuda.empty() || Version(cuda).covers(Version(package.cuda));
+  return Version(spec.value(package.product)).covers(Version(package.version)) &&
+         (has_its_cuda || !is_release) &&
+         (spec.value("source").empty() || spec.value("source") == package.source);
+}
+
+TorchShelves real_shelves(const KnownReleases& known) {
+  TorchShelves shelves{installed_packages(), {}, nullptr, known};
+  for (const char* source : {"conda", "pip"}) {
+    if (has_installer(source)) shelves.sources.emplace_back(source);
+  }
+  shelves.offered = [known](const std::string& source, const std::string& cuda) {
+    return offered_torch(source, cuda, known);
+  };
+  return shelves;
+}
+
+Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
+                       const TorchShelves& shelves) {
+  ReleaseSearch search(spec, shelves);
+  const std::string cuda = spec.value("cuda");
+  if (!cuda.empty() && cuda != kNoCuda) {
+    const auto found = search.find({cuda}, [&](const Package& package) {
+      return Version(cuda).covers(Version(package.cuda));
+    });
+    if (found) return *found;
+    search.explain_absence(cuda);
+  }
+  if (cuda.empty() && (gpu || spec.wants_gpu())) {
+    const auto found = search.find(
+        {shelves.known.wheel_cuda(Version(spec.value("torch")))}, [&](const Package& package) {
+          return !package.cuda.empty() &&
+                 (!gpu || !why_cuda_cannot_run(Version(package.cuda), gpu));
+        });
+    if (found) return *found;
+  }
+  // PyPI has only CUDA wheels for Linux, and they run on a CPU too.
+  const auto found = search.find(
+      {""}, [](const Package& package) { return package.cuda.empty() || package.source == "pip"; });
+  if (found) return *found;
+  search.explain_absence("");
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "machine/gpu.hpp"
+#include "matrix/install/known_releases.hpp"
+#include "matrix/install/package.hpp"
+#include "model/stack_text.hpp"
+
+namespace perfrepro {
+
+/// Whether an installed package is what a stack names; for `current,cudnn=9.14` that is a cuDNN.
+bool is_package_of(const StackSpec& spec, const Package& package);
+
+/// Where builds of torch come from.
+struct TorchShelves {
+  Packages installed;
+  /// The sources that have an installer on this machine, in order of preference.
+  Strings sources;
+  /// Takes a source, and a CUDA or "". May throw CannotMeasure.
+  std::function<Packages(const std::string&, const std::string&)> offered;
+  KnownReleases known;
+};
+
+TorchShelves real_shelves(const KnownReleases& known);
+
+/// The build that a `torch=...` stack means. It downloads nothing but indexes.
+///
+/// A stack that names no CUDA gets the newest build that fits `gpu`, and failing that one for the
+/// CPU. Throws BadInput with the nearest versions if there is no such release, and CannotRunHere if
+/// the release exists but no source that this machine reaches has it for that CUDA.
+Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
+                       const TorchShelves& shelves);
+
+}  // namespace perfrepro
