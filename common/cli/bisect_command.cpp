@@ -12,8 +12,20 @@
 namespace perfrepro {
 namespace {
 
+struct BisectArguments {
+  Strings operands;
+  MeasuringOptions measuring;
+  bool restart = false;
+
+  void declare(OptionList& list) {
+    list.operands("OPERANDS", operands, "WORKLOAD GOOD BAD");
+    measuring.declare(list);
+    list.flag("--restart", restart, "Forget the points of an interrupted search");
+  }
+};
+
 /// Where an unfinished search is kept. Anything that could change its points is in the name.
-fs::path unfinished_file(const Context& context, const Workload& workload,
+fs::path unfinished_file(const MeasuringContext& context, const Workload& workload,
                          const std::vector<StackPlan>& ends, const ReleaseAxis& axis,
                          const StackResolver& resolver) {
   Strings identity = workload.cases;
@@ -23,13 +35,14 @@ fs::path unfinished_file(const Context& context, const Workload& workload,
   identity.push_back(fmt::format(
       "{} {} {} {} {} {} {} {} {} {} {}", workload.name(), ends[0].spec.text, ends[1].spec.text,
       axis.stack_for(axis.releases.front()), axis.releases.back(), ends[1].device.text(),
-      context.arguments.threads, context.arguments.metric, context.tolerance.value_or(0),
+      context.options.device.threads, context.options.metric, context.tolerance.value_or(0),
       cpu_model(), resolver.gpu() ? resolver.gpu()->name : ""));
   return cache_folder() / "bisect" / (short_hash(join(identity, "\n")) + ".json");
 }
 
-void search_releases(const Context& context, Bisection& bisection) {
-  const Strings& operands = context.arguments.operands;
+void search_releases(const MeasuringContext& context, const BisectArguments& arguments,
+                     Bisection& bisection) {
+  const Strings& operands = arguments.operands;
   const Workload workload = context.single_workload(operands[0]);
   const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
   const auto ends = resolver.plan_together({operands[1], operands[2]});
@@ -41,7 +54,8 @@ void search_releases(const Context& context, Bisection& bisection) {
   };
 
   const fs::path unfinished = unfinished_file(context, workload, ends, axis, resolver);
-  if (fs::exists(unfinished) && !context.arguments.restart) {
+  std::error_code absent;
+  if (fs::exists(unfinished, absent) && !arguments.restart) {
     progress("resuming an interrupted search (--restart begins anew)");
     bisection = read_bisection(JsonNode::load(unfinished));
   }
@@ -55,22 +69,24 @@ void search_releases(const Context& context, Bisection& bisection) {
     return compare_plans(context, resolver, narrowed, plan_of(base), plan_of(candidate),
                          is_settled);
   };
+  bool can_resume = true;
   tools.on_progress = [&](const Bisection& so_far) {
-    write_json_file(unfinished, to_json(so_far));
+    can_resume =
+        can_resume && try_to_write("the search goes on, but cannot be resumed if it is interrupted",
+                                   [&] { write_json_file(unfinished, to_json(so_far)); });
   };
   tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
   continue_bisection(bisection, axis, tools);
-  fs::remove(unfinished);
+  fs::remove(unfinished, absent);
 }
 
-}  // namespace
-
-int bisect_command(const Context& context) {
-  if (context.arguments.operands.size() != 3) throw BadInput("bisect takes WORKLOAD GOOD BAD");
+int bisect_command(const CommandLine& typed, const BisectArguments& arguments) {
+  const MeasuringContext context(typed, arguments.measuring);
+  if (arguments.operands.size() != 3) throw BadInput("bisect takes WORKLOAD GOOD BAD");
   Bisection bisection;
   int status = kExitCannotMeasure;
   try {
-    search_releases(context, bisection);
+    search_releases(context, arguments, bisection);
     if (!bisection.first_bad.empty()) status = 0;
     if (exit_status(verdicts_of(*bisection.ends), /*strict=*/false) == kExitSkipped)
       status = kExitSkipped;
@@ -89,6 +105,12 @@ int bisect_command(const Context& context) {
   context.save(to_json(bisection));
   print(describe(bisection) + bisection.summary + '\n');
   return status;
+}
+
+}  // namespace
+
+Subcommand bisect_subcommand() {
+  return subcommand("bisect", "Find the release that brought BAD's slowdown", bisect_command);
 }
 
 }  // namespace perfrepro

@@ -5,17 +5,38 @@
 #include "support/progress.hpp"
 
 namespace perfrepro {
+namespace {
 
-int build_command(const Context& context) {
-  const Arguments& arguments = context.arguments;
-  const Workloads workloads = context.workloads(arguments.operands);
-  const StackResolver resolver = context.resolver({}, {arguments.stack});
+struct BuildArguments {
+  SelectionOptions selection;
+  ProjectOptions project;
+  DeviceOptions device;
+  PackageOptions packages;
+  bool force = false;
+  std::string link_into;
+
+  void declare(OptionList& list) {
+    selection.declare(list);
+    project.declare(list);
+    device.declare(list);
+    packages.declare(list);
+    list.flag("--force", force, kForceHelp);
+    list.text("--link-into", "DIR", link_into, "Put a link to each program here");
+  }
+};
+
+int build_command(const CommandLine& typed, const BuildArguments& arguments) {
+  const Context context(typed, arguments.project, arguments.device, arguments.packages);
+  const SelectionOptions& selection = arguments.selection;
+  const Workloads workloads = context.workloads(selection.workloads, selection.labels);
+  StackResolver resolver = context.resolver({}, {selection.stack});
+  if (arguments.force) resolver.ignore_gpu();
   std::optional<Stack> stack;
   try {
-    stack = provide_stack(resolver, resolver.plan(arguments.stack));
+    stack = provide_stack(resolver, resolver.plan(selection.stack));
   } catch (const CannotRunHere& error) {
     // Not a failure: a matrix is built as a whole on machines that can run only part of it.
-    print(fmt::format("{} is skipped: {}\n", arguments.stack, error.what()));
+    print(fmt::format("{} is skipped: {}\n", selection.stack, error.what()));
     return 0;
   }
   int status = 0;
@@ -39,6 +60,12 @@ int build_command(const Context& context) {
     print(shown.string() + '\n');
   }
   return status;
+}
+
+}  // namespace
+
+Subcommand build_subcommand() {
+  return subcommand("build", "Build repros for a stack, and print their programs", build_command);
 }
 
 }  // namespace perfrepro

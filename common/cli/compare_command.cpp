@@ -14,8 +14,17 @@
 namespace perfrepro {
 namespace {
 
-Comparison compare_files(const Context& context) {
-  const Strings& files = context.arguments.operands;
+struct CompareArguments {
+  Strings operands;
+  MeasuringOptions measuring;
+
+  void declare(OptionList& list) {
+    list.operands("OPERANDS", operands, "WORKLOAD BASE CANDIDATE, or two saved results");
+    measuring.declare(list);
+  }
+};
+
+Comparison compare_files(const MeasuringContext& context, const Strings& files) {
   for (const auto& file : files) {
     if (fs::exists(file) || ends_with(file, ".json")) continue;
     throw BadInput(
@@ -36,10 +45,11 @@ Comparison compare_files(const Context& context) {
   return comparison;
 }
 
-Comparison uncompared(const Context& context, const Workload& workload, const Fault& fault) {
+Comparison uncompared(const MeasuringContext& context, const Strings& operands,
+                      const Workload& workload, const Fault& fault) {
   Comparison comparison;
-  comparison.base.stack = context.arguments.operands[1];
-  comparison.candidate.stack = context.arguments.operands[2];
+  comparison.base.stack = operands[1];
+  comparison.candidate.stack = operands[2];
   comparison.metric = context.metric.value_or(Metric::wall);
   for (const auto& measurement : unmeasured(workload, fault)) {
     comparison.cases.push_back({measurement, measurement, fault.verdict, fault.reason});
@@ -47,23 +57,39 @@ Comparison uncompared(const Context& context, const Workload& workload, const Fa
   return comparison;
 }
 
-Comparison compare_stacks(const Context& context) {
-  const Strings& operands = context.arguments.operands;
+Comparison compare_stacks(const MeasuringContext& context, const Strings& operands) {
   const Workload workload = context.single_workload(operands[0]);
   const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
   try {
     const auto plans = resolver.plan_together({operands[1], operands[2]});
     return compare_plans(context, resolver, workload, plans[0], plans[1]);
   } catch (const CannotRunHere& error) {
-    return uncompared(context, workload, {Verdict::skipped, error.what()});
+    return uncompared(context, operands, workload, {Verdict::skipped, error.what()});
   } catch (const CannotMeasure& error) {
-    return uncompared(context, workload, {Verdict::error, error.what()});
+    return uncompared(context, operands, workload, {Verdict::error, error.what()});
   }
+}
+
+int compare_command(const CommandLine& typed, const CompareArguments& arguments) {
+  const MeasuringContext context(typed, arguments.measuring);
+  const std::size_t count = arguments.operands.size();
+  if (count != 2 && count != 3) {
+    throw BadInput("compare takes WORKLOAD BASE CANDIDATE, or two saved results");
+  }
+  Comparison comparison = count == 2 ? compare_files(context, arguments.operands)
+                                     : compare_stacks(context, arguments.operands);
+  context.stamp(comparison.provenance);
+  comparison.summary = summarize(comparison);
+  context.save(to_json(comparison));
+  print_for_ctest(ctest_tags(comparison));
+  print(describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)) +
+        comparison.summary + '\n');
+  return context.status(verdicts_of(comparison), comparison.provenance);
 }
 
 }  // namespace
 
-Comparison compare_plans(const Context& context, const StackResolver& resolver,
+Comparison compare_plans(const MeasuringContext& context, const StackResolver& resolver,
                          const Workload& workload, const StackPlan& base_plan,
                          const StackPlan& candidate_plan,
                          const std::function<bool(const ComparedCase&)>& is_settled) {
@@ -81,19 +107,8 @@ Comparison compare_plans(const Context& context, const StackResolver& resolver,
        context.metric.value_or(Metric::wall), context.tolerance, is_settled});
 }
 
-int compare_command(const Context& context) {
-  const std::size_t count = context.arguments.operands.size();
-  if (count != 2 && count != 3) {
-    throw BadInput("compare takes WORKLOAD BASE CANDIDATE, or two saved results");
-  }
-  Comparison comparison = count == 2 ? compare_files(context) : compare_stacks(context);
-  context.stamp(comparison.provenance);
-  comparison.summary = summarize(comparison);
-  context.save(to_json(comparison));
-  print_for_ctest(ctest_tags(comparison));
-  print(describe(comparison) + advise(comparison, context.invocation()) + comparison.summary +
-        '\n');
-  return context.status(verdicts_of(comparison), comparison.provenance);
+Subcommand compare_subcommand() {
+  return subcommand("compare", "Is CANDIDATE slower than BASE, and by how much", compare_command);
 }
 
 }  // namespace perfrepro

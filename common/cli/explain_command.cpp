@@ -12,8 +12,24 @@
 namespace perfrepro {
 namespace {
 
-void explain_workload(const Context& context, const Workload& workload, const Strings& names,
-                      Explanation& explanation) {
+struct ExplainArguments {
+  Strings operands;
+  MeasuringOptions measuring;
+  std::string stack = "current";
+  std::string output;
+  std::string snippet;
+
+  void declare(OptionList& list) {
+    list.operands("OPERANDS", operands, "WORKLOAD, then nothing, a STACK, or BASE CANDIDATE");
+    measuring.declare(list);
+    list.text("--stack", "STACK", stack, "The one stack, if none follows WORKLOAD");
+    list.text("-o,--output", "FILE", output, "Also write a bug report, as .md or .html");
+    list.text("--snippet", "FILE", snippet, "Where the snippet goes (default: the cache)");
+  }
+};
+
+void explain_workload(const MeasuringContext& context, const Workload& workload,
+                      const Strings& names, Explanation& explanation) {
   const StackResolver resolver = context.resolver({workload}, names);
   std::vector<Stack> stacks;
   std::vector<Program> programs;
@@ -39,19 +55,37 @@ void explain_workload(const Context& context, const Workload& workload, const St
            {}});
 }
 
-void keep_snippet(const Context& context, const Snippet& snippet) {
-  const std::string& asked = context.arguments.snippet;
+void keep_snippet(const Snippet& snippet, const std::string& asked) {
   const fs::path file =
       asked.empty() ? cache_folder() / "snippets" / ("snippet_" + short_hash(snippet.code) + ".py")
                     : fs::path(asked);
-  write_file_atomically(file, snippet.code);
-  print(fmt::format("the snippet is in {}\n", file.string()));
+  const auto attempt = asked.empty() ? try_to_write : try_to_write_requested;
+  const bool is_kept =
+      attempt("the snippet was not saved", [&] { write_file_atomically(file, snippet.code); });
+  print(is_kept ? fmt::format("the snippet is in {}\n", file.string())
+                : "the snippet is:\n" + snippet.code + '\n');
 }
 
-}  // namespace
+void save_and_print(const MeasuringContext& context, const ExplainArguments& arguments,
+                    const Explanation& explanation) {
+  const std::string saved = context.save(to_json(explanation));
+  print(describe(explanation));
+  if (explanation.snippet) keep_snippet(*explanation.snippet, arguments.snippet);
+  if (!arguments.output.empty()) {
+    Archive archive;
+    archive.add(explanation);
+    try_to_write_requested("the report was not written", [&] {
+      write_report(context, archive, context.metric.value_or(Metric::wall), arguments.output);
+    });
+  } else if (!saved.empty() && !explanation.ops.empty()) {
+    print(fmt::format("as a bug report: {}\n",
+                      shell_line({context.typed.program, "report", saved, "-o", "report.md"})));
+  }
+  print(explanation.summary + '\n');
+}
 
-int explain_command(const Context& context) {
-  const Arguments& arguments = context.arguments;
+int explain_command(const CommandLine& typed, const ExplainArguments& arguments) {
+  const MeasuringContext context(typed, arguments.measuring);
   if (arguments.operands.empty() || arguments.operands.size() > 3)
     throw BadInput("explain takes WORKLOAD, then one STACK or BASE and CANDIDATE");
   if (context.metric == Metric::memory || context.metric == Metric::first_call)
@@ -91,18 +125,7 @@ int explain_command(const Context& context) {
       summarize(explanation) + (fault && !explanation.case_name.empty()
                                     ? "; it stopped early: " + first_line(fault->reason)
                                     : "");
-  const std::string saved = context.save(to_json(explanation));
-  print(describe(explanation));
-  if (explanation.snippet) keep_snippet(context, *explanation.snippet);
-  if (!arguments.output.empty()) {
-    Archive archive;
-    archive.add(explanation);
-    write_report(context, archive);
-  } else if (!saved.empty() && !explanation.ops.empty()) {
-    print(fmt::format("as a bug report: {}\n",
-                      shell_line({arguments.program, "report", saved, "-o", "report.md"})));
-  }
-  print(explanation.summary + '\n');
+  save_and_print(context, arguments, explanation);
 
   // With one stack nothing is held to a limit, so --strict has nothing to fail.
   auto verdicts =
@@ -110,6 +133,13 @@ int explain_command(const Context& context) {
   std::replace(verdicts.begin(), verdicts.end(), Verdict::unchecked, Verdict::pass);
   if (fault) verdicts.push_back(fault->verdict);
   return context.status(verdicts, explanation.provenance);
+}
+
+}  // namespace
+
+Subcommand explain_subcommand() {
+  return subcommand("explain", "Find the op and the kernel, and the settings that cure it",
+                    explain_command);
 }
 
 }  // namespace perfrepro

@@ -14,10 +14,34 @@
 namespace perfrepro {
 namespace {
 
-Trace capture_workload(const Context& context, const std::string& argument) {
+struct ImportArguments {
+  Strings operands;
+  ProjectOptions project;
+  DeviceOptions device;
+  PackageOptions packages;
+  std::string output;
+  Strings only;
+  std::string json;
+  std::string stack = "current";
+
+  void declare(OptionList& list) {
+    list.operands("TRACE|FILE.py", operands,
+                  "A profiler trace with shapes (.json or .json.gz), or a Python workload");
+    project.declare(list);
+    list.required_text("-o,--output", "FILE", output, "The replay file, a .json");
+    list.texts("--only", "OP", only, "Keep just this op; * stands for any letters");
+    declare_json(list, json);
+    list.text("--stack", "STACK", stack, "Runs a Python file (default: current)");
+    device.declare_with_threads(list);
+    packages.declare(list);
+  }
+};
+
+Trace capture_workload(const Context& context, const std::string& argument,
+                       const std::string& stack_name) {
   const Workload workload = context.single_workload(argument);
-  const StackResolver resolver = context.resolver({workload}, {context.arguments.stack});
-  const Stack stack = provide_stack(resolver, resolver.plan(context.arguments.stack));
+  const StackResolver resolver = context.resolver({workload}, {stack_name});
+  const Stack stack = provide_stack(resolver, resolver.plan(stack_name));
   const Program program = prepare_programs(context.installation, stack, {workload}).front();
   program.require_ready();
   prepare_tracing(program, context.installation);
@@ -25,14 +49,14 @@ Trace capture_workload(const Context& context, const std::string& argument) {
   for (const auto& blank : program.blank_measurements(stack.device)) cases.push_back(blank.name);
   const FileLock lock = lock_device(stack.device, resolver.gpu());
   progress("recording one call of " + join(cases, ", "));
-  return TracingProcess(program, stack, context.measure_options({workload}, resolver, stack.device))
+  return TracingProcess(program, stack,
+                        context.default_measure_options({workload}, resolver, stack.device))
       .trace(cases, /*for_replay=*/true);
 }
 
-}  // namespace
-
-int import_command(const Context& context) {
-  const Arguments& arguments = context.arguments;
+int import_command(const CommandLine& typed, const ImportArguments& arguments) {
+  const Context context(typed, arguments.project, arguments.device, arguments.packages);
+  if (!arguments.json.empty()) require_writable(arguments.json);
   if (arguments.operands.size() != 1) throw BadInput("import takes one TRACE or FILE.py");
   const std::string& source = arguments.operands[0];
   const bool is_python =
@@ -49,8 +73,9 @@ int import_command(const Context& context) {
     throw BadInput("--json and -o must be two files");
   require_writable(arguments.output);
 
-  const Replay replay = replay_of(
-      is_python ? capture_workload(context, source) : read_trace(source), arguments.only, source);
+  const Replay replay =
+      replay_of(is_python ? capture_workload(context, source, arguments.stack) : read_trace(source),
+                arguments.only, source);
   write_replay(arguments.output, replay);
   const std::string summary =
       fmt::format("wrote {}: {}, covering {:.1f}% of the {} of {}", arguments.output,
@@ -68,7 +93,8 @@ int import_command(const Context& context) {
                    {"traced_ms", round_to_digits(replay.traced_ms, 4)},
                    {"distinct_ops", replay.ops.size()},
                    {"left_out", to_json(replay.left_out)}});
-    write_json_file(arguments.json, result);
+    try_to_write_requested("--json was not written",
+                           [&] { write_json_file(arguments.json, result); });
   }
   for (const auto& line : describe_left_out(replay)) print("left out: " + line + '\n');
   for (const auto& [key, value] : replay.settings)
@@ -81,6 +107,13 @@ int import_command(const Context& context) {
       "OP.\n" +
       summary + '\n');
   return 0;
+}
+
+}  // namespace
+
+Subcommand import_subcommand() {
+  return subcommand("import", "Make a replay file, which holds a model's ops and no data",
+                    import_command);
 }
 
 }  // namespace perfrepro

@@ -10,12 +10,29 @@
 namespace perfrepro {
 namespace {
 
+struct ListArguments {
+  SelectionOptions selection;
+  ProjectOptions project;
+  DeviceOptions device;
+  PackageOptions packages;
+  std::string json;
+
+  void declare(OptionList& list) {
+    selection.declare(list, "Default: every repro");
+    project.declare(list);
+    device.declare(list);
+    declare_json(list, json);
+    packages.declare(list);
+  }
+};
+
 /// Cases are known only to a built repro. Listing builds if it must, but installs nothing.
-std::vector<Program> programs_to_list(const Context& context, const Workloads& workloads) {
-  const StackResolver resolver = context.resolver({}, {context.arguments.stack});
+std::vector<Program> programs_to_list(const Context& context, const Workloads& workloads,
+                                      const std::string& stack) {
+  const StackResolver resolver = context.resolver({}, {stack});
   std::string why_not = "no LibTorch is installed yet; `perfrepro build` installs one";
   try {
-    const StackPlan plan = resolver.plan(context.arguments.stack);
+    const StackPlan plan = resolver.plan(stack);
     if (plan.is_on_disk()) {
       return prepare_programs(context.installation, resolver.provide(plan), workloads,
                               /*for_any_device=*/true);
@@ -33,16 +50,17 @@ std::vector<Program> programs_to_list(const Context& context, const Workloads& w
   return programs;
 }
 
-}  // namespace
-
-int list_command(const Context& context) {
-  Workloads workloads = context.workloads(context.arguments.operands);
-  if (context.arguments.operands.empty() && context.arguments.labels.empty()) {
+int list_command(const CommandLine& typed, const ListArguments& arguments) {
+  const Context context(typed, arguments.project, arguments.device, arguments.packages);
+  if (!arguments.json.empty()) require_writable(arguments.json);
+  const SelectionOptions& selection = arguments.selection;
+  Workloads workloads = context.workloads(selection.workloads, selection.labels);
+  if (selection.workloads.empty() && selection.labels.empty()) {
     workloads.clear();
     for (const auto& repro : context.known_repros()) workloads.push_back({repro});
   }
   Json repros = Json::array();
-  for (const auto& program : programs_to_list(context, workloads)) {
+  for (const auto& program : programs_to_list(context, workloads, selection.stack)) {
     const Declaration& repro = program.workload.declaration;
     print(fmt::format("{} [{}]{}{}\n", repro.name, join(repro.labels, ", "),
                       repro.summary.empty() ? "" : ": ", repro.summary));
@@ -62,11 +80,17 @@ int list_command(const Context& context) {
                       {"min_torch", repro.min_torch},
                       {"cases", cases}});
   }
-  if (!context.arguments.json.empty()) {
-    write_json_file(context.arguments.json,
+  if (!arguments.json.empty()) {
+    write_json_file(arguments.json,
                     {{"format", kResultFormat}, {"kind", "list"}, {"repros", repros}});
   }
   return 0;
+}
+
+}  // namespace
+
+Subcommand list_subcommand() {
+  return subcommand("list", "Show the repros and their cases, which builds them", list_command);
 }
 
 }  // namespace perfrepro

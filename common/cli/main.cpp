@@ -1,4 +1,4 @@
-#include <functional>
+#include <exception>
 
 #include "cli/commands.hpp"
 #include "support/errors.hpp"
@@ -9,15 +9,11 @@ namespace perfrepro {
 namespace {
 
 int dispatch(int argc, char** argv) {
-  static const std::map<std::string, int (*)(const Context&)> commands = {
-      {"list", list_command},       {"run", run_command_line},   {"record", record_command},
-      {"compare", compare_command}, {"bisect", bisect_command},  {"stacks", stacks_command},
-      {"build", build_command},     {"new", new_command},        {"report", report_command},
-      {"import", import_command},   {"explain", explain_command}};
-  auto parsed = parse_arguments(argc, argv);
-  if (const int* status = std::get_if<int>(&parsed)) return *status;
-  const Context context(std::get<Arguments>(std::move(parsed)));
-  return commands.at(context.arguments.command)(context);
+  return final_status(parse_and_run(
+      {run_subcommand(), record_subcommand(), compare_subcommand(), bisect_subcommand(),
+       explain_subcommand(), list_subcommand(), import_subcommand(), stacks_subcommand(),
+       build_subcommand(), report_subcommand(), new_subcommand()},
+      argc, argv));
 }
 
 int fail_with(int status, const std::exception& error) {
@@ -31,6 +27,7 @@ int fail_with(int status, const std::exception& error) {
 int main(int argc, char** argv) {
   using namespace perfrepro;
   catch_interrupts();
+  survive_closed_pipes();
   try {
     return dispatch(argc, argv);
   } catch (const BadInput& error) {

@@ -6,10 +6,22 @@
 #include "support/errors.hpp"
 
 namespace perfrepro {
+namespace {
 
-int new_command(const Context& context) {
-  if (context.arguments.operands.size() != 1) throw BadInput("new takes one NAME");
-  const std::string& name = context.arguments.operands[0];
+struct NewArguments {
+  Strings operands;
+  ProjectOptions project;
+
+  void declare(OptionList& list) {
+    list.operands("NAME", operands, "The repro's name");
+    project.declare(list);
+  }
+};
+
+int new_command(const CommandLine& typed, const NewArguments& arguments) {
+  const Context context(typed, arguments.project);
+  if (arguments.operands.size() != 1) throw BadInput("new takes one NAME");
+  const std::string& name = arguments.operands[0];
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_';
   };
@@ -39,5 +51,9 @@ int new_command(const Context& context) {
                     context.invocation().line({"run", in_checkout ? name : folder.string()})));
   return 0;
 }
+
+}  // namespace
+
+Subcommand new_subcommand() { return subcommand("new", "Start a repro of your own", new_command); }
 
 }  // namespace perfrepro

@@ -12,6 +12,31 @@
 namespace perfrepro {
 namespace {
 
+struct RecordArguments {
+  SelectionOptions selection;
+  MeasuringOptions measuring;
+  int processes = 0;
+  std::string from;
+  std::string reason;
+  bool local = false;
+  std::string relative_to;
+  std::optional<double> fixed_below;
+  bool exception = false;
+
+  void declare(OptionList& list) {
+    selection.declare(list);
+    measuring.declare(list, "The margin of the new limits");
+    list.count("--processes", processes, "Measure in this many (default 5)");
+    list.text("--from", "RESULT", from, "Take figures that were already measured");
+    list.text("--reason", "TEXT", reason, "Why a slowdown is accepted; it is kept");
+    list.flag("--local", local, "Replace the local baseline, outside the thresholds folder");
+    list.text("--relative-to", "CASE", relative_to, "Store a portable ratio to this case");
+    list.number("--fixed-below", "FIGURE", fixed_below,
+                "Mark a known slowdown that is fixed under this ratio, ms or MiB");
+    list.flag("--exception", exception, "Store a known slowdown of this stack alone");
+  }
+};
+
 constexpr int kRecordingProcesses = 5;
 
 struct Figures {
@@ -21,8 +46,7 @@ struct Figures {
   std::string file;
 };
 
-RecordRequest record_request(const Context& context) {
-  const Arguments& arguments = context.arguments;
+RecordRequest record_request(const MeasuringContext& context, const RecordArguments& arguments) {
   if ((arguments.exception || arguments.fixed_below) && trim(arguments.reason).empty()) {
     throw BadInput("a known slowdown needs --reason");
   }
@@ -41,9 +65,9 @@ RecordRequest record_request(const Context& context) {
           arguments.local};
 }
 
-Figures saved_figures(const Context& context) {
-  const JsonNode file = JsonNode::load(context.arguments.from);
-  Figures figures{{}, {}, context.arguments.from};
+Figures saved_figures(const RecordArguments& arguments) {
+  const JsonNode file = JsonNode::load(arguments.from);
+  Figures figures{{}, {}, arguments.from};
   if (result_kind(file) == "compare") {
     const Comparison comparison = read_comparison(file);
     figures.result.provenance = comparison.provenance;
@@ -55,7 +79,7 @@ Figures saved_figures(const Context& context) {
     figures.result = read_run_result(file);
   }
   Strings names;
-  const Strings& wanted = context.arguments.operands;
+  const Strings& wanted = arguments.selection.workloads;
   for (const auto& judged : figures.result.cases) {
     const std::string workload = workload_of(judged.name());
     add_once(names, workload);
@@ -71,8 +95,8 @@ Figures saved_figures(const Context& context) {
   return figures;
 }
 
-Figures measured_figures(const Context& context, Workloads workloads, const ThresholdStore& store) {
-  const Arguments& arguments = context.arguments;
+Figures measured_figures(const MeasuringContext& context, const RecordArguments& arguments,
+                         Workloads workloads, const ThresholdStore& store) {
   const Workloads asked = workloads;
   for (auto& workload : workloads) {
     const bool lacks_other =
@@ -84,7 +108,8 @@ Figures measured_figures(const Context& context, Workloads workloads, const Thre
   options.fewest_processes = arguments.processes > 0 ? arguments.processes : kRecordingProcesses;
   options.until_decided = false;
   options.with_device_times = !arguments.local && arguments.relative_to.empty();
-  Figures figures{measure_workloads(context, workloads, store, options), {}, {}};
+  Figures figures{
+      measure_workloads(context, arguments.selection.stack, workloads, store, options), {}, {}};
   figures.result.summary = summarize(figures.result);
   figures.file = context.save(to_json(figures.result));
   // Cases that were measured only because a ratio refers to them keep their limits.
@@ -109,27 +134,22 @@ void require_usable_ratio(const Figures& figures, const std::string& relative_to
   }
 }
 
-int store_figures(const Context& context, const Figures& figures, const ThresholdStore& store,
-                  const RecordRequest& request) {
-  const Environment& environment = figures.result.measured.environment;
-  const fs::path file = context.arguments.local       ? store.baseline_file(environment)
-                        : request.relative_to.empty() ? store.hardware_file(environment)
-                                                      : store.portable_file();
-  const FileLock lock(
-      cache_folder() / "locks" / short_hash(fs::weakly_canonical(fs::absolute(file)).string()),
-      "recording");
-  Thresholds thresholds = fs::exists(file) ? read_thresholds(file) : Thresholds{};
-  const auto changes = record_limits(thresholds, figures.result, figures.cases, request);
-  print(fmt::format("{}: {}\n\n{}", figures.result.measured.stack, environment.headline(),
-                    describe(changes)));
+std::string how_to_reuse(const Figures& figures) {
+  if (figures.file.empty()) return {};
+  return fmt::format(" (--from {} uses these figures again)", shell_line({figures.file}));
+}
 
-  std::size_t stored = 0;
-  std::size_t slowdowns = 0;
+std::size_t count_slowdowns(const std::vector<LimitChange>& changes) {
+  return std::count_if(changes.begin(), changes.end(), std::mem_fn(&LimitChange::is_slowdown));
+}
+
+std::size_t count_recorded(const std::vector<LimitChange>& changes) {
+  return std::count_if(changes.begin(), changes.end(), std::mem_fn(&LimitChange::is_recorded));
+}
+
+/// Prints the warnings about the cases that were asked for, and returns their exit status.
+int warn_about_cases(const Figures& figures) {
   std::vector<Verdict> verdicts;
-  for (const auto& change : changes) {
-    stored += change.left_out.empty() ? 1 : 0;
-    slowdowns += change.is_slowdown() ? 1 : 0;
-  }
   for (const auto& judged : figures.result.cases) {
     if (!contains(figures.cases, judged.name())) continue;
     verdicts.push_back(judged.measurement.fault ? judged.measurement.fault->verdict
@@ -138,36 +158,55 @@ int store_figures(const Context& context, const Figures& figures, const Threshol
       print(fmt::format("warning: {} was disturbed: {}\n", judged.name(), sign));
     }
   }
-  if (slowdowns > 0 && request.reason.empty()) {
-    throw BadInput(fmt::format(
-        "nothing was stored: accepting {} needs --reason TEXT{}", counted(slowdowns, "slowdown"),
-        figures.file.empty()
-            ? ""
-            : fmt::format(" (--from {} uses these figures again)", shell_line({figures.file}))));
+  return exit_status(verdicts, /*strict=*/false);
+}
+
+int store_figures(const Figures& figures, const ThresholdStore& store, RecordRequest request) {
+  const Environment& environment = figures.result.measured.environment;
+  const fs::path file = request.is_local              ? store.baseline_file(environment)
+                        : request.relative_to.empty() ? store.hardware_file(environment)
+                                                      : store.portable_file();
+  request.folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+  std::vector<LimitChange> changes;
+  const auto lacks_reason = [&] { return count_slowdowns(changes) > 0 && request.reason.empty(); };
+  // Nothing is printed under the lock: a slow reader would hold up every other recording.
+  const bool is_written = try_to_write_requested("nothing was stored" + how_to_reuse(figures), [&] {
+    update_thresholds(file, figures.result, [&](Thresholds& own) {
+      changes = record_limits(own, figures.result, figures.cases, request);
+      throw_if_interrupted();
+      return count_recorded(changes) > 0 && !lacks_reason();
+    });
+  });
+  print(is_written ? fmt::format("{}: {}\n\n{}", figures.result.measured.stack,
+                                 environment.headline(), describe(changes))
+                   : describe(figures.result));
+  const int status = warn_about_cases(figures);
+  if (!is_written) return status;
+  if (lacks_reason()) {
+    throw BadInput(fmt::format("nothing was stored: accepting {} needs --reason TEXT{}",
+                               counted(count_slowdowns(changes), "slowdown"),
+                               how_to_reuse(figures)));
   }
-  const int status = exit_status(verdicts, /*strict=*/false);
-  if (stored == 0) {
+  if (count_recorded(changes) == 0) {
     print("nothing was stored\n");
     return status == 0 ? kExitCannotMeasure : status;
   }
-  throw_if_interrupted();
-  write_thresholds(file, thresholds);
-  print(fmt::format("stored {} in {}\n", counted(stored, "limit"), file.string()));
+  print(fmt::format("stored {} in {}\n", counted(count_recorded(changes), "limit"), file.string()));
   return status;
 }
 
-}  // namespace
-
-int record_command(const Context& context) {
-  const RecordRequest request = record_request(context);
-  const bool measures = context.arguments.from.empty();
+int record_command(const CommandLine& typed, const RecordArguments& arguments) {
+  const MeasuringContext context(typed, arguments.measuring);
+  const RecordRequest request = record_request(context, arguments);
+  const bool measures = arguments.from.empty();
   const Workloads workloads =
-      measures ? context.workloads(context.arguments.operands) : Workloads{};
+      measures ? context.workloads(arguments.selection.workloads, arguments.selection.labels)
+               : Workloads{};
   const ThresholdStore store = context.thresholds(workloads, /*for_recording=*/true);
-  if (!context.arguments.local) require_writable(store.portable_file());
+  if (!arguments.local) require_writable(store.portable_file());
 
   const Figures figures =
-      measures ? measured_figures(context, workloads, store) : saved_figures(context);
+      measures ? measured_figures(context, arguments, workloads, store) : saved_figures(arguments);
   if (measures && figures.result.provenance.interrupted) {
     print(fmt::format("interrupted: no threshold was changed{}\n",
                       figures.file.empty() ? "" : ", and what was measured is in " + figures.file));
@@ -179,7 +218,13 @@ int record_command(const Context& context) {
     return status == 0 ? kExitCannotMeasure : status;
   }
   require_usable_ratio(figures, request.relative_to);
-  return store_figures(context, figures, store, request);
+  return store_figures(figures, store, request);
+}
+
+}  // namespace
+
+Subcommand record_subcommand() {
+  return subcommand("record", "Measure, and store thresholds", record_command);
 }
 
 }  // namespace perfrepro

@@ -10,31 +10,26 @@
 namespace perfrepro {
 namespace {
 
+struct ReportArguments {
+  Strings operands;
+  ProjectOptions project;
+  std::string output;
+  std::string metric;
+
+  void declare(OptionList& list) {
+    list.operands("RESULT", operands,
+                  "Result files, or folders of them (default: the local history)");
+    project.declare(list);
+    list.required_text("-o,--output", "FILE", output, "A .html or a .md file");
+    list.text("--metric", "NAME", metric, "The figure to follow over time (default wall)");
+  }
+};
+
 std::string ending_of(const fs::path& file) { return lower_case(file.extension().string()); }
 
-}  // namespace
-
-void require_report_file(const std::string& file) {
-  if (!contains(Strings{".html", ".htm", ".md"}, ending_of(file)))
-    throw BadInput(fmt::format("a report is a .html or a .md file, and '{}' is neither", file));
-  require_writable(file);
-}
-
-void write_report(const Context& context, const Archive& archive) {
-  const std::string& file = context.arguments.output;
-  Overview overview = arrange(archive, context.metric.value_or(Metric::wall));
-  if (!archive.left_out.empty())
-    overview.headline +=
-        fmt::format("; {} left out as unreadable", counted(archive.left_out.size(), "file"));
-  write_file_atomically(file, ending_of(file) == ".md"
-                                  ? markdown_report(overview)
-                                  : html_report(overview, context.installation.resources /
-                                                              "common" / "report" / "page"));
-  print(fmt::format("wrote {}: {}\n", file, overview.headline));
-}
-
-int report_command(const Context& context) {
-  const Arguments& arguments = context.arguments;
+int report_command(const CommandLine& typed, const ReportArguments& arguments) {
+  const Context context(typed, arguments.project);
+  const Metric metric = arguments.metric.empty() ? Metric::wall : parse_metric(arguments.metric);
   require_report_file(arguments.output);
   std::vector<fs::path> places(arguments.operands.begin(), arguments.operands.end());
   if (places.empty() && fs::exists(history_folder())) places = {history_folder()};
@@ -45,8 +40,33 @@ int report_command(const Context& context) {
                                arguments.operands.empty() ? "the history yet: try `perfrepro run`"
                                                           : join(arguments.operands, ", ")));
   }
-  write_report(context, archive);
+  write_report(context, archive, metric, arguments.output);
   return 0;
+}
+
+}  // namespace
+
+void require_report_file(const std::string& file) {
+  if (!contains(Strings{".html", ".htm", ".md"}, ending_of(file)))
+    throw BadInput(fmt::format("a report is a .html or a .md file, and '{}' is neither", file));
+  require_writable(file);
+}
+
+void write_report(const Context& context, const Archive& archive, Metric metric,
+                  const std::string& file) {
+  Overview overview = arrange(archive, metric);
+  if (!archive.left_out.empty())
+    overview.headline +=
+        fmt::format("; {} left out as unreadable", counted(archive.left_out.size(), "file"));
+  write_file_atomically(file, ending_of(file) == ".md"
+                                  ? markdown_report(overview)
+                                  : html_report(overview, context.installation.resources /
+                                                              "common" / "report" / "page"));
+  print(fmt::format("wrote {}: {}\n", file, overview.headline));
+}
+
+Subcommand report_subcommand() {
+  return subcommand("report", "Write results as one HTML or Markdown file", report_command);
 }
 
 }  // namespace perfrepro

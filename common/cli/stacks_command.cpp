@@ -15,6 +15,23 @@
 namespace perfrepro {
 namespace {
 
+struct StacksArguments {
+  Strings operands;
+  ProjectOptions project;
+  DeviceOptions device;
+  std::string json;
+  bool force = false;
+
+  void declare(OptionList& list) {
+    list.operands("OPERANDS", operands,
+                  "Nothing, `install STACK|TIER...`, or `remove STACK...|all`");
+    project.declare(list);
+    device.declare(list);
+    declare_json(list, json);
+    list.flag("--force", force, kForceHelp);
+  }
+};
+
 std::string state_of(const StackSpec& spec, const StackResolver& resolver,
                      const Packages& installed) {
   if (spec.wants_gpu()) {
@@ -41,7 +58,8 @@ std::string list_packages(const std::string& heading, const Packages& packages, 
   return packages.empty() ? "" : table.text() + '\n';
 }
 
-int show_stacks(const Context& context, const StackResolver& resolver) {
+int show_stacks(const Context& context, const StackResolver& resolver,
+                const std::string& json_file) {
   const Packages installed = installed_packages();
   Json json = {{"format", kResultFormat},
                {"kind", "stacks"},
@@ -69,7 +87,7 @@ int show_stacks(const Context& context, const StackResolver& resolver) {
   }
   std::string tables = list_packages("installed", installed, json["installed"]);
   tables += list_packages("unfinished", unfinished_packages(), json["unfinished"]);
-  if (!context.arguments.json.empty()) write_json_file(context.arguments.json, json);
+  if (!json_file.empty()) write_json_file(json_file, json);
   print(fmt::format("{}\n{}{} installed in {}\n", named.text(), tables,
                     counted(installed.size(), "package"), cache_folder().string()));
   return 0;
@@ -136,18 +154,26 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
   return 0;
 }
 
-}  // namespace
-
-int stacks_command(const Context& context) {
-  const Strings& operands = context.arguments.operands;
-  const StackResolver resolver = context.resolver({}, {});
-  if (operands.empty() || operands == Strings{"list"}) return show_stacks(context, resolver);
+int stacks_command(const CommandLine& typed, const StacksArguments& arguments) {
+  const Context context(typed, arguments.project, arguments.device);
+  if (!arguments.json.empty()) require_writable(arguments.json);
+  const Strings& operands = arguments.operands;
+  StackResolver resolver = context.resolver({}, {});
+  if (arguments.force) resolver.ignore_gpu();
+  if (operands.empty() || operands == Strings{"list"})
+    return show_stacks(context, resolver, arguments.json);
   const Strings actions = {"install", "remove"};
   if (!contains(actions, operands[0])) throw BadInput(unknown_name("action", operands[0], actions));
   const Strings names(operands.begin() + 1, operands.end());
   if (names.empty()) throw BadInput(fmt::format("stacks {} needs a STACK", operands[0]));
   return operands[0] == "install" ? install_stacks(resolver, names)
                                   : remove_stacks(context, resolver.matrix(), names);
+}
+
+}  // namespace
+
+Subcommand stacks_subcommand() {
+  return subcommand("stacks", "Show, install or remove stacks", stacks_command);
 }
 
 }  // namespace perfrepro

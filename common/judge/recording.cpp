@@ -1,6 +1,6 @@
 #include "judge/recording.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "judge/intervals.hpp"
 #include "model/stack_text.hpp"
@@ -44,20 +44,22 @@ double limit_for(double value, const Measurement& measurement, bool on_gpu,
   return limit_of_slow_host(measurement, request).value_or(limit_behind_gpu(value, measurement));
 }
 
-std::string why_left_out(const Measurement& measurement, const Numbers& values,
-                         const RecordRequest& request) {
-  if (const auto& fault = measurement.fault) {
-    return name_of(fault->verdict) + ": " + first_line(fault->reason);
-  }
-  if (!measurement.check) return "its result was not checked";
-  if (values.size() < kFewestProcesses) {
-    return fmt::format("measured in {}, where a limit needs {}", counted(values.size(), "process"),
-                       kFewestProcesses);
-  }
-  if (request.relative_to.empty() && request.metric == Metric::wall && measurement.launch_bound()) {
-    return "launch-bound, so its latency follows the host: use --relative-to";
-  }
-  return {};
+std::optional<Omission> omission_of(const Measurement& measurement, const Numbers& values,
+                                    const RecordRequest& request) {
+  if (measurement.fault) return Omission::fault;
+  if (!measurement.check) return Omission::unchecked;
+  if (values.size() < kFewestProcesses) return Omission::too_few_processes;
+  if (request.relative_to.empty() && request.metric == Metric::wall && measurement.launch_bound())
+    return Omission::launch_bound;
+  return std::nullopt;
+}
+
+/// A relative path holds in every checkout. It always has a folder, since a bare name matches any.
+fs::path path_to_store(const fs::path& path, const RecordRequest& request) {
+  if (request.is_local || path.empty()) return path;
+  const fs::path relative = path.lexically_relative(request.folder);
+  if (relative.empty()) return path.filename();
+  return relative.has_parent_path() ? relative : "." / relative;
 }
 
 /// Names the stack by what it loaded and what it set, since `current` will be another one later.
@@ -115,10 +117,11 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
   if (stored != thresholds.end()) change.old_limit = stored->limit;
   const Numbers values = under == nullptr ? measurement.values(request.metric)
                                           : ratios_by_round(measurement, *under, request.metric);
-  change.left_out = why_left_out(measurement, values, request);
-  if (request.as_exception && !change.old_limit)
-    change.left_out = "it has no limit to be excepted from";
-  if (!change.left_out.empty()) return change;
+  change.fault = measurement.fault;
+  change.processes = values.size();
+  change.omission = omission_of(measurement, values, request);
+  if (request.as_exception && !change.old_limit) change.omission = Omission::no_limit_to_except;
+  if (change.omission) return change;
 
   change.limit.measured = median_interval(values);
   const double value = change.limit.measured.estimate;
@@ -126,7 +129,7 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
       round_up_to_digits(limit_for(value, measurement, environment.on_gpu(), request), 3);
   if (stored == thresholds.end()) stored = thresholds.insert(stored, fresh);
   const fs::path path = lookup(result.workload_files, workload_of(measurement.name));
-  stored->workload_file = request.is_local ? path : path.filename();
+  stored->workload_file = path_to_store(path, request);
   if (request.as_exception) {
     store_exception(*stored, lasting_name(result.measured), request, change);
   } else {
@@ -149,11 +152,12 @@ std::vector<LimitChange> record_limits(Thresholds& thresholds, const RunResult& 
   for (const auto& measurement : measurements) {
     if (!contains(cases, measurement.name) || &measurement == under) continue;
     if (!request.relative_to.empty() && (under == nullptr || under->fault)) {
-      changes.push_back({{}, measurement.name, {}, request.relative_to + " was not measured"});
+      changes.push_back({{}, measurement.name, {}, Omission::other_case_unmeasured});
+      changes.back().limit.relative_to = request.relative_to;
       continue;
     }
     changes.push_back(record_case(thresholds, result, measurement, under, request));
-    if (!changes.back().left_out.empty() || !limit_of_slow_host(measurement, request)) continue;
+    if (changes.back().omission || !limit_of_slow_host(measurement, request)) continue;
     // So wide a limit would let slower kernels through.
     RecordRequest on_device = request;
     on_device.metric = Metric::device;

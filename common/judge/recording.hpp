@@ -18,6 +18,18 @@ struct RecordRequest {
   std::string reason = {};
   /// For the local baseline, which may hold paths.
   bool is_local = false;
+  /// The thresholds folder, as a canonical path. A workload's path is stored relative to it.
+  fs::path folder = {};
+};
+
+/// Why a case was not recorded.
+enum class Omission {
+  fault,
+  unchecked,
+  too_few_processes,
+  launch_bound,
+  no_limit_to_except,
+  other_case_unmeasured
 };
 
 struct LimitChange {
@@ -25,15 +37,19 @@ struct LimitChange {
   LimitResult limit;
   std::string case_name;
   std::optional<double> old_limit = {};
-  /// If not empty, why the case was not recorded.
-  std::string left_out = {};
+  std::optional<Omission> omission = {};
+  /// What an omission rests on.
+  std::optional<Fault> fault = {};
+  std::size_t processes = 0;
 
+  [[nodiscard]] bool is_recorded() const { return !omission; }
   [[nodiscard]] bool is_slowdown() const {
-    return left_out.empty() && old_limit && limit.measured.estimate > *old_limit;
+    return is_recorded() && old_limit && limit.measured.estimate > *old_limit;
   }
 };
 
 /// Puts limits for the named cases of a result into `thresholds`, and says what changed.
+/// `thresholds` must hold none of another workload with the same name.
 std::vector<LimitChange> record_limits(Thresholds& thresholds, const RunResult& result,
                                        const Strings& cases, const RecordRequest& request);
 

@@ -144,17 +144,28 @@ Json threshold_json(const Threshold& threshold) {
 
 }  // namespace
 
+bool add_if_new(Thresholds& thresholds, const Threshold& threshold) {
+  const auto same = [&](const auto& other) { return other.limits_the_same_as(threshold); };
+  if (std::any_of(thresholds.begin(), thresholds.end(), same)) return false;
+  thresholds.push_back(threshold);
+  return true;
+}
+
 Thresholds read_thresholds(const fs::path& file) {
   const JsonNode root = JsonNode::load_edited(file);
   if (root.find("format")) root.require_format(kThresholdsFormat);  // before keys that may be new
   root.allow_only({"format", "thresholds"});
   root.require_format(kThresholdsFormat);
+  const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
   Thresholds thresholds;
   for (const auto& node : root.at("thresholds").items()) {
     Threshold threshold = read_threshold(node, file.filename() == kPortableFile);
     threshold.source = file.filename().string();
+    threshold.folder = folder;
     for (const auto& earlier : thresholds) {
-      if (!earlier.limits_the_same_as(threshold)) continue;
+      if (!earlier.limits_the_same_as(threshold) ||
+          earlier.workload_file != threshold.workload_file)
+        continue;
       node.at("case").fail(fmt::format("{} already has this threshold", threshold.case_name));
     }
     thresholds.push_back(std::move(threshold));
@@ -164,7 +175,8 @@ Thresholds read_thresholds(const fs::path& file) {
 
 void write_thresholds(const fs::path& file, Thresholds thresholds) {
   const auto order = [](const Threshold& threshold) {
-    return std::tie(threshold.case_name, threshold.metric, threshold.device, threshold.relative_to);
+    return std::tie(threshold.case_name, threshold.metric, threshold.device, threshold.relative_to,
+                    threshold.workload_file);
   };
   std::sort(thresholds.begin(), thresholds.end(),
             [&](const auto& left, const auto& right) { return order(left) < order(right); });

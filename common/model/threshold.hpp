@@ -39,8 +39,8 @@ struct Threshold {
   };
 
   std::string case_name;
-  /// For a workload that is given by its path, and so is in no catalogue: its file's name, or in a
-  /// local baseline its whole path.
+  /// For a workload that is given by its path, and so is in no catalogue: that path, relative to
+  /// the thresholds folder, or whole in a local baseline. A bare file name holds in any folder.
   std::string workload_file;
   Metric metric = Metric::wall;
   /// For a ratio: the case below the line, and "cpu", "cuda", or empty for both.
@@ -57,13 +57,10 @@ struct Threshold {
 
   /// Where it was read, for results and for error messages.
   std::string source;
+  fs::path folder;
   std::optional<JsonNode> origin;
 
   [[nodiscard]] bool is_ratio() const { return !relative_to.empty(); }
-  /// Many people's files are named model.py, and one's baseline says nothing of another.
-  [[nodiscard]] bool is_baseline_of_other_than(const std::string& path) const {
-    return starts_with(workload_file, "/") && workload_file != path;
-  }
   [[nodiscard]] bool limits_the_same_as(const Threshold& other) const {
     return case_name == other.case_name && metric == other.metric &&
            relative_to == other.relative_to && device == other.device;
@@ -71,6 +68,9 @@ struct Threshold {
 };
 
 using Thresholds = std::vector<Threshold>;
+
+/// Adds the threshold unless one of these limits the same thing, and says whether it did.
+bool add_if_new(Thresholds& thresholds, const Threshold& threshold);
 
 constexpr int kThresholdsFormat = 1;
 constexpr const char* kPortableFile = "portable.json";

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/warnings.hpp"
 #include "support/files.hpp"
 
 namespace perfrepro {
@@ -37,6 +38,10 @@ class CaseTags {
     if (!reason.empty()) add("text/string", "reason", reason);
   }
 
+  void warnings(const Strings& lines) {
+    if (!lines.empty()) add("text/string", "warnings", join(lines, "; "));
+  }
+
  private:
   void add(const char* type, const std::string& what, const std::string& value) {
     output_ += fmt::format("<CTestMeasurement type=\"{}\" name=\"{}\">{}</CTestMeasurement>\n",
@@ -70,7 +75,9 @@ std::string ctest_tags(const RunResult& result) {
       tags.number("limit_" + ratio, limit.limit);
     }
     tags.verdict(judged.verdict, judged.reason);
+    tags.warnings(warnings_about(judged));
   }
+  CaseTags(output, "result").warnings(warnings_about(result));
   return output;
 }
 
@@ -88,7 +95,9 @@ std::string ctest_tags(const Comparison& comparison) {
       tags.number("limit_" + name, 1 + comparison.tolerance);
     }
     tags.verdict(compared.verdict, compared.reason);
+    tags.warnings(warnings_about(compared));
   }
+  CaseTags(output, "result").warnings(warnings_about(comparison));
   return output;
 }
 

@@ -9,6 +9,7 @@
 #include "report/explanation_text.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
+#include "report/warnings.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -45,13 +46,14 @@ Json series_data(std::size_t column, const Series& series, Metric metric) {
   Json data = {{"column", column}, {"points", Json::array()}, {"moves", Json::array()}};
   for (const auto& observation : series.measured)
     data["points"].push_back(point_data(observation, metric));
-  for (const auto& move : series.moves) {
+  for (const auto& move : series.trend.moves) {
     data["moves"].push_back({{"index", move.index},
                              {"ratio", format_ratio(move.ratio.estimate)},
                              {"interval", interval_cell(move.ratio)},
                              {"changes", changes_at(series, move)}});
   }
-  if (series.step_from_previous) data["step"] = format_ratio(series.step_from_previous->estimate);
+  if (series.trend.step_from_previous)
+    data["step"] = format_ratio(series.trend.step_from_previous->estimate);
   const Measurement& last = *series.measured.back().measurement;
   for (const Metric each : kMetrics) data["figures"].push_back(figure_cell(last, each));
   data["remarks"] = last.disturbances();
@@ -62,7 +64,7 @@ Json series_data(std::size_t column, const Series& series, Metric metric) {
 }
 
 Json outcome_data(const Outcome& outcome, const Overview& overview) {
-  Json data = {{"case", outcome.case_name},
+  Json data = {{"case", outcome.label},
                {"column", outcome.column},
                {"verdict", name_of(outcome.verdict)},
                {"reason", outcome.reason},
@@ -78,6 +80,15 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
   return data;
 }
 
+Json warnings_data(const Overview& overview) {
+  std::vector<Strings> rows;
+  for (const auto& warnings : warnings_in(overview)) {
+    const std::string against = warnings.base == nullptr ? "" : " against " + warnings.base->stack;
+    for (const auto& line : warnings.lines) add_once(rows, {warnings.stack->stack + against, line});
+  }
+  return rows;
+}
+
 Json page_data(const Overview& overview) {
   Json data = {{"headline", overview.headline},
                {"metric", words_for(overview.metric)},
@@ -85,6 +96,7 @@ Json page_data(const Overview& overview) {
                {"version", PERFREPRO_VERSION},
                {"differences", overview.environment_rows(/*only_differing=*/true)},
                {"environments", overview.environment_rows(/*only_differing=*/false)}};
+  data["warnings"] = warnings_data(overview);
   for (const char* list : {"columns", "outcomes", "cases", "bisections", "explanations"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {

@@ -7,6 +7,7 @@
 #include "report/explanation_text.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
+#include "report/warnings.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -55,10 +56,21 @@ std::string findings_section(const Overview& overview) {
     if (!outcome.needs_attention()) continue;
     const std::string against =
         outcome.comparison == nullptr ? "" : " against " + portable_stack(outcome.comparison->base);
-    rows.push_back({outcome.case_name, column_name(overview, outcome.column) + against,
+    rows.push_back({outcome.label, column_name(overview, outcome.column) + against,
                     name_of(outcome.verdict), anonymous(first_line(outcome.reason))});
   }
   return section("Regressions and failures", {"Case", "Stack", "Verdict", "Evidence"}, rows);
+}
+
+std::string warnings_section(const Overview& overview) {
+  std::vector<Strings> rows;
+  for (const auto& warnings : warnings_in(overview)) {
+    const std::string against =
+        warnings.base == nullptr ? "" : " against " + portable_stack(*warnings.base);
+    for (const auto& line : warnings.lines)
+      add_once(rows, {portable_stack(*warnings.stack) + against, anonymous(line)});
+  }
+  return section("Warnings and notes", {"Stack", "Remark"}, rows);
 }
 
 std::string runs_section(const Overview& overview) {
@@ -66,7 +78,7 @@ std::string runs_section(const Overview& overview) {
   for (const auto& outcome : overview.outcomes) {
     if (outcome.judged == nullptr) continue;
     const RunCase& judged = *outcome.judged;
-    Strings row = {judged.name(), column_name(overview, outcome.column)};
+    Strings row = {outcome.label, column_name(overview, outcome.column)};
     for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
     const bool skipped = judged.verdict == Verdict::skipped;
     row.insert(row.end(), {judged.limits.empty() ? "" : limit_cell(judged.limits[0]),
@@ -88,7 +100,7 @@ std::string comparisons_section(const Overview& overview) {
     const Comparison& comparison = *outcome.comparison;
     const ComparedCase& compared = *outcome.compared;
     rows.push_back(
-        {compared.name(), portable_stack(comparison.base), portable_stack(comparison.candidate),
+        {outcome.label, portable_stack(comparison.base), portable_stack(comparison.candidate),
          fmt::format("{}: {} to {}", words_for(comparison.metric),
                      figure_cell(compared.base, comparison.metric),
                      figure_cell(compared.candidate, comparison.metric)),
@@ -108,7 +120,7 @@ std::string moves_section(const Overview& overview) {
   std::vector<Strings> rows;
   for (const auto& [name, columns] : overview.cases) {
     for (const auto& [column, series] : columns) {
-      for (const auto& move : series.moves) {
+      for (const auto& move : series.trend.moves) {
         rows.push_back({series.measured[move.index].provenance->started.substr(0, 10), name,
                         column_name(overview, column), format_ratio(move.ratio.estimate),
                         anonymous(changes_at(series, move))});
@@ -216,7 +228,7 @@ std::string markdown_text(const std::string& text) {
 
 std::string markdown_report(const Overview& overview) {
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
-         findings_section(overview) + explanations_section(overview) +
+         findings_section(overview) + warnings_section(overview) + explanations_section(overview) +
          bisections_section(overview) + comparisons_section(overview) + runs_section(overview) +
          moves_section(overview) + commands_section(overview) + environments_section(overview) +
          fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",

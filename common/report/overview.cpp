@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "judge/compare_rule.hpp"
+#include "report/case_labels.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
@@ -12,15 +12,27 @@
 namespace perfrepro {
 namespace {
 
+/// The same command, typed in two folders, may be about two files.
+StringMap workload_files_of(const Bisection& bisection) {
+  return bisection.ends ? bisection.ends->workload_files : StringMap{};
+}
+
+StringMap workload_files_of(const Explanation& explanation) {
+  if (explanation.comparison) return explanation.comparison->workload_files;
+  return explanation.run ? explanation.run->workload_files : StringMap{};
+}
+
 class Arranger {
  public:
-  Arranger(const Archive& archive, Metric metric) : archive_(archive) { overview_.metric = metric; }
+  Arranger(const Archive& archive, Metric metric) : archive_(archive), labels_(archive) {
+    overview_.metric = metric;
+  }
 
   Overview arrange() && {
     find_columns();
     for (const auto& run : archive_.runs) add_run(run);
     for (const auto& comparison : archive_.comparisons) add_comparison(comparison);
-    for (auto& [name, columns] : overview_.cases) analyse(columns);
+    for (auto& [name, columns] : overview_.cases) add_trends(columns);
     collect_outcomes();
     overview_.bisections = latest_of_each_command(archive_.bisections);
     overview_.explanations = latest_of_each_command(archive_.explanations);
@@ -33,8 +45,9 @@ class Arranger {
 
   template <class Result>
   static std::vector<const Result*> latest_of_each_command(const std::vector<Result>& results) {
-    std::map<Strings, const Result*> by_command;
-    for (const auto& result : results) by_command[result.provenance.command] = &result;
+    std::map<std::pair<Strings, StringMap>, const Result*> by_command;
+    for (const auto& result : results)
+      by_command[{result.provenance.command, workload_files_of(result)}] = &result;
     std::vector<const Result*> latest;
     latest.reserve(by_command.size());
     for (const auto& [command, result] : by_command) latest.push_back(result);
@@ -75,8 +88,8 @@ class Arranger {
       column_of_[key_of(*columns[index].stack)] = index;
   }
 
-  void observe(std::size_t column, const Observation& observation) {
-    Series& series = overview_.cases[observation.measurement->name][column];
+  void observe(const std::string& label, std::size_t column, const Observation& observation) {
+    Series& series = overview_.cases[label][column];
     // Comparisons fill in only where no run has measured: they leave decided cases out early.
     if (observation.judged == nullptr && series.latest.judged != nullptr) return;
     series.latest = observation;
@@ -89,7 +102,8 @@ class Arranger {
     const std::size_t column = column_of_.at(key_of(run.measured));
     for (const auto& judged : run.cases) {
       if (judged.measurement.samples.empty() && !judged.measurement.fault) continue;  // interrupted
-      observe(column, {&run.provenance, &run.measured, &judged.measurement, &judged, &run});
+      observe(labels_.of(run.workload_files, judged.name()), column,
+              {&run.provenance, &run.measured, &judged.measurement, &judged, &run});
     }
   }
 
@@ -97,9 +111,11 @@ class Arranger {
     const std::size_t base = column_of_.at(key_of(comparison.base));
     const std::size_t candidate = column_of_.at(key_of(comparison.candidate));
     for (const auto& compared : comparison.cases) {
+      const std::string label = labels_.of(comparison.workload_files, compared.name());
       if (compared.ratio && comparison.side_by_side) {
-        observe(base, {&comparison.provenance, &comparison.base, &compared.base});
-        observe(candidate, {&comparison.provenance, &comparison.candidate, &compared.candidate});
+        observe(label, base, {&comparison.provenance, &comparison.base, &compared.base});
+        observe(label, candidate,
+                {&comparison.provenance, &comparison.candidate, &compared.candidate});
       }
       // What was broken off undecided must not hide an earlier verdict.
       if (comparison.provenance.interrupted && compared.verdict == Verdict::inconclusive) continue;
@@ -109,33 +125,26 @@ class Arranger {
                              format_ratio(compared.ratio->estimate),
                              format_ratio(compared.ratio->low), format_ratio(compared.ratio->high));
       }
-      compared_[{compared.name(), candidate, base}] = {
-          compared.name(),        candidate,   compared.verdict, reason,
-          &comparison.provenance, &comparison, &compared};
+      compared_[{label, candidate, base}] = {compared.name(),  label,    candidate,
+                                             compared.verdict, reason,   &comparison.provenance,
+                                             &comparison,      &compared};
     }
   }
 
-  void analyse(std::map<std::size_t, Series>& columns) const {
+  void add_trends(std::map<std::size_t, Series>& columns) const {
     throw_if_interrupted();
-    const Series* previous = nullptr;
-    for (auto& [column, series] : columns) {
-      if (series.measured.empty()) continue;
-      const Observation& last = series.measured.back();
-      const double tolerance = default_tolerance(last.stack->environment.on_gpu());
-      std::vector<Numbers> runs;
-      for (const auto& observation : series.measured)
-        runs.push_back(observation.measurement->values(overview_.metric));
-      series.moves = find_change_points(runs, tolerance);
-      if (previous != nullptr &&
-          key_of(*previous->measured.back().stack).first == key_of(*last.stack).first) {
-        const ComparedCase step =
-            compare_case(*previous->measured.back().measurement, *last.measurement,
-                         {overview_.metric, tolerance, columns.size()});
-        if (step.verdict == Verdict::slower || step.verdict == Verdict::faster)
-          series.step_from_previous = step.ratio;
+    std::vector<CaseHistory> histories;
+    for (const auto& [column, series] : columns) {
+      CaseHistory history{overview_.columns[column].hardware};
+      for (const auto& observation : series.measured) {
+        history.on_gpu = observation.stack->environment.on_gpu();
+        history.runs.push_back(observation.measurement);
       }
-      previous = &series;
+      histories.push_back(std::move(history));
     }
+    const std::vector<Trend> trends = find_trends(histories, overview_.metric);
+    auto trend = trends.begin();
+    for (auto& [column, series] : columns) series.trend = *trend++;
   }
 
   void collect_outcomes() {
@@ -144,8 +153,8 @@ class Arranger {
       for (const auto& [column, series] : columns) {
         const RunCase* judged = series.latest.judged;
         if (judged == nullptr) continue;
-        all.push_back({name, column, judged->verdict, judged->reason, series.latest.provenance,
-                       nullptr, nullptr, judged, series.latest.run});
+        all.push_back({judged->name(), name, column, judged->verdict, judged->reason,
+                       series.latest.provenance, nullptr, nullptr, judged, series.latest.run});
       }
     }
     for (const auto& [key, outcome] : compared_) all.push_back(outcome);
@@ -153,14 +162,14 @@ class Arranger {
     // A workload that failed as a whole is no news once its cases have been measured since.
     std::map<std::pair<std::string, std::size_t>, std::string> last_measured;
     for (const auto& outcome : all) {
-      if (!includes(outcome.case_name, "/")) continue;
-      std::string& last = last_measured[{workload_of(outcome.case_name), outcome.column}];
+      if (!includes(outcome.label, "/")) continue;
+      std::string& last = last_measured[{workload_of(outcome.label), outcome.column}];
       last = std::max(last, outcome.provenance->started);
     }
     std::copy_if(
         all.begin(), all.end(), std::back_inserter(overview_.outcomes),
         [&](const Outcome& outcome) {
-          return last_measured[{outcome.case_name, outcome.column}] <= outcome.provenance->started;
+          return last_measured[{outcome.label, outcome.column}] <= outcome.provenance->started;
         });
     std::stable_sort(overview_.outcomes.begin(), overview_.outcomes.end(),
                      [](const auto& left, const auto& right) {
@@ -188,6 +197,7 @@ class Arranger {
   }
 
   const Archive& archive_;
+  CaseLabels labels_;
   Overview overview_;
   StringMap last_hardware_;
   std::map<ColumnKey, std::size_t> column_of_;

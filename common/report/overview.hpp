@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "judge/change_points.hpp"
+#include "judge/trends.hpp"
 #include "model/files/archive.hpp"
 
 /// An archive arranged for reading. It points into the archive, which must outlive it.
@@ -31,9 +31,7 @@ struct Series {
   Observation latest;
   /// Those that have figures, oldest first.
   std::vector<Observation> measured;
-  std::vector<ChangePoint> moves;
-  /// Against the column before it on the same hardware, where the difference is clear.
-  std::optional<Interval> step_from_previous;
+  Trend trend;
 };
 
 /// What differs between the environments on the two sides of a move, in words.
@@ -42,6 +40,8 @@ std::string changes_at(const Series& series, const ChangePoint& move);
 /// The latest verdict on a case in a column, from a run or from a comparison.
 struct Outcome {
   std::string case_name;
+  /// The name to show; see CaseLabels.
+  std::string label;
   std::size_t column = 0;
   Verdict verdict = Verdict::unchecked;
   std::string reason;
@@ -62,7 +62,7 @@ struct Overview {
   Metric metric = Metric::wall;
   /// By hardware, then from the oldest versions to the newest.
   std::vector<Column> columns;
-  /// By case, then by column.
+  /// By the case's label, then by column.
   std::map<std::string, std::map<std::size_t, Series>> cases;
   /// The most severe first.
   std::vector<Outcome> outcomes;

@@ -2,49 +2,44 @@
 
 #include <fmt/format.h>
 
+#include "judge/intervals.hpp"
 #include "report/table.hpp"
+#include "report/warnings.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
 
-/// Says each remark once, after the cases that it is about.
-class Remarks {
- public:
-  void add(const std::string& name, const std::string& remark) {
-    add_once(order_, remark);
-    add_once(names_[remark], name);
-  }
+template <class Case>
+Strings reason_of(const Case& judged) {
+  if (judged.reason.empty()) return {};
+  return {name_of(judged.verdict) + ": " + judged.reason};
+}
 
-  void add_doubts_about(const Measurement& measurement) {
-    for (const auto& sign : measurement.disturbances()) add(measurement.name, "disturbed: " + sign);
-    if (measurement.check && measurement.check->reference.empty()) {
-      add(measurement.name, "the result has no reference: " + measurement.check->reason);
-    }
-  }
+std::string hanging_lines(const Strings& lines) {
+  std::string text;
+  for (const auto& line : lines) text += hanging(line) + '\n';
+  return text;
+}
 
-  template <class Case>
-  void add_reason_of(const Case& judged) {
-    if (!judged.reason.empty()) add(judged.name(), name_of(judged.verdict) + ": " + judged.reason);
+std::string why_not_recorded(const LimitChange& change) {
+  switch (change.omission.value()) {
+    case Omission::fault:
+      return name_of(change.fault->verdict) + ": " + first_line(change.fault->reason);
+    case Omission::unchecked:
+      return "its result was not checked";
+    case Omission::too_few_processes:
+      return fmt::format("measured in {}, where a limit needs {}",
+                         counted(change.processes, "process"), kFewestProcesses);
+    case Omission::launch_bound:
+      return "launch-bound, so its latency follows the host: use --relative-to";
+    case Omission::no_limit_to_except:
+      return "it has no limit to be excepted from";
+    case Omission::other_case_unmeasured:
+      return change.limit.relative_to + " was not measured";
   }
-
-  [[nodiscard]] std::string text() const {
-    std::string lines;
-    for (const auto& remark : order_) {
-      const Strings& names = names_.at(remark);
-      const std::string subject =
-          names.size() <= 2
-              ? join(names, " and ")
-              : fmt::format("{} and {}", names[0], counted(names.size() - 1, "other case"));
-      lines += hanging(fmt::format("{}: {}", subject, remark)) + '\n';
-    }
-    return lines;
-  }
-
- private:
-  Strings order_;
-  std::map<std::string, Strings> names_;
-};
+  return {};
+}
 
 std::string note_lines(const Strings& notes) {
   std::string lines;
@@ -112,30 +107,25 @@ std::string describe(const RunResult& result) {
       phases += fmt::format("{} by phase: {}\n", judged.name(), cell);
     }
     if (const auto cell = notes_cell(judged.measurement); !cell.empty())
-      remarks.add(judged.name(), cell);
-    remarks.add_reason_of(judged);
-    remarks.add_doubts_about(judged.measurement);
+      remarks.add(judged.name(), {cell});
+    remarks.add(judged.name(), reason_of(judged));
+    remarks.add(judged.name(), warnings_about(judged));
   }
   return paragraphs(
       {fmt::format("{}: {}\n", result.measured.stack, result.measured.environment.headline()),
-       phases, remarks.text() + note_lines(result.notes), table.text()});
+       phases, hanging_lines(remarks.lines()) + hanging_lines(warnings_about(result)),
+       table.text()});
 }
 
 std::string describe(const std::vector<EnvironmentDifference>& differences) {
   Table table({"differs", "base", "candidate"});
-  Strings unexpected;
   for (const auto& difference : differences) {
     table.add_row({difference.key, difference.base.empty() ? "-" : difference.base,
                    difference.candidate.empty() ? "-" : difference.candidate});
-    if (difference.unexpected) unexpected.push_back(difference.key);
   }
   if (differences.empty())
     return "nothing that was recorded differs between the two environments\n";
-  if (unexpected.empty()) return table.text();
-  return table.text() +
-         fmt::format(
-             "warning: more than the versions differs, and may be the cause of a change: {}\n",
-             join(unexpected, ", "));
+  return table.text();
 }
 
 std::string describe(const Comparison& comparison) {
@@ -151,10 +141,8 @@ std::string describe(const Comparison& comparison) {
          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
          name_of(compared.verdict)});
     // A replay has hundreds of rows, and the table has their intervals.
-    if (!compared.base.summand || !ratio) remarks.add_reason_of(compared);
-    for (const auto& note : compared.notes) remarks.add(compared.name(), note);
-    remarks.add_doubts_about(compared.base);
-    remarks.add_doubts_about(compared.candidate);
+    if (!compared.base.summand || !ratio) remarks.add(compared.name(), reason_of(compared));
+    remarks.add(compared.name(), warnings_about(compared));
   }
   const auto& base = comparison.base;
   const auto& candidate = comparison.candidate;
@@ -163,7 +151,7 @@ std::string describe(const Comparison& comparison) {
       {fmt::format("base       {}: {}\ncandidate  {}: {}\n", base.stack,
                    base.environment.headline(), candidate.stack, candidate.environment.headline()),
        both_loaded ? describe(comparison.differences) : "",
-       remarks.text() + note_lines(comparison.notes), table.text()});
+       hanging_lines(remarks.lines()) + hanging_lines(warnings_about(comparison)), table.text()});
 }
 
 std::string describe(const BisectPoint& point, const Bisection& bisection) {
@@ -198,14 +186,14 @@ std::string describe(const std::vector<LimitChange>& changes) {
   Table table({"case", ">measured", ">old limit", ">new limit", ""});
   for (const auto& change : changes) {
     const LimitResult& limit = change.limit;
-    const bool recorded = change.left_out.empty();
+    const bool recorded = change.is_recorded();
     const std::string figure =
         limit.metric == Metric::wall ? "" : fmt::format(" ({})", words_for(limit.metric));
     table.add_row({change.case_name + figure,
                    recorded ? limit.format(limit.measured.estimate) : "-",
                    change.old_limit ? limit.format(*change.old_limit) : "-",
                    recorded ? limit.format(limit.limit) : "-",
-                   !recorded              ? "not recorded: " + change.left_out
+                   !recorded              ? "not recorded: " + why_not_recorded(change)
                    : change.is_slowdown() ? "a slowdown"
                                           : ""});
   }

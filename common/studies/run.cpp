@@ -57,15 +57,15 @@ class WorkloadRun {
  private:
   void choose_thresholds() {
     rule_.stack.environment = measurer_.environment();
-    for (const auto& threshold : store_.in_force(measurer_.environment())) {
+    for (const auto& threshold :
+         store_.in_force(workload_.name(), workload_.path, measurer_.environment())) {
       if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
       if (options_.metric && threshold.metric != *options_.metric) continue;
       if (threshold.is_ratio() && has_other_threads()) {
         passed_over_ratio_ = true;
         continue;
       }
-      if (!threshold.is_baseline_of_other_than(workload_.path))
-        rule_.thresholds.push_back(threshold);
+      rule_.thresholds.push_back(threshold);
     }
     if (limits_any(Metric::first_call)) measurer_.compile_anew();
     rule_.questions = std::max(rule_.questions, rule_.thresholds.size());
@@ -151,7 +151,9 @@ RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
   std::size_t cases_in_run = 0;
   for (const auto& program : programs) {
     cases_in_run += program.blank_measurements(stack.device).size();
-    if (!program.fault) store.require_known_cases(program.workload.name(), program.all_cases());
+    if (!program.fault)
+      store.require_known_cases(program.workload.name(), program.all_cases(),
+                                program.workload.path);
   }
   RunResult result;
   result.measured.stack = stack.spec.text;

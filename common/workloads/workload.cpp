@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 #include "model/measurement.hpp"
 #include "ops/replay/replay.hpp"
@@ -27,16 +28,36 @@ void add_workload(Workloads& workloads, const Workload& added) {
   workloads.push_back(added);
 }
 
+bool is_valid_utf8(const std::string& text) {
+  const Json json = text;
+  return json.dump(-1, ' ', false, Json::error_handler_t::ignore) ==
+         json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Letters of any script are kept. Results are JSON, so other encodings are spelt in hexadecimal.
+std::string name_of_file(const fs::path& given) {
+  constexpr unsigned char kLastAscii = 0x7F;
+  std::string stem = given.filename().string();
+  const std::size_t dot =
+      stem.find(ends_with(stem, ".replay.json") ? ".replay.json" : given.extension().string());
+  stem.erase(std::max<std::size_t>(dot, 1));
+  const bool is_text = is_valid_utf8(stem);
+  std::string name;
+  for (const char letter : stem) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte <= kLastAscii) {
+      name += std::isalnum(byte) != 0 ? letter : '_';
+    } else {
+      name += is_text ? std::string(1, letter) : fmt::format("_{:02x}", byte);
+    }
+  }
+  return name;
+}
+
 /// A Python file or a replay file is named after its file, and is refused before any install.
 Workload workload_of_file(const std::vector<Declaration>& known, const fs::path& given) {
   const fs::path file = fs::canonical(given);
-  std::string name = given.filename().string();
-  const std::size_t dot =
-      name.find(ends_with(name, ".replay.json") ? ".replay.json" : given.extension().string());
-  name.erase(std::max<std::size_t>(dot, 1));
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; },
-      '_');
+  std::string name = name_of_file(given);
   const bool is_python = Declaration::kind_of(given) == Declaration::Kind::python;
   if (!is_python) {
     read_replay(given);

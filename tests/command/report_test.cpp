@@ -38,6 +38,7 @@ TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
     result.cases.push_back({measured("a/calm", {1, 1, 1}), Verdict::pass});
     result.cases.push_back({measured(name, {wall, wall, wall}),
                             day < 16 ? Verdict::pass : Verdict::regressed, "<b>slow</b>"});
+    result.notes = {"a package was ignored"};
     write_json_file(path("results") / (std::to_string(day) + ".json"), to_json(result));
   }
   expect(0, {"report", path("results"), "-o", path("report.html")});
@@ -47,7 +48,7 @@ TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
       AllOf(
           HasSubstr("a/&lt;/script&gt;&lt;script&gt;document.write('x'+'y')&lt;/script&gt;&amp;|"),
           HasSubstr("&lt;b&gt;slow&lt;/b&gt;"), HasSubstr("env.A=&lt;img src=x&gt;"),
-          HasSubstr("<svg"), HasSubstr("Moved 25.0x"),
+          HasSubstr("<svg"), HasSubstr("note: a package was ignored"), HasSubstr("Moved 25.0x"),
           HasSubstr("on 2026-01-16: torch 2.1.2 -&gt; 2.3.0")));
   EXPECT_LT(page.find("class=\"finding\""), page.find("Repros by stack"));
 }

@@ -64,7 +64,7 @@ TEST(Overviews, PutRegressionsFirstAndVersionsInOrder) {
   EXPECT_EQ(overview.columns.at(0).stack->stack, "old");
   EXPECT_EQ(overview.outcomes.at(0).column, 1U);
   EXPECT_EQ(overview.headline, "4 results on 2 stacks; latest verdicts: 1 regressed, 1 pass");
-  EXPECT_NEAR(overview.cases.at("a/b").at(1).step_from_previous.value().estimate, 9, 0.01);
+  EXPECT_NEAR(overview.cases.at("a/b").at(1).trend.step_from_previous.value().estimate, 9, 0.01);
   EXPECT_EQ(overview.environment_rows(true),
             (std::map<std::string, Strings>{{"torch", {"2.9.0", "2.10.0"}}}));
 }
@@ -131,6 +131,19 @@ TEST_F(Archives, CountAResultOnceAndNameWhatTheyLeaveOut) {
   EXPECT_EQ(archive.size(), 1U);
   EXPECT_THAT(archive.left_out, ElementsAre(HasSubstr("cut.json:1: the JSON ends too early")));
   EXPECT_THAT(complaint_of([&] { read_archive({cut}); }), HasSubstr("cut off"));
+}
+
+TEST_F(Archives, FollowLinkedFoldersOnceAndNameBrokenLinks) {
+  write("elsewhere/one.json", json_line(to_json(night(0, "s", "2.3.0", 1, Verdict::pass))));
+  fs::create_directory(path("results"));
+  fs::create_directory_symlink(path("elsewhere"), path("results/linked"));
+  fs::create_directory_symlink(path("results"), path("elsewhere/back"));
+  fs::create_symlink(path("nowhere"), path("results/broken"));
+  fs::create_symlink("itself", path("results/itself"));
+  const Archive archive = read_archive({path("results")});
+  EXPECT_EQ(archive.size(), 1U);
+  EXPECT_THAT(archive.left_out,
+              ElementsAre(HasSubstr("results/broken"), HasSubstr("results/itself")));
 }
 
 }  // namespace

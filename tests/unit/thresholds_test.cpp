@@ -2,6 +2,7 @@
 #include "judge/recording.hpp"
 #include "model/files/threshold_store.hpp"
 #include "model/stack_text.hpp"
+#include "report/terminal.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -75,7 +76,7 @@ TEST_F(ThresholdFiles, OnlyThisHardwareAndDeviceApply) {
              kPortableFile);
   Strings names;
   const Environment environment{{{"hardware", "card"}, {"device", "cuda"}}, {}, {}};
-  for (const auto& threshold : ThresholdStore({path("thresholds")}).in_force(environment))
+  for (const auto& threshold : ThresholdStore({path("thresholds")}).in_force("a", "", environment))
     names.push_back(threshold.case_name);
   EXPECT_THAT(names, ElementsAre("a/here", "a/gpu"));
 }
@@ -172,11 +173,12 @@ TEST(Recording, LimitsDeviceTimeTooWhereASlowerHostWouldFallBehind) {
 
 TEST(Recording, LeavesOutLaunchBoundAndWrongCases) {
   Thresholds thresholds;
-  EXPECT_THAT(record_limits(thresholds, gpu_result(300, 60, 30000), {"a/b"}, {}).at(0).left_out,
+  EXPECT_THAT(describe(record_limits(thresholds, gpu_result(300, 60, 30000), {"a/b"}, {})),
               HasSubstr("launch-bound"));
   RunResult wrong = gpu_result(1, 1, 1);
   wrong.cases[0].measurement.fault = {Verdict::wrong, "off"};
-  EXPECT_EQ(record_limits(thresholds, wrong, {"a/b"}, {}).at(0).left_out, "wrong: off");
+  EXPECT_THAT(describe(record_limits(thresholds, wrong, {"a/b"}, {})),
+              HasSubstr("not recorded: wrong: off"));
   EXPECT_THAT(thresholds, IsEmpty());
 }
 

@@ -40,18 +40,39 @@ void read_content(ArchiveFile& file) {
   }
 }
 
-std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places) {
+/// Follows links. Each folder is entered once, so a loop of links ends.
+void find_files_below(const fs::path& folder, std::set<fs::path>& entered,
+                      std::vector<ArchiveFile>& files, Strings& left_out) {
+  std::error_code error;
+  if (!entered.insert(fs::canonical(folder, error)).second) return;
+  std::set<fs::path> entries;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error))
+    entries.insert(entry->path());
+  if (error)
+    left_out.push_back(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+  for (const auto& entry : entries) {
+    const fs::file_status status = fs::status(entry, error);
+    if (error) {
+      left_out.push_back(fmt::format("cannot follow {}: {}", entry.string(), error.message()));
+    } else if (fs::is_directory(status)) {
+      find_files_below(entry, entered, files, left_out);
+    } else if (entry.extension() == ".json") {
+      files.push_back({entry});
+    }
+  }
+}
+
+std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places, Strings& left_out) {
   std::vector<ArchiveFile> files;
+  std::set<fs::path> entered;
   for (const auto& place : places) {
-    if (!fs::is_directory(place)) {
+    std::error_code reported_by_reading;
+    if (fs::is_directory(place, reported_by_reading)) {
+      find_files_below(place, entered, files, left_out);
+    } else {
       files.push_back({place, true});
-      continue;
     }
-    std::set<fs::path> sorted;
-    for (const auto& entry : fs::recursive_directory_iterator(place)) {
-      if (entry.path().extension() == ".json") sorted.insert(entry.path());
-    }
-    for (const auto& path : sorted) files.push_back({path});
   }
   return files;
 }
@@ -95,7 +116,8 @@ void Archive::add(const Explanation& explanation) {
 
 Archive read_archive(const std::vector<fs::path>& places) {
   constexpr unsigned kMostReaders = 8;
-  std::vector<ArchiveFile> files = files_in(places);
+  Archive archive;
+  std::vector<ArchiveFile> files = files_in(places, archive.left_out);
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> readers(
       std::clamp(std::thread::hardware_concurrency(), 1U, kMostReaders));
@@ -109,7 +131,6 @@ Archive read_archive(const std::vector<fs::path>& places) {
   }
   for (auto& reader : readers) reader.get();
 
-  Archive archive;
   for (const auto& file : files) {
     const std::string* cause = std::get_if<std::string>(&file.content);
     if (cause != nullptr && file.was_named) throw BadInput(*cause);

@@ -26,8 +26,9 @@ struct Archive {
   }
 };
 
-/// Reads result files, and the .json files in and below folders. A result that occurs twice counts
-/// once. A file that was named and cannot be read is a BadInput; one in a folder is left out.
+/// Reads result files, and the .json files in and below folders, through links too. A result that
+/// occurs twice counts once. A file that was named and cannot be read is a BadInput; one in a
+/// folder is left out.
 Archive read_archive(const std::vector<fs::path>& places);
 
 }  // namespace perfrepro

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <map>
+#include <functional>
+#include <string>
+#include <vector>
 
 #include "model/environment.hpp"
+#include "model/result.hpp"
 #include "model/threshold.hpp"
 
 namespace perfrepro {
@@ -15,13 +18,19 @@ class ThresholdStore {
   /// Reads and checks every file at once. An earlier folder wins, and is the one recorded into.
   explicit ThresholdStore(std::vector<fs::path> folders);
 
-  /// The thresholds that hold in this environment.
-  [[nodiscard]] Thresholds in_force(const Environment& environment) const;
+  /// The thresholds that hold for one workload. `path` is empty for a repro of the catalogue.
+  [[nodiscard]] Thresholds in_force(const std::string& name, const std::string& path,
+                                    const Environment& environment) const;
+
+  /// If the folders have no limit for this workload, the others of its name that have one.
+  [[nodiscard]] Strings namesakes_with_limits(const std::string& name, const std::string& path,
+                                              const Environment& environment) const;
 
   /// Throws BadInput if an entry names a workload that is not among these.
   void require_known_workloads(const Strings& workloads) const;
   /// Throws BadInput if an entry for this workload names a case that it does not have.
-  void require_known_cases(const std::string& workload, const Strings& cases) const;
+  void require_known_cases(const std::string& workload, const Strings& cases,
+                           const std::string& path = {}) const;
 
   [[nodiscard]] fs::path hardware_file(const Environment& environment) const;
   [[nodiscard]] fs::path portable_file() const { return folders_.front() / kPortableFile; }
@@ -29,7 +38,14 @@ class ThresholdStore {
 
  private:
   std::vector<fs::path> folders_;
-  Thresholds stored_;
+  /// By file.
+  std::vector<Thresholds> stored_;
 };
+
+/// Lets `change` edit the thresholds that a file has for the result's workloads, and writes the
+/// file if it returns true. No other process changes the file meanwhile. `change` may be called
+/// twice.
+void update_thresholds(const fs::path& file, const RunResult& result,
+                       const std::function<bool(Thresholds&)>& change);
 
 }  // namespace perfrepro

@@ -45,6 +45,10 @@ function findingsSection() {
     ...(entries.length ? entries : [element("p", {}, "None among the latest results.")])];
 }
 
+function warningsSection() {
+  return data.warnings.length ? [element("h2", {}, "Warnings and notes"), table(["stack", "remark"], data.warnings)] : [];
+}
+
 function explanationsSection() {
   const drawn = (block) => [element("h3", {}, block.title),
     block.rows.length ? table(block.headings.map((text) => text.replace(/^>/, "")), block.rows) : "",
@@ -130,6 +134,6 @@ function environmentsSection() {
 }
 
 document.body.append(element("h1", {}, "perfrepro report"), element("p", { className: "faint" }, data.headline),
-  ...findingsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(), ...casesSection(),
-  ...environmentsSection(),
+  ...findingsSection(), ...warningsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(),
+  ...casesSection(), ...environmentsSection(),
   element("p", { className: "faint" }, `Made by perfrepro ${data.version}.`));

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/context.hpp"
+#include "model/files/threshold_store.hpp"
+#include "model/result.hpp"
+#include "support/json.hpp"
+
+namespace perfrepro {
+
+/// The context of a command that measures, judges and keeps a result.
+class MeasuringContext : public Context {
+ public:
+  MeasuringContext(const CommandLine& command_line, const MeasuringOptions& given);
+
+  const MeasuringOptions options;
+  const std::optional<Metric> metric;
+  /// A fraction.
+  const std::optional<double> tolerance;
+
+  /// Read and checked against the names of the repros. A missing folder is fine `for_recording`.
+  [[nodiscard]] ThresholdStore thresholds(const Workloads& workloads, bool for_recording) const;
+
+  [[nodiscard]] MeasureOptions measure_options(const Workloads& workloads,
+                                               const StackResolver& resolver, Device chosen) const;
+
+  /// Writes --json and, unless told not to, the history, and names any failure without throwing.
+  /// Returns a file that now holds the result, if there is one.
+  std::string save(const Json& result) const;  // NOLINT(modernize-use-nodiscard)
+
+  [[nodiscard]] int status(const std::vector<Verdict>& verdicts,
+                           const Provenance& provenance) const;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,50 @@
+#include "cli/option_groups.hpp"
+
+namespace perfrepro {
+
+void ProjectOptions::declare(OptionList& list) {
+  list.text("--project", "DIR", folder, "The build folder of a project with repros of its own");
+  list.text("--matrix", "FILE", matrix, "Named stacks, in place of matrix/stacks.json");
+}
+
+void DeviceOptions::declare(OptionList& list) {
+  list.text("--device", "cpu|cuda[:N]", name, "Default: the GPU if one works");
+}
+
+void DeviceOptions::declare_with_threads(OptionList& list) {
+  declare(list);
+  list.count("--threads", threads, "LibTorch's CPU threads");
+}
+
+void PackageOptions::declare(OptionList& list) {
+  list.texts("--with", "PACKAGE", with, "Add a package that a Python file needs");
+  list.texts("-r,--requirements", "FILE", requirements, "Add those of a requirements file");
+}
+
+void SelectionOptions::declare(OptionList& list, const char* workloads_help) {
+  list.operands("WORKLOAD", workloads, workloads_help);
+  list.text("--stack", "STACK", stack, "Default: current");
+  list.texts("-L,--label", "LABEL", labels, "Add the repros with this label");
+}
+
+void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
+  project.declare(list);
+  device.declare_with_threads(list);
+  packages.declare(list);
+  declare_json(list, json);
+  list.number("--budget", "SECONDS", budget, "Time for measuring each workload (default 120)");
+  list.count("--calls", calls, "Time at least this many calls in each process");
+  list.count("--workers", workers, "Keep at most this many processes alive at once");
+  list.number("--tolerance", "PERCENT", tolerance_percent, tolerance_help);
+  list.text("--metric", "NAME", metric, "wall, device, first_call or memory");
+  list.text("--thresholds", "DIR", thresholds, "The folder of stored thresholds");
+  list.number("--timeout", "SECONDS", timeout, "When a case counts as hung (default 300)");
+  list.flag("--strict", strict, "Fail on inconclusive and unchecked too");
+  list.flag("--no-history", no_history, "Do not keep the result in the local history");
+}
+
+void declare_json(OptionList& list, std::string& file) {
+  list.text("--json", "FILE", file, "Write the result as JSON");
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,123 @@
+#include "report/warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace perfrepro {
+namespace {
+
+void add_doubts_about(const Measurement& measurement, Strings& warnings) {
+  for (const auto& sign : measurement.disturbances()) add_once(warnings, "disturbed: " + sign);
+  const auto& check = measurement.check;
+  if (check && check->reference.empty() && !check->reason.empty())
+    add_once(warnings, "the result has no reference: " + check->reason);
+}
+
+Strings as_notes(const Strings& notes) {
+  Strings lines;
+  for (const auto& note : notes) lines.push_back("note: " + note);
+  return lines;
+}
+
+bool any_mentions(const Strings& lines, const std::string& words) {
+  return std::any_of(lines.begin(), lines.end(),
+                     [&](const auto& line) { return includes(line, words); });
+}
+
+template <class Result>
+Strings warning_lines(const Remarks& about_cases, const Result& result) {
+  Strings lines = about_cases.lines();
+  for (const auto& warning : warnings_about(result)) lines.push_back(warning);
+  return lines;
+}
+
+}  // namespace
+
+Strings warnings_about(const RunCase& judged) {
+  Strings warnings;
+  add_doubts_about(judged.measurement, warnings);
+  return warnings;
+}
+
+Strings warnings_about(const ComparedCase& compared) {
+  Strings warnings = compared.notes;
+  if (!compared.different_values.empty() && !any_mentions(warnings, compared.different_values))
+    warnings.push_back("the two stacks return different values: " + compared.different_values);
+  add_doubts_about(compared.base, warnings);
+  add_doubts_about(compared.candidate, warnings);
+  return warnings;
+}
+
+Strings warnings_about(const RunResult& result) { return as_notes(result.notes); }
+
+Strings warnings_about(const Comparison& comparison) {
+  Strings warnings = as_notes(comparison.notes);
+  Strings unexpected;
+  for (const auto& difference : comparison.differences) {
+    if (difference.unexpected) unexpected.push_back(difference.key);
+  }
+  const bool both_loaded =
+      !comparison.base.environment.facts.empty() && !comparison.candidate.environment.facts.empty();
+  if (both_loaded && !unexpected.empty()) {
+    warnings.push_back(
+        "warning: more than the versions differs, and may be the cause of a change: " +
+        join(unexpected, ", "));
+  }
+  if (!comparison.side_by_side && !any_mentions(warnings, "side by side")) {
+    warnings.emplace_back(
+        "warning: the stacks were not measured side by side, so the machine may have changed "
+        "between them");
+  }
+  return warnings;
+}
+
+void Remarks::add(const std::string& case_name, const Strings& remarks) {
+  for (const auto& remark : remarks) {
+    add_once(order_, remark);
+    add_once(names_[remark], case_name);
+  }
+}
+
+Strings Remarks::lines() const {
+  Strings lines;
+  for (const auto& remark : order_) {
+    const Strings& names = names_.at(remark);
+    const std::string subject =
+        names.size() <= 2
+            ? join(names, " and ")
+            : fmt::format("{} and {}", names[0], counted(names.size() - 1, "other case"));
+    lines.push_back(fmt::format("{}: {}", subject, remark));
+  }
+  return lines;
+}
+
+std::vector<ResultWarnings> warnings_in(const Overview& overview) {
+  // Pointers into one list of the archive sort in its order, which is by age.
+  std::map<const RunResult*, Remarks> runs;
+  std::map<const Comparison*, Remarks> comparisons;
+  for (const auto& outcome : overview.outcomes) {
+    if (outcome.run != nullptr) {
+      runs[outcome.run].add(outcome.label, warnings_about(*outcome.judged));
+    } else {
+      comparisons[outcome.comparison].add(outcome.label, warnings_about(*outcome.compared));
+    }
+  }
+  std::vector<ResultWarnings> all;
+  const auto add = [&](const MeasuredStack& stack, const MeasuredStack* base, Strings lines) {
+    if (!lines.empty()) all.push_back({&stack, base, std::move(lines)});
+  };
+  for (const auto& [comparison, remarks] : comparisons)
+    add(comparison->candidate, &comparison->base, warning_lines(remarks, *comparison));
+  for (const auto& [run, remarks] : runs) add(run->measured, nullptr, warning_lines(remarks, *run));
+  for (const Bisection* bisection : overview.bisections) {
+    const auto& pair = bisection->final_pair ? bisection->final_pair : bisection->ends;
+    if (!pair) continue;
+    Remarks remarks;
+    for (const auto& compared : pair->cases) remarks.add(compared.name(), warnings_about(compared));
+    add(pair->candidate, &pair->base, warning_lines(remarks, *pair));
+  }
+  return all;
+}
+
+}  // namespace perfrepro
