@@ -5,7 +5,9 @@
 #include "cli/commands.hpp"
 #include "model/files/result_json.hpp"
 #include "report/summary.hpp"
+#include "report/table.hpp"
 #include "report/terminal.hpp"
+#include "report/warnings.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 
@@ -147,16 +149,22 @@ std::size_t count_recorded(const std::vector<LimitChange>& changes) {
   return std::count_if(changes.begin(), changes.end(), std::mem_fn(&LimitChange::is_recorded));
 }
 
-/// Prints the warnings about the cases that were asked for, and returns their exit status.
-int warn_about_cases(const Figures& figures) {
+/// About the cases that were asked for, and about the whole result.
+void print_warnings(const Figures& figures) {
+  Remarks remarks;
+  for (const auto& judged : figures.result.cases) {
+    if (contains(figures.cases, judged.name())) remarks.add(judged.name(), warnings_about(judged));
+  }
+  for (const auto& line : remarks.lines()) print(hanging("warning: " + line) + '\n');
+  for (const auto& line : warnings_about(figures.result)) print(hanging(line) + '\n');
+}
+
+int status_of_measuring(const Figures& figures) {
   std::vector<Verdict> verdicts;
   for (const auto& judged : figures.result.cases) {
     if (!contains(figures.cases, judged.name())) continue;
     verdicts.push_back(judged.measurement.fault ? judged.measurement.fault->verdict
                                                 : Verdict::pass);
-    for (const auto& sign : judged.measurement.disturbances()) {
-      print(fmt::format("warning: {} was disturbed: {}\n", judged.name(), sign));
-    }
   }
   return exit_status(verdicts, /*strict=*/false);
 }
@@ -177,11 +185,14 @@ int store_figures(const Figures& figures, const ThresholdStore& store, RecordReq
       return count_recorded(changes) > 0 && !lacks_reason();
     });
   });
-  print(is_written ? fmt::format("{}: {}\n\n{}", figures.result.measured.stack,
-                                 environment.headline(), describe(changes))
-                   : describe(figures.result));
-  const int status = warn_about_cases(figures);
-  if (!is_written) return status;
+  const int status = status_of_measuring(figures);
+  if (!is_written) {
+    print(describe(figures.result));
+    return status;
+  }
+  print(fmt::format("{}: {}\n\n{}", figures.result.measured.stack, environment.headline(),
+                    describe(changes)));
+  print_warnings(figures);
   if (lacks_reason()) {
     throw BadInput(fmt::format("nothing was stored: accepting {} needs --reason TEXT{}",
                                counted(count_slowdowns(changes), "slowdown"),

@@ -41,7 +41,7 @@ void note_limits_of_namesakes(RunResult& result, const ThresholdStore& store) {
     if (others.empty()) continue;
     result.notes.push_back(
         "the stored limits of " + name + " were not applied, because they were recorded for " +
-        join(others, ", ") + "; `perfrepro record` stores limits for this workload");
+        join(others, ", ") + " (`perfrepro record` stores limits for this workload)");
   }
 }
 
