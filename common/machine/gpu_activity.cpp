@@ -5,10 +5,14 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
 
 #include "machine/host.hpp"
 #include "machine/nvidia_abi.hpp"
@@ -18,6 +22,8 @@ namespace perfrepro {
 namespace {
 
 constexpr std::size_t kActivityBufferBytes = 4 << 20;
+/// What our marker fills its four bytes with, which tells its record from the workload's.
+constexpr std::uint32_t kMarkerValue = 0x70657266;
 
 /// CUPTI's callbacks take no user pointer, and may come from its own thread.
 struct Collected {
@@ -27,7 +33,11 @@ struct Collected {
   /// By the name that CUPTI gives.
   std::map<std::string, std::string, std::less<>> names;
   std::size_t lost = 0;
+  std::optional<std::uint64_t> marker_ns;
+  std::set<std::uint8_t*> lent_buffers;
   std::vector<std::uint8_t*> spare_buffers;
+  /// The newest, which alone may switch the recording off.
+  const GpuActivity* owner = nullptr;
 };
 
 Collected& collected() {
@@ -64,12 +74,18 @@ void require_cupti_success(int status) {
   throw CannotMeasure(fmt::format("CUPTI refused: {}", cause));
 }
 
+template <class Clock>
+std::uint64_t nanoseconds_on() {
+  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+}
+
 void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   const std::lock_guard lock(collected().mutex);
   auto& spare = collected().spare_buffers;
   if (spare.empty()) spare.push_back(static_cast<std::uint8_t*>(std::malloc(kActivityBufferBytes)));
   *buffer = spare.back();
   spare.pop_back();
+  collected().lent_buffers.insert(*buffer);
   *size = kActivityBufferBytes;
   *most_records = 0;
 }
@@ -123,6 +139,8 @@ void read_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
   std::size_t dropped = 0;
   cupti_library().call("cuptiActivityGetNumDroppedRecords", context, stream, &dropped);
   const std::lock_guard lock(collected().mutex);
+  // A profiler that lent this buffer before we took its callbacks still owns it.
+  if (collected().lent_buffers.erase(buffer) == 0) return;
   collected().lost += dropped;
   for (nvidia::ActivityRecord* record = nullptr; next(buffer, filled, &record) == 0;) {
     if (record->kind == nvidia::kActivityDriverCall || record->kind == nvidia::kActivityRuntimeCall)
@@ -134,6 +152,8 @@ void read_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
     }
     if (record->start_ns == 0 || record->end_ns < record->start_ns) {
       ++collected().lost;
+    } else if (record->kind == nvidia::kActivityFill && record->details_a == kMarkerValue) {
+      collected().marker_ns = record->start_ns;
     } else {
       collected().events.push_back(work_event(*record));
     }
@@ -154,17 +174,110 @@ std::uint64_t covered_length(std::vector<Span> spans) {
   return length;
 }
 
+bool GpuActivity::must_precede_graph_capture() {
+  std::uint32_t version = 0;
+  cupti_library().call("cuptiGetVersion", &version);
+  return version <= nvidia::kLastCuptiOfCuda11;
+}
+
 GpuActivity::GpuActivity(Detail detail)
-    : cupti_(cupti_library()), read_clock_(cupti_.find<int(std::uint64_t*)>("cuptiGetTimestamp")) {
+    : cupti_(cupti_library()),
+      cuda_("libcuda.so.1"),
+      read_clock_(cupti_.find<int(std::uint64_t*)>("cuptiGetTimestamp")) {
+  try {
+    attach(detail);
+    first_marker_ = place_marker();
+    // Long enough for a wrong rate to show against the uncertainty of two markers.
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    require_steady_rate(place_marker());
+  } catch (const CannotMeasure&) {
+    detach();
+    throw;
+  }
+  const std::lock_guard lock(collected().mutex);
+  collected().events.clear();
+  collected().lost = 0;
+}
+
+GpuActivity::~GpuActivity() { detach(); }
+
+void GpuActivity::attach(Detail detail) {
+  collected().owner = this;
+  switch_recording_off();
+  if (cuda_.call("cuMemAlloc_v2", &marker_memory_, sizeof kMarkerValue) != 0)
+    throw CannotMeasure("the GPU has no memory left for checking CUPTI's records");
   std::vector<int> kinds = {nvidia::kActivityKernel, nvidia::kActivityCopy, nvidia::kActivityFill};
+  collected().names_events = detail == Detail::each_launch;
   if (detail == Detail::each_launch) {
-    collected().names_events = true;
     kinds.insert(kinds.end(), {nvidia::kActivityRuntimeCall, nvidia::kActivityDriverCall});
     require_cupti_success(cupti_.call("cuptiSetThreadIdType", nvidia::kSystemThreadIds));
   }
+  // PyTorch's profiler leaves CUPTI counting processor cycles. This is CUPTI's default clock, which
+  // could not be changed before CUDA 11.6.
+  if (const char* set_clock = "cuptiActivityRegisterTimestampCallback"; cupti_.has(set_clock))
+    require_cupti_success(cupti_.call(set_clock, &nanoseconds_on<std::chrono::system_clock>));
   require_cupti_success(cupti_.call("cuptiActivityRegisterCallbacks", &lend_buffer, &read_buffer));
   for (const int kind : kinds) {
     require_cupti_success(cupti_.call("cuptiActivityEnable", kind));
+  }
+}
+
+void GpuActivity::detach() noexcept {
+  try {
+    if (marker_memory_ != 0) cuda_.call("cuMemFree_v2", marker_memory_);
+    if (collected().owner == this) switch_recording_off();
+  } catch (const CannotMeasure&) {
+    return;  // A library that lacks these functions was never switched on.
+  }
+}
+
+/// Also hands every buffer back to whoever holds the callbacks. Failures mean that nothing was on.
+void GpuActivity::switch_recording_off() const {
+  for (const int kind : {nvidia::kActivityKernel, nvidia::kActivityCopy, nvidia::kActivityFill,
+                         nvidia::kActivityRuntimeCall, nvidia::kActivityDriverCall}) {
+    cupti_.call("cuptiActivityDisable", kind);
+  }
+  cupti_.call("cuptiActivityFlushAll", nvidia::kFlushForced);
+}
+
+/// CUPTI cannot be asked who holds its callbacks or its clock. A tiny fill of our own shows both.
+GpuActivity::Marker GpuActivity::place_marker() const {
+  Marker marker;
+  marker.steady.first = nanoseconds_on<std::chrono::steady_clock>();
+  if (cuda_.call("cuMemsetD32_v2", marker_memory_, kMarkerValue, std::size_t{1}) != 0 ||
+      cuda_.call("cuCtxSynchronize") != 0) {
+    throw CannotMeasure("CUDA refused the small fill with which CUPTI's records are checked");
+  }
+  marker.steady.second = nanoseconds_on<std::chrono::steady_clock>();
+  require_cupti_success(cupti_.call("cuptiActivityFlushAll", nvidia::kFlushForced));
+
+  const std::lock_guard lock(collected().mutex);
+  const auto recorded = std::exchange(collected().marker_ns, std::nullopt);
+  if (!recorded && collected().lost > 0) throw CannotMeasure("CUPTI lost records");
+  if (!recorded) {
+    throw CannotMeasure(
+        "another profiler, such as torch.profiler, took CUPTI's records; keep it out of the timed "
+        "call");
+  }
+  marker.recorded_ns = *recorded;
+  return marker;
+}
+
+void GpuActivity::require_steady_rate(const Marker& marker) const {
+  // CUPTI converts the GPU's timestamps by an estimate, which it corrects from time to time.
+  constexpr double kRateTolerance = 0.02;
+  constexpr double kSlackNanoseconds = 200e3;
+  const auto between = [](std::uint64_t earlier, std::uint64_t later) {
+    return static_cast<double>(static_cast<std::int64_t>(later - earlier));
+  };
+  const double recorded = between(first_marker_.recorded_ns, marker.recorded_ns);
+  const double least = between(first_marker_.steady.second, marker.steady.first);
+  const double most = between(first_marker_.steady.first, marker.steady.second);
+  if (recorded < least * (1 - kRateTolerance) - kSlackNanoseconds ||
+      recorded > most * (1 + kRateTolerance) + kSlackNanoseconds) {
+    throw CannotMeasure(fmt::format(
+        "CUPTI's clock runs at {:.2f} times the real rate; another profiler may have changed it",
+        2 * recorded / (least + most)));
   }
 }
 
@@ -181,12 +294,17 @@ GpuWork GpuActivity::take() {
 }
 
 std::vector<GpuEvent> GpuActivity::take_events() {
-  require_cupti_success(cupti_.call("cuptiActivityFlushAll", nvidia::kFlushForced));
+  const std::uint64_t taken_ns = now_ns();
+  require_steady_rate(place_marker());
   const std::lock_guard lock(collected().mutex);
   auto events = std::exchange(collected().events, {});
   if (const auto lost = std::exchange(collected().lost, 0); lost > 0) {
     throw CannotMeasure(fmt::format("CUPTI lost {} of {} records", lost, lost + events.size()));
   }
+  const auto is_for_marker = [&](const GpuEvent& event) {
+    return event.kind == GpuEvent::Kind::call && event.span.first >= taken_ns;
+  };
+  events.erase(std::remove_if(events.begin(), events.end(), is_for_marker), events.end());
   return events;
 }
 

@@ -40,10 +40,20 @@ class GpuActivity {
  public:
   enum class Detail { times, each_launch };
 
-  /// Throws CannotMeasure if CUPTI is missing or refuses.
-  explicit GpuActivity(Detail detail = Detail::times);
+  /// With CUDA 11, launching a graph that was captured before CUPTI's first use can crash. If this
+  /// is true, construct a GpuActivity and then set the case up again. Throws if CUPTI is missing.
+  static bool must_precede_graph_capture();
 
-  /// The work finished since the last call. Synchronise first.
+  /// Takes CUPTI's clock and callbacks from any profiler that ran before, so make one for each
+  /// case, after its set-up. The GPU's context must be current. Throws CannotMeasure if CUPTI is
+  /// missing or refuses, or if its records cannot be trusted.
+  explicit GpuActivity(Detail detail = Detail::times);
+  ~GpuActivity();
+  GpuActivity(const GpuActivity&) = delete;
+  GpuActivity& operator=(const GpuActivity&) = delete;
+
+  /// The work finished since the last call. Synchronise first. Throws CannotMeasure if records
+  /// were lost, or if another profiler has taken the callbacks or changed the clock.
   GpuWork take();
   /// The same one by one, for Detail::each_launch.
   std::vector<GpuEvent> take_events();
@@ -52,8 +62,23 @@ class GpuActivity {
   [[nodiscard]] std::uint64_t now_ns() const;
 
  private:
+  /// A fill of our own: when it ran by its record, and between which times of the steady clock.
+  struct Marker {
+    std::uint64_t recorded_ns = 0;
+    Span steady = {};
+  };
+
+  void attach(Detail detail);
+  void detach() noexcept;
+  void switch_recording_off() const;
+  [[nodiscard]] Marker place_marker() const;
+  void require_steady_rate(const Marker& marker) const;
+
   SharedLibrary cupti_;
+  SharedLibrary cuda_;
   int (*read_clock_)(std::uint64_t*);
+  std::uint64_t marker_memory_ = 0;
+  Marker first_marker_;
 };
 
 }  // namespace perfrepro

@@ -22,6 +22,8 @@ constexpr int kSystemThreadIds = 1;
 constexpr int kCopyToDevice = 1;
 constexpr int kCopyToHost = 2;
 constexpr std::uint32_t kFlushForced = 1;
+/// CUDA 12.0 has the same number.
+constexpr std::uint32_t kLastCuptiOfCuda11 = 18;
 
 /// How CUPTI's records of kernels, copies and fills all begin.
 struct ActivityRecord {
@@ -40,7 +42,8 @@ struct KernelRecord {
   const char* name;
 };
 
-/// Of a copy or a fill. A copy's direction is the lowest byte of `details_a`.
+/// Of a copy or a fill. A copy's direction is the lowest byte of `details_a`, and a fill's value is
+/// all of it.
 struct TransferRecord {
   ActivityRecord common;
   std::array<std::uint32_t, 3> details;

@@ -30,6 +30,8 @@ static_assert(offsetof(CUpti_ActivityAPI, end) == offsetof(CallRecord, end_ns));
 static_assert(offsetof(CUpti_ActivityAPI, threadId) == offsetof(CallRecord, thread));
 static_assert(offsetof(CUpti_ActivityAPI, correlationId) == offsetof(CallRecord, correlation));
 static_assert(offsetof(CUpti_ActivityMemcpy, copyKind) == offsetof(ActivityRecord, details_a));
+static_assert(offsetof(CUpti_ActivityMemset, value) == offsetof(ActivityRecord, details_a));
+static_assert(CUDA_VERSION >= 12000 || CUPTI_API_VERSION <= kLastCuptiOfCuda11);
 
 template <class Record, class Ours>
 constexpr bool kBeginsAlike = offsetof(Record, kind) == offsetof(ActivityRecord, kind) &&
