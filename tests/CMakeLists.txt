@@ -57,6 +57,21 @@ add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
 set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETUP test_repros RUN_SERIAL TRUE)
 
+# Stand-ins for NVIDIA's libraries, on which the command's tests take the GPU path without a GPU.
+set(fake_nvidia_folder "${CMAKE_CURRENT_BINARY_DIR}/fake_nvidia")
+foreach(name cuda cupti nvidia-ml)
+  add_library(fake_${name} SHARED fakes/nvidia/${name}.cpp)
+  target_link_libraries(fake_${name} PRIVATE perfrepro_options)
+  target_compile_options(fake_${name} PRIVATE -O0)
+  target_compile_definitions(fake_${name} PRIVATE "FAKE_NVIDIA_CARD=\"${CMAKE_CURRENT_SOURCE_DIR}/fakes/nvidia/h100\"")
+  set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${fake_nvidia_folder}")
+  add_dependencies(command_tests fake_${name})
+endforeach()
+set_target_properties(fake_cuda fake_nvidia-ml PROPERTIES SOVERSION 1)
+target_link_libraries(fake_cupti PRIVATE fake_cuda)
+# For every program, since the linter reads all tests with the flags of one.
+add_compile_definitions("PERFREPRO_FAKE_NVIDIA=\"${fake_nvidia_folder}\"")
+
 # Of the CPack archive, the CMake package and the dashboard. They share one build of a consumer, so
 # they run one at a time, and their cost starts them first.
 set(package_folder "${CMAKE_CURRENT_BINARY_DIR}/package")
