@@ -22,7 +22,7 @@ constexpr int kSystemThreadIds = 1;
 constexpr int kCopyToDevice = 1;
 constexpr int kCopyToHost = 2;
 constexpr std::uint32_t kFlushForced = 1;
-/// CUDA 12.0 has the same number.
+/// As cuptiGetVersion gives it.
 constexpr std::uint32_t kLastCuptiOfCuda11 = 18;
 
 /// How CUPTI's records of kernels, copies and fills all begin.
