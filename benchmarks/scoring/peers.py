@@ -11,7 +11,10 @@ import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
+
+from kinds import Pair, Variables
 
 IN_PYTHON = Path(__file__).resolve().parent / "in_python.py"
 
@@ -30,25 +33,37 @@ def output_of(*command: object, folder: Path | None = None, **variables: object)
     ).stdout
 
 
-def sides_in_random_order(percent: int) -> list[tuple[str, int]]:
-    return random.sample([("base", 0), ("candidate", percent)], 2)
+def sides_in_random_order(pair: Pair) -> list[tuple[str, Variables]]:
+    return random.sample([("base", pair.base), ("candidate", pair.candidate)], 2)
+
+
+@dataclass
+class Finding:
+    """`slower`, `faster`, or `same` for no change reported; and the ratio that the peer found."""
+
+    verdict: str
+    ratio: float
+
+    def verdict_at(self, tolerance_percent: float) -> str:
+        is_beyond = max(self.ratio, 1 / self.ratio) > 1 + tolerance_percent / 100
+        return self.verdict if is_beyond else "same"
 
 
 class Peer(ABC):
     name: str
     overhead_seconds = 0.0
 
-    def judge(self, percent: int, seconds: float) -> str:
+    def judge(self, pair: Pair, seconds: float) -> Finding:
         """A peer cannot stop early, so it is set to take about this long, start-up included."""
         measuring = max(seconds - self.overhead_seconds, seconds / 3)
         started = time.monotonic()
-        verdict = self.measure(percent, measuring)
+        finding = self.measure(pair, measuring)
         self.overhead_seconds = time.monotonic() - started - measuring
-        return verdict
+        return finding
 
     @abstractmethod
-    def measure(self, percent: int, seconds: float) -> str:
-        """`slower`, `faster`, or `same` for no change reported."""
+    def measure(self, pair: Pair, seconds: float) -> Finding:
+        """Measures both sides for this long in all."""
 
 
 class GoogleBenchmark(Peer):
@@ -61,8 +76,8 @@ class GoogleBenchmark(Peer):
     def __init__(self, folder: Path, threads: int, program: str, compare_py: Path) -> None:
         self.folder, self.threads, self.program, self.script = folder, threads, program, compare_py
 
-    def measure(self, percent: int, seconds: float) -> str:
-        for side, extra in sides_in_random_order(percent):
+    def measure(self, pair: Pair, seconds: float) -> Finding:
+        for side, variables in sides_in_random_order(pair):
             output_of(
                 self.program,
                 "--device=cpu",
@@ -70,17 +85,18 @@ class GoogleBenchmark(Peer):
                 f"--benchmark_repetitions={self.REPETITIONS}",
                 f"--benchmark_min_time={seconds / 2 / self.REPETITIONS / 1.4:.3f}",
                 f"--benchmark_out={self.folder / side}.json",
-                EXTRA_PERCENT=extra,
+                folder=None,
+                **variables,
             )
         files = [self.folder / name for name in ("base.json", "candidate.json", "dump.json")]
         output_of(sys.executable, self.script, "-d", files[2], "benchmarks", *files[:2])
         compared = json.loads(files[2].read_text())[0]
         for file in files:
             file.unlink()
+        ratio = 1 + statistics.median(change["time"] for change in compared["measurements"])
         if compared["utest"]["time_pvalue"] >= self.LEVEL:
-            return "same"
-        change = statistics.median(pair["time"] for pair in compared["measurements"])
-        return "slower" if change > 0 else "faster"
+            return Finding("same", ratio)
+        return Finding("slower" if ratio > 1 else "faster", ratio)
 
 
 class Asv(Peer):
@@ -89,12 +105,12 @@ class Asv(Peer):
     name = "asv"
     ROUNDS = 2
 
-    def __init__(self, folder: Path, threads: int, percents: list[int]) -> None:
+    def __init__(self, folder: Path, threads: int) -> None:
         self.project, self.threads = folder / "asv", threads
         (self.project / "benchmarks").mkdir(parents=True)
         (self.project / "benchmarks" / "__init__.py").touch()
         shutil.copy(IN_PYTHON, self.project / "benchmarks")
-        # "Installing" a commit gives the environment that commit's share of extra work.
+        # "Installing" a commit gives the environment that commit's variables.
         configuration = {
             "version": 1,
             "project": "extra_work",
@@ -105,16 +121,12 @@ class Asv(Peer):
             "uninstall_command": [],
             "install_command": [
                 'python -c "import shutil, sys; shutil.copy(*sys.argv[1:])" '
-                "{build_dir}/extra_percent {env_dir}"
+                "{build_dir}/variables.json {env_dir}"
             ],
         }
         (self.project / "asv.conf.json").write_text(json.dumps(configuration))
         self.git("init")
-        for tag, extra in [("base", 0), *((f"plus{percent}", percent) for percent in percents)]:
-            (self.project / "extra_percent").write_text(str(extra))
-            self.git("add", "extra_percent")
-            self.git("commit", "--allow-empty", "--message", tag)
-            self.git("tag", tag)
+        self.commit({})
         self.asv("machine", "--yes")
         self.asv("setup")
         # asv's environment is to use this Python's torch, and not install another.
@@ -122,9 +134,21 @@ class Asv(Peer):
         (own,) = self.project.glob("env/*/lib/python*/site-packages")
         (own / "host.pth").write_text(packages + "\n")
 
-    def git(self, *arguments: str) -> None:
+    def git(self, *arguments: str) -> str:
         author = ["-c", "user.name=scoring", "-c", "user.email=scoring@localhost"]
-        output_of("git", *author, *arguments, folder=self.project)
+        return output_of("git", *author, *arguments, folder=self.project).strip()
+
+    def commit(self, variables: Variables) -> str:
+        (self.project / "variables.json").write_text(json.dumps(variables))
+        self.git("add", "variables.json")
+        self.git("commit", "--allow-empty", "--message", str(variables))
+        return self.git("rev-parse", "HEAD")
+
+    def seconds_of(self, commit: str) -> float:
+        (file,) = self.project.glob(f"results/*/{commit[:8]}-*.json")
+        stored = json.loads(file.read_text())
+        (columns,) = stored["results"].values()
+        return float(columns[stored["result_columns"].index("result")][0])
 
     def asv(self, *arguments: str) -> str:
         return output_of(
@@ -134,19 +158,20 @@ class Asv(Peer):
             BENCHMARK_THREADS=self.threads,
         )
 
-    def measure(self, percent: int, seconds: float) -> str:
+    def measure(self, pair: Pair, seconds: float) -> Finding:
         repeat = f"repeat=(5, 100000, {seconds / 2 / self.ROUNDS:.3f})"
-        commits = ("base", f"plus{percent}")
+        commits = (self.commit(pair.base), self.commit(pair.candidate))
         output = self.asv("continuous", *commits, "--show-stderr", "--attribute", repeat)
-        shutil.rmtree(self.project / "results", ignore_errors=True)
         if "failed" not in output:
+            ratio = self.seconds_of(commits[1]) / self.seconds_of(commits[0])
+            shutil.rmtree(self.project / "results")
             for sign, verdict in [
                 ("PERFORMANCE DECREASED", "slower"),
                 ("PERFORMANCE INCREASED", "faster"),
                 ("NOT SIGNIFICANTLY CHANGED", "same"),
             ]:
                 if sign in output:
-                    return verdict
+                    return Finding(verdict, ratio)
         raise RuntimeError("asv gave no verdict:\n" + output)
 
 
@@ -159,14 +184,18 @@ class TorchTimer(Peer):
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
-    def measure(self, percent: int, seconds: float) -> str:
+    def measure(self, pair: Pair, seconds: float) -> Finding:
         medians = {}
-        for side, extra in sides_in_random_order(percent):
+        for side, variables in sides_in_random_order(pair):
             output = output_of(
-                sys.executable, IN_PYTHON, extra, seconds / 2, BENCHMARK_THREADS=self.threads
+                sys.executable,
+                IN_PYTHON,
+                json.dumps(variables),
+                seconds / 2,
+                BENCHMARK_THREADS=self.threads,
             )
             medians[side] = float(output.splitlines()[-1])
         ratio = medians["candidate"] / medians["base"]
         if ratio > self.THRESHOLD:
-            return "slower"
-        return "faster" if ratio < 1 / self.THRESHOLD else "same"
+            return Finding("slower", ratio)
+        return Finding("faster" if ratio < 1 / self.THRESHOLD else "same", ratio)
