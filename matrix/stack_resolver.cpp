@@ -59,16 +59,16 @@ StackPlan StackResolver::plan(const std::string& text) const {
 std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const {
   std::vector<StackSpec> specs;
   for (const auto& text : texts) specs.push_back(matrix_.parse(text));
-  const auto plan_all = [&](std::optional<Device> device, const std::string& source) {
+  const auto plan_all = [&](std::optional<Device> device, std::optional<PackageSource> source) {
     std::vector<StackPlan> plans;
     for (StackSpec spec : specs) {
       const bool is_release = spec.origin == StackSpec::Origin::release;
-      if (is_release && !source.empty()) spec.keys.emplace("source", source);
+      if (is_release && source) spec.keys.emplace("source", name_of(*source));
       plans.push_back(plan_on(spec, device));
     }
     return plans;
   };
-  auto plans = plan_all(device_, "");
+  auto plans = plan_all(device_, std::nullopt);
   std::optional<Device> device = device_;
   const auto on_cpu = std::find_if(plans.begin(), plans.end(),
                                    [](const auto& plan) { return !plan.device.is_gpu(); });
@@ -83,13 +83,14 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
     notes.push_back(
         fmt::format("{} cannot use this GPU, so all stacks run on the CPU", on_cpu->spec.text));
     device = Device{};
-    plans = plan_all(device, "");
+    plans = plan_all(device, std::nullopt);
   }
-  Strings sources;
+  std::vector<PackageSource> sources;
   for (const auto& plan : plans) {
     if (plan.spec.origin == StackSpec::Origin::release) add_once(sources, plan.release->source);
   }
-  for (const auto& source : sources.size() > 1 ? sources : Strings{}) {
+  if (sources.size() == 1) sources.clear();
+  for (const auto source : sources) {
     try {
       auto alike = plan_all(plans.front().device, source);
       const auto is_other = [&](const auto& plan) {

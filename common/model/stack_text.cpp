@@ -53,10 +53,7 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (is_version_key(key)) return version_value(key, value);
   if (contains(setting_keys(), key)) return setting_value(key, value);
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
-  if (key == "source") {
-    if (value == "conda" || value == "pip") return value;
-    throw BadInput(unknown_name("source", value, {"conda", "pip"}));
-  }
+  if (key == "source") return name_of(parse_package_source(value));
   Strings keys = {"torch", "cuda", "cudnn", "source"};
   for (const auto& setting : setting_keys()) keys.push_back(setting);
   keys.emplace_back("env.NAME");
@@ -102,6 +99,11 @@ std::string join_stack(const StackParts& parts) {
 
 bool StackSpec::wants_gpu() const {
   return (!value("cuda").empty() && value("cuda") != kNoCuda) || !value("cudnn").empty();
+}
+
+std::optional<PackageSource> StackSpec::source() const {
+  if (value("source").empty()) return std::nullopt;
+  return parse_package_source(value("source"));
 }
 
 StringMap StackSpec::settings() const {

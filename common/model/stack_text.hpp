@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "model/package_source.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -41,6 +43,8 @@ struct StackSpec {
   [[nodiscard]] bool is_plain_current() const { return origin == Origin::current && keys.empty(); }
   /// It names a CUDA or a cuDNN, which only a GPU would use.
   [[nodiscard]] bool wants_gpu() const;
+  /// Nothing if any source will do.
+  [[nodiscard]] std::optional<PackageSource> source() const;
   /// The keys that are applied inside the measuring process.
   [[nodiscard]] StringMap settings() const;
   /// The `env.NAME` keys, by NAME.

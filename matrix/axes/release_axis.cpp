@@ -35,13 +35,14 @@ Strings releases_from_to(const std::string& good, const std::string& bad, const 
 
 ReleaseAxis torch_axis(const StackPlan& good, const StackPlan& bad, const StackResolver& resolver) {
   const TorchShelves shelves = real_shelves(resolver.known());
-  ReleaseAxis axis{"torch", {}, {}, "pip", {"", bad.spec.keys}};
   // One source throughout: builds from two differ in their BLAS and OpenMP as well. An environment
   // on disk is most likely a wheel.
+  PackageSource source = PackageSource::pip;
   for (const auto* end : {&good, &bad}) {
-    if (end->release) axis.source = end->release->source;
+    if (end->release) source = end->release->source;
   }
-  axis.pattern.keys["source"] = axis.source;
+  ReleaseAxis axis{"torch", {}, {}, name_of(source), {"", bad.spec.keys}};
+  axis.pattern.keys["source"] = name_of(source);
   for (const char* key : {"cuda", "cudnn"}) {
     if (good.spec.value(key) != bad.spec.value(key)) axis.pattern.keys.erase(key);
   }
@@ -50,12 +51,12 @@ ReleaseAxis torch_axis(const StackPlan& good, const StackPlan& bad, const StackR
   const std::string cuda = Version(lookup(axis.pattern.keys, "cuda")).text();
   Packages packages = shelves.installed;
   try {
-    for (const auto& package : shelves.offered(axis.source, cuda)) packages.push_back(package);
+    for (const auto& package : shelves.offered(source, cuda)) packages.push_back(package);
   } catch (const CannotMeasure& error) {
     progress("only installed releases can be tried: " + first_line(error.what()));
   }
   for (const auto& package : packages) {
-    if (package.product != "torch" || package.source != axis.source) continue;
+    if (package.product != "torch" || package.source != source) continue;
     add_once(axis.installable, package.version);
     all.push_back(package.version);
   }

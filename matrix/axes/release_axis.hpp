@@ -14,6 +14,7 @@ struct ReleaseAxis {
   Strings releases;
   /// Those between that can be had. The others exist, but not from this source.
   Strings installable;
+  /// Where they come from, in words for a message.
   std::string source;
   StackParts pattern;
 

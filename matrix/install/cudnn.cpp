@@ -83,8 +83,8 @@ std::vector<CudnnCopy> cudnn_copies_on_machine() {
 
 Packages installable_cudnn(int cuda_major) {
   Packages packages;
-  std::string failure = missing_installer("pip");
-  for (const char* source : {"pip", "conda"}) {
+  std::string failure = missing_installer(PackageSource::pip);
+  for (const auto source : {PackageSource::pip, PackageSource::conda}) {
     try {
       if (!has_installer(source)) continue;
       for (const auto& package : offered_cudnn(source, cuda_major)) packages.push_back(package);

@@ -54,13 +54,15 @@ std::optional<Command> pip_command(const Strings& arguments, const Strings& laun
   return command;
 }
 
-bool has_installer(const std::string& source) {
-  return source == "conda" ? micromamba_command({"search"}).has_value() : !pip_launcher().empty();
+bool has_installer(PackageSource source) {
+  return source == PackageSource::conda ? micromamba_command({"search"}).has_value()
+                                        : !pip_launcher().empty();
 }
 
-std::string missing_installer(const std::string& source) {
-  return source == "conda" ? "source=conda needs micromamba on PATH; install it, or use source=pip"
-                           : "source=pip needs pip or uv; on Debian and Ubuntu install python3-pip";
+std::string missing_installer(PackageSource source) {
+  return source == PackageSource::conda
+             ? "source=conda needs micromamba on PATH; install it, or use source=pip"
+             : "source=pip needs pip or uv; on Debian and Ubuntu install python3-pip";
 }
 
 const std::string& host_python_version() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "model/package_source.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -14,10 +15,10 @@ std::optional<Command> micromamba_command(const Strings& arguments);
 /// With no `launcher`, python3's own pip or pip run by uv; nothing if there is neither.
 std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher = {});
 
-bool has_installer(const std::string& source);
+bool has_installer(PackageSource source);
 
-/// What to tell a user who lacks the installer for "conda" or "pip".
-std::string missing_installer(const std::string& source);
+/// What to tell a user who lacks the installer for a source.
+std::string missing_installer(PackageSource source);
 
 /// "3.11" for the python3 on PATH; empty if there is none.
 const std::string& host_python_version();

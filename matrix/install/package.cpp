@@ -9,21 +9,24 @@
 namespace perfrepro {
 
 std::string Package::id() const {
-  return fmt::format("{}-{}-{}-{}", product, version, cuda.empty() ? "cpu" : "cuda" + cuda, source);
+  return fmt::format("{}-{}-{}-{}", product, version, cuda.empty() ? "cpu" : "cuda" + cuda,
+                     name_of(source));
 }
 
 Json to_json(const Package& package) {
   return {{"product", package.product},
           {"version", package.version},
           {"cuda", package.cuda},
-          {"source", package.source},
+          {"source", name_of(package.source)},
           {"requirement", package.requirement},
           {"python", package.python}};
 }
 
 Package read_package(const JsonNode& node) {
-  return {node.at("product").text(), node.at("version").text(),     node.text_of("cuda"),
-          node.at("source").text(),  node.at("requirement").text(), node.text_of("python")};
+  const std::size_t source = node.at("source").choice("source", package_source_names());
+  return {node.at("product").text(),     node.at("version").text(),
+          node.text_of("cuda"),          static_cast<PackageSource>(source),
+          node.at("requirement").text(), node.text_of("python")};
 }
 
 Strings versions_of(const Packages& packages) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/package_source.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 
@@ -15,8 +16,7 @@ struct Package {
   std::string version;
   /// Empty for a CPU build. For cuDNN, the major release alone.
   std::string cuda;
-  /// "conda" or "pip".
-  std::string source;
+  PackageSource source = PackageSource::conda;
   /// What the installer is asked for.
   std::string requirement;
   /// For a wheel: the Python release that it is for, and the index if not pip's own.

@@ -42,7 +42,7 @@ Completed install_with_pip(const Package& package, const fs::path& folder) {
   auto command = pip_command({"install", "--target", package_prefix(package), "--python-version",
                               package.python, "--only-binary=:all:", "--no-compile",
                               "--progress-bar", "off", package.requirement});
-  if (!command) throw CannotMeasure(missing_installer("pip"));
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
   if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
   if (!package.index.empty()) command->environment["PIP_INDEX_URL"] = package.index;
   // /tmp is often too small for gigabytes of wheels, and it is the cache's disk that was checked.
@@ -61,7 +61,7 @@ Completed install_with_conda(const Package& package, const fs::path& prefix,
   Strings arguments = {"create", "--yes", "--prefix", prefix, package.requirement};
   arguments.insert(arguments.end(), others.begin(), others.end());
   auto command = micromamba_command(arguments);
-  if (!command) throw CannotMeasure(missing_installer("conda"));
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::conda));
   // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
   if (!package.cuda.empty()) command->environment["CONDA_OVERRIDE_CUDA"] = package.cuda;
   if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
@@ -114,7 +114,7 @@ void install_package(const Package& package) {
   progress(fmt::format("installing {} into {}", package.id(), folder.string()));
   const Stopwatch elapsed;
   try {
-    const Completed completed = package.source == "conda"
+    const Completed completed = package.source == PackageSource::conda
                                     ? install_with_conda(package, package_prefix(package), {})
                                     : install_with_pip(package, folder);
     if (!completed.status.ok()) {

@@ -38,7 +38,7 @@ Packages remembered(const std::string& question, const std::function<Packages()>
 
 JsonNode search_conda(const std::string& name) {
   const auto command = micromamba_command({"search", "--json", name});
-  if (!command) throw CannotMeasure(missing_installer("conda"));
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::conda));
   progress("asking conda-forge for its releases of " + name);
   const Completed completed = run_with_progress(*command, "asking");
   if (!completed.status.ok() || !starts_with(completed.output, "{")) {
@@ -52,7 +52,7 @@ Strings search_pip(const std::string& name, const std::string& python, const std
                    std::string& failure) {
   auto command = pip_command({"index", "versions", name, "--only-binary=:all:", "--python-version",
                               python, "--retries", "1"});
-  if (!command) throw CannotMeasure(missing_installer("pip"));
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
   if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
   const Completed completed = run_with_progress(*command, "asking");
   constexpr std::string_view kLabel = "Available versions:";
@@ -101,16 +101,17 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
       if (!compiles_with(Version(release), Version(python))) continue;
       const std::string cuda =
           local.empty() ? known.wheel_cuda(Version(release)) : cuda_from_digits(local.substr(3));
-      add_if_new(packages, {"torch", release, cuda, "pip", "torch==" + spelling, python});
+      add_if_new(packages,
+                 {"torch", release, cuda, PackageSource::pip, "torch==" + spelling, python});
     }
   }
   if (packages.empty()) throw CannotMeasure("the wheel index could not be searched:\n" + failure);
   return packages;
 }
 
-Packages ask_for_cudnn(const std::string& source, const std::string& major) {
+Packages ask_for_cudnn(PackageSource source, const std::string& major) {
   Packages packages;
-  if (source == "conda") {
+  if (source == PackageSource::conda) {
     for (const auto& build : search_conda("cudnn").at("result").items_of("pkgs")) {
       const auto needs = build.texts_of("depends");
       const auto names_this_cuda = [&](const std::string& need) {
@@ -169,7 +170,7 @@ Packages read_conda_torch(const JsonNode& answer) {
       }
       const std::string cuda = starts_with(name, "cuda") ? cuda_from_digits(name.substr(4)) : "";
       const std::string kind = name.substr(0, python);
-      add_if_new(packages, {"torch", version, cuda, "conda",
+      add_if_new(packages, {"torch", version, cuda, PackageSource::conda,
                             fmt::format("pytorch={}={}py3{}*", version, kind,
                                         python_for_build(builds, version, kind))});
     }
@@ -177,9 +178,8 @@ Packages read_conda_torch(const JsonNode& answer) {
   return packages;
 }
 
-Packages offered_torch(const std::string& source, const std::string& cuda,
-                       const KnownReleases& known) {
-  if (source == "conda") {
+Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known) {
+  if (source == PackageSource::conda) {
     return remembered("torch-conda", [] { return read_conda_torch(search_conda("pytorch")); });
   }
   const std::string variant = cuda.empty() ? "cpu" : "cu" + replace_all(cuda, ".", "");
@@ -191,9 +191,9 @@ Packages offered_torch(const std::string& source, const std::string& cuda,
   return packages;
 }
 
-Packages offered_cudnn(const std::string& source, int cuda_major) {
+Packages offered_cudnn(PackageSource source, int cuda_major) {
   const std::string major = std::to_string(cuda_major);
-  return remembered(fmt::format("cudnn-cuda{}-{}", major, source),
+  return remembered(fmt::format("cudnn-cuda{}-{}", major, name_of(source)),
                     [&] { return ask_for_cudnn(source, major); });
 }
 

@@ -9,10 +9,9 @@ namespace perfrepro {
 
 /// One package for each version and CUDA. `cuda` is empty or the one wanted, which selects the
 /// index when PERFREPRO_PIP_INDEX holds `{cuda}`.
-Packages offered_torch(const std::string& source, const std::string& cuda,
-                       const KnownReleases& known);
+Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known);
 
-Packages offered_cudnn(const std::string& source, int cuda_major);
+Packages offered_cudnn(PackageSource source, int cuda_major);
 
 /// The builds of a `micromamba search --json` answer, with MKL preferred as in PyTorch's own
 /// wheels.

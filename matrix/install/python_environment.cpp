@@ -58,8 +58,8 @@ fs::path interpreter_of_release(const std::string& release) {
     const char* code = "import sys, venv; print('%d.%d' % sys.version_info[:2])";
     if (program && python_prints(*program, code) == release) return *program;
   }
-  const Package python{"python", release, "", "conda", "python=" + release};
-  if (!is_installed(python) && !has_installer("conda")) {
+  const Package python{"python", release, "", PackageSource::conda, "python=" + release};
+  if (!is_installed(python) && !has_installer(PackageSource::conda)) {
     throw CannotMeasure(
         fmt::format("this stack's wheels are for Python {0}: put python{0} on PATH, or micromamba "
                     "to install it",
@@ -111,7 +111,7 @@ void install_into_layer(const fs::path& folder, const Strings& lines, const Stac
   through_host.insert(through_host.end(), arguments.begin(), arguments.end());
   auto command =
       has_pip ? pip_command(arguments, {python, "-m", "pip"}) : pip_command(through_host);
-  if (!command) throw CannotMeasure(missing_installer("pip"));
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
   if (stack.release && !stack.release->index.empty())
     command->environment["PIP_EXTRA_INDEX_URL"] = stack.release->index;
   require_success(run_with_progress(*command, "installing"),
@@ -145,7 +145,8 @@ PythonEnvironment provide_python(const Installation& installation, const Stack& 
   LibTorch libtorch = stack.libtorch;
   std::optional<fs::path> own = own_interpreter(installation, stack);
   Strings lines = requirements.lines;
-  if (stack.release && stack.release->source == "conda" && !requirements.companions.empty()) {
+  if (stack.release && stack.release->source == PackageSource::conda &&
+      !requirements.companions.empty()) {
     // PyPI's torchvision does not load into conda-forge's torch.
     const fs::path prefix = home / ("conda-" + join(requirements.companions, "-"));
     make_once(prefix, join(requirements.companions, ", "), [&] {

@@ -16,7 +16,7 @@ using Suits = std::function<bool(const Package&)>;
 class ReleaseSearch {
  public:
   ReleaseSearch(const StackSpec& spec, const TorchShelves& shelves)
-      : shelves_(shelves), wanted_(spec.value("torch")), source_(spec.value("source")) {}
+      : shelves_(shelves), wanted_(spec.value("torch")), source_(spec.source()) {}
 
   /// `cudas` are the variants to ask an index for.
   std::optional<Package> find(const Strings& cudas, const Suits& suits) {
@@ -24,7 +24,7 @@ class ReleaseSearch {
     const bool is_exact = wanted_.first_parts(2).text() != wanted_.text();
     auto installed = best_of(shelves_.installed, suits);
     if (installed && is_exact) return installed;
-    for (const auto& source : source_.empty() ? shelves_.sources : Strings{source_}) {
+    for (const auto source : source_ ? std::vector{*source_} : shelves_.sources) {
       for (const auto& cuda : cudas) {
         try {
           const Packages offered = shelves_.offered(source, cuda);
@@ -39,14 +39,15 @@ class ReleaseSearch {
   }
 
   [[noreturn]] void explain_absence(const std::string& cuda) const {
-    if (source_.empty() && shelves_.sources.empty()) {
+    if (!source_ && shelves_.sources.empty()) {
       throw CannotMeasure("installing a stack needs micromamba, pip or uv, and none is here");
     }
     Strings builds;
     for (const auto& package : seen_) {
       if (!wanted_.covers(Version(package.version))) continue;
-      add_once(builds, fmt::format("cuda={},source={}",
-                                   package.cuda.empty() ? kNoCuda : package.cuda, package.source));
+      add_once(builds,
+               fmt::format("cuda={},source={}", package.cuda.empty() ? kNoCuda : package.cuda,
+                           name_of(package.source)));
     }
     const bool is_release = newest_covered(wanted_, shelves_.known.torch).has_value();
     if (builds.empty() && !failure_.empty() && (is_release || seen_.empty())) {
@@ -54,7 +55,7 @@ class ReleaseSearch {
     }
     if (builds.empty() && (!is_release || cuda.empty())) {
       throw BadInput(fmt::format("there is no torch {}{}; the nearest are {}", wanted_.text(),
-                                 source_.empty() ? "" : " from " + source_,
+                                 source_ ? " from " + name_of(*source_) : "",
                                  join(neighbouring_versions(wanted_, versions_of(seen_)), ", ")));
     }
     if (!cuda.empty() && !newest_covered(Version(cuda), shelves_.known.cuda)) {
@@ -77,7 +78,7 @@ class ReleaseSearch {
     std::optional<Package> best;
     for (const auto& package : packages) {
       if (package.product != "torch" || !wanted_.covers(Version(package.version)) ||
-          (!source_.empty() && package.source != source_) || !suits(package)) {
+          (source_ && package.source != source_) || !suits(package)) {
         continue;
       }
       if (!best || rank(*best) < rank(package)) best = package;
@@ -87,7 +88,7 @@ class ReleaseSearch {
 
   const TorchShelves& shelves_;
   Version wanted_;
-  std::string source_;
+  std::optional<PackageSource> source_;
   Packages seen_;
   std::string failure_;
 };
@@ -100,19 +101,18 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
     return false;
   const std::string cuda = spec.value("cuda");
   const bool has_its_cuda = cuda == kNoCuda
-                                ? package.cuda.empty() || package.source == "pip"
+                                ? package.cuda.empty() || package.source == PackageSource::pip
                                 : cuda.empty() || Version(cuda).covers(Version(package.cuda));
   return Version(spec.value(package.product)).covers(Version(package.version)) &&
-         (has_its_cuda || !is_release) &&
-         (spec.value("source").empty() || spec.value("source") == package.source);
+         (has_its_cuda || !is_release) && spec.source().value_or(package.source) == package.source;
 }
 
 TorchShelves real_shelves(const KnownReleases& known) {
   TorchShelves shelves{installed_packages(), {}, nullptr, known};
-  for (const char* source : {"conda", "pip"}) {
+  for (const auto source : {PackageSource::conda, PackageSource::pip}) {
     if (has_installer(source)) shelves.sources.emplace_back(source);
   }
-  shelves.offered = [known](const std::string& source, const std::string& cuda) {
+  shelves.offered = [known](PackageSource source, const std::string& cuda) {
     return offered_torch(source, cuda, known);
   };
   return shelves;
@@ -138,8 +138,9 @@ Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
     if (found) return *found;
   }
   // PyPI has only CUDA wheels for Linux, and they run on a CPU too.
-  const auto found = search.find(
-      {""}, [](const Package& package) { return package.cuda.empty() || package.source == "pip"; });
+  const auto found = search.find({""}, [](const Package& package) {
+    return package.cuda.empty() || package.source == PackageSource::pip;
+  });
   if (found) return *found;
   search.explain_absence("");
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "machine/gpu.hpp"
 #include "matrix/install/known_releases.hpp"
@@ -17,9 +18,9 @@ bool is_package_of(const StackSpec& spec, const Package& package);
 struct TorchShelves {
   Packages installed;
   /// The sources that have an installer on this machine, in order of preference.
-  Strings sources;
+  std::vector<PackageSource> sources;
   /// Takes a source, and a CUDA or "". May throw CannotMeasure.
-  std::function<Packages(const std::string&, const std::string&)> offered;
+  std::function<Packages(PackageSource, const std::string&)> offered;
   KnownReleases known;
 };
 

@@ -24,7 +24,7 @@ TEST(StackText, TakesEveryForm) {
       shipped_matrix().parse("cpu-1.8, cudnn.benchmark=True,env.LIST=a\\,b=c,source=pip");
   EXPECT_EQ(spec.origin, StackSpec::Origin::release);
   EXPECT_EQ(spec.value("torch"), "1.8.0");
-  EXPECT_EQ(spec.value("source"), "pip");
+  EXPECT_EQ(spec.source(), PackageSource::pip);
   EXPECT_EQ(spec.settings(), (StringMap{{"cudnn.benchmark", "on"}}));
   EXPECT_EQ(spec.environment(), (StringMap{{"LIST", "a,b=c"}}));
   EXPECT_EQ(split_stack(join_stack({"", spec.keys})).keys, spec.keys);
@@ -35,6 +35,7 @@ TEST(StackText, EachMistakeGetsItsCure) {
                               {"2.3.0", "did you mean 'torch=2.3.0'?"},
                               {"current,cudnn.benchmrk=on", "did you mean 'cudnn.benchmark'?"},
                               {"current,sdpa=flsh", "did you mean 'flash'?"},
+                              {"torch=2.3.0,source=pipp", "did you mean 'pip'?"},
                               {"torch=latest", "is not a version"},
                               {"torch=2.3.0+cu121", "give its CUDA apart"},
                               {"torch=2.3.0,torch=2.4.0", "gives torch twice"},
@@ -83,14 +84,15 @@ TEST(GpuFit, GivesTheReasonAStackCannotRun) {
 class Releases : public testing::Test {
  protected:
   Releases() {
-    shelves_.offered = [this](const std::string& source, const std::string& /*cuda*/) -> Packages {
+    shelves_.offered = [this](PackageSource source, const std::string& /*cuda*/) -> Packages {
       if (offline_) throw CannotMeasure("offline");
-      if (source == "pip")
-        return {{"torch", "2.2.0", "12.1", "pip", ""}, {"torch", "2.3.0", "12.1", "pip", ""}};
-      return {{"torch", "2.3.0", "", "conda", ""},
-              {"torch", "2.3.1", "", "conda", ""},
-              {"torch", "2.3.1", "11.8", "conda", ""},
-              {"torch", "2.3.1", "12.0", "conda", ""}};
+      if (source == PackageSource::pip)
+        return {{"torch", "2.2.0", "12.1", PackageSource::pip, ""},
+                {"torch", "2.3.0", "12.1", PackageSource::pip, ""}};
+      return {{"torch", "2.3.0", "", PackageSource::conda, ""},
+              {"torch", "2.3.1", "", PackageSource::conda, ""},
+              {"torch", "2.3.1", "11.8", PackageSource::conda, ""},
+              {"torch", "2.3.1", "12.0", PackageSource::conda, ""}};
     };
   }
   std::string choose(const std::string& text, const std::optional<Gpu>& gpu = {}) {
@@ -104,7 +106,7 @@ class Releases : public testing::Test {
  private:
   bool offline_ = false;
   TorchShelves shelves_{{},
-                        {"conda", "pip"},
+                        {PackageSource::conda, PackageSource::pip},
                         nullptr,
                         KnownReleases::read(source_folder() / "matrix" / "releases.json")};
 };
@@ -130,7 +132,7 @@ TEST_F(Releases, ThatDoNotExistGetTheNearest) {
 }
 
 TEST_F(Releases, ThatAreInstalledNeedNoNetwork) {
-  go_offline_with({"torch", "2.1.2", "", "conda", ""});
+  go_offline_with({"torch", "2.1.2", "", PackageSource::conda, ""});
   EXPECT_EQ(choose("torch=2.1.2"), "torch-2.1.2-cpu-conda");
   EXPECT_EQ(choose("torch=2.1"), "torch-2.1.2-cpu-conda");
   EXPECT_EQ(complaint_of<CannotMeasure>([&] { choose("torch=2.3.0"); }), "offline");
@@ -148,7 +150,7 @@ TEST(CondaBuilds, PreferMklAndReadTheirCuda) {
 }
 
 TEST(Installs, AreRefusedOnAFullDisk) {
-  const Package wheel{"torch", "2.11.0", "13.0", "pip", ""};
+  const Package wheel{"torch", "2.11.0", "13.0", PackageSource::pip, ""};
   EXPECT_THAT(
       complaint_of<CannotMeasure>([&] { require_disk_space(wheel, "/cache", 4ULL << 30U); }),
       HasSubstr("takes up to 9.00 GiB, but /cache has 4.00 GiB free"));
