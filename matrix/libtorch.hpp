@@ -12,6 +12,7 @@ namespace perfrepro {
 struct LibTorch {
   /// Holds lib/ and include/.
   fs::path root;
+  /// The release alone: 2.9.0 also for a nightly of it, which has its features.
   std::string version;
   bool has_cuda = false;
   /// Empty if it has none, or does not say which.

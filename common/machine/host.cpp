@@ -63,7 +63,8 @@ std::string cpu_model() {
 std::string operating_system() {
   utsname system{};
   uname(&system);
-  return field_of("/etc/os-release", "PRETTY_NAME") + ", kernel " + Version(system.release).text();
+  return field_of("/etc/os-release", "PRETTY_NAME") + ", kernel " +
+         Version(system.release).release().text();
 }
 
 int usable_cores() {

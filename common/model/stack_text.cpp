@@ -36,7 +36,7 @@ std::string version_value(const std::string& key, const std::string& value) {
   if (key == "torch" && includes(value, "+")) {
     throw BadInput(
         fmt::format("'{}' is not a release; give its CUDA apart, as in torch={},cuda=12.1", value,
-                    Version(version).text()));
+                    Version(version).release().text()));
   }
   const StringMap examples = {{"torch", "2.3.0"}, {"cuda", "12.9, or none"}, {"cudnn", "9.14"}};
   throw BadInput(

@@ -15,7 +15,7 @@ std::string KnownReleases::wheel_cuda(const Version& release) const {
   Version latest;
   std::string found;
   for (const auto& [since, built_for] : wheel_cuda_since) {
-    if (release < Version(since) || Version(since) < latest) continue;
+    if (release.release() < Version(since) || Version(since) < latest) continue;
     latest = Version(since);
     found = built_for;
   }

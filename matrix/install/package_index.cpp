@@ -75,7 +75,7 @@ std::string cuda_from_digits(const std::string& text) {
 bool compiles_with(const Version& torch, const Version& python) {
   for (const auto& [before, newest] :
        {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
-    if (torch < Version(before)) return torch < Version("2") || !(Version(newest) < python);
+    if (torch.release() < Version(before)) return torch.part(0) < 2 || !(Version(newest) < python);
   }
   return true;
 }

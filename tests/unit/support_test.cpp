@@ -24,6 +24,28 @@ TEST(Versions, OrderByNumberAndCoverByPrefix) {
               ElementsAre("2.1", "2.2", "2.3"));
 }
 
+TEST(Versions, KeepAndOrderNightliesCandidatesAndPostReleases) {
+  const Strings ordered = {"2.8.1",        "2.9.0.dev20250801", "2.9.0.dev20250802",
+                           "2.9.0a0.dev1", "2.9.0a0",           "2.9.0b1",
+                           "2.9.0rc1",     "2.9.0rc2",          "2.9.0rc10",
+                           "2.9.0",        "2.9.0.post1.dev1",  "2.9.0.post1",
+                           "2.9.1.dev1"};
+  EXPECT_EQ(sorted_versions({ordered.rbegin(), ordered.rend()}), ordered);
+  for (const auto& text : ordered) EXPECT_EQ(Version(text).text(), text);
+  EXPECT_EQ(Version("2.9.0-RC.1+cu128").text(), "2.9.0rc1");
+  EXPECT_EQ(Version("6.1.0-aws").text(), "6.1.0");
+  EXPECT_FALSE(Version::is_plain("2.9.0rc1"));
+}
+
+TEST(Versions, TakeANightlyForItsReleaseWhereFeaturesCount) {
+  for (const char* build : {"2.9.0.dev20250801+cu128", "2.9.0a0+git50eac81"}) {
+    EXPECT_TRUE(Version("2.9.0").covers(Version(build)));
+    EXPECT_EQ(Version(build).release(), Version("2.9"));
+    EXPECT_TRUE(Version(build).covers(Version(build)));
+    EXPECT_FALSE(Version(build).covers(Version("2.9.0.dev20250802")));
+  }
+}
+
 TEST(Versions, DecodeNvidiasNumbers) {
   EXPECT_EQ(cuda_version_text(12090), "12.9");
   EXPECT_EQ(cudnn_version_text(91400), "9.14.0");
