@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,30 +24,20 @@ namespace {
       fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error_number)));
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<std::uint32_t, 4> kLeads = {0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(kLeads.at(continuations) | (code >> (6 * continuations)));
-  for (int left = continuations - 1; left >= 0; --left) {
-    text += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3FU));
-  }
-}
-
-std::string utf16_to_utf8(std::string_view bytes, bool big_endian) {
-  const auto unit_at = [&](std::size_t at) -> std::uint32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8U | second : second << 8U | first;
-  };
-  std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t code = unit_at(at);
-    if ((code & 0xFC00U) == 0xD800U && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000U + ((code & 0x3FFU) << 10U) + (unit_at(at) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
+/// iconv takes the byte order from the mark at the start, and drops the mark.
+std::string utf16_to_utf8(std::string bytes, const fs::path& path) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) fail_on("decode", path, errno);
+  std::string text(2 * bytes.size(), '\0');
+  char* input = bytes.data();
+  char* output = text.data();
+  std::size_t input_left = bytes.size();
+  std::size_t output_left = text.size();
+  iconv(converter, &input, &input_left, &output, &output_left);
+  iconv_close(converter);
+  if (input_left > 0)
+    throw BadInput(fmt::format("{} is not valid UTF-16; save it again as UTF-8", path.string()));
+  text.resize(text.size() - output_left);
   return text;
 }
 
@@ -76,8 +67,8 @@ std::optional<std::string> try_read_file(const fs::path& path) {
 std::string read_text_file(const fs::path& path) {
   std::string bytes = read_file(path);
   if (starts_with(bytes, "\xEF\xBB\xBF")) return bytes.substr(3);
-  if (starts_with(bytes, "\xFF\xFE")) return utf16_to_utf8(bytes.substr(2), false);
-  if (starts_with(bytes, "\xFE\xFF")) return utf16_to_utf8(bytes.substr(2), true);
+  if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF"))
+    return utf16_to_utf8(bytes, path);
   return bytes;
 }
 

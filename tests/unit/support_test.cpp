@@ -112,6 +112,8 @@ TEST_F(Files, Utf16IsRead) {
   EXPECT_EQ(read_text_file(write("little", std::string("\xFF\xFE\xB5\x00s\x00", 6))), "\xC2\xB5s");
   EXPECT_EQ(read_text_file(write("big", std::string("\xFE\xFF\xD8\x3D\xDE\x00", 6))),
             "\xF0\x9F\x98\x80");
+  EXPECT_THAT(complaint_of([&] { read_text_file(write("cut", "\xFF\xFEs")); }),
+              HasSubstr("cut is not valid UTF-16"));
 }
 
 TEST(JsonFaults, NameTheLineAndTheCause) {
