@@ -2,10 +2,12 @@
 include_guard(GLOBAL)
 
 function(_perfrepro_torch_of_python result python)
-  execute_process(
-    COMMAND "${python}" -c
-      "import importlib.util as u, sys; sys.path = [p for p in sys.path if p]; print(u.find_spec('torch').submodule_search_locations[0])"
-    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  execute_process(COMMAND "${python}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../matrix/probe.py"
+                  OUTPUT_VARIABLE answer ERROR_QUIET)
+  set(folder "")
+  if(answer MATCHES "\n({\"version\"[^\n]*)")
+    string(JSON folder GET "${CMAKE_MATCH_1}" torch)
+  endif()
   set(${result} "${folder}" PARENT_SCOPE)
 endfunction()
 

@@ -6,17 +6,30 @@
 #include "support/json.hpp"
 
 namespace perfrepro {
+namespace {
 
-Installation Installation::find(const fs::path& project) {
+fs::path home_folder() {
   const fs::path home =
       fs::canonical("/proc/self/exe").parent_path().parent_path() / "share" / "perfrepro";
   if (!fs::exists(home / "home.json")) {
     throw CannotMeasure(fmt::format("{} is missing: keep bin/ and share/ of perfrepro side by side",
                                     (home / "home.json").string()));
   }
+  return home;
+}
+
+}  // namespace
+
+fs::path resources_folder() {
+  const fs::path home = home_folder();
+  return fs::weakly_canonical(home / JsonNode::load(home / "home.json").at("resources").text());
+}
+
+Installation Installation::find(const fs::path& project) {
+  const fs::path home = home_folder();
   const JsonNode description = JsonNode::load(home / "home.json");
   Installation found;
-  found.resources = fs::weakly_canonical(home / description.at("resources").text());
+  found.resources = resources_folder();
   found.driver_library = fs::weakly_canonical(home / description.at("driver").text());
   found.is_checkout = description.flag_of("checkout");
   found.builds = cache_folder() / "builds";

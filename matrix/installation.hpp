@@ -31,4 +31,7 @@ struct Installation {
   static Installation find(const fs::path& project);
 };
 
+/// Installation::resources, for code that needs only the files that come with perfrepro.
+fs::path resources_folder();
+
 }  // namespace perfrepro

@@ -1,13 +1,19 @@
 #include "matrix/install/installers.hpp"
 
+#include "matrix/probe.hpp"
+
 namespace perfrepro {
 namespace {
+
+const Interpreter& host_python() {
+  static const Interpreter python = probe_interpreter("python3").value_or(Interpreter{});
+  return python;
+}
 
 const Strings& pip_launcher() {
   static const Strings launcher = []() -> Strings {
     Strings own = {"python3", "-m", "pip"};
-    if (find_program("python3") && run_command({{"python3", "-c", "import pip"}}).status.ok())
-      return own;
+    if (host_python().has_pip) return own;
     return find_program("uv") ? Strings{"uv", "tool", "run", "pip"} : Strings{};
   }();
   return launcher;
@@ -65,14 +71,6 @@ std::string missing_installer(PackageSource source) {
              : "source=pip needs pip or uv; on Debian and Ubuntu install python3-pip";
 }
 
-const std::string& host_python_version() {
-  static const std::string version =
-      find_program("python3")
-          ? trim(run_command(
-                     {{"python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"}})
-                     .output)
-          : "";
-  return version;
-}
+const std::string& host_python_version() { return host_python().version; }
 
 }  // namespace perfrepro

@@ -4,6 +4,7 @@
 
 #include "matrix/install/installers.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/probe.hpp"
 #include "support/errors.hpp"
 #include "support/file_lock.hpp"
 #include "support/progress.hpp"
@@ -11,9 +12,10 @@
 namespace perfrepro {
 namespace {
 
-std::string python_prints(const fs::path& interpreter, const std::string& code) {
-  const Completed completed = run_command({{interpreter, "-c", code}});
-  return completed.status.ok() ? trim(completed.output) : "";
+Interpreter require_interpreter(const fs::path& program) {
+  const auto python = probe_interpreter(program);
+  if (!python) throw CannotMeasure(program.string() + " does not run as Python 3.6 or later");
+  return *python;
 }
 
 /// "3.7" for a wheel that holds _C.cpython-37m-x86_64-linux-gnu.so; empty for a plain LibTorch.
@@ -46,7 +48,9 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
     candidates.push_back(*named);
   for (const auto& candidate : candidates) {
     if (!fs::is_regular_file(candidate)) continue;
-    const auto found = locate_libtorch(installation, candidate);
+    const auto python = probe_interpreter(candidate);
+    if (!python || python->torch.empty()) continue;
+    const auto found = locate_libtorch(installation, python->torch);
     if (found && found->root == root) return fs::absolute(candidate);
   }
   return std::nullopt;
@@ -55,8 +59,8 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
 fs::path interpreter_of_release(const std::string& release) {
   for (const std::string& name : {"python" + release, std::string("python3")}) {
     const auto program = find_program(name);
-    const char* code = "import sys, venv; print('%d.%d' % sys.version_info[:2])";
-    if (program && python_prints(*program, code) == release) return *program;
+    const auto found = program ? probe_interpreter(*program) : std::nullopt;
+    if (found && found->has_venv && found->version == release) return *program;
   }
   const Package python{"python", release, "", PackageSource::conda, "python=" + release};
   if (!is_installed(python) && !has_installer(PackageSource::conda)) {
@@ -100,8 +104,8 @@ void install_into_layer(const fs::path& folder, const Strings& lines, const Stac
                              "-c",
                              folder / "constraints.txt"};
   // This machine's pip may be too new for an old stack's Python, so that Python's own comes first.
-  const bool has_pip = run_command({{python, "-c", "import pip"}}).status.ok() ||
-                       run_command({{python, "-m", "ensurepip"}}).status.ok();
+  const bool has_pip =
+      require_interpreter(python).has_pip || run_command({{python, "-m", "ensurepip"}}).status.ok();
   // Before 20.3 pip installs packages whose needs conflict, such as another torch's torchvision.
   if (has_pip) {
     require_success(run_command(*pip_command({"install", "pip>=20.3"}, {python, "-m", "pip"})),
@@ -168,9 +172,8 @@ PythonEnvironment provide_python(const Installation& installation, const Stack& 
       home / short_hash(join({own.value_or(""), libtorch.root, libtorch.version, join(lines, "\n")},
                              "\n"));
   make_once(layer, lines.empty() ? "an interpreter" : counted(lines.size(), "requirement"), [&] {
-    const char* code = "import sys; [print(p) for p in sys.path if p.endswith('-packages')]";
     make_layer(layer, own ? *own : interpreter_of_release(python_of_wheel(libtorch)),
-               own ? split(python_prints(*own, code), '\n') : Strings{libtorch.root.parent_path()});
+               own ? require_interpreter(*own).sites : Strings{libtorch.root.parent_path()});
     if (!lines.empty()) install_into_layer(layer, lines, stack);
   });
   return {layer / "bin" / "python", libtorch};

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// What matrix/probe.py says about a Python interpreter.
+struct Interpreter {
+  /// The major and minor release, such as "3.11".
+  std::string version;
+  /// The folders of installed packages, in the order of `sys.path`.
+  Strings sites;
+  /// The folder of the torch package that it would import; empty if it has none.
+  fs::path torch;
+  bool has_pip = false;
+  bool has_venv = false;
+};
+
+/// Takes a path, or a name on PATH. Returns nothing unless it runs and is Python 3.6 or later.
+std::optional<Interpreter> probe_interpreter(const fs::path& program);
+
+}  // namespace perfrepro

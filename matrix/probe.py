@@ -1,0 +1,30 @@
+"""Describes the interpreter that runs this file, as one line of JSON. Needs Python 3.6 or later.
+
+It does not import torch, which would take seconds.
+"""
+
+import importlib.util
+import json
+import sys
+
+
+def folder_of(package: str) -> str:
+    """Where a package would be imported from, or the empty string."""
+    spec = importlib.util.find_spec(package)
+    return next(iter(spec.submodule_search_locations or []), "") if spec else ""
+
+
+def main() -> None:
+    answer = {
+        "version": "{}.{}".format(*sys.version_info),
+        "sites": [folder for folder in sys.path if folder.endswith("-packages")],
+        "torch": folder_of("torch"),
+        "has_pip": bool(folder_of("pip")),
+        "has_venv": bool(folder_of("venv")),
+    }
+    # A start-up file of the user's may have printed something first.
+    print("\n" + json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()
