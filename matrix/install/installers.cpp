@@ -10,16 +10,13 @@ const Interpreter& host_python() {
   return python;
 }
 
-const Strings& pip_launcher() {
-  static const Strings launcher = []() -> Strings {
-    Strings own = {"python3", "-m", "pip"};
-    if (host_python().has_pip) return own;
-    return find_program("uv") ? Strings{"uv", "tool", "run", "pip"} : Strings{};
-  }();
-  return launcher;
-}
-
 }  // namespace
+
+Strings python_with_pip() {
+  if (host_python().has_pip) return {"python3"};
+  if (find_program("uv")) return {"uv", "tool", "run", "--from", "pip", "python"};
+  return {};
+}
 
 std::optional<Command> micromamba_command(const Strings& arguments) {
   const auto program = find_program("micromamba");
@@ -47,8 +44,13 @@ std::optional<Command> micromamba_command(const Strings& arguments) {
 }
 
 std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher) {
-  if (launcher.empty() && pip_launcher().empty()) return std::nullopt;
-  Command command{launcher.empty() ? pip_launcher() : launcher,
+  Strings start = launcher;
+  if (start.empty()) {
+    start = python_with_pip();
+    if (start.empty()) return std::nullopt;
+    start.insert(start.end(), {"-m", "pip"});
+  }
+  Command command{start,
                   {{"PIP_NO_CACHE_DIR", "1"},
                    {"PIP_USER", "0"},
                    {"PIP_REQUIRE_VIRTUALENV", "0"},
@@ -62,7 +64,7 @@ std::optional<Command> pip_command(const Strings& arguments, const Strings& laun
 
 bool has_installer(PackageSource source) {
   return source == PackageSource::conda ? micromamba_command({"search"}).has_value()
-                                        : !pip_launcher().empty();
+                                        : !python_with_pip().empty();
 }
 
 std::string missing_installer(PackageSource source) {

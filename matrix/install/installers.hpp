@@ -12,6 +12,9 @@ namespace perfrepro {
 /// Nothing if micromamba is not installed. The channel is conda-forge alone.
 std::optional<Command> micromamba_command(const Strings& arguments);
 
+/// How to start a Python that can import pip: python3, or one from uv. Empty if there is neither.
+Strings python_with_pip();
+
 /// With no `launcher`, python3's own pip or pip run by uv; nothing if there is neither.
 std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher = {});
 

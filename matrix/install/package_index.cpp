@@ -6,6 +6,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "matrix/install/ask_pip.hpp"
 #include "matrix/install/installers.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -47,24 +48,6 @@ JsonNode search_conda(const std::string& name) {
   return JsonNode::parse(completed.output, "micromamba's answer");
 }
 
-/// Versions as the index spells them, such as "2.3.0+cu118"; `failure` gets pip's complaint.
-Strings search_pip(const std::string& name, const std::string& python, const std::string& index,
-                   std::string& failure) {
-  auto command = pip_command({"index", "versions", name, "--only-binary=:all:", "--python-version",
-                              python, "--retries", "1"});
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
-  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
-  const Completed completed = run_with_progress(*command, "asking");
-  constexpr std::string_view kLabel = "Available versions:";
-  Strings versions;
-  for (const auto& line : split(completed.output, '\n')) {
-    if (!starts_with(line, kLabel)) continue;
-    for (const auto& word : split(line.substr(kLabel.size()), ',')) versions.push_back(trim(word));
-  }
-  if (versions.empty()) failure = last_lines(completed.log, 3);
-  return versions;
-}
-
 /// "12.9" from the "129" of a build's name.
 std::string cuda_from_digits(const std::string& text) {
   const std::string digits = text.substr(0, text.find_first_not_of("0123456789"));
@@ -93,7 +76,7 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
   Packages packages;
   std::string failure;
   for (const auto& python : pythons) {
-    for (const auto& spelling : search_pip("torch", python, index, failure)) {
+    for (const auto& spelling : wheel_versions("torch", python, index, failure)) {
       const std::string release = spelling.substr(0, spelling.find('+'));
       const std::string local = spelling.substr(release.size());
       if (!Version::is_plain(release)) continue;
@@ -129,7 +112,7 @@ Packages ask_for_cudnn(PackageSource source, const std::string& major) {
   const std::string name = "nvidia-cudnn-cu" + major;
   progress("asking the wheel index for its releases of " + name);
   std::string failure;
-  for (const auto& version : search_pip(name, "3.12", "", failure)) {
+  for (const auto& version : wheel_versions(name, "3.12", "", failure)) {
     if (!Version::is_plain(version) || Version(version).part(0) < 7) continue;  // placeholders
     add_if_new(packages, {"cudnn", Version(version).first_parts(3).text(), major, source,
                           fmt::format("{}=={}", name, version), "3.12"});

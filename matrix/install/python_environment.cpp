@@ -141,13 +141,31 @@ void make_once(const fs::path& folder, const std::string& what, const std::funct
   write_file_atomically(folder / "ready", "");
 }
 
+Requirements parse_with_own_pip(const Requirements::Unparsed& asked,
+                                const std::optional<fs::path>& own) {
+  if (!own) throw CannotMeasure("adding packages to this stack needs pip or uv on PATH");
+  const TemporaryFolder scratch;
+  fs::path python = *own;
+  if (!require_interpreter(python).has_pip) {
+    require_success(
+        run_command({{python, "-m", "venv", scratch.path()}}),
+        "adding packages needs pip or uv, and this stack's Python could not supply pip");
+    python = scratch.path() / "bin" / "python";
+  }
+  Requirements requirements = read_requirements(asked.packages, asked.files, python);
+  for (const auto& note : requirements.notes) progress(note);
+  return requirements;
+}
+
 }  // namespace
 
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
-                                 const Requirements& requirements) {
+                                 const Requirements& asked) {
   const fs::path home = python_layers_folder(stack.release);
   LibTorch libtorch = stack.libtorch;
   std::optional<fs::path> own = own_interpreter(installation, stack);
+  const Requirements requirements =
+      asked.unparsed ? parse_with_own_pip(*asked.unparsed, own) : asked;
   Strings lines = requirements.lines;
   if (stack.release && stack.release->source == PackageSource::conda &&
       !requirements.companions.empty()) {

@@ -16,6 +16,6 @@ struct PythonEnvironment {
 /// go into a layer over it in the cache, so neither the stack nor the user's environment changes.
 /// Throws CannotRunHere for a LibTorch with no Python, and CannotMeasure if an install fails.
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
-                                 const Requirements& requirements);
+                                 const Requirements& asked);
 
 }  // namespace perfrepro

@@ -2,88 +2,91 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
+#include <vector>
 
+#include "matrix/install/ask_pip.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
 
-/// "scikit-learn" of "Scikit_Learn>=1"; empty for an option, a path or an address.
-std::string package_name(const std::string& line) {
-  const std::size_t end = std::min(line.find_first_of(" \t<>=!~;[@("), line.size());
-  const std::string name = line.substr(0, end);
-  const bool is_name = !name.empty() && std::isalnum(static_cast<unsigned char>(name[0])) != 0 &&
-                       name.find_first_of("/:") == std::string::npos;
-  return is_name ? slugify(name) : "";
-}
+class RequirementsReader {
+ public:
+  explicit RequirementsReader(fs::path python) : python_(std::move(python)) {}
 
-void add_requirement(Requirements& requirements, const std::string& line) {
-  const std::string name = package_name(line);
-  const bool is_torch = name == "torch" || name == "pytorch";
-  // What `pip freeze` lists because one particular torch needed it.
-  const bool comes_with_torch =
-      name == "triton" || (starts_with(name, "nvidia-") && includes(line, "==") &&
-                           !starts_with(name, "nvidia-ml") && !starts_with(name, "nvidia-dali"));
-  const bool is_companion = contains(Strings{"torchvision", "torchaudio", "torchtext"}, name);
-  if (is_companion) add_once(requirements.companions, name);
-  if (!is_torch && !comes_with_torch && !is_companion) {
-    requirements.lines.push_back(line);
-  } else if (lower_case(line) != name) {
-    add_once(requirements.notes,
-             fmt::format("{} follows each stack's torch, not the version asked for",
-                         comes_with_torch ? "what comes with torch" : name));
+  void add_package(const std::string& package) {
+    if (package.empty() || starts_with(package, "-") || includes(package, "\n"))
+      throw BadInput(fmt::format("--with takes one package, such as numpy<2, not '{}'", package));
+    for (const auto& entry : parse(package)) add_entry(entry);
   }
-}
 
-/// The file that an `-r` or `-c` option names, or the empty string.
-std::string file_of_option(const std::string& line, const std::string& letter,
-                           const std::string& word) {
-  for (const auto& option : {word + "=", word + " ", letter}) {
-    if (starts_with(line, option)) return trim(line.substr(option.size()));
-  }
-  return {};
-}
-
-void add_requirements_file(Requirements& requirements, const fs::path& file,
-                           std::vector<fs::path>& seen) {
-  const std::string text = replace_all(replace_all(read_text_file(file), "\r\n", "\n"), "\r", "\n");
-  if (contains(seen, fs::canonical(file))) return;
-  seen.push_back(fs::canonical(file));
-  for (const auto& written : split(replace_all(text, "\\\n", ""), '\n')) {
-    const std::string spaced = " " + replace_all(written, "\t", " ");
-    const std::string line = trim(spaced.substr(0, spaced.find(" #")));
-    const std::string included = file_of_option(line, "-r", "--requirement");
-    const std::string constraints = file_of_option(line, "-c", "--constraint");
-    if (!included.empty()) {
-      add_requirements_file(requirements, file.parent_path() / included, seen);
-    } else if (!constraints.empty()) {
-      requirements.lines.push_back(
-          "-c " + shell_line({fs::absolute(file.parent_path() / constraints).string()}));
-    } else if (!line.empty()) {
-      add_requirement(requirements, line);
+  void add_file(const fs::path& file) {
+    const std::string text = read_text_file(file);
+    if (contains(seen_, fs::weakly_canonical(file))) return;
+    seen_.push_back(fs::weakly_canonical(file));
+    for (const auto& entry : parse(text)) {
+      if (entry.is_invalid) {
+        throw BadInput(fmt::format("{}:{}: pip does not accept '{}' in a requirements file",
+                                   file.string(), entry.line_number, entry.line));
+      }
+      for (const auto& name : entry.included_files) add_file(file.parent_path() / name);
+      for (const auto& name : entry.constraint_files) {
+        read_.lines.push_back("-c " +
+                              shell_line({fs::absolute(file.parent_path() / name).string()}));
+      }
+      if (entry.included_files.empty() && entry.constraint_files.empty()) add_entry(entry);
     }
   }
-}
+
+  [[nodiscard]] bool lacked_pip() const { return lacked_pip_; }
+  [[nodiscard]] const Requirements& requirements() const { return read_; }
+
+ private:
+  std::vector<RequirementEntry> parse(const std::string& text) {
+    const auto entries = parse_requirements(text, python_);
+    lacked_pip_ = lacked_pip_ || !entries;
+    return entries.value_or(std::vector<RequirementEntry>{});
+  }
+
+  void add_entry(const RequirementEntry& entry) {
+    const std::string& name = entry.name;
+    const bool is_torch = name == "torch" || name == "pytorch";
+    // What `pip freeze` lists because one particular torch needed it.
+    const bool comes_with_torch =
+        name == "triton" || (starts_with(name, "nvidia-") && entry.is_pinned &&
+                             !starts_with(name, "nvidia-ml") && !starts_with(name, "nvidia-dali"));
+    const bool is_companion = contains(Strings{"torchvision", "torchaudio", "torchtext"}, name);
+    if (is_companion) add_once(read_.companions, name);
+    if (!is_torch && !comes_with_torch && !is_companion) {
+      read_.lines.push_back(entry.line);
+    } else if (lower_case(entry.line) != name) {
+      add_once(read_.notes, fmt::format("{} follows each stack's torch, not the version asked for",
+                                        comes_with_torch ? "what comes with torch" : name));
+    }
+  }
+
+  fs::path python_;
+  Requirements read_;
+  std::vector<fs::path> seen_;
+  bool lacked_pip_ = false;
+};
 
 }  // namespace
 
-Requirements read_requirements(const Strings& packages, const Strings& files) {
-  Requirements requirements;
-  std::vector<fs::path> seen;
+Requirements read_requirements(const Strings& packages, const Strings& files,
+                               const fs::path& python) {
+  RequirementsReader reader(python);
   for (const auto& package : packages) {
     if (ends_with(package, ".txt")) {
-      add_requirements_file(requirements, package, seen);
-    } else if (trim(package).empty() || starts_with(trim(package), "-") ||
-               includes(package, "\n")) {
-      throw BadInput(fmt::format("--with takes one package, such as numpy<2, not '{}'", package));
+      reader.add_file(package);
     } else {
-      add_requirement(requirements, trim(package));
+      reader.add_package(trim(package));
     }
   }
-  for (const auto& file : files) add_requirements_file(requirements, file, seen);
-  return requirements;
+  for (const auto& file : files) reader.add_file(file);
+  if (!reader.lacked_pip()) return reader.requirements();
+  return {{}, {}, {}, Requirements::Unparsed{packages, files}};
 }
 
 Strings constraints_for(const std::string& torch_version) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "support/files.hpp"
@@ -16,11 +17,21 @@ struct Requirements {
   /// What was asked for and is not followed.
   Strings notes;
 
-  [[nodiscard]] bool empty() const { return lines.empty() && companions.empty(); }
+  /// On a machine with neither pip nor uv, what was asked for is kept here in place of the above,
+  /// for the stack's own pip to parse.
+  struct Unparsed {
+    Strings packages;
+    Strings files;
+  };
+  std::optional<Unparsed> unparsed = {};
+
+  [[nodiscard]] bool empty() const { return lines.empty() && companions.empty() && !unparsed; }
 };
 
-/// Reads packages as `--with` takes them, and requirements files. Throws BadInput.
-Requirements read_requirements(const Strings& packages, const Strings& files);
+/// Reads packages as `--with` takes them, and requirements files, with the pip of `python` or else
+/// this machine's. With nothing to read it starts no program. Throws BadInput.
+Requirements read_requirements(const Strings& packages, const Strings& files,
+                               const fs::path& python = {});
 
 /// Lines of a constraints file that keep this torch, and keep what is added fit for it.
 Strings constraints_for(const std::string& torch_version);

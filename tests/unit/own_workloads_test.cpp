@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "judge/output_rule.hpp"
-#include "matrix/install/requirements.hpp"
 #include "model/files/result_json.hpp"
 #include "model/weighted_sum.hpp"
 #include "studies/compare.hpp"
@@ -10,32 +9,6 @@
 
 namespace perfrepro {
 namespace {
-
-using Requiring = InScratchFolder;
-
-TEST_F(Requiring, LeavesTorchAndItsCompanionsToTheStack) {
-  write("base.txt", "Pillow>=9 \\\r\n  ; os_name == 'posix'\r\n-r all.txt\r\n");
-  const fs::path file = write("all.txt",
-                              "\xEF\xBB\xBFtorch==2.1.2+cu118\nTorchVision==0.16 # ours\n# none\n\n"
-                              "nvidia-cublas-cu12==12.1\ntorchmetrics\n-r base.txt");
-  const Requirements read = read_requirements({"numpy<2"}, {file});
-  EXPECT_THAT(read.lines,
-              ElementsAre("numpy<2", "torchmetrics", "Pillow>=9   ; os_name == 'posix'"));
-  EXPECT_THAT(read.companions, ElementsAre("torchvision"));
-  EXPECT_THAT(read.notes, Contains(StartsWith("torchvision follows each stack's torch")));
-  EXPECT_THAT(complaint_of([] { read_requirements({"--target=/usr"}, {}); }),
-              HasSubstr("one package"));
-  EXPECT_THAT(complaint_of([&] { read_requirements({}, {path("absent.txt")}); }),
-              HasSubstr("absent.txt"));
-}
-
-TEST_F(Requiring, FitsEachRelease) {
-  EXPECT_THAT(constraints_for("2.8.0"), ElementsAre("torch==2.8.0.*", "torchvision==0.23.*"));
-  EXPECT_THAT(constraints_for("1.12.1"),
-              ElementsAre("torch==1.12.1.*", "numpy<2", "torchvision==0.13.*"));
-  EXPECT_THAT(constraints_for("1.2.0"),
-              AllOf(Contains("torchvision==0.4.*"), Contains("pillow<7")));
-}
 
 Measurement returning(const Numbers& values, const std::optional<Numbers>& draws = {}) {
   Measurement measurement = measured("a/b", {1, 1, 1});

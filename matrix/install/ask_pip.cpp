@@ -1,0 +1,77 @@
+#include "matrix/install/ask_pip.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "matrix/install/installers.hpp"
+#include "matrix/installation.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/process.hpp"
+
+namespace perfrepro {
+namespace {
+
+fs::path pip_helper() { return resources_folder() / "matrix" / "install" / "ask_pip.py"; }
+
+std::optional<Command> pip_helper_command(const Strings& arguments, const fs::path& python) {
+  Strings launcher = python.empty() ? python_with_pip() : Strings{python};
+  if (launcher.empty()) return std::nullopt;
+  launcher.push_back(pip_helper());
+  return pip_command(arguments, launcher);
+}
+
+/// pip may print other lines too, if its configuration makes it verbose.
+std::optional<JsonNode> pip_helper_answer(const Completed& completed) {
+  if (!completed.status.ok()) return std::nullopt;
+  for (const auto& line : split(completed.output, '\n')) {
+    if (starts_with(line, "{\"")) return JsonNode::parse(line, "pip's answer");
+  }
+  return std::nullopt;
+}
+
+std::vector<RequirementEntry> read_requirement_entries(const JsonNode& answer) {
+  std::vector<RequirementEntry> entries;
+  for (const auto& node : answer.items_of("entries")) {
+    entries.push_back({node.at("number").integer(), node.at("line").text(), node.text_of("name"),
+                       node.flag_of("pinned"), node.flag_of("invalid"), node.texts_of("includes"),
+                       node.texts_of("constraints")});
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::optional<std::vector<RequirementEntry>> parse_requirements(const std::string& text,
+                                                                const fs::path& python) {
+  const fs::path cached = cache_folder() / "requirements" / short_hash(read_file(pip_helper())) /
+                          (std::to_string(std::hash<std::string>{}(text)) + ".json");
+  if (fs::exists(cached)) return read_requirement_entries(JsonNode::load(cached));
+  const TemporaryFolder scratch;
+  const fs::path file = scratch.path() / "requirements.txt";
+  write_file_atomically(file, text);
+  const auto command = pip_helper_command({"parse", file}, python);
+  if (!command) return std::nullopt;
+  const Completed completed = run_command(*command);
+  const auto answer = pip_helper_answer(completed);
+  if (!answer) {
+    throw CannotMeasure("reading requirements needs pip 20 or later, or uv, and that failed:\n" +
+                        last_lines(completed.log, 5));
+  }
+  write_json_file(cached, answer->raw());
+  return read_requirement_entries(*answer);
+}
+
+Strings wheel_versions(const std::string& name, const std::string& python_release,
+                       const std::string& index, std::string& failure) {
+  auto command = pip_helper_command({"versions", name, "--only-binary=:all:", "--python-version",
+                                     python_release, "--retries", "1"},
+                                    {});
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
+  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
+  const Completed completed = run_with_progress(*command, "asking");
+  if (const auto answer = pip_helper_answer(completed)) return answer->texts_of("versions");
+  failure = last_lines(completed.log, 3);
+  return {};
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+/// Questions that pip's own code answers, through ask_pip.py.
+namespace perfrepro {
+
+/// One logical line of a requirements file, without its comment.
+struct RequirementEntry {
+  int line_number = 0;
+  std::string line;
+  /// The normalized name of the package; empty for an option, a path or an address.
+  std::string name;
+  /// Whether it asks for one exact version.
+  bool is_pinned = false;
+  /// Whether it is an option that pip does not accept.
+  bool is_invalid = false;
+  /// The files that `-r` and `-c` name.
+  Strings included_files;
+  Strings constraint_files;
+};
+
+/// Uses the pip of `python`, or else this machine's; returns nothing if there is none. The answer
+/// is cached, so a text that was parsed before needs neither pip nor a network.
+std::optional<std::vector<RequirementEntry>> parse_requirements(const std::string& text,
+                                                                const fs::path& python);
+
+/// The versions that have a wheel for this Python release, newest first and as the index spells
+/// them, such as "2.3.0+cu118". An empty `index` means those of pip's configuration. If there are
+/// none, `failure` gets pip's complaint.
+Strings wheel_versions(const std::string& name, const std::string& python_release,
+                       const std::string& index, std::string& failure);
+
+}  // namespace perfrepro
