@@ -7,6 +7,7 @@
 #include "support/file_lock.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
+#include "workloads/build_inputs.hpp"
 
 namespace perfrepro {
 namespace {
@@ -49,14 +50,10 @@ class StackBuild {
   [[nodiscard]] std::string build(const std::vector<Declaration>& repros) const {
     Completed completed = configure(repros);
     if (completed.status.ok()) {
-      const std::string jobs = environment_variable("CMAKE_BUILD_PARALLEL_LEVEL");
-      // An outer make's job server is not ours to use: its descriptors were not handed down.
-      Command command{{installation_.cmake, "--build", folder_, "--parallel",
-                       jobs.empty() ? std::to_string(usable_cores()) : jobs, "--target"},
-                      {{"MAKEFLAGS", ""}}};
-      for (const auto& repro : repros) command.arguments.push_back(target_of(repro));
-      if (repros.empty()) command.arguments.emplace_back("recorder");
-      completed = run_with_progress(command, "building");
+      Strings targets;
+      for (const auto& repro : repros) targets.push_back(target_of(repro));
+      completed = build_targets(installation_.cmake, folder_,
+                                repros.empty() ? Strings{"recorder"} : targets);
     }
     if (completed.status.ok()) return {};
     fs::remove(folder_ / "configured");  // the cause may be a package that is about to be installed
@@ -99,6 +96,23 @@ class StackBuild {
 };
 
 }  // namespace
+
+Completed build_targets(const std::string& cmake, const fs::path& folder, const Strings& targets) {
+  const std::string jobs = environment_variable("CMAKE_BUILD_PARALLEL_LEVEL");
+  // An outer make's job server is not ours to use: its descriptors were not handed down.
+  Command command{{cmake, "--build", folder, "--parallel",
+                   jobs.empty() ? std::to_string(usable_cores()) : jobs, "--target"},
+                  {{"MAKEFLAGS", ""}}};
+  command.arguments.insert(command.arguments.end(), targets.begin(), targets.end());
+  // Ninja would delete the dependency files that BuildInputs reads.
+  if (fs::exists(folder / "build.ninja"))
+    command.arguments.insert(command.arguments.end(), {"--", "-d", "keepdepfile"});
+  BuildInputs inputs(folder);
+  inputs.remove_stale_outputs();
+  Completed completed = run_with_progress(command, "building");
+  inputs.record_new_inputs();
+  return completed;
+}
 
 fs::path build_folder(const Installation& installation, const LibTorch& libtorch) {
   const std::string identity =

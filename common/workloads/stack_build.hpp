@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "matrix/libtorch.hpp"
+#include "support/process.hpp"
 #include "workloads/declaration.hpp"
 
 namespace perfrepro {
@@ -13,6 +14,10 @@ struct BuiltRepro {
   /// If not empty, the compiler's complaint.
   std::string failure;
 };
+
+/// Runs `cmake --build` on a configured folder. Whatever was built from a file that has changed is
+/// built again, even if that file now has an older date.
+Completed build_targets(const std::string& cmake, const fs::path& folder, const Strings& targets);
 
 fs::path build_folder(const Installation& installation, const LibTorch& libtorch);
 
