@@ -1,5 +1,6 @@
 #include "matrix/install/ask_pip.hpp"
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "matrix/install/installers.hpp"
@@ -7,6 +8,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
+#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -54,8 +56,12 @@ std::optional<std::vector<RequirementEntry>> parse_requirements(const std::strin
   const Completed completed = run_command(*command);
   const auto answer = pip_helper_answer(completed);
   if (!answer) {
-    throw CannotMeasure("reading requirements needs pip 20 or later, or uv, and that failed:\n" +
-                        last_lines(completed.log, 5));
+    const std::string failure =
+        "pip could not parse the requirements:\n" + last_lines(completed.log, 5);
+    if (!python.empty()) throw CannotMeasure(failure);
+    // This machine's pip may be too old, or uv may be offline. The stack's own pip may still work.
+    progress(failure);
+    return std::nullopt;
   }
   write_json_file(cached, answer->raw());
   return read_requirement_entries(*answer);

@@ -25,8 +25,8 @@ struct RequirementEntry {
   Strings constraint_files;
 };
 
-/// Uses the pip of `python`, or else this machine's; returns nothing if there is none. The answer
-/// is cached, so a text that was parsed before needs neither pip nor a network.
+/// Uses the pip of `python`, or else this machine's; returns nothing if that is missing or fails.
+/// The answer is cached, so a text that was parsed before needs neither pip nor a network.
 std::optional<std::vector<RequirementEntry>> parse_requirements(const std::string& text,
                                                                 const fs::path& python);
 

@@ -143,7 +143,7 @@ void make_once(const fs::path& folder, const std::string& what, const std::funct
 
 Requirements parse_with_own_pip(const Requirements::Unparsed& asked,
                                 const std::optional<fs::path>& own) {
-  if (!own) throw CannotMeasure("adding packages to this stack needs pip or uv on PATH");
+  if (!own) throw CannotMeasure("adding packages to this stack needs pip 20 or later, or uv");
   const TemporaryFolder scratch;
   fs::path python = *own;
   if (!require_interpreter(python).has_pip) {

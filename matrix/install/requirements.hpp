@@ -17,7 +17,7 @@ struct Requirements {
   /// What was asked for and is not followed.
   Strings notes;
 
-  /// On a machine with neither pip nor uv, what was asked for is kept here in place of the above,
+  /// On a machine with no working pip or uv, what was asked for is kept here in place of the above,
   /// for the stack's own pip to parse.
   struct Unparsed {
     Strings packages;
