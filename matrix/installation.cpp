@@ -9,7 +9,7 @@ namespace perfrepro {
 namespace {
 
 fs::path home_folder() {
-  const fs::path home =
+  fs::path home =
       fs::canonical("/proc/self/exe").parent_path().parent_path() / "share" / "perfrepro";
   if (!fs::exists(home / "home.json")) {
     throw CannotMeasure(fmt::format("{} is missing: keep bin/ and share/ of perfrepro side by side",
