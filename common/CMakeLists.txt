@@ -1,6 +1,7 @@
 _perfrepro_library(support support)
 _perfrepro_library(machine machine perfrepro_support)
 _perfrepro_library(model model perfrepro_machine Threads::Threads)
+_perfrepro_library(sampling harness/sampling perfrepro_model)
 _perfrepro_library(judge judge perfrepro_model Boost::headers)
 _perfrepro_library(measure measure perfrepro_judge)
 _perfrepro_library(ops ops perfrepro_model ZLIB::ZLIB)
@@ -11,7 +12,7 @@ _perfrepro_library(report report perfrepro_studies)
 # The simulations of error rates make millions of intervals, also in a build that is not optimised.
 target_compile_options(perfrepro_judge PRIVATE $<$<CONFIG:None>:-O3>)
 # A first result waits for this build, and only reading traces gains from more optimising.
-foreach(library support machine model judge report)
+foreach(library support machine model sampling judge report)
   target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 # They only start programs and wait for them.
@@ -26,7 +27,7 @@ _perfrepro_set_up_target(perfrepro_driver)
 target_include_directories(perfrepro_driver PRIVATE harness/include)
 target_compile_options(perfrepro_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(perfrepro_driver PRIVATE
-  perfrepro_model benchmark::benchmark GTest::gtest)
+  perfrepro_sampling benchmark::benchmark GTest::gtest)
 target_link_options(perfrepro_driver PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/harness/driver/exports.map"
   LINKER:--no-undefined LINKER:--disable-new-dtags)

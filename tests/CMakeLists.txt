@@ -32,7 +32,7 @@ function(_perfrepro_test_program name libraries)
                        PROPERTIES LABELS long-test TIMEOUT 1800 ${ARGN})
 endfunction()
 
-set(plain_libraries perfrepro_report)
+set(plain_libraries perfrepro_report perfrepro_sampling)
 
 # Of the code that is built once, with no LibTorch.
 if(PERFREPRO_SANITIZE)

@@ -11,6 +11,13 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
+/// A test that lacks a tool is skipped on a user's machine. In CI that would hide it, so it fails.
+#define PERFREPRO_SKIP_OUTSIDE_CI(reason)                                           \
+  do {                                                                              \
+    if (!::perfrepro::environment_variable("CI").empty()) GTEST_FAIL() << (reason); \
+    GTEST_SKIP() << (reason);                                                       \
+  } while (false)
+
 namespace perfrepro {
 
 using testing::AllOf;

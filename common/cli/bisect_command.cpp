@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "machine/host.hpp"
+#include "report/reasons.hpp"
 #include "report/terminal.hpp"
 #include "studies/bisect.hpp"
 #include "support/errors.hpp"
@@ -37,6 +38,7 @@ fs::path unfinished_file(const MeasuringContext& context, const Workload& worklo
       axis.stack_for(axis.releases.front()), axis.releases.back(), ends[1].device.text(),
       context.options.device.threads, context.options.metric, context.tolerance.value_or(0),
       cpu_model(), resolver.gpu() ? resolver.gpu()->name : ""));
+  if (context.options.calls > 0) identity.push_back(std::to_string(context.options.calls));
   return cache_folder() / "bisect" / (short_hash(join(identity, "\n")) + ".json");
 }
 
@@ -66,8 +68,10 @@ void search_releases(const MeasuringContext& context, const BisectArguments& arg
                       const auto& is_settled) {
     Workload narrowed = workload;
     if (!cases.empty()) narrowed.cases = cases;
-    return compare_plans(context, resolver, narrowed, plan_of(base), plan_of(candidate),
-                         is_settled);
+    Comparison comparison =
+        compare_plans(context, resolver, narrowed, plan_of(base), plan_of(candidate), is_settled);
+    put_into_words(comparison);
+    return comparison;
   };
   bool can_resume = true;
   tools.on_progress = [&](const Bisection& so_far) {
@@ -77,6 +81,7 @@ void search_releases(const MeasuringContext& context, const BisectArguments& arg
   };
   tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
   continue_bisection(bisection, axis, tools);
+  put_into_words(bisection);
   fs::remove(unfinished, absent);
 }
 

@@ -40,22 +40,22 @@ int build_command(const CommandLine& typed, const BuildArguments& arguments) {
     return 0;
   }
   int status = 0;
-  for (const auto& program :
-       prepare_programs(context.installation, *stack, workloads, arguments.force)) {
-    if (program.fault) {
-      progress(fmt::format("{}: {}: {}", program.workload.name(), name_of(program.fault->verdict),
-                           program.fault->reason));
-      if (program.fault->verdict == Verdict::error) status = kExitCannotMeasure;
+  for (const auto& [subject, sampler] :
+       prepare_workloads(context.installation, *stack, workloads, arguments.force)) {
+    if (subject.fault) {
+      progress(fmt::format("{}: {}: {}", subject.workload, name_of(subject.fault->verdict),
+                           subject.fault->reason));
+      if (subject.fault->verdict == Verdict::error) status = kExitCannotMeasure;
       continue;
     }
     // A Python file or a replay file has no program of its own.
-    if (program.executable.empty()) continue;
-    fs::path shown = program.executable;
+    if (subject.executable.empty()) continue;
+    fs::path shown = subject.executable;
     if (!arguments.link_into.empty()) {
-      shown = fs::path(arguments.link_into) / program.executable.filename();
+      shown = fs::path(arguments.link_into) / subject.executable.filename();
       fs::create_directories(shown.parent_path());
       if (fs::is_symlink(shown)) fs::remove(shown);
-      fs::create_symlink(program.executable, shown);
+      fs::create_symlink(subject.executable, shown);
     }
     print(shown.string() + '\n');
   }

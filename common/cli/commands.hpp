@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "model/files/archive.hpp"
 #include "studies/run.hpp"
+#include "workloads/prepare.hpp"
 
 namespace perfrepro {
 

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
-#include "report/summary.hpp"
+#include "report/reasons.hpp"
 #include "report/terminal.hpp"
 #include "studies/compare.hpp"
 #include "support/errors.hpp"
@@ -79,7 +79,7 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   Comparison comparison = count == 2 ? compare_files(context, arguments.operands)
                                      : compare_stacks(context, arguments.operands);
   context.stamp(comparison.provenance);
-  comparison.summary = summarize(comparison);
+  put_into_words(comparison);
   context.save(to_json(comparison));
   print_for_ctest(ctest_tags(comparison));
   print(describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)) +
@@ -95,14 +95,11 @@ Comparison compare_plans(const MeasuringContext& context, const StackResolver& r
                          const std::function<bool(const ComparedCase&)>& is_settled) {
   const Stack base = provide_stack(resolver, base_plan);
   const Stack candidate = provide_stack(resolver, candidate_plan);
-  const Program on_base = prepare_programs(context.installation, base, {workload}).front();
-  const Program on_candidate =
-      prepare_programs(context.installation, candidate, {workload}).front();
-  const FileLock lock = lock_device(base.device, resolver.gpu());
+  const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
   progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
                        candidate.spec.text));
   return compare_side_by_side(
-      {base, on_base}, {candidate, on_candidate},
+      sides[0], sides[1],
       {context.measure_options({workload}, resolver, base.device),
        context.metric.value_or(Metric::wall), context.tolerance, is_settled});
 }

@@ -72,12 +72,11 @@ StackResolver Context::resolver(const Workloads& workloads, const Strings& stack
 }
 
 MeasureOptions Context::default_measure_options(const Workloads& workloads,
-                                                const StackResolver& resolver,
-                                                Device chosen) const {
-  MeasureOptions options;
+                                                const StackResolver& resolver, Device chosen,
+                                                int workers) const {
+  MeasureOptions options{real_testbed(chosen, resolver.gpu(), workers)};
   options.threads =
       device_options_.threads > 0 ? device_options_.threads : preferred_threads(workloads);
-  options.workers = most_workers(chosen, resolver.gpu());
   return options;
 }
 

@@ -6,8 +6,8 @@
 
 #include "cli/option_groups.hpp"
 #include "matrix/stack.hpp"
+#include "measure/options.hpp"
 #include "report/advice.hpp"
-#include "studies/measure_options.hpp"
 #include "support/clock.hpp"
 #include "workloads/workload.hpp"
 
@@ -32,8 +32,8 @@ class Context {
 
   /// For a command that runs a workload and has none of the measuring options.
   [[nodiscard]] MeasureOptions default_measure_options(const Workloads& workloads,
-                                                       const StackResolver& resolver,
-                                                       Device chosen) const;
+                                                       const StackResolver& resolver, Device chosen,
+                                                       int workers = 0) const;
   /// The options that a suggested command must repeat.
   [[nodiscard]] Invocation invocation(const std::string& thresholds_folder = {}) const;
 

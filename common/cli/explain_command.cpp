@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "report/explanation_text.hpp"
+#include "report/reasons.hpp"
 #include "report/summary.hpp"
 #include "studies/explain/explain.hpp"
 #include "support/errors.hpp"
@@ -32,7 +33,6 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
                       const Strings& names, Explanation& explanation) {
   const StackResolver resolver = context.resolver({workload}, names);
   std::vector<Stack> stacks;
-  std::vector<Program> programs;
   for (const auto& plan : resolver.plan_together(names)) {
     if (Version(plan.torch_version()) < Version("1.7")) {
       throw CannotRunHere(fmt::format(
@@ -40,19 +40,19 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
           plan.spec.text, plan.torch_version()));
     }
     stacks.push_back(provide_stack(resolver, plan));
-    programs.push_back(prepare_programs(context.installation, stacks.back(), {workload}).front());
-    programs.back().require_ready();
   }
-  std::vector<Side> sides;
-  for (std::size_t index = 0; index < stacks.size(); ++index)
-    sides.push_back({stacks[index], programs[index]});
-  const FileLock lock = lock_device(stacks[0].device, resolver.gpu());
+  const auto prepare = [&](const Workload& any) {
+    return prepare_on_stacks(context.installation, stacks, any);
+  };
+  const std::vector<Side> sides = prepare(workload);
+  for (const auto& side : sides) {
+    if (side.subject.fault) side.subject.fault->raise();
+  }
   progress(fmt::format("measuring {} on {}", workload.name(), join(names, " and ")));
-  explain(explanation, context.installation, sides,
+  explain(explanation, sides,
           {context.measure_options({workload}, resolver, stacks[0].device),
-           context.metric.value_or(Metric::wall),
-           context.tolerance,
-           {}});
+           context.metric.value_or(Metric::wall), context.tolerance},
+          prepare);
 }
 
 void keep_snippet(const Snippet& snippet, const std::string& asked) {
@@ -121,6 +121,7 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   context.stamp(explanation.provenance);
   (explanation.run ? explanation.run->provenance : explanation.comparison->provenance) =
       explanation.provenance;
+  explanation.run ? put_into_words(*explanation.run) : put_into_words(*explanation.comparison);
   explanation.summary =
       summarize(explanation) + (fault && !explanation.case_name.empty()
                                     ? "; it stopped early: " + first_line(fault->reason)

@@ -9,7 +9,6 @@
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
-#include "workloads/own_workloads.hpp"
 
 namespace perfrepro {
 namespace {
@@ -42,16 +41,16 @@ Trace capture_workload(const Context& context, const std::string& argument,
   const Workload workload = context.single_workload(argument);
   const StackResolver resolver = context.resolver({workload}, {stack_name});
   const Stack stack = provide_stack(resolver, resolver.plan(stack_name));
-  const Program program = prepare_programs(context.installation, stack, {workload}).front();
-  program.require_ready();
-  prepare_tracing(program, context.installation);
-  Strings cases;
-  for (const auto& blank : program.blank_measurements(stack.device)) cases.push_back(blank.name);
-  const FileLock lock = lock_device(stack.device, resolver.gpu());
-  progress("recording one call of " + join(cases, ", "));
-  return TracingProcess(program, stack,
-                        context.default_measure_options({workload}, resolver, stack.device))
-      .trace(cases, /*for_replay=*/true);
+  const std::vector<Side> sides = prepare_workloads(context.installation, stack, {workload});
+  const Subject& subject = sides.front().subject;
+  if (subject.fault) subject.fault->raise();
+  TracingPlan plan{{}, 1, /*for_replay=*/true};
+  for (const auto& blank : subject.blank_measurements()) plan.cases.push_back(blank.name);
+  progress("recording one call of " + join(plan.cases, ", "));
+  std::optional<Trace> captured;
+  trace_sides(sides, plan, context.default_measure_options({workload}, resolver, stack.device),
+              [&](std::size_t /*side*/, Trace trace) { captured.emplace(std::move(trace)); });
+  return *std::move(captured);
 }
 
 int import_command(const CommandLine& typed, const ImportArguments& arguments) {

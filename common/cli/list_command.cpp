@@ -27,27 +27,24 @@ struct ListArguments {
 };
 
 /// Cases are known only to a built repro. Listing builds if it must, but installs nothing.
-std::vector<Program> programs_to_list(const Context& context, const Workloads& workloads,
-                                      const std::string& stack) {
+std::vector<Side> sides_to_list(const Context& context, const Workloads& workloads,
+                                const std::string& stack) {
   const StackResolver resolver = context.resolver({}, {stack});
   std::string why_not = "no LibTorch is installed yet; `perfrepro build` installs one";
   try {
     const StackPlan plan = resolver.plan(stack);
     if (plan.is_on_disk()) {
-      return prepare_programs(context.installation, resolver.provide(plan), workloads,
-                              /*for_any_device=*/true);
+      return prepare_workloads(context.installation, resolver.provide(plan), workloads,
+                               /*for_any_device=*/true);
     }
   } catch (const CannotRunHere& error) {
     why_not = error.what();
   } catch (const CannotMeasure& error) {
     why_not = error.what();
   }
-  std::vector<Program> programs;
-  for (const auto& workload : workloads) {
-    programs.push_back({workload});
-    programs.back().fault = {Verdict::skipped, why_not};
-  }
-  return programs;
+  Side unknown;
+  unknown.subject.fault = {Verdict::skipped, why_not};
+  return {workloads.size(), unknown};
 }
 
 int list_command(const CommandLine& typed, const ListArguments& arguments) {
@@ -60,20 +57,22 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
     for (const auto& repro : context.known_repros()) workloads.push_back({repro});
   }
   Json repros = Json::array();
-  for (const auto& program : programs_to_list(context, workloads, selection.stack)) {
-    const Declaration& repro = program.workload.declaration;
+  const std::vector<Side> sides = sides_to_list(context, workloads, selection.stack);
+  for (std::size_t index = 0; index < sides.size(); ++index) {
+    const Declaration& repro = workloads[index].declaration;
+    const Subject& subject = sides[index].subject;
     print(fmt::format("{} [{}]{}{}\n", repro.name, join(repro.labels, ", "),
                       repro.summary.empty() ? "" : ": ", repro.summary));
     Json cases = Json::array();
-    for (const auto& name : program.all_cases()) {
+    for (const auto& name : subject.all_cases()) {
       Strings devices;
-      if (contains(program.cpu_cases, name) && repro.device != "cuda") devices.emplace_back("cpu");
-      if (contains(program.gpu_cases, name)) devices.emplace_back("cuda");
+      if (contains(subject.cpu_cases, name) && repro.device != "cuda") devices.emplace_back("cpu");
+      if (contains(subject.gpu_cases, name)) devices.emplace_back("cuda");
       print(fmt::format("  {}{}\n", name, devices.size() == 1 ? " (" + devices[0] + " only)" : ""));
       cases.push_back({{"name", name}, {"devices", devices}});
     }
-    if (program.fault)
-      print("  its cases are not known: " + first_line(program.fault->reason) + '\n');
+    if (subject.fault)
+      print("  its cases are not known: " + first_line(subject.fault->reason) + '\n');
     repros.push_back({{"name", repro.name},
                       {"labels", repro.labels},
                       {"summary", repro.summary},

@@ -43,10 +43,9 @@ ThresholdStore MeasuringContext::thresholds(const Workloads& workloads, bool for
 MeasureOptions MeasuringContext::measure_options(const Workloads& workloads,
                                                  const StackResolver& resolver,
                                                  Device chosen) const {
-  MeasureOptions measure = default_measure_options(workloads, resolver, chosen);
+  MeasureOptions measure = default_measure_options(workloads, resolver, chosen, options.workers);
   measure.timeout_seconds = options.timeout.value_or(measure.timeout_seconds);
-  measure.budget_seconds = options.budget;
-  measure.compiles_anew = metric == Metric::first_call;
+  measure.effort = {options.budget, options.calls};
   return measure;
 }
 

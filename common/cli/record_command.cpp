@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "model/files/result_json.hpp"
+#include "report/reasons.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/terminal.hpp"
@@ -112,7 +113,7 @@ Figures measured_figures(const MeasuringContext& context, const RecordArguments&
   options.with_device_times = !arguments.local && arguments.relative_to.empty();
   Figures figures{
       measure_workloads(context, arguments.selection.stack, workloads, store, options), {}, {}};
-  figures.result.summary = summarize(figures.result);
+  put_into_words(figures.result);
   figures.file = context.save(to_json(figures.result));
   // Cases that were measured only because a ratio refers to them keep their limits.
   for (const auto& judged : figures.result.cases) {

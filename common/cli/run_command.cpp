@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
-#include "report/summary.hpp"
+#include "report/reasons.hpp"
 #include "report/terminal.hpp"
 #include "studies/baseline.hpp"
 #include "support/errors.hpp"
@@ -65,7 +65,7 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
     result.notes.emplace_back(
         "only a run of plain `current` stores a local baseline; `perfrepro compare` needs none");
   }
-  result.summary = summarize(result);
+  put_into_words(result);
   const std::string saved = context.save(to_json(result));
   print_for_ctest(ctest_tags(result));
   print(describe(result) + advise(result, context.invocation(context.options.thresholds), saved) +
@@ -82,10 +82,9 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
   RunResult result;
   try {
     const Stack stack = provide_stack(resolver, resolver.plan(stack_name));
-    const auto programs = prepare_programs(context.installation, stack, workloads);
+    const auto sides = prepare_workloads(context.installation, stack, workloads);
     options.measure = context.measure_options(workloads, resolver, stack.device);
-    const FileLock lock = lock_device(stack.device, resolver.gpu());
-    result = run_programs(programs, stack, store, options);
+    result = run_sides(sides, store, options);
   } catch (const CannotRunHere& error) {
     result = unmeasured_run(stack_name, workloads, {Verdict::skipped, error.what()});
   } catch (const CannotMeasure& error) {

@@ -1,42 +1,109 @@
 #include "judge/compare_rule.hpp"
 
-#include <fmt/format.h>
-
+#include "judge/growth.hpp"
+#include "judge/independence.hpp"
 #include "judge/intervals.hpp"
 #include "judge/output_rule.hpp"
-#include "support/units.hpp"
+#include "model/weighted_sum.hpp"
 
 namespace perfrepro {
 namespace {
 
-std::optional<Fault> worst_fault(const Measurement& base, const Measurement& candidate) {
-  if (!base.fault && !candidate.fault) return std::nullopt;
-  if (base.fault && candidate.fault && base.fault->reason == candidate.fault->reason) {
-    return base.fault;
+bool is_change(Verdict verdict) { return verdict == Verdict::slower || verdict == Verdict::faster; }
+
+std::vector<Metric> changes_in_other_figures(const Measurement& base, const Measurement& candidate,
+                                             const CompareRule& rule) {
+  constexpr double kSmallestWorthSaying = 0.10;
+  std::vector<Metric> changed;
+  for (const Metric metric : kMetrics) {
+    if (metric == rule.metric) continue;
+    const auto evidence =
+        weigh_evidence(base, candidate, {metric, 0, rule.cases_tested * (kMetrics.size() - 1)},
+                       Statistic::typical);
+    if (evidence && is_change(evidence->verdict(std::max(rule.tolerance, kSmallestWorthSaying))))
+      changed.push_back(metric);
   }
-  const bool of_base =
-      !candidate.fault ||
-      (base.fault && severity_of(base.fault->verdict) > severity_of(candidate.fault->verdict));
-  const Fault& fault = of_base ? *base.fault : *candidate.fault;
-  return Fault{fault.verdict, (of_base ? "on the base: " : "on the candidate: ") + fault.reason};
+  return changed;
 }
 
-Strings changes_in_other_figures(const Measurement& base, const Measurement& candidate,
-                                 const CompareRule& rule) {
-  constexpr double kSmallestWorthSaying = 0.10;
-  Strings notes;
-  for (const Metric metric : kMetrics) {
-    const Numbers before = base.values(metric);
-    const Numbers after = candidate.values(metric);
-    if (metric == rule.metric || std::min(before.size(), after.size()) < kFewestProcesses) continue;
-    const Interval ratio = ratio_interval(before, after, rule.questions * (kMetrics.size() - 1));
-    const Verdict verdict = verdict_on_ratio(ratio, std::max(rule.tolerance, kSmallestWorthSaying));
-    if (verdict != Verdict::slower && verdict != Verdict::faster) continue;
-    notes.push_back(fmt::format("{} went from {} to {}", words_for(metric),
-                                format_figure(metric, *base.figure(metric)),
-                                format_figure(metric, *candidate.figure(metric))));
+/// Whether it is wrong. A replayed op's inputs need not belong together, so kernels may fairly
+/// differ on them.
+bool judge_outputs(ComparedCase& compared) {
+  const auto& base = compared.base;
+  const auto& candidate = compared.candidate;
+  if (base.summand) return false;
+  if (const auto change = change_in_outputs(base, candidate)) compared.output_change = *change;
+  return output_gone_bad(base, candidate) || output_gone_bad(candidate, base);
+}
+
+/// Time over calls decides, since that is what users pay. The typical call is far less noisy, so it
+/// may confirm a change sooner, provided that the time over calls shows that change too.
+void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
+  const Measurement base = longest_samples(compared.base);
+  const Measurement candidate = longest_samples(compared.candidate);
+  const bool has_means = base.has_means() && candidate.has_means();
+  compared.statistic = has_means ? Statistic::over_calls : Statistic::typical;
+  auto evidence = weigh_evidence(base, candidate, rule, compared.statistic);
+  if (!evidence) {
+    compared.verdict = Verdict::error;
+    compared.cause = Cause::figure_missing;
+    return;
   }
-  return notes;
+  const double most = 1 + rule.tolerance;
+  const double estimate = evidence->shown.estimate;
+  const Verdict likely = estimate > most       ? Verdict::slower
+                         : estimate < 1 / most ? Verdict::faster
+                                               : Verdict::same;
+  compared.verdict = evidence->verdict(rule.tolerance);
+  if (compared.verdict == Verdict::inconclusive && is_change(likely) && has_means) {
+    const auto typical = weigh_evidence(base, candidate, rule, Statistic::typical);
+    const double gap = estimate / typical->shown.estimate;
+    if (typical->verdict(rule.tolerance) == likely && gap < most && gap > 1 / most) {
+      evidence = typical;
+      compared.statistic = Statistic::typical;
+      compared.verdict = likely;
+    }
+  }
+  // Wider than this, the bounds come from the cap on intervals and not from the processes.
+  constexpr double kWidestMeaningful = 9;
+  const Interval& ratio = compared.ratio.emplace(evidence->shown);
+  compared.too_few_processes =
+      compared.verdict == Verdict::inconclusive &&
+      (evidence->processes < kFewestProcesses || ratio.high / ratio.low >= kWidestMeaningful);
+  compared.cause = Cause::interval;
+  if (compared.verdict == Verdict::inconclusive &&
+      is_change(verdict_on_ratio(ratio, rule.tolerance)))
+    compared.cause = Cause::unconfirmed;
+  if (compared.verdict != Verdict::slower && likely != Verdict::slower &&
+      is_time_of_calls(rule.metric) && time_growth(base, candidate, rule.tolerance)) {
+    compared.verdict = Verdict::inconclusive;
+    compared.cause = Cause::growing;
+  }
+}
+
+Measurement counterpart(const std::vector<Measurement>& side, const std::string& name) {
+  if (const Measurement* found = find_measurement(side, name)) return *found;
+  Measurement absent{name};
+  const Measurement* whole = find_measurement(side, workload_of(name));
+  absent.fault = whole != nullptr ? whole->fault : Fault{Verdict::skipped, {}};
+  return absent;
+}
+
+/// The cases of either side. A workload that never ran stands for each case of the other side's.
+Strings names_on_either(const std::vector<Measurement>& base,
+                        const std::vector<Measurement>& candidate) {
+  Strings names;
+  for (const auto* side : {&base, &candidate}) {
+    for (const auto& measurement : *side) add_once(names, measurement.name);
+  }
+  Strings kept;
+  for (const auto& name : names) {
+    const auto is_its_case = [prefix = name + "/"](const auto& other) {
+      return starts_with(other, prefix);
+    };
+    if (std::none_of(names.begin(), names.end(), is_its_case)) kept.push_back(name);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -51,42 +118,82 @@ Verdict verdict_on_ratio(const Interval& ratio, double tolerance) {
   return Verdict::inconclusive;
 }
 
+Verdict RatioEvidence::verdict(double tolerance) const {
+  const Verdict suggested = verdict_on_ratio(shown, tolerance);
+  const bool holds = suggested == Verdict::same
+                         ? processes >= kFewestForSame
+                         : confirming && verdict_on_ratio(*confirming, tolerance) == suggested;
+  return holds ? suggested : Verdict::inconclusive;
+}
+
+std::optional<RatioEvidence> weigh_evidence(const Measurement& base, const Measurement& candidate,
+                                            const CompareRule& rule, Statistic statistic) {
+  RatioEvidence evidence;
+  const ProcessValues ratios =
+      rule.is_paired ? ratios_of(candidate, base, rule.metric, statistic) : ProcessValues{};
+  if (!ratios.all.empty()) {
+    evidence.shown = paired_confidence_interval(ratios.all);
+    evidence.processes = ratios.all.size();
+    if (ratios.independent.size() >= kFewestProcesses)
+      evidence.confirming = paired_interval(ratios.independent, rule.cases_tested);
+    return evidence;
+  }
+  const ProcessValues before = values_of(base, rule.metric, statistic);
+  const ProcessValues after = values_of(candidate, rule.metric, statistic);
+  if (before.all.empty() || after.all.empty()) return std::nullopt;
+  evidence.shown = confidence_interval(before.all, after.all);
+  evidence.processes = std::min(before.all.size(), after.all.size());
+  if (std::min(before.independent.size(), after.independent.size()) >= kFewestProcesses)
+    evidence.confirming = ratio_interval(before.independent, after.independent, rule.cases_tested);
+  return evidence;
+}
+
+std::optional<SidesFault> worst_fault(const Measurement& base, const Measurement& candidate) {
+  if (!base.fault && !candidate.fault) return std::nullopt;
+  if (base.fault && candidate.fault && base.fault->reason == candidate.fault->reason)
+    return SidesFault{*base.fault, SidesFault::Side::both};
+  const bool of_base =
+      !candidate.fault ||
+      (base.fault && severity_of(base.fault->verdict) > severity_of(candidate.fault->verdict));
+  return of_base ? SidesFault{*base.fault, SidesFault::Side::base}
+                 : SidesFault{*candidate.fault, SidesFault::Side::candidate};
+}
+
 ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
                           const CompareRule& rule) {
   ComparedCase compared{base, candidate};
-  if (const auto fault = worst_fault(base, candidate)) {
-    compared.verdict = fault->verdict;
-    compared.reason = fault->reason;
-    return compared;
-  }
-  const Numbers before = base.values(rule.metric);
-  const Numbers after = candidate.values(rule.metric);
-  if (base.samples.empty() || candidate.samples.empty()) {
-    compared.reason = "it was not yet measured on both stacks";
-    return compared;
-  }
-  if (before.empty() || after.empty()) {
-    compared.verdict = Verdict::error;
-    compared.reason = fmt::format("{} could not be measured", words_for(rule.metric));
-    return compared;
-  }
-  const Numbers paired = rule.is_paired ? ratios_by_round(candidate, base, rule.metric) : Numbers{};
-  compared.ratio = paired.empty() ? ratio_interval(before, after, rule.questions)
-                                  : paired_interval(paired, rule.questions);
-  compared.notes = changes_in_other_figures(base, candidate, rule);
-  // A replayed op's inputs need not belong together, so kernels may fairly differ on them.
-  if (const auto change = change_in_outputs(base, candidate); change && !base.summand)
-    compared.different_values = change->clear_difference;
-  const std::size_t processes = std::min(before.size(), after.size());
-  if (processes >= kFewestProcesses) {
-    compared.verdict = verdict_on_ratio(*compared.ratio, rule.tolerance);
-  }
-  if (compared.verdict == Verdict::inconclusive) {
-    compared.reason =
-        fmt::format("after {} a side the ratio is between {} and {}", counted(processes, "process"),
-                    format_ratio(compared.ratio->low), format_ratio(compared.ratio->high));
+  if (const auto worst = worst_fault(base, candidate)) {
+    compared.verdict = worst->fault.verdict;
+    compared.cause = Cause::fault;
+  } else if (base.samples.empty() || candidate.samples.empty()) {
+    compared.cause = Cause::not_reached;
+  } else if (judge_outputs(compared)) {
+    compared.verdict = Verdict::wrong;
+    compared.cause = Cause::not_finite;
+  } else {
+    judge_ratio(compared, rule);
+    compared.other_changes = changes_in_other_figures(base, candidate, rule);
   }
   return compared;
+}
+
+std::vector<ComparedCase> compare_cases(const std::vector<Measurement>& base,
+                                        const std::vector<Measurement>& candidate,
+                                        CompareRule rule) {
+  std::vector<Measurement> before;
+  std::vector<Measurement> after;
+  std::size_t sound = 0;
+  for (const auto& name : names_on_either(base, candidate)) {
+    before.push_back(counterpart(base, name));
+    after.push_back(counterpart(candidate, name));
+    if (!before.back().fault && !after.back().fault) ++sound;
+  }
+  sum_shared_parts(before, after);
+  if (rule.cases_tested == 0) rule.cases_tested = std::max<std::size_t>(1, sound);
+  std::vector<ComparedCase> cases;
+  for (std::size_t index = 0; index < before.size(); ++index)
+    cases.push_back(compare_case(before[index], after[index], rule));
+  return cases;
 }
 
 }  // namespace perfrepro

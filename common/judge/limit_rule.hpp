@@ -9,8 +9,8 @@ struct LimitRule {
   Thresholds thresholds;
   /// The stack being judged, for entries that name exceptions.
   MeasuredStack stack;
-  /// The limits held in this run, which share its allowance of false alarms.
-  std::size_t questions = 1;
+  /// The limits held in this run, which share its significance level.
+  std::size_t limits_tested = 1;
   /// A fraction. If set, it replaces the margin of each limit that has its recorded figure.
   std::optional<double> margin = {};
 };

@@ -1,7 +1,5 @@
 #include "judge/output_rule.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 namespace perfrepro {
@@ -15,7 +13,7 @@ constexpr double kNegligibleGap = 1e-3;
 
 OutputChange change_in_tensor(const Outputs::Tensor& before, const Outputs::Tensor& after) {
   if (before.shape != after.shape || before.values.size() != after.values.size()) {
-    return {1, fmt::format("has the shape {} in place of {}", after.shape, before.shape)};
+    return {1, OutputChange::Kind::shape};
   }
   double gap = 0;
   double size = 0;
@@ -23,7 +21,7 @@ OutputChange change_in_tensor(const Outputs::Tensor& before, const Outputs::Tens
   for (std::size_t index = 0; index < before.values.size(); ++index) {
     const double left = before.values[index];
     const double right = after.values[index];
-    if (std::isnan(left) != std::isnan(right)) return {1, "holds NaN or infinity on one side only"};
+    if (std::isnan(left) != std::isnan(right)) return {1, OutputChange::Kind::not_finite};
     if (std::isnan(left)) continue;
     gap = std::hypot(gap, left - right);
     size = std::hypot(size, std::max(std::abs(left), std::abs(right)));
@@ -31,22 +29,20 @@ OutputChange change_in_tensor(const Outputs::Tensor& before, const Outputs::Tens
   }
   const double distance = gap == 0 ? 0 : gap / size;
   const double clear = before.is_coarse || after.is_coarse ? kClearWhenCoarse : kClearInFloat32;
-  if (distance <= clear || widest_gap <= kNegligibleGap) return {distance, {}};
-  return {distance, fmt::format("differs by {:.0f}%", 100 * distance)};
+  if (distance <= clear || widest_gap <= kNegligibleGap) return {distance};
+  return {distance, OutputChange::Kind::values};
 }
 
 OutputChange change_between(const Outputs& before, const Outputs& after) {
   if (before.tensors.size() != after.tensors.size()) {
-    return {1, fmt::format("it returns {} in place of {}", counted(after.tensors.size(), "tensor"),
-                           before.tensors.size())};
+    return {1, OutputChange::Kind::count};
   }
   OutputChange largest;
   for (std::size_t index = 0; index < before.tensors.size(); ++index) {
     const OutputChange change = change_in_tensor(before.tensors[index], after.tensors[index]);
     largest.distance = std::max(largest.distance, change.distance);
-    if (!change.clear_difference.empty() && largest.clear_difference.empty()) {
-      largest.clear_difference = fmt::format("output {} {}", index, change.clear_difference);
-    }
+    if (change.kind != OutputChange::Kind::none && largest.kind == OutputChange::Kind::none)
+      largest = {largest.distance, change.kind, index, change.distance};
   }
   return largest;
 }
@@ -69,6 +65,13 @@ bool drew_alike(const Outputs& before, const Outputs& after) {
                                               after.draws->begin(), after.draws->end(), alike);
 }
 
+bool returns_finite_values(const Measurement& measurement, std::size_t output, bool is_finite) {
+  const auto& outputs = measurement.outputs;
+  return !outputs.empty() && std::all_of(outputs.begin(), outputs.end(), [&](const auto& of_process) {
+    return output < of_process.tensors.size() && of_process.tensors[output].is_finite == is_finite;
+  });
+}
+
 }  // namespace
 
 std::optional<OutputChange> change_in_outputs(const Measurement& base,
@@ -78,6 +81,15 @@ std::optional<OutputChange> change_in_outputs(const Measurement& base,
     return std::nullopt;
   }
   return change_between(base.outputs[0], candidate.outputs[0]);
+}
+
+std::optional<std::size_t> output_gone_bad(const Measurement& sound, const Measurement& suspect) {
+  // Uninitialised memory may hold anything, so one process a side is not enough.
+  if (sound.outputs.size() < 2 || suspect.outputs.size() < 2) return std::nullopt;
+  for (std::size_t output = 0; output < sound.outputs[0].tensors.size(); ++output) {
+    if (returns_finite_values(sound, output, true) && returns_finite_values(suspect, output, false)) return output;
+  }
+  return std::nullopt;
 }
 
 }  // namespace perfrepro

@@ -7,16 +7,13 @@
 
 namespace perfrepro {
 
-struct OutputChange {
-  /// The largest relative distance between an output and its counterpart.
-  double distance = 0;
-  /// In words, if it is more than rounding can explain; otherwise empty.
-  std::string clear_difference;
-};
-
 /// Nothing if the values cannot be held to each other: there are none, they change from process to
 /// process, or the two sides drew other random numbers.
 std::optional<OutputChange> change_in_outputs(const Measurement& base,
                                               const Measurement& candidate);
+
+/// The first output that holds NaN or infinity in each process of `suspect` and in none of `sound`.
+/// Random draws cannot explain that away.
+std::optional<std::size_t> output_gone_bad(const Measurement& sound, const Measurement& suspect);
 
 }  // namespace perfrepro

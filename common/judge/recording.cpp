@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "judge/growth.hpp"
 #include "judge/intervals.hpp"
 #include "model/stack_text.hpp"
 #include "support/units.hpp"
@@ -115,8 +116,9 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
   change.limit.metric = request.metric;
   change.limit.relative_to = request.relative_to;
   if (stored != thresholds.end()) change.old_limit = stored->limit;
-  const Numbers values = under == nullptr ? measurement.values(request.metric)
-                                          : ratios_by_round(measurement, *under, request.metric);
+  const Numbers values =
+      under == nullptr ? longest_samples(measurement).values(request.metric, Statistic::greater)
+                       : ratios_by_round(measurement, *under, request.metric, Statistic::greater);
   change.fault = measurement.fault;
   change.processes = values.size();
   change.omission = omission_of(measurement, values, request);

@@ -60,11 +60,11 @@ std::optional<Gpu> find_gpu(int index) {
              attribute(nvidia::kAttributeComputeMode) != 0};
 }
 
-double free_share_of_gpu_memory() {
+MemoryUse gpu_memory_bytes() {
   std::size_t unused = 0;
   std::size_t total = 0;
-  if (cuda_driver().call("cuMemGetInfo_v2", &unused, &total) != 0) return 0;
-  return static_cast<double>(unused) / static_cast<double>(total);
+  if (cuda_driver().call("cuMemGetInfo_v2", &unused, &total) != 0) return {1, 0};
+  return {static_cast<double>(total - unused), static_cast<double>(unused)};
 }
 
 std::string cuda_version_text(int number) {

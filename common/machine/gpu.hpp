@@ -21,8 +21,14 @@ struct Gpu {
 /// Asks the CUDA driver, so that CUDA_VISIBLE_DEVICES and its numbering apply.
 std::optional<Gpu> find_gpu(int index);
 
-/// Of the GPU whose context is current, from 0 to 1; 0 if it cannot be told.
-double free_share_of_gpu_memory();
+/// In bytes.
+struct MemoryUse {
+  double used = 0;
+  double free = 0;
+};
+
+/// Of the GPU whose context is current, by all processes. None is free if it cannot be told.
+MemoryUse gpu_memory_bytes();
 
 /// "13.0" for 13000.
 std::string cuda_version_text(int number);

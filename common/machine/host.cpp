@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <ctime>
 #include <sstream>
 
+#include "machine/background.hpp"
+#include "machine/control_groups.hpp"
 #include "support/files.hpp"
 #include "support/version.hpp"
 
@@ -29,10 +32,8 @@ std::string field_of(const fs::path& file, const std::string& key) {
 double ticks_of_children() {
   constexpr std::size_t kUserTicks = 11;  // counted from the field after the program's name
   double ticks = 0;
-  const std::string self = std::to_string(getpid());
-  for (const auto& child :
-       split(trim(try_read_file("/proc/self/task/" + self + "/children").value_or("")), ' ')) {
-    const std::string status = try_read_file("/proc/" + child + "/stat").value_or(")");
+  for (const pid_t child : descendants(getpid())) {
+    const std::string status = try_read_file("/proc/" + std::to_string(child) + "/stat").value_or(")");
     const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
     if (fields.size() > kUserTicks + 1)
       ticks += std::stod(fields[kUserTicks]) + std::stod(fields[kUserTicks + 1]);
@@ -69,7 +70,9 @@ std::string operating_system() {
 
 int usable_cores() {
   const cpu_set_t cores = allowed_cores();
-  return std::max(1, CPU_COUNT(&cores));
+  static const auto quota = cpu_quota();
+  const int count = CPU_COUNT(&cores);
+  return std::max(1, quota ? std::min(count, static_cast<int>(std::ceil(*quota))) : count);
 }
 
 Strings mapped_libraries() {
@@ -133,7 +136,8 @@ void CpuMonitor::look_away(const std::function<void()>& wait) {
 Strings CpuMonitor::disturbances() const {
   constexpr double kShortestJudgedSeconds = 0.2;  // the kernel counts in hundredths of a second
   const Counters now = read_counters();
-  const double capacity = (now.seconds - start_.seconds) * usable_cores();
+  const cpu_set_t cores = allowed_cores();
+  const double capacity = (now.seconds - start_.seconds) * CPU_COUNT(&cores);
   const double others =
       (now.busy_seconds - start_.busy_seconds) - (now.own_seconds - start_.own_seconds);
   Strings signs;

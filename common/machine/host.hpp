@@ -16,7 +16,7 @@ double number_field_of(const fs::path& file, const std::string& key);
 std::string cpu_model();
 std::string operating_system();
 
-/// The cores that this process may run on.
+/// The cores that this process may run on, within its CPU quota.
 int usable_cores();
 
 /// The shared libraries mapped into this process, by their real paths.

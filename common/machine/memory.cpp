@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <malloc.h>
 
+#include "machine/control_groups.hpp"
 #include "machine/gpu.hpp"
 #include "machine/host.hpp"
 #include "support/descriptor.hpp"
+#include "support/units.hpp"
 
 namespace perfrepro {
 
@@ -24,35 +26,32 @@ std::optional<double> ResidentPeak::mebibytes() const {
   return std::max(0.0, number_field_of("/proc/self/status", "VmHWM") - *start_kib_) / 1024;
 }
 
-double available_memory_bytes(const fs::path& root) {
-  double bytes = number_field_of(root / "proc/meminfo", "MemAvailable") * 1024;
-  Strings groups = {""};
-  for (const auto& line : split(try_read_file(root / "proc/self/cgroup").value_or(""), '\n')) {
-    if (!starts_with(line, "0::/") && !includes(line, ":memory:/")) continue;
-    for (fs::path group = line.substr(line.find(":/") + 2); group.has_relative_path();
-         group = group.parent_path()) {
-      groups.push_back(group);
-    }
-  }
-  // Version 2, then version 1. Cached files do not count as used: the kernel gives them up.
-  for (const auto& [mount, limit, used] :
-       {std::tuple("sys/fs/cgroup", "memory.max", "anon "),
-        std::tuple("sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ")}) {
-    for (const auto& group : groups) {
-      const fs::path folder = root / mount / group;
-      if (const double most = number_field_of(folder / limit, ""); most > 0)
-        bytes = std::min(bytes, most - number_field_of(folder / "memory.stat", used));
-    }
-  }
-  return bytes;
+double private_memory_mebibytes() {
+  const Strings pages = split(try_read_file("/proc/self/statm").value_or("0 0 0"), ' ');
+  return (std::stod(pages.at(1)) - std::stod(pages.at(2))) * static_cast<double>(getpagesize()) / kBytesPerMebibyte;
+}
+
+FootprintMeter::FootprintMeter(Device device) {
+  if (device.is_gpu()) gpu_free_at_start_ = gpu_memory_bytes().free;
+}
+
+Footprint FootprintMeter::read() const {
+  // The context was made before the first reading, and takes about this much.
+  constexpr double kContextBytes = 768 * kBytesPerMebibyte;
+  Footprint footprint;
+  footprint.host = {number_field_of("/proc/self/status", "VmHWM") * 1024, available_memory_bytes()};
+  if (!gpu_free_at_start_) return footprint;
+  const double free = gpu_memory_bytes().free;
+  footprint.gpu = {kContextBytes + std::max(0.0, *gpu_free_at_start_ - free), free};
+  return footprint;
 }
 
 bool leaves_room_for_another(Device device) {
   // A check in float64 takes twice the memory, and the other stack may need more than this one.
   constexpr double kTimesItsSize = 4;
   const double peak_bytes = number_field_of("/proc/self/status", "VmHWM") * 1024;
-  return available_memory_bytes() > kTimesItsSize * peak_bytes &&
-         (!device.is_gpu() || free_share_of_gpu_memory() > kTimesItsSize / (kTimesItsSize + 1));
+  const MemoryUse gpu = device.is_gpu() ? gpu_memory_bytes() : MemoryUse{};
+  return available_memory_bytes() > kTimesItsSize * peak_bytes && gpu.free >= kTimesItsSize * gpu.used;
 }
 
 }  // namespace perfrepro

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "machine/device.hpp"
-#include "support/files.hpp"
+#include "machine/gpu.hpp"
 
 namespace perfrepro {
 
@@ -21,9 +21,25 @@ class ResidentPeak {
   std::optional<double> start_kib_;
 };
 
-/// What can still be taken without swapping, within the limits of this process's control groups.
-/// `root` is where proc/ and sys/ are.
-double available_memory_bytes(const fs::path& root = "/");
+/// The resident memory of this process that no file backs.
+double private_memory_mebibytes();
+
+/// What a process takes, and what it leaves for others.
+struct Footprint {
+  MemoryUse host;
+  /// All zero on a CPU.
+  MemoryUse gpu;
+};
+
+class FootprintMeter {
+ public:
+  /// On a GPU, the context must be current.
+  explicit FootprintMeter(Device device);
+  [[nodiscard]] Footprint read() const;
+
+ private:
+  std::optional<double> gpu_free_at_start_;
+};
 
 /// Whether a second process like this one, at its peak so far, would fit beside it with ease.
 bool leaves_room_for_another(Device device);

@@ -3,61 +3,38 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "machine/memory.hpp"
 #include "support/clock.hpp"
 #include "support/errors.hpp"
+#include "support/guardian.hpp"
 
 namespace perfrepro {
 
-WorkerProcess::WorkerProcess(const Command& command, const Json& first_request,
-                             double timeout_seconds)
-    : child_(command), timeout_seconds_(timeout_seconds), kills_at_start_(out_of_memory_kills()) {
-  send(first_request);
-  ++alive_;
+EventSource::EventSource(Command command) : kills_at_start_(out_of_memory_kills()) {
+  command.environment.insert(guardian_mark());
+  child_ = std::make_unique<Child>(command);
 }
 
-void WorkerProcess::send(const Json& request) const { child_.send(json_line(request)); }
+EventSource::EventSource(const Child& parent)
+    : child_(std::make_unique<Child>(parent, "")), kills_at_start_(out_of_memory_kills()) {}
 
-void WorkerProcess::hold() {
-  child_.freeze();
-  is_held_ = true;
-}
-
-void WorkerProcess::go_on() {
-  if (!std::exchange(is_held_, false)) return;
-  send(Json::object());
-  child_.thaw();
-}
-
-JsonNode WorkerProcess::next_event() {
+std::string EventSource::next_event_line(double timeout_seconds) {
   constexpr std::size_t kKeptBytes = 2000;
   const Stopwatch waited;
-  while (auto line = child_.next_line(timeout_seconds_ - waited.seconds())) {
-    if (line->stream != Child::Stream::events) {
-      printed_ += line->text + '\n';
-      if (printed_.size() > kKeptBytes) printed_.erase(0, printed_.size() - kKeptBytes);
-      continue;
-    }
-    try {
-      JsonNode event = JsonNode::parse(std::move(line->text), "event");
-      if (event.at("event").text() == "failed") throw CannotMeasure(event.text_of("reason"));
-      return event;
-    } catch (const BadInput& error) {
-      throw CannotMeasure(std::string("the worker sent a garbled ") + error.what());
-    }
+  while (auto line = child_->next_line(timeout_seconds - waited.seconds())) {
+    if (line->stream == Child::Stream::events) return std::move(line->text);
+    printed_ += line->text + '\n';
+    if (printed_.size() > kKeptBytes) printed_.erase(0, printed_.size() - kKeptBytes);
   }
   const std::string last_words = last_lines(printed_, 6);
-  throw CannotMeasure(cause_of_end() + (last_words.empty() ? "" : "\n" + last_words));
+  throw CannotMeasure(cause_of_end(timeout_seconds) + (last_words.empty() ? "" : "\n" + last_words));
 }
 
-std::string WorkerProcess::cause_of_end() const {
-  const auto& status = child_.ended();
-  if (!status) {
-    return fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)",
-                       timeout_seconds_);
-  }
+std::string EventSource::cause_of_end(double timeout_seconds) const {
+  const auto& status = child_->ended();
+  if (!status)
+    return fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)", timeout_seconds);
   if (status->signal == SIGKILL) {
     return out_of_memory_kills() > kills_at_start_
                ? "out of memory: the kernel killed the process"
@@ -66,17 +43,30 @@ std::string WorkerProcess::cause_of_end() const {
   return (status->signal != 0 ? "crashed with " : "ended early with ") + status->text();
 }
 
-void WorkerProcess::wait_for_exit() {
-  for (const Stopwatch waited; child_.next_line(timeout_seconds_ - waited.seconds());) {
+void WorkerProcess::send(const protocol::Request& request) {
+  // A long request would not fit into the socket of a process that is stopped.
+  if (std::exchange(is_held_, false)) child().thaw();
+  child().send(protocol::to_line(request));
+}
+
+void WorkerProcess::hold() {
+  child().freeze();
+  is_held_ = true;
+}
+
+protocol::Event WorkerProcess::next_event(double timeout_seconds) {
+  try {
+    protocol::Event event = protocol::parse_event(source_.next_event_line(timeout_seconds));
+    if (const auto* failed = std::get_if<protocol::Failed>(&event)) throw CannotMeasure(failed->reason);
+    return event;
+  } catch (const BadInput& error) {
+    throw CannotMeasure(std::string("the worker sent a garbled ") + error.what());
   }
 }
 
-JsonNode list_cases(const Command& command) {
-  constexpr double kTimeoutSeconds = 300;
-  WorkerProcess worker(command, {{"list", true}}, kTimeoutSeconds);
-  JsonNode event = worker.next_event();
-  if (event.at("event").text() == "skipped") throw CannotRunHere(event.text_of("reason"));
-  return event;
+void WorkerProcess::wait_for_exit(double timeout_seconds) {
+  // In short waits, since its own children may hold its streams open.
+  for (const Stopwatch waited; !child().ended() && waited.seconds() < timeout_seconds;) child().next_line(0.005);
 }
 
 }  // namespace perfrepro

@@ -1,50 +1,57 @@
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <string>
 
-#include "support/json.hpp"
+#include "measure/sampler.hpp"
 #include "support/process.hpp"
 
 namespace perfrepro {
 
-/// A running worker, from the command's side of model/protocol.hpp.
-class WorkerProcess {
+/// A program with an event stream, which keeps its last words to say why it ended.
+class EventSource {
  public:
-  WorkerProcess(const Command& command, const Json& first_request, double timeout_seconds);
-  ~WorkerProcess() { --alive_; }
+  explicit EventSource(Command command);
+  /// A fork of another; see Child.
+  explicit EventSource(const Child& parent);
+
+  [[nodiscard]] Child& child() { return *child_; }
+  /// Throws CannotMeasure with the cause if the program dies or hangs first.
+  std::string next_event_line(double timeout_seconds);
+
+ private:
+  [[nodiscard]] std::string cause_of_end(double timeout_seconds) const;
+
+  std::unique_ptr<Child> child_;
+  long kills_at_start_;
+  std::string printed_;
+};
+
+/// A worker that is a real process.
+class WorkerProcess : public Worker {
+ public:
+  explicit WorkerProcess(const Command& command) : source_(command) { ++alive_; }
+  ~WorkerProcess() override { --alive_; }
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
 
-  void send(const Json& request) const;
-  void set_timeout(double seconds) { timeout_seconds_ = seconds; }
-
-  /// For a worker that waits for its turn: its threads would go on spinning for a while.
-  void hold();
-  /// Gives it its turn, if it is held.
-  void go_on();
-
-  /// Throws CannotMeasure with the cause if the worker fails, dies or hangs first.
-  JsonNode next_event();
-
-  /// Waits until it is gone, so that its end cannot disturb the next one.
-  void wait_for_exit();
+  void send(const protocol::Request& request) override;
+  protocol::Event next_event(double timeout_seconds) override;
+  void hold() override;
+  void wait_for_exit(double timeout_seconds) override;
 
   /// How many workers this command has, measuring or waiting.
   static int alive() { return alive_; }
 
- private:
-  [[nodiscard]] std::string cause_of_end() const;
+ protected:
+  explicit WorkerProcess(const Child& parent) : source_(parent) { ++alive_; }
+  [[nodiscard]] Child& child() { return source_.child(); }
 
+ private:
   static inline int alive_ = 0;
-  Child child_;
-  double timeout_seconds_;
-  long kills_at_start_;
-  std::string printed_;
+  EventSource source_;
   bool is_held_ = false;
 };
-
-/// The `cases` event of a worker.
-JsonNode list_cases(const Command& command);
 
 }  // namespace perfrepro

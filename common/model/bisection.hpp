@@ -44,6 +44,8 @@ struct Bisection {
   Strings not_ruled_out;
   Strings notes;
   std::string summary;
+  /// Those of the final pair, whether or not it confirmed them.
+  Strings final_releases = {};
 };
 
 Json to_json(const Bisection& bisection);

@@ -2,37 +2,44 @@
 
 #include <cmath>
 
+#include "support/errors.hpp"
+
 namespace perfrepro {
 namespace {
-
-std::optional<double> median_over(const std::vector<Sample>& samples,
-                                  std::optional<double> Sample::*member) {
-  Numbers found;
-  for (const auto& sample : samples) {
-    if (const auto& value = sample.*member) found.push_back(*value);
-  }
-  return found.empty() ? std::nullopt : std::optional(median(found));
-}
 
 double ratio_of_figures(double over, double under, Metric metric) {
   return std::max(over, resolution_of(metric)) / std::max(under, resolution_of(metric));
 }
 
-double ratio_of_samples(const Sample& over, const Sample& under, Metric metric) {
-  const Numbers by_turn = log_ratios_by_turn(over, under);
-  if (metric == Metric::wall && !by_turn.empty()) return std::exp(median(by_turn));
-  return ratio_of_figures(over.figures.at(metric), under.figures.at(metric), metric);
-}
-
 }  // namespace
 
-Numbers log_ratios_by_turn(const Sample& over, const Sample& under) {
-  Numbers logarithms;
-  for (std::size_t turn = 0; turn < std::min(over.turns_ms.size(), under.turns_ms.size()); ++turn) {
+std::optional<double> Sample::figure(Metric metric, Statistic statistic) const {
+  const auto typical = figures.find(metric);
+  if (typical == figures.end()) return std::nullopt;
+  if (statistic == Statistic::typical) return typical->second;
+  if (metric == Metric::memory) return typical->second + kLeakCalls * memory_growth_mib.value_or(0);
+  const double mean = means.count(metric) > 0 ? means.at(metric) : typical->second;
+  return statistic == Statistic::greater ? std::max(mean, typical->second) : mean;
+}
+
+std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, Metric metric,
+                                       Statistic statistic) {
+  const auto top = over.figure(metric, statistic);
+  const auto bottom = under.figure(metric, statistic);
+  if (!top || !bottom) return std::nullopt;
+  const std::size_t turns = std::min(over.turns_ms.size(), under.turns_ms.size());
+  if (metric != Metric::wall || statistic != Statistic::typical || turns == 0)
+    return ratio_of_figures(*top, *bottom, metric);
+  Numbers logarithms;  // so that swapping the sides inverts their median
+  for (std::size_t turn = 0; turn < turns; ++turn)
     logarithms.push_back(
-        std::log(ratio_of_figures(over.turns_ms[turn], under.turns_ms[turn], Metric::wall)));
-  }
-  return logarithms;
+        std::log(ratio_of_figures(over.turns_ms[turn], under.turns_ms[turn], metric)));
+  return std::exp(median(logarithms));
+}
+
+void Fault::raise() const {
+  if (verdict == Verdict::skipped) throw CannotRunHere(reason);
+  throw CannotMeasure(reason);
 }
 
 void add_to_phase(Phases& phases, const std::string& name, double ms) {
@@ -57,31 +64,51 @@ Phases median_phases(const std::vector<Phases>& repeats) {
   return medians;
 }
 
-Numbers Measurement::values(Metric metric) const {
+Numbers Measurement::values(Metric metric, Statistic statistic) const {
   Numbers found;
   for (const auto& sample : samples) {
-    if (const auto value = sample.figures.find(metric); value != sample.figures.end()) {
-      found.push_back(std::max(value->second, resolution_of(metric)));
-    }
+    if (const auto value = sample.figure(metric, statistic))
+      found.push_back(std::max(*value, resolution_of(metric)));
   }
   return found;
 }
 
-std::optional<double> Measurement::figure(Metric metric) const {
+std::optional<double> Measurement::figure(Metric metric, Statistic statistic) const {
   Numbers found;
   for (const auto& sample : samples) {
-    if (sample.figures.count(metric) > 0) found.push_back(sample.figures.at(metric));
+    if (const auto value = sample.figure(metric, statistic)) found.push_back(*value);
   }
   return found.empty() ? std::nullopt : std::optional(median(found));
 }
 
-std::optional<double> Measurement::launches() const {
-  return median_over(samples, &Sample::launches);
+std::optional<double> Measurement::median_of(std::optional<double> Sample::*member) const {
+  Numbers found;
+  for (const auto& sample : samples) {
+    if (const auto& value = sample.*member) found.push_back(*value);
+  }
+  return found.empty() ? std::nullopt : std::optional(median(found));
 }
 
-std::optional<double> Measurement::launching_ms() const {
-  return median_over(samples, &Sample::launching_ms);
+std::optional<double> Measurement::in_most_processes(std::optional<double> Sample::*member) const {
+  std::size_t count = 0;
+  for (const auto& sample : samples) count += sample.*member ? 1 : 0;
+  return 2 * count > samples.size() ? median_of(member) : std::nullopt;
 }
+
+bool Measurement::has_means() const {
+  return std::all_of(samples.begin(), samples.end(),
+                     [](const auto& sample) { return !sample.means.empty(); });
+}
+
+int Measurement::calls() const {
+  Numbers counts;
+  for (const auto& sample : samples) counts.push_back(sample.calls);
+  return counts.empty() ? 0 : static_cast<int>(median(counts));
+}
+
+std::optional<double> Measurement::launches() const { return median_of(&Sample::launches); }
+
+std::optional<double> Measurement::launching_ms() const { return median_of(&Sample::launching_ms); }
 
 std::optional<double> Measurement::items_per_second() const {
   const Numbers wall = values(Metric::wall);
@@ -115,13 +142,14 @@ bool is_launch_bound(double launches, double device_ms, double wall_ms) {
   return launches >= kManyLaunches && device_ms < wall_ms * 2 / 3;
 }
 
-Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric) {
+Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric,
+                        Statistic statistic) {
   Numbers ratios;
   for (const auto& top : over.samples) {
     for (const auto& bottom : under.samples) {
       if (top.round != bottom.round) continue;
-      if (top.figures.count(metric) == 0 || bottom.figures.count(metric) == 0) continue;
-      ratios.push_back(ratio_of_samples(top, bottom, metric));
+      if (const auto ratio = ratio_of_samples(top, bottom, metric, statistic))
+        ratios.push_back(*ratio);
     }
   }
   return ratios;

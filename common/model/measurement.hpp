@@ -21,19 +21,51 @@ using Phases = std::vector<Phase>;
 void add_to_phase(Phases& phases, const std::string& name, double ms);
 Phases median_phases(const std::vector<Phases>& repeats);
 
-/// What one process measured of one case. Times are medians over its calls.
+/// Which figure stands for the many calls of a process.
+enum class Statistic {
+  /// The median call.
+  typical,
+  /// What many calls cost together: their mean time, or the peak memory plus what they leak.
+  over_calls,
+  /// The greater of those two, which is what a limit must hold for.
+  greater
+};
+
+/// Memory over calls counts the leak of this many calls.
+constexpr int kLeakCalls = 100;
+
+/// What one process measured of one case.
 struct Sample {
   /// Samples of different cases in one round were taken together.
   int round = 0;
+  /// Samples that have the same number here, other than 0, come from forks of one process and
+  /// share a compile cache, so they share its luck too.
+  int parent = 0;
+  /// Those that were timed, after the warm-up.
   int calls = 0;
+  /// The fewest calls that it was asked to time, if that was more than usual.
+  int calls_asked = 0;
+  /// Times are of the median call.
   std::map<Metric, double> figures;
+  /// Time over calls, for the times that are medians.
+  std::map<Metric, double> means;
+  std::optional<double> longest_ms;
+  /// What the warm-up calls took beyond a steady call's time, not counting the first call.
+  std::optional<double> one_off_ms;
+  /// The median time in the last third of the calls over that in the first third.
+  std::optional<double> time_growth;
+  /// What each call leaves behind.
+  std::optional<double> memory_growth_mib;
   std::optional<double> launches;
   /// On a GPU, the part of a call in which the host was not waiting for the harness to synchronise.
   std::optional<double> launching_ms;
-  /// If it took turns with a process of another stack, the median wall time in each turn.
+  /// If it took turns with a process of another subject, the median wall time in each turn.
   Numbers turns_ms;
   Phases phases;
   Strings disturbances;
+
+  /// Nothing if the metric was not measured.
+  [[nodiscard]] std::optional<double> figure(Metric metric, Statistic statistic) const;
 };
 
 struct Check {
@@ -43,12 +75,17 @@ struct Check {
   double allowed_error = 0;
   bool passed = true;
   std::string reason = {};
+  /// It has no reference by its nature, and its values are held to another stack's instead.
+  bool is_compared_across_stacks = false;
 };
 
 /// Why a case has no figures to judge: `skipped`, `error` or `wrong`.
 struct Fault {
   Verdict verdict = Verdict::error;
   std::string reason;
+
+  /// Throws CannotRunHere for `skipped`, and otherwise CannotMeasure.
+  [[noreturn]] void raise() const;
 };
 
 /// Another case of the same repro that does this one's work in a better way.
@@ -64,6 +101,12 @@ struct Summand {
   double count = 1;
   /// A fraction.
   double traced_share = 0;
+};
+
+/// A case that is added up from others; see model/weighted_sum.hpp.
+struct WeightedSum {
+  std::string name;
+  std::map<std::string, Summand> parts = {};
 };
 
 /// What a case says of itself.
@@ -92,9 +135,19 @@ struct Measurement {
   std::vector<Outputs> outputs = {};
 
   /// One value for each process that measured the metric, none under its resolution.
-  [[nodiscard]] Numbers values(Metric metric) const;
+  [[nodiscard]] Numbers values(Metric metric, Statistic statistic = Statistic::typical) const;
   /// The median over processes.
-  [[nodiscard]] std::optional<double> figure(Metric metric) const;
+  [[nodiscard]] std::optional<double> figure(Metric metric,
+                                             Statistic statistic = Statistic::typical) const;
+  /// The median over the processes that have it.
+  [[nodiscard]] std::optional<double> median_of(std::optional<double> Sample::*member) const;
+  /// The median, if most processes have it: what only some have is the machine's doing.
+  [[nodiscard]] std::optional<double> in_most_processes(
+      std::optional<double> Sample::*member) const;
+  /// The calls that a process timed, as a median. Rarer events than that may not have been seen.
+  [[nodiscard]] int calls() const;
+  /// Results of the first release have none, and a mean is not to be held against a median.
+  [[nodiscard]] bool has_means() const;
   [[nodiscard]] std::optional<double> launches() const;
   [[nodiscard]] std::optional<double> launching_ms() const;
   [[nodiscard]] std::optional<double> items_per_second() const;
@@ -107,12 +160,14 @@ struct Measurement {
 /// The GPU waits for the host much of the time, so the wall time is the host's.
 bool is_launch_bound(double launches, double device_ms, double wall_ms);
 
-/// In logarithms, so that swapping the sides inverts their median. Empty if they took no turns.
-Numbers log_ratios_by_turn(const Sample& over, const Sample& under);
+/// Nothing if either lacks the figure.
+std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, Metric metric,
+                                       Statistic statistic);
 
-/// This case over another, round by round. Wall times of processes that took turns are set against
-/// each other turn by turn.
-Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric);
+/// This case over another, round by round. Typical wall times of processes that took turns are set
+/// against each other turn by turn.
+Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric,
+                        Statistic statistic = Statistic::typical);
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name);
 

@@ -1,23 +1,140 @@
 #pragma once
 
-/// The exchange between the perfrepro command and a worker process, one JSON object a line.
-/// Requests go to the worker's standard input; events come back on kEventDescriptor.
+#include <string>
+#include <variant>
+
+#include "machine/device.hpp"
+#include "machine/memory.hpp"
+#include "model/environment.hpp"
+#include "model/measurement.hpp"
+#include "model/round.hpp"
+
+/// The exchange between the perfrepro command and a worker, one JSON object a line. Requests go to
+/// the worker's standard input, and events come back on kEventDescriptor.
 ///
-///   request {list: true}                               event cases {cpu, cuda}; the end
-///   request {device, threads, settings}                events environment, ready
-///   request {cases, check, details, brief,             for each case, begin {case, stage};
-///            glances, stretch, has_partner,            then environment, sample..., check..., done
-///            takes_turns, own_processes}
-///   or      {cases, trace, for_replay, brief}          begin...; done, once the trace is written
+///   ListCases   ->  CaseList, and the worker ends
+///   Setup       ->  Ready; it then waits, so that several can start at once and measure one by one
+///   TimingJob   ->  for each case Began and Sampled; then Loaded, Checked..., and Done
+///   TracingJob  ->  Began for each case; Done once the trace is written
 ///
-/// A worker waits between `ready` and its job, so several can start at once and still measure one
-/// at a time. With a partner it may also say `waiting {cases_left, step}`, and goes on at the
-/// request {}. `skipped {case, reason}` drops a case, or without `case` all of them. `note {text}`
-/// is for the user. `failed {reason}` ends the process, and blames the case that began last.
-/// `early_sample` is a case's sample as soon as it has its wall time, in case the job is
-/// interrupted.
-namespace perfrepro {
+/// A worker with a partner also says Waiting, and goes on when it is given a Turn.
+namespace perfrepro::protocol {
 
 constexpr const char* kWorkerFlag = "--perfrepro_worker";
 
-}  // namespace perfrepro
+struct ListCases {};
+
+struct Setup {
+  Device device;
+  /// 0 for LibTorch's default.
+  int threads = 0;
+  StringMap settings = {};
+};
+
+struct TimingJob {
+  /// Its cases are those to time.
+  Round round;
+  Strings to_check = {};
+  /// For cases that come in hundreds, and keep the device warm for each other.
+  bool is_brief = false;
+  /// Another subject is measured in this round too, so checks and exits wait until both are timed.
+  bool has_partner = false;
+  /// The two also take turns within each case.
+  bool takes_turns = false;
+  /// How many processes of this command have the GPU open.
+  int own_processes = 1;
+};
+
+struct TracingJob {
+  Strings cases;
+  std::string file;
+  /// Records one call of each case, with every argument.
+  bool for_replay = false;
+  bool is_brief = false;
+};
+
+struct Turn {
+  /// One of the two has background work, which a short turn would not wait for.
+  bool is_long = false;
+  /// Both time a case until both have enough, so that they meet the machine in the same states.
+  bool partner_needs_more = false;
+};
+
+using Request = std::variant<ListCases, Setup, TimingJob, TracingJob, Turn>;
+
+struct CaseList {
+  Strings on_cpu;
+  Strings on_gpu;
+};
+
+struct Ready {
+  Environment environment;
+  Footprint footprint = {};
+};
+
+enum class Stage { timing, device_time, check, profile };
+
+/// Names the case that a failure from now on is blamed on.
+struct Began {
+  std::string case_name;
+  Stage stage = Stage::timing;
+};
+
+struct Sampled {
+  std::string case_name;
+  Sample sample;
+  CaseNotes notes = {};
+  Outputs outputs = {};
+  /// If not, it lacks the device time, and is kept only if the job is broken off.
+  bool is_complete = true;
+};
+
+/// What was loaded by the end of the timing.
+struct Loaded {
+  Environment environment;
+};
+
+struct Checked {
+  std::string case_name;
+  Check check;
+};
+
+/// With no case, all are skipped.
+struct Skipped {
+  std::string case_name;
+  std::string reason;
+};
+
+/// For the user.
+struct Note {
+  std::string text;
+};
+
+struct Waiting {
+  /// The first is the one being timed. With none, only checks are left.
+  Strings cases_left;
+  /// Turns taken in that case.
+  int step = 0;
+  bool needs_more = false;
+  bool has_background_work = false;
+};
+
+struct Done {
+  /// At its peak.
+  Footprint footprint;
+};
+
+/// Ends the process.
+struct Failed {
+  std::string reason;
+};
+
+using Event = std::variant<CaseList, Ready, Began, Sampled, Loaded, Checked, Skipped, Note, Waiting, Done, Failed>;
+
+std::string to_line(const Request& request);
+std::string to_line(const Event& event);
+/// These throw BadInput for a garbled line.
+Request parse_request(std::string line);
+Event parse_event(std::string line);
+
+}  // namespace perfrepro::protocol

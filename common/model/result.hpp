@@ -15,6 +15,27 @@ struct Interval {
   double high = 0;
 };
 
+/// What a verdict rests on, where the verdict alone does not tell. report/reasons.hpp words it.
+enum class Cause {
+  none,
+  /// A measurement has a fault.
+  fault,
+  not_reached,
+  /// The deciding figure could not be measured.
+  figure_missing,
+  /// The case that a ratio refers to was not measured.
+  reference_missing,
+  no_threshold,
+  /// One side returns NaN or infinity, and the other does not.
+  not_finite,
+  /// Each call takes longer than those before it, so the calls so far settle nothing.
+  growing,
+  /// It looks changed, but too few of the processes are independent of each other.
+  unconfirmed,
+  /// The evidence is the interval.
+  interval
+};
+
 /// What every result file says of the command that made it.
 struct Provenance {
   /// The arguments after `perfrepro`.
@@ -43,6 +64,9 @@ struct LimitResult {
   std::string recorded_on;
   /// The file's name, or "local baseline".
   std::string source;
+  std::size_t processes = 0;
+  /// Why a slowdown is expected, if one is.
+  std::string known_reason = {};
 
   /// A figure in this limit's unit, which for a ratio is none.
   [[nodiscard]] std::string format(double value) const;
@@ -54,6 +78,9 @@ struct RunCase {
   std::string reason = {};
   /// The one that gave the verdict comes first.
   std::vector<LimitResult> limits = {};
+  Cause cause = Cause::none;
+  /// For a figure or a reference that is missing: the limit that needed it.
+  std::optional<LimitResult> unheld = {};
 
   [[nodiscard]] const std::string& name() const { return measurement.name; }
 };
@@ -80,10 +107,18 @@ struct ComparedCase {
   std::string reason = {};
   /// Candidate over base.
   std::optional<Interval> ratio = {};
-  /// Clear changes in the figures that did not decide the verdict.
+  /// `other_changes` in words.
   Strings notes = {};
-  /// How the two stacks' values differ, if they clearly do.
+  /// `output_change` in words, if the values clearly differ.
   std::string different_values = {};
+  /// What the ratio is of.
+  Statistic statistic = Statistic::typical;
+  /// The processes say too little for an interval, so the ratio's bounds are only a rough guess.
+  bool too_few_processes = false;
+  Cause cause = Cause::none;
+  /// Figures that did not decide the verdict, and that clearly changed.
+  std::vector<Metric> other_changes = {};
+  OutputChange output_change = {};
 
   [[nodiscard]] const std::string& name() const { return base.name; }
 };

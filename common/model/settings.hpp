@@ -6,6 +6,8 @@
 
 namespace perfrepro {
 
+using Setting = std::pair<std::string, std::string>;
+
 /// The keys of a stack that are applied inside the measuring process.
 Strings setting_keys();
 
@@ -14,5 +16,8 @@ std::string setting_value(const std::string& key, const std::string& value);
 
 /// Whether the setting can change anything on this kind of device.
 bool setting_applies(const std::string& key, bool on_gpu);
+
+/// The line of Python that has the setting's effect.
+std::string python_for(const Setting& setting);
 
 }  // namespace perfrepro

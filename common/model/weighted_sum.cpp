@@ -23,6 +23,11 @@ void add_part(Sample& sum, const Sample& part, double count) {
       figure += count * own;
     }
   }
+  for (auto mean = sum.means.begin(); mean != sum.means.end();) {
+    const auto own = part.means.find(mean->first);
+    if (own != part.means.end()) mean->second += count * own->second;
+    mean = own == part.means.end() ? sum.means.erase(mean) : std::next(mean);
+  }
   sum.launches = sum.launches && part.launches
                      ? std::optional(*sum.launches + count * *part.launches)
                      : std::nullopt;
@@ -36,6 +41,7 @@ std::optional<Sample> sum_of_round(const Sample& first,
   sum.round = first.round;
   sum.calls = first.calls;
   sum.launches = 0;
+  sum.means = {{Metric::wall, 0}, {Metric::device, 0}};
   for (const Metric metric : kMetrics) sum.figures[metric] = 0;
   for (const Measurement* part : parts) {
     const auto own = std::find_if(part->samples.begin(), part->samples.end(),
@@ -74,6 +80,57 @@ Measurement weighted_sum(const std::string& name, const std::vector<Measurement>
   sum.notes.remark = fmt::format("the sum of {}, covering {:.1f}% of the traced time",
                                  counted(summed.size(), "op"), 100 * share);
   return sum;
+}
+
+Measurement blank_measurement(const std::string& name, const std::optional<WeightedSum>& sum) {
+  Measurement blank{name};
+  blank.is_sum = sum && sum->name == name;
+  if (sum && sum->parts.count(name) > 0) blank.summand = sum->parts.at(name);
+  return blank;
+}
+
+Strings cases_behind(const Strings& names, const std::vector<Measurement>& all) {
+  const bool has_sum = std::any_of(all.begin(), all.end(), [&](const auto& measurement) {
+    return measurement.is_sum && contains(names, measurement.name);
+  });
+  Strings timed;
+  for (const auto& measurement : all) {
+    if (has_sum ? measurement.summand.has_value() : contains(names, measurement.name))
+      timed.push_back(measurement.name);
+  }
+  return timed;
+}
+
+std::map<std::string, double> weights_behind(const std::string& name, const std::vector<Measurement>& all) {
+  std::map<std::string, double> weights;
+  for (const auto& timed : cases_behind({name}, all)) {
+    const Measurement& part = *find_measurement(all, timed);
+    if (!part.fault) weights[timed] = timed == name ? 1 : part.summand->count;
+  }
+  return weights;
+}
+
+void update_sums(const Strings& names, std::vector<Measurement>& all) {
+  for (auto& measurement : all) {
+    if (measurement.is_sum && contains(names, measurement.name))
+      measurement = weighted_sum(measurement.name, all);
+  }
+}
+
+void sum_shared_parts(std::vector<Measurement>& base, std::vector<Measurement>& candidate) {
+  const auto is_sound = [&](std::size_t index) { return !base[index].fault && !candidate[index].fault; };
+  std::vector<Measurement> of_base;
+  std::vector<Measurement> of_candidate;
+  for (std::size_t index = 0; index < base.size(); ++index) {
+    if (!is_sound(index) || !base[index].summand || !candidate[index].summand) continue;
+    of_base.push_back(base[index]);
+    of_candidate.push_back(candidate[index]);
+  }
+  for (std::size_t index = 0; index < base.size(); ++index) {
+    if (!is_sound(index) || !base[index].is_sum || !candidate[index].is_sum) continue;
+    base[index] = weighted_sum(base[index].name, of_base);
+    candidate[index] = weighted_sum(candidate[index].name, of_candidate);
+  }
 }
 
 }  // namespace perfrepro

@@ -29,6 +29,9 @@ class CaseTags {
     for (const Metric metric : kMetrics) {
       if (const auto figure = measurement.figure(metric)) number(prefix + key_of(metric), *figure);
     }
+    if (!measurement.samples.empty() && measurement.has_means())
+      number(prefix + "mean_wall_ms",
+             measurement.figure(Metric::wall, Statistic::over_calls).value_or(0));
     for (const auto& phase : measurement.phases())
       number(fmt::format("{}phase_{}_ms", prefix, phase.name), phase.ms);
   }

@@ -102,10 +102,10 @@ std::string comparisons_section(const Overview& overview) {
     rows.push_back(
         {outcome.label, portable_stack(comparison.base), portable_stack(comparison.candidate),
          fmt::format("{}: {} to {}", words_for(comparison.metric),
-                     figure_cell(compared.base, comparison.metric),
-                     figure_cell(compared.candidate, comparison.metric)),
+                     figure_cell(compared, compared.base, comparison.metric),
+                     figure_cell(compared, compared.candidate, comparison.metric)),
          compared.ratio ? fmt::format("{} ({})", format_ratio(compared.ratio->estimate),
-                                      interval_cell(*compared.ratio))
+                                      interval_cell(compared))
                         : "",
          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
          name_of(compared.verdict) +

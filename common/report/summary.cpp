@@ -77,6 +77,14 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
 
 }  // namespace
 
+std::string words_for(Metric metric, const Environment& loaded, Statistic statistic) {
+  if (metric == Metric::device && loaded.fact(Fact::device) == "cpu") return "CPU time";
+  if (statistic == Statistic::typical || metric == Metric::first_call) return words_for(metric);
+  if (metric == Metric::memory)
+    return fmt::format("peak memory plus the leak of {} calls", kLeakCalls);
+  return std::string("mean ") + words_for(metric);
+}
+
 std::string summarize(const RunResult& result) {
   const auto& cases = result.cases;
   Strings clauses;
@@ -113,11 +121,17 @@ std::string summarize(const Comparison& comparison) {
             ? ", so give it a larger --budget or --tolerance, or a quieter machine"
             : ", so save both runs with --processes 10, or compare the stacks side by side";
   }
+  // Many undecided cases can still be bounded, if each has an interval that can be trusted.
   std::optional<double> worst;
+  bool is_bounded = clauses.empty() || cases_with(cases, Verdict::inconclusive).size() > 1;
   for (const auto& compared : cases) {
     if (compared.ratio) worst = std::max(worst.value_or(0), compared.ratio->high);
+    const bool has_bound =
+        compared.ratio && !compared.too_few_processes && compared.cause != Cause::growing;
+    if (compared.verdict != Verdict::skipped && (!has_bound || compared.verdict == Verdict::slower))
+      is_bounded = false;
   }
-  if (clauses.empty() && worst) {
+  if (is_bounded && worst) {
     const char* word = comparison.metric == Metric::memory ? "larger" : "slower";
     // Rounded up, since people approve upgrades on this figure.
     const double bound = 1 + std::ceil((*worst - 1) * 1000) / 1000;
@@ -127,16 +141,37 @@ std::string summarize(const Comparison& comparison) {
   }
   add_change(clauses, comparison, Verdict::faster);
   for (const auto& compared : cases) {
-    if (compared.different_values.empty()) continue;
+    if (compared.different_values.empty() || compared.verdict == Verdict::wrong) continue;
     clauses.push_back(fmt::format("{} returns different values on the two stacks: {}",
                                   compared.name(), compared.different_values));
   }
   if (!clauses.empty() && comparison.metric != Metric::wall) {
-    clauses.push_back(fmt::format("judged by {}", words_for(comparison.metric)));
+    clauses.push_back(fmt::format("judged by {}",
+                                  words_for(comparison.metric, comparison.candidate.environment)));
   }
   if (!clauses.empty() && !comparison.side_by_side)
     clauses.emplace_back("not measured side by side");
   return finish_summary(clauses, comparison);
+}
+
+std::string summarize(const Bisection& bisection) {
+  if (!bisection.final_pair)
+    return "no release is named, because BAD was not shown slower than GOOD: " +
+           bisection.ends.value().summary;
+  const ComparedCase* step = most_changed(*bisection.final_pair, Verdict::slower);
+  if (step == nullptr) {
+    return fmt::format(
+        "no release is named: the search led to {0} {1} and {2}, but side by side {2} was not "
+        "shown slower, so the slowdown may have come in small steps",
+        bisection.axis, bisection.final_releases.at(0), bisection.final_releases.at(1));
+  }
+  const bool has_gap = !bisection.untested.empty();
+  return fmt::format("{} {} is the first slow release{}: {} is {} {} than on {}{}", bisection.axis,
+                     bisection.first_bad, has_gap ? " of those tested" : "", step->name(),
+                     format_excess(step->ratio->estimate),
+                     bisection.final_pair->metric == Metric::memory ? "larger" : "slower",
+                     bisection.last_good,
+                     has_gap ? "; untested between them: " + join(bisection.untested, ", ") : "");
 }
 
 std::string summarize(const Explanation& explanation) {

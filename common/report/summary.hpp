@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/bisection.hpp"
 #include "model/explanation.hpp"
 #include "model/result.hpp"
 
@@ -9,6 +10,11 @@ namespace perfrepro {
 std::string summarize(const RunResult& result);
 std::string summarize(const Comparison& comparison);
 
+std::string summarize(const Bisection& bisection);
 std::string summarize(const Explanation& explanation);
+
+/// "wall time", or over calls "mean wall time". On a CPU, device time is "CPU time".
+std::string words_for(Metric metric, const Environment& loaded,
+                      Statistic statistic = Statistic::typical);
 
 }  // namespace perfrepro

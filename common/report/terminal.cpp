@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "judge/growth.hpp"
 #include "judge/intervals.hpp"
+#include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/warnings.hpp"
 #include "support/units.hpp"
@@ -41,6 +43,11 @@ std::string why_not_recorded(const LimitChange& change) {
   return {};
 }
 
+/// How many calls each process timed, which is how rare a stall it could have seen.
+std::string calls_cell(const Measurement& measurement) {
+  return measurement.samples.empty() ? "-" : format_count(longest_samples(measurement).calls());
+}
+
 std::string note_lines(const Strings& notes) {
   std::string lines;
   for (const auto& note : notes) lines += hanging("note: " + note) + '\n';
@@ -66,6 +73,11 @@ std::string interval_cell(const Interval& ratio) {
   return format_ratio(ratio.low) + " to " + format_ratio(ratio.high);
 }
 
+std::string interval_cell(const ComparedCase& compared) {
+  if (!compared.ratio) return "-";
+  return compared.too_few_processes ? "too few processes" : interval_cell(*compared.ratio);
+}
+
 std::string phases_cell(const Measurement& measurement) {
   const Phases phases = measurement.phases();
   double total = 0;
@@ -88,18 +100,25 @@ std::string notes_cell(const Measurement& measurement) {
   return join(parts, "; ");
 }
 
-std::string figure_cell(const Measurement& measurement, Metric metric) {
-  const auto figure = measurement.figure(metric);
+std::string figure_cell(const Measurement& measurement, Metric metric, Statistic statistic) {
+  const auto figure = measurement.figure(metric, statistic);
   return figure ? format_figure(metric, *figure) : "-";
 }
 
+std::string figure_cell(const ComparedCase& compared, const Measurement& side, Metric metric) {
+  return figure_cell(longest_samples(side), metric, compared.statistic);
+}
+
 std::string describe(const RunResult& result) {
-  Table table({"case", ">wall", ">device", ">first call", ">memory", ">limit", "verdict"});
+  const bool on_cpu = result.measured.environment.fact(Fact::device) == "cpu";
+  Table table({"case", ">wall", on_cpu ? ">CPU time" : ">device", ">first call", ">memory",
+               ">calls", ">limit", "verdict"});
   std::string phases;
   Remarks remarks;
   for (const auto& judged : result.cases) {
     Strings row = {judged.name()};
     for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
+    row.push_back(calls_cell(judged.measurement));
     row.push_back(judged.limits.empty() ? "-" : limit_cell(judged.limits.front()));
     row.push_back(name_of(judged.verdict));
     table.add_row(row);
@@ -129,17 +148,18 @@ std::string describe(const std::vector<EnvironmentDifference>& differences) {
 }
 
 std::string describe(const Comparison& comparison) {
-  Table table({fmt::format("case ({})", words_for(comparison.metric)), ">base", ">candidate",
-               ">ratio", "interval", ">processes", "verdict"});
+  Table table(
+      {fmt::format("case ({})", words_for(comparison.metric, comparison.candidate.environment)),
+       ">base", ">candidate", ">ratio", "interval", ">processes", ">calls", "verdict"});
   Remarks remarks;
   for (const auto& compared : comparison.cases) {
     const auto& ratio = compared.ratio;
     table.add_row(
-        {compared.name(), figure_cell(compared.base, comparison.metric),
-         figure_cell(compared.candidate, comparison.metric),
-         ratio ? format_ratio(ratio->estimate) : "-", ratio ? interval_cell(*ratio) : "-",
+        {compared.name(), figure_cell(compared, compared.base, comparison.metric),
+         figure_cell(compared, compared.candidate, comparison.metric),
+         ratio ? format_ratio(ratio->estimate) : "-", interval_cell(compared),
          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
-         name_of(compared.verdict)});
+         calls_cell(compared.candidate), name_of(compared.verdict)});
     // A replay has hundreds of rows, and the table has their intervals.
     if (!compared.base.summand || !ratio) remarks.add(compared.name(), reason_of(compared));
     remarks.add(compared.name(), warnings_about(compared));

@@ -24,9 +24,13 @@ std::string points_by_release(const Bisection& bisection);
 
 std::string limit_cell(const LimitResult& limit);
 std::string interval_cell(const Interval& ratio);
+std::string interval_cell(const ComparedCase& compared);
 std::string phases_cell(const Measurement& measurement);
 std::string notes_cell(const Measurement& measurement);
 /// A figure of a measurement with its unit, or "-".
-std::string figure_cell(const Measurement& measurement, Metric metric);
+std::string figure_cell(const Measurement& measurement, Metric metric,
+                        Statistic statistic = Statistic::typical);
+/// The figure of one side that a comparison's ratio is of.
+std::string figure_cell(const ComparedCase& compared, const Measurement& side, Metric metric);
 
 }  // namespace perfrepro

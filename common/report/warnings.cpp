@@ -4,13 +4,55 @@
 
 #include <algorithm>
 
+#include <cmath>
+
+#include "judge/growth.hpp"
+#include "support/units.hpp"
+
 namespace perfrepro {
 namespace {
+
+/// What its typical call does not tell. `side` is "on the base, " or the like, or empty.
+void add_uneven_calls(const Measurement& measurement, const std::string& side, Strings& warnings) {
+  constexpr double kWorthSaying = 1.25;
+  const auto typical = measurement.figure(Metric::wall);
+  const auto mean = measurement.figure(Metric::wall, Statistic::over_calls);
+  if (!typical || measurement.summand) return;
+  if (const auto longest = measurement.median_of(&Sample::longest_ms);
+      longest && *mean > kWorthSaying * *typical) {
+    warnings.push_back(fmt::format(
+        "{}some calls stall: the typical call takes {}, the mean is {} and the longest takes {}",
+        side, format_milliseconds(*typical), format_milliseconds(*mean),
+        format_milliseconds(*longest)));
+  }
+  if (const auto growth = time_growth(longest_samples(measurement)); growth > kWorthSaying)
+    warnings.push_back(fmt::format("{}the time grows: late calls take {} as long as early ones",
+                                   side, format_ratio(*growth)));
+  if (const auto leak = measurement.in_most_processes(&Sample::memory_growth_mib))
+    warnings.push_back(fmt::format("{}memory grows by {} a call", side, format_mebibytes(*leak)));
+  if (const auto once = measurement.in_most_processes(&Sample::one_off_ms)) {
+    warnings.push_back(fmt::format(
+        "{}the warm-up after the first call has a one-off cost of {}, which is not counted", side,
+        format_milliseconds(*once)));
+  }
+}
+
+/// No reference tells, but a result that is all NaN is seldom meant, and often fast.
+void add_bad_values(const Measurement& measurement, Strings& warnings) {
+  if (measurement.outputs.empty() || measurement.summand) return;
+  for (const auto& tensor : measurement.outputs.front().tensors) {
+    const auto& values = tensor.values;
+    if (!values.empty() &&
+        std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
+      return add_once(warnings, std::string("an output holds nothing but NaN or infinity"));
+  }
+}
 
 void add_doubts_about(const Measurement& measurement, Strings& warnings) {
   for (const auto& sign : measurement.disturbances()) add_once(warnings, "disturbed: " + sign);
   const auto& check = measurement.check;
-  if (check && check->reference.empty() && !check->reason.empty())
+  if (check && check->reference.empty() && !check->reason.empty() &&
+      !check->is_compared_across_stacks)
     add_once(warnings, "the result has no reference: " + check->reason);
 }
 
@@ -36,14 +78,20 @@ Strings warning_lines(const Remarks& about_cases, const Result& result) {
 
 Strings warnings_about(const RunCase& judged) {
   Strings warnings;
+  add_uneven_calls(judged.measurement, "", warnings);
+  add_bad_values(judged.measurement, warnings);
   add_doubts_about(judged.measurement, warnings);
   return warnings;
 }
 
 Strings warnings_about(const ComparedCase& compared) {
   Strings warnings = compared.notes;
-  if (!compared.different_values.empty() && !any_mentions(warnings, compared.different_values))
+  if (!compared.different_values.empty() && compared.verdict != Verdict::wrong &&
+      !any_mentions(warnings, compared.different_values))
     warnings.push_back("the two stacks return different values: " + compared.different_values);
+  add_uneven_calls(compared.base, "on the base, ", warnings);
+  add_uneven_calls(compared.candidate, "on the candidate, ", warnings);
+  if (compared.verdict != Verdict::wrong) add_bad_values(compared.candidate, warnings);
   add_doubts_about(compared.base, warnings);
   add_doubts_about(compared.candidate, warnings);
   return warnings;

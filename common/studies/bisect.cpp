@@ -1,12 +1,8 @@
 #include "studies/bisect.hpp"
 
-#include <fmt/format.h>
-
 #include "judge/intervals.hpp"
 #include "judge/release_search.hpp"
-#include "report/summary.hpp"
 #include "support/errors.hpp"
-#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -25,21 +21,18 @@ class Bisector {
     if (!bisection_.ends)
       bisection_.ends = compare(axis_.releases.front(), axis_.releases.back(), {});
     const ComparedCase* followed = most_slowed(*bisection_.ends);
-    if (followed == nullptr) {
-      bisection_.summary = "no release is named, because BAD was not shown slower than GOOD: " +
-                           bisection_.ends->summary;
-      return;
-    }
+    if (followed == nullptr) return;
     tools_.on_progress(bisection_);
     bisection_.case_name = followed->name();
     whole_ratio_ = followed->ratio->estimate;
     const Metric metric = bisection_.ends->metric;
-    note({axis_.releases.front(), Standing::good, "", followed->base.figure(metric),
-          followed->ratio, bisection_.ends->base.environment.headline()});
+    note({axis_.releases.front(), Standing::good, "",
+          followed->base.figure(metric, followed->statistic), followed->ratio,
+          bisection_.ends->base.environment.headline()});
     note({axis_.releases.back(),
           Standing::slow,
           "",
-          followed->candidate.figure(metric),
+          followed->candidate.figure(metric, followed->statistic),
           {},
           bisection_.ends->candidate.environment.headline()});
 
@@ -56,7 +49,6 @@ class Bisector {
       const std::function<bool(const ComparedCase&)>& is_settled = {}) const {
     Comparison comparison = tools_.compare(base, candidate, cases, is_settled);
     if (comparison.provenance.interrupted) throw Interrupted();
-    comparison.summary = summarize(comparison);
     return comparison;
   }
 
@@ -86,7 +78,7 @@ class Bisector {
   }
 
   [[nodiscard]] Standing standing_of(const ComparedCase& compared) const {
-    const bool has_enough = compared.ratio && compared.base.samples.size() >= kFewestProcesses;
+    const bool has_enough = compared.ratio && compared.base.samples.size() >= kFewestForSame;
     return has_enough ? standing_from(*compared.ratio, whole_ratio_) : Standing::untested;
   }
 
@@ -106,7 +98,7 @@ class Bisector {
       point = {release,
                standing_of(compared),
                "",
-               compared.base.figure(comparison.metric),
+               compared.base.figure(comparison.metric, compared.statistic),
                compared.ratio,
                comparison.base.environment.headline()};
       if (point.standing == Standing::untested) {
@@ -124,38 +116,10 @@ class Bisector {
     bisection_.final_pair =
         is_the_ends ? *bisection_.ends
                     : compare(boundary.last_good, boundary.first_bad, {bisection_.case_name});
-    const ComparedCase* step = most_slowed(*bisection_.final_pair);
-    if (step == nullptr) {
-      bisection_.summary = fmt::format(
-          "no release is named: the search led to {0} {1} and {2}, but side by side {2} was not "
-          "shown slower, so "
-          "the slowdown may have come in small steps",
-          axis_.key, boundary.last_good, boundary.first_bad);
-      return;
-    }
+    bisection_.final_releases = {boundary.last_good, boundary.first_bad};
+    if (most_slowed(*bisection_.final_pair) == nullptr) return;
     bisection_.last_good = boundary.last_good;
     bisection_.first_bad = boundary.first_bad;
-    const bool is_memory = bisection_.ends->metric == Metric::memory;
-    bisection_.summary = fmt::format(
-        "{} {} is the first slow release{}: {} is {} {} than on {}", axis_.key, boundary.first_bad,
-        boundary.untested.empty() ? "" : " of those tested", step->name(),
-        format_excess(step->ratio->estimate), is_memory ? "larger" : "slower", boundary.last_good);
-    if (!boundary.untested.empty()) {
-      bisection_.summary +=
-          fmt::format("; untested between them: {}", join(boundary.untested, ", "));
-    }
-    const Interval& whole = *most_slowed(*bisection_.ends)->ratio;
-    if (step->ratio->high < whole.low || step->ratio->low > whole.high) {
-      bisection_.notes.push_back(fmt::format(
-          "this step is {}, and the whole change from GOOD to BAD {}: other releases moved it too",
-          format_ratio(step->ratio->estimate), format_ratio(whole_ratio_)));
-    }
-    if (!boundary.not_ruled_out.empty()) {
-      bisection_.notes.push_back(
-          "not ruled out: that it was mended and came back within releases that were not "
-          "measured: " +
-          join(boundary.not_ruled_out, ", "));
-    }
   }
 
   Bisection& bisection_;

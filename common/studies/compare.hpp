@@ -3,8 +3,9 @@
 #include <functional>
 
 #include "judge/compare_rule.hpp"
+#include "measure/options.hpp"
+#include "measure/sampler.hpp"
 #include "model/result.hpp"
-#include "studies/measurer.hpp"
 
 namespace perfrepro {
 
@@ -12,19 +13,14 @@ struct CompareOptions {
   MeasureOptions measure;
   Metric metric = Metric::wall;
   /// A fraction; by default it follows the device.
-  std::optional<double> tolerance;
+  std::optional<double> tolerance = {};
   /// When a case needs no more rounds. By default, as soon as it has a verdict.
-  std::function<bool(const ComparedCase&)> is_settled;
-  /// How many verdicts share the allowance of false alarms; by default, the cases.
-  std::optional<std::size_t> questions = {};
+  std::function<bool(const ComparedCase&)> is_settled = {};
+  /// How many verdicts share the significance level; by default, the cases.
+  std::optional<std::size_t> cases_tested = {};
 };
 
-struct Side {
-  const Stack& stack;
-  const Program& program;
-};
-
-/// Measures one workload on two stacks in fresh processes, in random order, until it is decided.
+/// Measures two subjects in fresh processes, in random order, until it is decided.
 /// An interruption ends it early, with `provenance.interrupted` set.
 Comparison compare_side_by_side(const Side& base, const Side& candidate,
                                 const CompareOptions& options);

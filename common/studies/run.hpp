@@ -1,8 +1,9 @@
 #pragma once
 
+#include "measure/options.hpp"
+#include "measure/sampler.hpp"
 #include "model/files/threshold_store.hpp"
 #include "model/result.hpp"
-#include "studies/measurer.hpp"
 
 namespace perfrepro {
 
@@ -20,9 +21,9 @@ struct RunOptions {
   bool with_device_times = false;
 };
 
-/// Measures the programs and holds them to the thresholds. An interruption ends it early, with
-/// `provenance.interrupted` set. The summary is left to the caller.
-RunResult run_programs(const std::vector<Program>& programs, const Stack& stack,
-                       const ThresholdStore& store, const RunOptions& options);
+/// Measures the sides, which are on one stack, and holds them to the thresholds. An interruption
+/// ends it early, with `provenance.interrupted` set.
+RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
+                    const RunOptions& options);
 
 }  // namespace perfrepro

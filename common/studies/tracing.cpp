@@ -1,43 +1,63 @@
 #include "studies/tracing.hpp"
 
-#include <nlohmann/json.hpp>
+#include <future>
 
+#include "measure/pool.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
 namespace perfrepro {
+namespace {
 
-TracingProcess::TracingProcess(const Program& program, const Stack& stack,
-                               const MeasureOptions& options)
-    : worker_(start_worker(program, stack, options)),
-      timeout_seconds_(options.timeout_seconds),
-      is_brief_(!program.summands.empty()) {}
-
-void TracingProcess::wait_until_idle() {
-  while (!is_idle_) {
-    const JsonNode event = worker_->next_event();
-    if (event.at("event").text() == "skipped") throw CannotRunHere(event.text_of("reason"));
-    is_idle_ = event.at("event").text() == "ready";
-  }
-  worker_->set_timeout(timeout_seconds_);
-}
-
-Trace TracingProcess::trace(const Strings& cases, bool for_replay) {
+Trace trace_once(Pool& pool, const Subject& subject, const TracingPlan& plan,
+                 double timeout_seconds) {
+  const auto worker = pool.take(Isolation::shared);
+  if (!worker) pool.fault()->raise();
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "profile.json";
-  wait_until_idle();
-  worker_->send({{"cases", cases},
-                 {"trace", file.string()},
-                 {"for_replay", for_replay},
-                 {"brief", is_brief_}});
-  for (JsonNode event = worker_->next_event(); event.at("event").text() != "done";
-       event = worker_->next_event()) {
-    if (event.at("event").text() != "skipped") continue;
-    if (cases.size() == 1) throw CannotRunHere(event.text_of("reason"));
-    progress(event.text_of("case") + " is skipped: " + event.text_of("reason"));
+  worker->send(protocol::TracingJob{plan.cases, file, plan.for_replay, subject.has_brief_cases});
+  for (;;) {
+    const protocol::Event event = worker->next_event(timeout_seconds);
+    if (const auto* done = std::get_if<protocol::Done>(&event)) {
+      pool.note_peak(done->footprint);
+      break;
+    }
+    const auto* skipped = std::get_if<protocol::Skipped>(&event);
+    if (skipped != nullptr && plan.cases.size() == 1) throw CannotRunHere(skipped->reason);
+    if (skipped != nullptr) progress(skipped->case_name + " is skipped: " + skipped->reason);
   }
-  worker_->wait_for_exit();
+  worker->wait_for_exit(timeout_seconds);
   return read_trace(file);
+}
+
+}  // namespace
+
+void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
+                 const MeasureOptions& options,
+                 const std::function<void(std::size_t, Trace)>& use) {
+  // A recorder is one source file, so two build as fast as one.
+  std::vector<std::future<void>> preparing;
+  preparing.reserve(sides.size());
+  for (const auto& side : sides)
+    preparing.push_back(
+        std::async(std::launch::async, [&side] { side.sampler->prepare_tracing(); }));
+  for (auto& prepared : preparing) prepared.get();
+
+  const Testbed::Lease device = options.testbed.take_device();
+  std::deque<Pool> pools;
+  for (const auto& side : sides) pools.emplace_back(side, options);
+  for (int process = 0; process < plan.processes; ++process) {
+    const Testbed::Lease quiet = options.testbed.take_quiet();
+    int room = options.testbed.most_workers;
+    for (const auto& pool : pools) room = std::min(room, pool.room());
+    const int ahead =
+        process == 0 ? 0
+                     : std::min(plan.processes - process, room / static_cast<int>(sides.size()));
+    for (auto& pool : pools) pool.start(ahead, Isolation::shared);
+    for (auto& pool : pools) pool.wait_until_idle();
+    for (std::size_t index = 0; index < sides.size(); ++index)
+      use(index, trace_once(pools[index], sides[index].subject, plan, options.timeout_seconds));
+  }
 }
 
 }  // namespace perfrepro

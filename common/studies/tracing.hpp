@@ -1,26 +1,25 @@
 #pragma once
 
+#include <functional>
+
+#include "measure/options.hpp"
+#include "measure/sampler.hpp"
 #include "ops/trace/trace.hpp"
-#include "studies/measurer.hpp"
 
 namespace perfrepro {
 
-/// A worker that profiles and times nothing. It starts loading at once, so several can side by
-/// side. Its methods throw CannotMeasure, or CannotRunHere if all is skipped.
-class TracingProcess {
- public:
-  TracingProcess(const Program& program, const Stack& stack, const MeasureOptions& options);
-
-  void wait_until_idle();
-
-  /// `for_replay` records one call of each case with every argument. Call it once.
-  Trace trace(const Strings& cases, bool for_replay);
-
- private:
-  std::unique_ptr<WorkerProcess> worker_;
-  double timeout_seconds_;
-  bool is_brief_;
-  bool is_idle_ = false;
+struct TracingPlan {
+  Strings cases;
+  /// For each side.
+  int processes = 1;
+  /// Records one call of each case, with every argument.
+  bool for_replay = false;
 };
+
+/// Traces the cases in fresh processes, and hands each trace over with its side's index. The sides
+/// take turns, so that a drifting machine favours neither. Throws CannotMeasure, or CannotRunHere
+/// if all is skipped.
+void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
+                 const MeasureOptions& options, const std::function<void(std::size_t, Trace)>& use);
 
 }  // namespace perfrepro

@@ -13,6 +13,8 @@
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/guardian.hpp"
+#include "support/queue.hpp"
 #include "support/interrupt.hpp"
 #include "support/progress.hpp"
 
@@ -69,13 +71,8 @@ std::string ExitStatus::text() const {
                      : fmt::format("exit status {}", code);
 }
 
-Child::Child(const Command& command) {
-  const std::string& name = command.arguments.at(0);
-  const auto program = includes(name, "/") ? std::optional<fs::path>(name) : find_program(name);
-  if (!program) fail_to_start(name, "it is not on PATH");
-  if (access(program->c_str(), X_OK) != 0) fail_to_start(name, std::strerror(errno));
-
-  std::array<Descriptor, 4> child_ends;
+Child::Ends Child::open_streams(const std::string& name) {
+  Ends child_ends;
   std::array<int, 2> ends{};
   // A socket, because writing to one can be told not to raise SIGPIPE.
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -88,7 +85,16 @@ Child::Child(const Command& command) {
     streams_.at(index) = Descriptor(ends[0]);
     child_ends.at(index + 1) = out_of_the_way(ends[1]);
   }
+  return child_ends;
+}
 
+Child::Child(const Command& command) {
+  const std::string& name = command.arguments.at(0);
+  const auto program = includes(name, "/") ? std::optional<fs::path>(name) : find_program(name);
+  if (!program) fail_to_start(name, "it is not on PATH");
+  if (access(program->c_str(), X_OK) != 0) fail_to_start(name, std::strerror(errno));
+
+  const Ends child_ends = open_streams(name);
   Strings arguments = command.arguments;
   Strings environment = environment_with(command.environment);
   const auto argv = pointers_to(arguments);
@@ -105,10 +111,37 @@ Child::Child(const Command& command) {
     _exit(127);
   }
   setpgid(pid_, pid_);
+  guard_process_group(pid_);
+}
+
+Child::Child(const Child& parent, const std::string& request) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const Ends child_ends = open_streams("a worker");
+  std::array<int, 4> numbers{};
+  for (std::size_t index = 0; index < numbers.size(); ++index) numbers.at(index) = child_ends.at(index).get();
+  std::string line = request + '\n';
+  iovec text{line.data(), line.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof numbers)> control{};
+  msghdr message{};
+  message.msg_iov = &text;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof numbers);
+  std::memcpy(CMSG_DATA(header), numbers.data(), sizeof numbers);
+  sendmsg(parent.input_.get(), &message, MSG_NOSIGNAL);  // a parent that has ended shows in `ended`
+}
+
+void Child::adopt(pid_t pid) {
+  pid_ = pid;
+  guard_process_group(pid_);
 }
 
 Child::~Child() {
-  if (status_) return;
+  if (status_ || pid_ < 0) return;
   // A build tool needs a moment to stop the compilers that it put in other groups.
   kill(-pid_, SIGTERM);
   thaw();
@@ -117,11 +150,11 @@ Child::~Child() {
 }
 
 void Child::freeze() const {
-  if (!status_) kill(-pid_, SIGSTOP);
+  if (!status_ && pid_ > 0) kill(-pid_, SIGSTOP);
 }
 
 void Child::thaw() const {
-  if (!status_) kill(-pid_, SIGCONT);
+  if (!status_ && pid_ > 0) kill(-pid_, SIGCONT);
 }
 
 void Child::send(const std::string& line) const {
@@ -137,7 +170,7 @@ std::optional<Child::Line> Child::next_line(double seconds) {
   for (const Stopwatch waited; lines_.empty() && !status_ && waited.seconds() < seconds;) {
     throw_if_interrupted();
     const bool all_closed = !streams_[0] && !streams_[1] && !streams_[2];
-    if (read_available(all_closed ? 1 : 100) || !has_exited()) continue;
+    if (read_available(all_closed ? 1 : static_cast<int>(std::clamp(seconds * 1e3, 1.0, 100.0))) || !has_exited()) continue;
     reap();
     while (read_available(0)) {
     }
@@ -186,7 +219,10 @@ bool Child::has_exited() const {
 void Child::reap() {
   kill(-pid_, SIGKILL);
   int raw = 0;
+  release_process_group(pid_);
   waitpid(pid_, &raw, 0);
+  while (waitpid(-pid_, nullptr, 0) > 0) {  // its orphans, if they have become ours
+  }
   status_ = WIFSIGNALED(raw) ? ExitStatus{0, WTERMSIG(raw)} : ExitStatus{WEXITSTATUS(raw), 0};
 }
 
@@ -197,6 +233,7 @@ Completed run_command(const Command& command) {
 Completed run_with_progress(const Command& command, const std::string& doing) {
   constexpr double kSecondsBetweenNews = 10;
   constexpr std::size_t kShownLetters = 70;
+  const ActivityTicket ticket(Activity::building);
   const Stopwatch elapsed;
   double next_news = kSecondsBetweenNews;
   return collect(command, [&](const Completed& so_far) {

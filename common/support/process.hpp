@@ -41,6 +41,11 @@ class Child {
   };
 
   explicit Child(const Command& command);
+  /// Asks a running program to fork, by sending it `request` with the descriptors that the fork is
+  /// to take as 0 to 3. The fork must lead a process group of its own and be orphaned, so that it
+  /// becomes a child of this process. Call `adopt` with its number before anything but `send`.
+  Child(const Child& parent, const std::string& request);
+  void adopt(pid_t pid);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -60,6 +65,10 @@ class Child {
   [[nodiscard]] const std::optional<ExitStatus>& ended() const { return status_; }
 
  private:
+  using Ends = std::array<Descriptor, 4>;
+
+  /// Returns the ends that are the child's.
+  Ends open_streams(const std::string& name);
   bool read_available(int wait_milliseconds);
   [[nodiscard]] bool has_exited() const;
   void reap();
@@ -82,6 +91,7 @@ struct Completed {
 Completed run_command(const Command& command);
 
 /// As run_command, and says every few seconds that it is still `doing` it, with its latest line.
+/// It is for long and heavy work, so it waits while another perfrepro is timing.
 Completed run_with_progress(const Command& command, const std::string& doing);
 
 }  // namespace perfrepro

@@ -13,11 +13,18 @@ inline std::string test_repro(const std::string& name) {
   return source_folder() / "tests" / "repros" / name;
 }
 
+inline std::string python_file(const std::string& name) {
+  return source_folder() / "tests" / "workloads" / name;
+}
+
 /// Runs the real command, with a cache, thresholds and locks of the test's own.
 class CommandTest : public InScratchFolder {
  protected:
   CommandTest() {
     for (const char* folder : {"cache", "thresholds", "tmp"}) fs::create_directories(path(folder));
+    // Compiling torch's modules anew would take each test longer than all else.
+    fs::create_directories(users_cache() / "bytecode");
+    fs::create_symlink(users_cache() / "bytecode", path("cache/bytecode"));
     // `current` may be a stack that perfrepro installed, which must not be downloaded for each
     // test.
     if (fs::exists(users_cache() / "stacks"))
@@ -85,6 +92,15 @@ class CommandTest : public InScratchFolder {
 
  private:
   StringMap variables_;
+};
+
+/// For tests of Python files, which need PyTorch: `current` may be a LibTorch alone.
+class PythonTest : public CommandTest {
+ protected:
+  void SetUp() override {
+    const std::string printed = run_command(command({"build", python_file("training.py")})).log;
+    if (includes(printed, "is a LibTorch alone")) PERFREPRO_SKIP_OUTSIDE_CI(printed);
+  }
 };
 
 }  // namespace perfrepro

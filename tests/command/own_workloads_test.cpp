@@ -3,10 +3,6 @@
 namespace perfrepro {
 namespace {
 
-std::string python_file(const std::string& name) {
-  return source_folder() / "tests" / "workloads" / name;
-}
-
 class OwnWorkload : public CommandTest {
  protected:
   /// A Python file needs PyTorch, and `current` may be a LibTorch alone.
@@ -21,14 +17,14 @@ class OwnWorkload : public CommandTest {
 TEST_F(OwnWorkload, RunsEachFunctionOfAPythonFileAndNamesItsFaults) {
   if (!has_python({"run", python_file("probe.py"), "--budget", "0.001", "--stack",
                    "current,dtype=float64,channels_last=on,cudnn.benchmark=off"}))
-    GTEST_SKIP() << printed_;
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
   for (const char* key : {"wall_ms", "device_ms", "first_call_ms"})
     EXPECT_GT(case_named("probe/allocate").value(key, 0.0), 0) << key;
   EXPECT_NEAR(case_named("probe/allocate").value("memory_mib", 0.0), 80, 3);
   EXPECT_EQ(outcome("probe/settings"), "skipped: torch.float64 (48, 1, 12, 3) False");
   EXPECT_THAT(outcome("probe/raises"),
               AllOf(StartsWith("error: probe.py raised RuntimeError: mat1 and mat2"),
-                    HasSubstr("torch.ones(2, 3) @"), Not(HasSubstr("adapter.py"))));
+                    HasSubstr("torch.ones(2, 3) @"), Not(HasSubstr("perfrepro_worker"))));
   EXPECT_THAT(outcome("probe/returns_nothing"), HasSubstr("must return the callable to time"));
   EXPECT_THAT(result().at("environment").value("python", ""), StartsWith("3."));
 }
@@ -36,7 +32,7 @@ TEST_F(OwnWorkload, RunsEachFunctionOfAPythonFileAndNamesItsFaults) {
 TEST_F(OwnWorkload, ComparesAPythonFileAndItsValues) {
   if (!has_python({"compare", python_file("probe.py/allocate"), "current",
                    "current,env.PROBE_MIB=120", "--metric", "memory"}))
-    GTEST_SKIP() << printed_;
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
   EXPECT_EQ(outcome("probe/allocate"), "slower: ");
   EXPECT_THAT(printed_, AllOf(HasSubstr("explain " + python_file("probe.py/allocate")),
                               EndsWith("returns different values on the two stacks: output 0 "
@@ -51,7 +47,7 @@ TEST_F(OwnWorkload, SaysWhyAPythonFileCannotBeUsed) {
   EXPECT_THAT(expect(2, {"run", "conv2d", "--with", "numpy"}), HasSubstr("are for a Python file"));
   if (!has_python(
           {"run", write("conv2d.py", "import no_such_package\ndef bench_a(device): pass\n")}))
-    GTEST_SKIP() << printed_;
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
   EXPECT_THAT(outcome("conv2d_py"),
               AllOf(HasSubstr("--with PACKAGE"), HasSubstr("conv2d.py\", line 1")));
 }
@@ -59,7 +55,7 @@ TEST_F(OwnWorkload, SaysWhyAPythonFileCannotBeUsed) {
 TEST_F(OwnWorkload, ReplaysWhatWasCapturedAndListsWhatTheStackLacks) {
   if (!has_python({"import", python_file("training.py/step"), "-o", path("step.json"), "--json",
                    path("result.json")}))
-    GTEST_SKIP() << printed_;
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
   EXPECT_GT(result().at("coverage"), 0);
   const std::string replay = read_file(path("step.json"));
   EXPECT_THAT(replay, AllOf(HasSubstr("\"tanh\""), HasSubstr("\"embedding_backward\""),
@@ -84,7 +80,7 @@ TEST_F(OwnWorkload, ReplaysWhatWasCapturedAndListsWhatTheStackLacks) {
 TEST_F(OwnWorkload, IsExplainedDownToItsOpsWithASnippetThatRuns) {
   if (!has_python({"explain", python_file("training.py/scan"), "--snippet", path("snippet.py"),
                    "-o", path("report.html")}))
-    GTEST_SKIP() << printed_;
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
   const Json explained = result();
   Strings ops;
   for (const auto& op : explained.at("ops"))

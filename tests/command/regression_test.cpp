@@ -15,7 +15,7 @@ class Regression : public CommandTest {
     try {
       python_ = provide_python(installation, resolver.provide(resolver.plan("current")), {});
     } catch (const CannotRunHere& error) {
-      GTEST_SKIP() << error.what();
+      PERFREPRO_SKIP_OUTSIDE_CI(error.what());
     }
   }
 

@@ -19,6 +19,7 @@ const std::map<std::string, Noise>& noises() {
   static const std::map<std::string, Noise> all = {
       {"a quiet GPU", [](Generator& random, int) { return Normal(0, 0.003)(random); }},
       {"a shared CPU", [](Generator& random, int) { return Normal(0, 0.1)(random); }},
+      {"an overloaded CPU", [](Generator& random, int) { return Normal(0, 0.5)(random); }},
       {"heavy tails",
        [](Generator& random, int) { return 0.05 * std::student_t_distribution<>(1.5)(random); }},
       {"drift",
@@ -33,7 +34,7 @@ struct Trial {
   double ratio = 1;
   double tolerance = 0;
   bool is_paired = false;
-  std::size_t questions = 1;
+  std::size_t cases_tested = 1;
   std::size_t rounds = kMostRounds;
 };
 
@@ -48,10 +49,13 @@ Verdict simulate_compare(Generator& random, const Noise& noise, const Trial& tri
     candidate.push_back(trial.ratio * std::exp(noise(random, 2 * round + base_first)));
     ratios.push_back(candidate.back() / base.back());
     if (base.size() < kFewestProcesses) continue;
-    const Verdict verdict =
-        verdict_on_ratio(trial.is_paired ? paired_interval(ratios, trial.questions)
-                                         : ratio_interval(base, candidate, trial.questions),
-                         trial.tolerance);
+    const RatioEvidence evidence =
+        trial.is_paired
+            ? RatioEvidence{paired_confidence_interval(ratios),
+                            paired_interval(ratios, trial.cases_tested), base.size()}
+            : RatioEvidence{confidence_interval(base, candidate),
+                            ratio_interval(base, candidate, trial.cases_tested), base.size()};
+    const Verdict verdict = evidence.verdict(trial.tolerance);
     if (verdict != Verdict::inconclusive) return verdict;
   }
   return Verdict::inconclusive;
@@ -99,7 +103,7 @@ TEST(ErrorRates, RealSlowdownsAreCaught) {
 
 TEST(ErrorRates, ASlowdownJustPastTheToleranceIsRarelyCalledTheSame) {
   for (const bool is_paired : {false, true}) {
-    for (const char* name : {"heavy tails", "two modes"})
+    for (const char* name : {"a quiet GPU", "a shared CPU", "heavy tails", "two modes"})
       EXPECT_LE(verdicts_in(500, name, {1.101, 0.1, is_paired, 1, 30})[Verdict::same], 5) << name;
   }
 }

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "report/reasons.hpp"
 #include "studies/bisect.hpp"
 #include "tests/helpers.hpp"
 
@@ -33,6 +34,7 @@ class Bisect : public testing::Test {
     tools.on_point = [](const BisectPoint& /*point*/) {};
     compared_.clear();
     continue_bisection(bisection, axis, tools);
+    put_into_words(bisection);
     return bisection;
   }
 

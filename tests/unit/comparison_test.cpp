@@ -2,9 +2,11 @@
 
 #include "model/files/result_json.hpp"
 #include "report/advice.hpp"
+#include "report/reasons.hpp"
 #include "report/summary.hpp"
 #include "studies/compare.hpp"
 #include "tests/helpers.hpp"
+#include "workloads/prepare.hpp"
 
 namespace perfrepro {
 namespace {
@@ -25,13 +27,20 @@ Numbers around(double centre) {
   return values;
 }
 
+Comparison compare_in_words(const RunResult& base, const RunResult& candidate, Metric metric,
+                            std::optional<double> tolerance) {
+  Comparison comparison = compare_saved(base, candidate, metric, tolerance);
+  put_into_words(comparison);
+  return comparison;
+}
+
 Comparison compared_with_ten(double centre) {
-  return compare_saved(run_of("old", around(10)), run_of("new", around(centre)), Metric::wall,
-                       0.03);
+  return compare_in_words(run_of("old", around(10)), run_of("new", around(centre)), Metric::wall,
+                          0.03);
 }
 
 TEST(Comparisons, GiveEachVerdictInWords) {
-  EXPECT_THAT(summarize(compared_with_ten(10.1)), StartsWith("no case is more than 2.3% slower"));
+  EXPECT_THAT(summarize(compared_with_ten(10.1)), StartsWith("no case is more than 2.0% slower"));
   EXPECT_THAT(summarize(compared_with_ten(11)), StartsWith("a/b is 10.0% slower on new"));
   EXPECT_THAT(summarize(compared_with_ten(2)),
               StartsWith("no case is slower; a/b is 5.00 times faster"));
@@ -42,7 +51,7 @@ TEST(Comparisons, GiveEachVerdictInWords) {
 
 TEST(Comparisons, NeverDecideOnTwoProcesses) {
   const Comparison comparison =
-      compare_saved(run_of("old", {1, 1}), run_of("new", {50, 50}), Metric::wall, {});
+      compare_in_words(run_of("old", {1, 1}), run_of("new", {50, 50}), Metric::wall, {});
   EXPECT_EQ(comparison.cases.at(0).verdict, Verdict::inconclusive);
 }
 
@@ -51,7 +60,7 @@ TEST(Comparisons, PointOutAChangeInAnotherFigure) {
   RunResult candidate = base;
   for (auto& sample : base.cases[0].measurement.samples) sample.figures[Metric::memory] = 100;
   for (auto& sample : candidate.cases[0].measurement.samples) sample.figures[Metric::memory] = 300;
-  const ComparedCase compared = compare_saved(base, candidate, Metric::wall, {}).cases.at(0);
+  const ComparedCase compared = compare_in_words(base, candidate, Metric::wall, {}).cases.at(0);
   EXPECT_EQ(compared.verdict, Verdict::same);
   EXPECT_THAT(compared.notes, ElementsAre("peak memory went from 100 MiB to 300 MiB"));
 }
@@ -60,7 +69,8 @@ TEST(Comparisons, CarryAWholeWorkloadsFaultToEachCase) {
   RunResult skipped = run_of("old", {});
   skipped.cases[0].measurement =
       unmeasured({{"a", {}, {}, {}, {}, {}, {}, {}}}, {Verdict::skipped, "too old"}).at(0);
-  const Comparison comparison = compare_saved(skipped, run_of("new", around(1)), Metric::wall, {});
+  const Comparison comparison =
+      compare_in_words(skipped, run_of("new", around(1)), Metric::wall, {});
   ASSERT_EQ(comparison.cases.size(), 1U);
   EXPECT_EQ(comparison.cases[0].reason, "on the base: too old");
 }

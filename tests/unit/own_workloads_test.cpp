@@ -4,6 +4,7 @@
 #include "judge/output_rule.hpp"
 #include "model/files/result_json.hpp"
 #include "model/weighted_sum.hpp"
+#include "report/reasons.hpp"
 #include "studies/compare.hpp"
 #include "tests/helpers.hpp"
 
@@ -18,7 +19,7 @@ Measurement returning(const Numbers& values, const std::optional<Numbers>& draws
 
 std::string difference(const Measurement& base, const Measurement& candidate) {
   const auto change = change_in_outputs(base, candidate);
-  return change ? change->clear_difference : "not known";
+  return change ? describe_change(*change, base.outputs[0], candidate.outputs[0]) : "not known";
 }
 
 TEST(Outputs, DifferClearlyOnlyBeyondRounding) {

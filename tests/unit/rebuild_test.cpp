@@ -26,7 +26,8 @@ class Rebuilding : public InScratchFolder, public testing::WithParamInterface<co
 };
 
 TEST_P(Rebuilding, FollowsContentAndNotDates) {
-  if (GetParam() == std::string("Ninja") && !find_program("ninja")) GTEST_SKIP() << "no ninja";
+  if (GetParam() == std::string("Ninja") && !find_program("ninja"))
+    PERFREPRO_SKIP_OUTSIDE_CI("no ninja");
   write_dated("CMakeLists.txt",
               "cmake_minimum_required(VERSION 3.25)\nproject(program CXX)\n"
               "add_executable(program main.cpp)\n");

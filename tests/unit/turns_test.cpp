@@ -1,7 +1,7 @@
-#include "studies/turns.hpp"
+#include "measure/turns.hpp"
 
 #include "judge/compare_rule.hpp"
-#include "machine/memory.hpp"
+#include "judge/stopping.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -31,38 +31,20 @@ TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
   EXPECT_EQ(compare_case(base, candidate, {Metric::wall, 0.1}).verdict, Verdict::inconclusive);
 }
 
-TEST(Turns, GoOnLongerWhileTheyAreNoisy) {
-  const auto stretch_after = [](const Numbers& turns_ms, const Round& last) {
-    Measurement base = measured("a/b", {10});
-    Measurement candidate = base;
-    base.samples[0].turns_ms = Numbers(turns_ms.size(), 10);
-    candidate.samples[0].turns_ms = turns_ms;
-    return next_stretch(last, {compare_case(base, candidate, {Metric::wall, 0.1, 1, true})}, 0.1);
+TEST(Sampling, GoesOnAsLongAsStartingTookWhileRoundsAreNoisy) {
+  const auto stretch_after = [](const Numbers& candidate_ms, double round_seconds) {
+    Measurement base = measured("a/b", Numbers(candidate_ms.size(), 10));
+    Measurement candidate = measured("a/b", candidate_ms);
+    base.samples.back().calls = candidate.samples.back().calls = 50;
+    const CompareGoal goal{{Metric::wall, 0.1, 1, true}};
+    return next_round({compare_case(base, candidate, goal.rule)}, goal, {3, 0, {}, round_seconds})
+        .value()
+        .stretch;
   };
-  const Numbers noisy = {10, 17, 8, 13, 25};
-  EXPECT_EQ(stretch_after(noisy, {{"a/b"}}), 4);
-  EXPECT_EQ(stretch_after(noisy, {{"a/b", "a/c"}}), 2);
-  EXPECT_EQ(stretch_after(noisy, {{"a/c"}}), 1);
-  Round stretched{{"a/b"}};
-  stretched.stretch = 4;
-  EXPECT_EQ(stretch_after({20, 20.01, 19.99, 20.02, 19.98}, stretched), 1);
-  EXPECT_EQ(stretch_after({}, stretched), 1);
-}
-
-class AvailableMemory : public InScratchFolder {};
-
-TEST_F(AvailableMemory, IsTheLeastThatTheMachineAndEachControlGroupLeave) {
-  write("proc/meminfo", "MemTotal:  900 kB\nMemAvailable:     100 kB\n");
-  EXPECT_EQ(available_memory_bytes(path("")), 102400);
-  write("proc/self/cgroup", "0::/job/step\n");
-  write("sys/fs/cgroup/job/step/memory.max", "max\n");
-  write("sys/fs/cgroup/job/memory.max", "9000\n");
-  write("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 7000\n");
-  EXPECT_EQ(available_memory_bytes(path("")), 8000);
-  write("proc/self/cgroup", "4:memory:/old\n");
-  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "5000\n");
-  write("sys/fs/cgroup/memory/old/memory.stat", "total_rss 500\n");
-  EXPECT_EQ(available_memory_bytes(path("")), 4500);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 4), 3);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 1.5), 1);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 100), 8);
+  EXPECT_DOUBLE_EQ(stretch_after({10.01, 9.99, 10}, 4), 1);
 }
 
 }  // namespace

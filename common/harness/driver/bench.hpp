@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/sampling/call.hpp"
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
 #include "model/measurement.hpp"
@@ -13,13 +14,6 @@
 #include "support/clock.hpp"
 
 namespace perfrepro {
-
-struct Call {
-  double wall_ms = 0;
-  double cpu_ms = 0;
-  double launching_ms = 0;
-  Phases phases;
-};
 
 /// A repro on its device: sets cases up, and times single calls of them.
 class Bench : private detail::Timer {
@@ -35,8 +29,11 @@ class Bench : private detail::Timer {
 
   /// One call, from an idle device to an idle device.
   Call time(detail::Body& body) {
+    const Stopwatch elapsed;
     prepare(body);
-    return time_prepared(body);
+    Call call = time_prepared(body);
+    call.elapsed_ms = elapsed.milliseconds();
+    return call;
   }
   void prepare(detail::Body& body) const;
   Call time_prepared(detail::Body& body);

@@ -27,6 +27,7 @@ class CaseCheck : public testing::Test {
   void judge(const detail::Agreement& agreement) {
     Check check{agreement.reference, agreement.error, agreement.allowed_error};
     check.reason = agreement.unchecked_reason;
+    check.is_compared_across_stacks = agreement.is_compared_across_stacks;
     if (!check.reference.empty()) {
       EXPECT_STREQ(agreement.mismatch, "");
       EXPECT_LE(agreement.error, agreement.allowed_error) << "against " << check.reference;

@@ -2,7 +2,8 @@
 
 #include <fcntl.h>
 
-#include <nlohmann/json.hpp>
+#include <cstdio>
+#include <cstdlib>
 
 #include "support/process.hpp"
 
@@ -19,7 +20,7 @@ int out_of_reach(int number) {
 }
 
 struct Connection {
-  std::FILE* requests = fdopen(out_of_reach(STDIN_FILENO), "r");
+  Descriptor requests{out_of_reach(STDIN_FILENO)};
   Descriptor events{out_of_reach(kEventDescriptor)};
 };
 
@@ -30,20 +31,23 @@ const Connection& connection() {
 
 }  // namespace
 
-void emit(const char* event) { emit(event, Json::object()); }
-
-void emit(const char* event, Json fields) {
-  fields["event"] = event;
-  if (!connection().events.write_all(json_line(fields) + '\n')) leave(EXIT_FAILURE);
+void emit(const protocol::Event& event) {
+  if (!connection().events.write_all(protocol::to_line(event) + '\n')) leave(EXIT_FAILURE);
 }
 
-JsonNode read_request() {
-  std::string line;
-  for (int letter = 0; (letter = std::fgetc(connection().requests)) != '\n';) {
-    if (letter == EOF) leave(EXIT_SUCCESS);  // started ahead, and not needed
-    line += static_cast<char>(letter);
+protocol::Request read_request() {
+  static std::string unread;
+  while (!includes(unread, "\n")) {
+    std::array<char, 4096> block{};
+    const ssize_t count = read(connection().requests.get(), block.data(), block.size());
+    // A DataLoader handles SIGCHLD, which comes each time that its workers are stopped.
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) leave(EXIT_SUCCESS);  // started ahead, and not needed
+    unread.append(block.data(), static_cast<std::size_t>(count));
   }
-  return JsonNode::parse(line, "request");
+  std::string line = unread.substr(0, unread.find('\n'));
+  unread.erase(0, line.size() + 1);
+  return protocol::parse_request(std::move(line));
 }
 
 void leave(int status) {
@@ -52,12 +56,8 @@ void leave(int status) {
 }
 
 void give_up(const std::string& cause) {
-  emit("failed", {{"reason", cause}});
+  emit(protocol::Failed{cause});
   leave(EXIT_FAILURE);
-}
-
-void begin_stage(const std::string& case_name, const char* stage) {
-  emit("begin", {{"case", case_name}, {"stage", stage}});
 }
 
 }  // namespace perfrepro

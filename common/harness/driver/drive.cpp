@@ -10,7 +10,7 @@
 namespace perfrepro::detail {
 
 int drive(int argc, char** argv, Backend& backend) {
-  if (argc == 2 && std::string(argv[1]) == kWorkerFlag) serve(backend);
+  if (argc == 2 && std::string(argv[1]) == protocol::kWorkerFlag) serve(backend);
   const auto fail = [&](const std::exception& error, int status) {
     std::cerr << backend.repro_name() << ": " << describe_failure(error) << '\n';
     return status;

@@ -1,12 +1,15 @@
-// The driver's side of common/harness/python/adapter.py. With it a Python file is sampled, watched
+// The driver's side of perfrepro_worker/adapter.py. With it a Python file is sampled, watched
 // and reported by the very code that does so for a repro.
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "harness/driver/worker.hpp"
+#include "model/settings_table.hpp"
+#include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/shared_library.hpp"
+#include "support/statistics.hpp"
 
 namespace perfrepro {
 namespace {
@@ -43,7 +46,7 @@ class PythonBody final : public detail::Body {
       for (const auto& value : tensor.at("values"))
         values.push_back(value.is_null() ? NAN : value.get<double>());
       sink.add_tensor(tensor.at("shape").get<std::string>().c_str(), values.data(), values.size(),
-                      tensor.at("is_coarse").get<bool>());
+                      tensor.at("is_coarse").get<bool>(), tensor.at("is_finite").get<bool>());
     }
     if (!outputs.contains("draws")) return;
     const auto draws = outputs.at("draws").get<Numbers>();
@@ -57,7 +60,12 @@ class PythonBody final : public detail::Body {
 class PythonBackend final : public detail::Backend {
  public:
   PythonBackend(const char* name, const char* recorder, PythonAdapter adapter)
-      : name_(name), recorder_(recorder), adapter_(adapter) {}
+      : name_(name), recorder_(recorder), adapter_(adapter) {
+    Json table = Json::object();
+    for (const auto& setting : kSettings)
+      table[setting.key] = {setting.attribute, setting.since, setting.earlier_value};
+    adapter_.ask({"know_settings", table});
+  }
 
   [[nodiscard]] const char* repro_name() const override { return name_; }
   [[nodiscard]] int case_count() const override { return static_cast<int>(cases().size()); }
@@ -90,6 +98,7 @@ class PythonBackend final : public detail::Backend {
         timer.note_setting(key.c_str(), value.c_str());
       PythonBody body(adapter_);
       timer.measure(body);
+      adapter_.tell("require_stacks_settings");
     } catch (const detail::Skipped&) {
       adapter_.tell("tear_down");
       throw;
@@ -101,6 +110,7 @@ class PythonBackend final : public detail::Backend {
     detail::Agreement agreement;
     agreement.unchecked_reason =
         "a Python file supplies none, so `compare` holds one stack's values to the other's";
+    agreement.is_compared_across_stacks = true;
     return agreement;
   }
 
@@ -108,6 +118,9 @@ class PythonBackend final : public detail::Backend {
     SharedLibrary(recorder_).call<void>("perfrepro_record_ops", sink, nested_arguments);
   }
 
+  [[nodiscard]] double gpu_memory_held() const override {
+    return adapter_.tell("gpu_memory_held").get<double>();
+  }
   bool reset_gpu_memory_peak() override {
     adapter_.tell("reset_gpu_memory_peak");
     return true;

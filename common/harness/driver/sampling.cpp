@@ -1,24 +1,22 @@
 #include "harness/driver/sampling.hpp"
 
+#include "harness/sampling/case_timer.hpp"
+#include "machine/background.hpp"
+#include "machine/gpu_activity.hpp"
 #include "machine/host.hpp"
 #include "machine/memory.hpp"
+#include "support/errors.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
 
-constexpr std::size_t kFewestCalls = 3;
-constexpr std::size_t kMostCalls = 10000;
-/// Past this many times the usual sampling, fewer calls will do: a long call averages its own
-/// noise.
-constexpr double kLongSampling = 5;
-
 class OutputCollector final : public detail::OutputSink {
  public:
   explicit OutputCollector(Outputs& outputs) : outputs_(outputs) {}
-  void add_tensor(const char* shape, const double* values, std::size_t count,
-                  bool is_coarse) override {
-    outputs_.tensors.push_back({shape, Numbers(values, values + count), is_coarse});
+  void add_tensor(const char* shape, const double* values, std::size_t count, bool is_coarse,
+                  bool is_finite) override {
+    outputs_.tensors.push_back({shape, Numbers(values, values + count), is_coarse, is_finite});
   }
   void note_random(const double* draws, std::size_t count) override {
     outputs_.draws = Numbers(draws, draws + count);
@@ -28,103 +26,136 @@ class OutputCollector final : public detail::OutputSink {
   Outputs& outputs_;
 };
 
-using Turn = std::vector<Call>;
+class BodyCalls : public CallSource {
+ public:
+  BodyCalls(Bench& bench, detail::Body& body) : bench_(bench), body_(body) {}
 
-std::vector<Turn> steady_turns(Bench& bench, detail::Body& body, const Pace& pace,
-                               const AwaitTurn& await_turn) {
-  std::vector<Turn> turns;
-  std::size_t calls = 0;
-  double spent = 0;
-  const auto keep = [&](Call call) {
-    ++calls;
-    spent += call.wall_ms;
-    turns.back().push_back(std::move(call));
-  };
-  const auto needs_more = [&] {
-    return calls < kMostCalls && spent < pace.sampling * (calls < kFewestCalls ? kLongSampling : 1);
-  };
-  await_turn();
-  for (const Stopwatch warm_up; warm_up.milliseconds() < pace.warm_up;) {
-    Call call = bench.time(body);
-    if (call.wall_ms < 2 * pace.warm_up) continue;
-    // The first call was warm-up enough for one this long.
-    turns.emplace_back();
-    keep(std::move(call));
+  Call call() override { return bench_.time(body_); }
+  std::optional<double> held_mebibytes() override {
+    if (!bench_.device().is_gpu()) return private_memory_mebibytes();
+    const double bytes = bench_.backend().gpu_memory_held();
+    return bytes < 0 ? std::nullopt : std::optional(bytes / kBytesPerMebibyte);
   }
-  while (needs_more()) {
-    await_turn();
-    turns.emplace_back();
-    for (const double end = spent + pace.turn; needs_more() && spent < end;) keep(bench.time(body));
+  bool has_background_work() override { return perfrepro::has_background_work(); }
+
+ private:
+  Bench& bench_;
+  detail::Body& body_;
+};
+
+/// CUPTI's failure, as against one of the case.
+struct NoDeviceTime {
+  std::string reason;
+};
+
+template <class Action>
+auto with_cupti(const Action& action) {
+  try {
+    return action();
+  } catch (const CannotMeasure& error) {
+    throw NoDeviceTime{error.what()};
   }
-  return turns;
 }
+
+class TracedCalls final : public CallSource {
+ public:
+  TracedCalls(Bench& bench, detail::Body& body) : bench_(bench), body_(body) {
+    with_cupti([&] { activity_.emplace(); });
+  }
+
+  Call call() override {
+    const Stopwatch elapsed;
+    bench_.prepare(body_);
+    take();  // what came before the call is not its work
+    Call call = bench_.time_prepared(body_);
+    const GpuWork work = take();
+    call.busy_ms = work.busy_ms;
+    call.launches = static_cast<double>(work.launches);
+    call.elapsed_ms = elapsed.milliseconds();
+    return call;
+  }
+  std::optional<double> held_mebibytes() override { return std::nullopt; }
+  bool has_background_work() override { return false; }
+
+ private:
+  GpuWork take() {
+    return with_cupti([&] { return activity_->take(); });
+  }
+
+  Bench& bench_;
+  detail::Body& body_;
+  std::optional<GpuActivity> activity_;
+};
 
 }  // namespace
 
 Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool with_details,
                     Outputs& first_outputs, const AwaitTurn& await_turn) {
   const bool on_gpu = bench.device().is_gpu();
-  Sample sample;
-  sample.figures[Metric::first_call] = bench.time(body).wall_ms;
+  const double first_call_ms = bench.time(body).wall_ms;
   OutputCollector collector(first_outputs);
   body.describe_first_outputs(collector);
 
   // From here on, since a first call may keep compilers busy in other processes.
   CpuMonitor cpu_monitor;
-  const AwaitTurn await_unwatched = [&] {
-    if (await_turn) cpu_monitor.look_away(await_turn);
+  BodyCalls calls(bench, body);
+  CaseTimer timer(calls, pace);
+  const auto next_turn = [&] {
+    protocol::Turn turn;
+    cpu_monitor.look_away(
+        [&] { turn = await_turn(timer.needs_more(), timer.has_background_work()); });
+    return turn;
   };
   const bool reads_allocator = on_gpu && bench.backend().reset_gpu_memory_peak();
-  Numbers wall;
-  Numbers launching;
-  double cpu_ms = 0;
-  std::vector<Phases> phases;
-  for (auto& turn : steady_turns(bench, body, pace, await_unwatched)) {
-    for (auto& call : turn) {
-      wall.push_back(call.wall_ms);
-      launching.push_back(call.launching_ms);
-      cpu_ms += call.cpu_ms;
-      phases.push_back(std::move(call.phases));
-    }
-    if (await_turn)
-      sample.turns_ms.push_back(
-          median(Numbers(wall.end() - static_cast<std::ptrdiff_t>(turn.size()), wall.end())));
+  if (await_turn) next_turn();
+  timer.warm_up();
+  while (await_turn) {
+    const protocol::Turn turn = next_turn();
+    if (!timer.wants(turn)) break;
+    timer.take_turn(turn.is_long);
   }
-  sample.disturbances = cpu_monitor.disturbances();
-  sample.calls = static_cast<int>(wall.size());
-  sample.figures[Metric::wall] = median(wall);
-  sample.phases = median_phases(phases);
-  if (on_gpu) sample.launching_ms = median(launching);
-  // The mean, because the kernel counts other threads' time only at its ticks.
-  if (!on_gpu) sample.figures[Metric::device] = cpu_ms / sample.calls;
+  timer.finish_alone();
 
-  if (reads_allocator) {
+  Sample sample = timer.sample(on_gpu);
+  sample.figures[Metric::first_call] = first_call_ms;
+  sample.disturbances = cpu_monitor.disturbances();
+  if (await_turn) sample.turns_ms = timer.turns_ms();
+  // The peak over all the calls would hold what they leaked.
+  if (reads_allocator && !sample.memory_growth_mib) {
     sample.figures[Metric::memory] = bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
-  } else if (!on_gpu && with_details) {
-    await_unwatched();
+  } else if (reads_allocator || (!on_gpu && with_details)) {
     if (const auto memory = sample_memory(bench, body)) sample.figures[Metric::memory] = *memory;
   }
   return sample;
 }
 
-void sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, GpuActivity& activity,
-                     Sample& sample) {
-  // Kernels were chosen and compiled in the first pass; this only brings the clocks back up.
-  if (sample.figures.at(Metric::wall) < 2 * pace.warm_up) {
-    for (const Stopwatch warm_up; warm_up.milliseconds() < pace.warm_up / 2;) bench.time(body);
+// If CUPTI fails in these two, `sample_gpu_work` says why.
+bool needs_cupti_before_set_up() {
+  try {
+    return GpuActivity::must_precede_graph_capture();
+  } catch (const CannotMeasure&) {
+    return false;
   }
-  Numbers busy;
-  Numbers launches;
-  for (const Stopwatch tracing; busy.empty() || tracing.milliseconds() < pace.tracing;) {
-    bench.prepare(body);
-    activity.take();  // what came before the call is not its work
-    bench.time_prepared(body);
-    const GpuWork work = activity.take();
-    busy.push_back(work.busy_ms);
-    launches.push_back(static_cast<double>(work.launches));
+}
+
+void prepare_cupti() {
+  try {
+    if (GpuActivity::must_precede_graph_capture()) const GpuActivity first_use;
+  } catch (const CannotMeasure&) {  // NOLINT(*-empty-catch)
   }
-  sample.figures[Metric::device] = median(busy);
-  sample.launches = median(launches);
+}
+
+std::string sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, Sample& sample) {
+  try {
+    TracedCalls calls(bench, body);
+    CaseTimer timer(calls, pace);
+    timer.warm_up();
+    timer.finish_alone();
+    timer.add_gpu_work(sample);
+    return {};
+  } catch (const NoDeviceTime& failure) {
+    return failure.reason;
+  }
 }
 
 std::optional<double> sample_memory(Bench& bench, detail::Body& body) {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "harness/driver/bench.hpp"
-#include "support/json.hpp"
+#include "model/protocol.hpp"
 
 namespace perfrepro {
 
 /// Times the job's cases, reports their samples, and checks their results.
-void do_timing_job(Bench& bench, const JsonNode& job);
+void do_timing_job(Bench& bench, const protocol::TimingJob& job);
 
 }  // namespace perfrepro

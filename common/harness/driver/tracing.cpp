@@ -24,11 +24,13 @@ void Tracer::trace_calls(const std::string& name, detail::Body& body) {
   constexpr int kMostTracedCalls = 15;
   set_recording(false);
   bench_.time(body);
-  for (const Stopwatch warm_up; warm_up.milliseconds() < pace_.warm_up;) bench_.time(body);
+  for (const Stopwatch warm_up; warm_up.milliseconds() < pace_.warm_up_ms;) bench_.time(body);
+  // The set-up may have used a profiler, which takes CUPTI over.
+  if (gpu_) gpu_.emplace(GpuActivity::Detail::each_launch);
   const std::string marker = kCallMarker + name;
   const Stopwatch tracing;
   for (int calls = 0; calls < (for_replay_ ? 1 : kMostTracedCalls); ++calls) {
-    if (calls > 0 && tracing.milliseconds() > 2 * pace_.sampling) break;
+    if (calls > 0 && tracing.milliseconds() > 2 * pace_.sampling_ms) break;
     bench_.prepare(body);
     if (gpu_) gpu_->take_events();  // what came before the call is not its work
     set_recording(true);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "harness/driver/sampling.hpp"
+#include "machine/gpu_activity.hpp"
 #include "support/files.hpp"
 
 namespace perfrepro {

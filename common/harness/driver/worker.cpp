@@ -1,48 +1,50 @@
 #include "harness/driver/worker.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "harness/driver/connection.hpp"
 #include "harness/driver/loaded_environment.hpp"
 #include "harness/driver/timing_job.hpp"
 #include "harness/driver/tracing.hpp"
-#include "model/files/result_json.hpp"
 
 namespace perfrepro {
 namespace {
 
-void do_tracing_job(Bench& bench, const JsonNode& job) {
-  Tracer tracer(bench, job.flag_of("for_replay"), job.flag_of("brief") ? kBriefPace : Pace{});
-  for (const auto& name : job.texts_of("cases")) {
-    begin_stage(name, "profile");
+void do_tracing_job(Bench& bench, const protocol::TracingJob& job) {
+  Tracer tracer(bench, job.for_replay, job.is_brief ? kBriefPace : Pace{});
+  for (const auto& name : job.cases) {
+    emit(protocol::Began{name, protocol::Stage::profile});
     try {
       tracer.trace_case(name);
     } catch (const detail::Skipped& skipped) {
-      emit("skipped", {{"case", name}, {"reason", skipped.what()}});
+      emit(protocol::Skipped{name, skipped.what()});
     }
   }
-  tracer.write(job.at("trace").text());
+  tracer.write(job.file);
 }
 
 }  // namespace
 
 void serve(detail::Backend& backend) {
   try {
-    const JsonNode setup = read_request();
-    if (setup.flag_of("list")) {
-      emit("cases", {{"cpu", case_names(backend, false)}, {"cuda", case_names(backend, true)}});
+    const protocol::Request first = read_request();
+    if (std::holds_alternative<protocol::ListCases>(first)) {
+      emit(protocol::CaseList{case_names(backend, false), case_names(backend, true)});
       leave(EXIT_SUCCESS);
     }
-    Bench bench(backend, Device::parse(setup.at("device").text()), setup.at("threads").integer(),
-                setup.text_map_of("settings"));
-    emit("environment", to_json(loaded_environment(backend, bench.device())));
-    emit("ready");
+    const auto& setup = std::get<protocol::Setup>(first);
+    Bench bench(backend, setup.device, setup.threads, setup.settings);
+    const FootprintMeter meter(setup.device);
+    const Environment environment = loaded_environment(backend, bench.device());
+    emit(protocol::Ready{environment, meter.read()});
 
-    const JsonNode job = read_request();
-    (job.find("trace") ? do_tracing_job : do_timing_job)(bench, job);
-    emit("done");
+    const protocol::Request job = read_request();
+    if (const auto* tracing = std::get_if<protocol::TracingJob>(&job)) {
+      do_tracing_job(bench, *tracing);
+    } else {
+      do_timing_job(bench, std::get<protocol::TimingJob>(job));
+    }
+    emit(protocol::Done{meter.read()});
   } catch (const detail::Skipped& skipped) {
-    emit("skipped", {{"reason", skipped.what()}});
+    emit(protocol::Skipped{{}, skipped.what()});
   } catch (const std::exception& error) {
     give_up(describe_failure(error));
   }

@@ -1,3 +1,4 @@
+#include "../../model/settings_table.hpp"
 #include "compat_internal.hpp"
 #include "perfrepro/detail/backend.hpp"
 
@@ -102,9 +103,31 @@ Switch attention_switch() {
 }
 #endif
 
+#if PERFREPRO_TORCH_AT_LEAST(2, 10)
+/// The old switch alone leaves TF32 on if the newer interface chose it for all ops.
+Switch tf32_switch(const char* key, const std::vector<at::Float32Op>& ops, void (at::Context::*set)(bool)) {
+  constexpr auto kCuda = at::Float32Backend::CUDA;
+  const auto is_on = [](at::Float32Op op) {
+    return at::globalContext().float32Precision(kCuda, op) == at::Float32Precision::TF32;
+  };
+  return {key, [=] { return is_on(ops.front()) ? "on" : "off"; },
+          [=](const std::string& value) {
+            (at::globalContext().*set)(value == "on");
+            for (const at::Float32Op op : ops) {
+              if (value == "off" && is_on(op))
+                at::globalContext().setFloat32Precision(kCuda, op, at::Float32Precision::IEEE);
+            }
+          }};
+}
+#endif
+
 #if !PERFREPRO_TORCH_AT_LEAST(2, 0)
 /// A switch from a later release: only what this release always does can be asked for.
-Switch fixed_at(const std::string& key, const std::string& only, const std::string& since) {
+Switch fixed_at(const std::string& key) {
+  const SettingInfo& info = *std::find_if(kSettings.begin(), kSettings.end(),
+                                          [&](const auto& setting) { return setting.key == key; });
+  const std::string only = info.earlier_value;
+  const std::string since = info.since;
   return {key, [only] { return only; },
           [=](const std::string& value) {
             if (value != only)
@@ -143,21 +166,24 @@ const std::vector<Switch>& switches() {
 #if PERFREPRO_TORCH_AT_LEAST(1, 3)
     on_off("onednn.enabled", &Context::userEnabledMkldnn, &Context::setUserEnabledMkldnn),
 #else
-    fixed_at("onednn.enabled", "on", "1.3"),
+    fixed_at("onednn.enabled"),
 #endif
-#if PERFREPRO_TORCH_AT_LEAST(1, 7)
+#if PERFREPRO_TORCH_AT_LEAST(2, 10)
+    tf32_switch("cudnn.tf32", {at::Float32Op::CONV, at::Float32Op::RNN}, &Context::setAllowTF32CuDNN),
+    tf32_switch("matmul.tf32", {at::Float32Op::MATMUL}, &Context::setAllowTF32CuBLAS),
+#elif PERFREPRO_TORCH_AT_LEAST(1, 7)
     on_off(
         "cudnn.tf32", [](Context& context) { return context.allowTF32CuDNN(); },
         &Context::setAllowTF32CuDNN),
     on_off("matmul.tf32", &Context::allowTF32CuBLAS, &Context::setAllowTF32CuBLAS),
 #else
-    fixed_at("cudnn.tf32", "off", "1.7"),
-    fixed_at("matmul.tf32", "off", "1.7"),
+    fixed_at("cudnn.tf32"),
+    fixed_at("matmul.tf32"),
 #endif
 #if PERFREPRO_TORCH_AT_LEAST(2, 0)
     attention_switch(),
 #else
-    fixed_at("sdpa", "auto", "2.0"),
+    fixed_at("sdpa"),
 #endif
   };
   return all;

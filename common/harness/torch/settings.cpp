@@ -14,9 +14,18 @@ void Settings::set(const std::string& key, const std::string& value) {
     if (option.get() != value) option.set(value);
     if (option.get() != value)
       throw std::runtime_error("LibTorch did not take " + key + "=" + value);
+    given_[key] = value;
     return;
   }
   throw std::invalid_argument("unknown setting '" + key + "'");
+}
+
+void Settings::require_unchanged() const {
+  for (const auto& option : compat::switches()) {
+    if (!stack_chose(option.key) || option.get() == given_.at(option.key)) continue;
+    throw std::runtime_error("the stack's setting " + option.key + "=" + given_.at(option.key) +
+                             " did not hold: the case changes it through LibTorch, where test.prefer or test.require should be used");
+  }
 }
 
 void Settings::restore(const Values& earlier) {

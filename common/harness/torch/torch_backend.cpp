@@ -93,8 +93,10 @@ class TorchBackend final : public Backend {
     trial.timer = &timer;
     trial.on_measure = [&](const Computation& computation, const Computation& /*reference*/,
                            const std::string& /*unchecked_reason*/) {
+      settings_.require_unchanged();
       ComputationBody body(trial, computation);
       timer.measure(body);
+      settings_.require_unchanged();
     };
     set_up(index, trial);
   }
@@ -117,6 +119,7 @@ class TorchBackend final : public Backend {
     };
     set_up(index, trial);
     agreement.unchecked_reason = unchecked_reason_.c_str();
+    agreement.is_compared_across_stacks = trial.describes_outputs;
     if (!unchecked_reason_.empty()) return agreement;
 
     if (expected.empty()) expected = outputs_in_float64(index);
@@ -129,6 +132,11 @@ class TorchBackend final : public Backend {
 
   void record_ops(OpSink* sink, bool nested_arguments) override {
     perfrepro_record_ops(sink, nested_arguments);
+  }
+
+  [[nodiscard]] double gpu_memory_held() const override {
+    const auto memory = compat::gpu_memory(device_.index());
+    return memory ? memory->allocated : -1;
   }
 
   bool reset_gpu_memory_peak() override {

@@ -81,7 +81,11 @@ Sample read_sample(const JsonNode& node) {
     if (!figure) continue;
     if (figure->number() < 0) figure->fail("a measured figure cannot be negative");
     sample.figures[metric] = figure->number();
+    if (const auto mean = node.number_of(mean_key_of(metric))) sample.means[metric] = *mean;
   }
+  for (const auto& [key, member] : kSampleDetails) sample.*member = node.number_of(key);
+  if (const auto parent = node.find("parent")) sample.parent = parent->integer();
+  if (const auto asked = node.find("calls_asked")) sample.calls_asked = asked->integer();
   sample.launches = node.number_of("launches");
   sample.launching_ms = node.number_of("launching_ms");
   for (const auto& ms : node.items_of("turns_ms")) sample.turns_ms.push_back(ms.number());
@@ -93,9 +97,12 @@ Sample read_sample(const JsonNode& node) {
 }
 
 Check read_check(const JsonNode& node) {
-  return {node.text_of("reference"), node.number_of("error").value_or(0),
+  return {node.text_of("reference"),
+          node.number_of("error").value_or(0),
           node.number_of("allowed_error").value_or(0),
-          !node.find("passed") || node.flag_of("passed"), node.text_of("reason")};
+          !node.find("passed") || node.flag_of("passed"),
+          node.text_of("reason"),
+          node.flag_of("compared_across_stacks")};
 }
 
 Outputs read_outputs(const JsonNode& node) {
@@ -107,8 +114,8 @@ Outputs read_outputs(const JsonNode& node) {
   };
   Outputs outputs;
   for (const auto& tensor : node.items_of("tensors")) {
-    outputs.tensors.push_back(
-        {tensor.text_of("shape"), numbers(tensor.at("values")), tensor.flag_of("is_coarse")});
+    outputs.tensors.push_back({tensor.text_of("shape"), numbers(tensor.at("values")),
+                               tensor.flag_of("is_coarse"), tensor.flag_of("is_finite")});
   }
   if (const auto draws = node.find("draws")) outputs.draws = numbers(*draws);
   return outputs;
@@ -175,6 +182,8 @@ Comparison read_comparison(const JsonNode& file) {
                           read_measurement(node.at("candidate"), name), read_verdict(node),
                           node.text_of("reason")};
     if (node.find("ratio")) compared.ratio = read_interval(node, "ratio");
+    if (node.flag_of("over_calls")) compared.statistic = Statistic::over_calls;
+    compared.too_few_processes = node.flag_of("too_few_processes");
     compared.notes = node.texts_of("notes");
     compared.different_values = node.text_of("different_values");
     comparison.cases.push_back(std::move(compared));

@@ -19,6 +19,16 @@ void add_measurement(Json& json, const Measurement& measurement) {
   for (const Metric metric : kMetrics) {
     if (const auto figure = measurement.figure(metric)) json[key_of(metric)] = stored(*figure);
   }
+  for (const Metric metric : kMetrics) {
+    const auto has_mean = [&](const auto& sample) { return sample.means.count(metric) > 0; };
+    if (std::any_of(measurement.samples.begin(), measurement.samples.end(), has_mean))
+      json[mean_key_of(metric)] =
+          stored(measurement.figure(metric, Statistic::over_calls).value_or(0));
+  }
+  for (const auto& [key, member] : kSampleDetails) {
+    if (const auto value = measurement.in_most_processes(member)) json[key] = stored(*value);
+  }
+  if (!measurement.samples.empty()) json["calls"] = measurement.calls();
   if (const auto launches = measurement.launches()) json["launches"] = *launches;
   if (const auto phases = measurement.phases(); !phases.empty())
     json["phases"] = phases_json(phases);
@@ -85,6 +95,12 @@ Json to_json(const Environment& environment) {
 Json to_json(const Sample& sample) {
   Json json = {{"round", sample.round}, {"calls", sample.calls}};
   for (const auto& [metric, value] : sample.figures) json[key_of(metric)] = stored(value);
+  for (const auto& [metric, value] : sample.means) json[mean_key_of(metric)] = stored(value);
+  for (const auto& [key, member] : kSampleDetails) {
+    if (const auto& value = sample.*member) json[key] = stored(*value);
+  }
+  if (sample.parent != 0) json["parent"] = sample.parent;
+  if (sample.calls_asked != 0) json["calls_asked"] = sample.calls_asked;
   if (sample.launches) json["launches"] = *sample.launches;
   if (sample.launching_ms) json["launching_ms"] = stored(*sample.launching_ms);
   for (const double ms : sample.turns_ms) json["turns_ms"].push_back(stored(ms));
@@ -102,14 +118,17 @@ Json to_json(const Check& check) {
             {"allowed_error", round_to_digits(check.allowed_error, 3)}};
   }
   if (!check.reason.empty()) json["reason"] = check.reason;
+  if (check.is_compared_across_stacks) json["compared_across_stacks"] = true;
   return json;
 }
 
 Json to_json(const Outputs& outputs) {
   Json json = {{"tensors", Json::array()}};
   for (const auto& tensor : outputs.tensors) {
-    json["tensors"].push_back(
-        {{"shape", tensor.shape}, {"values", tensor.values}, {"is_coarse", tensor.is_coarse}});
+    json["tensors"].push_back({{"shape", tensor.shape},
+                               {"values", tensor.values},
+                               {"is_coarse", tensor.is_coarse},
+                               {"is_finite", tensor.is_finite}});
   }
   if (outputs.draws) json["draws"] = *outputs.draws;
   return json;
@@ -179,6 +198,8 @@ Json to_json(const Comparison& comparison) {
     entry["ratio"] = ratio ? Json(stored(ratio->estimate)) : Json();
     entry["low"] = ratio ? Json(stored(ratio->low)) : Json();
     entry["high"] = ratio ? Json(stored(ratio->high)) : Json();
+    if (compared.statistic == Statistic::over_calls) entry["over_calls"] = true;
+    if (compared.too_few_processes) entry["too_few_processes"] = true;
     entry["notes"] = compared.notes;
     if (!compared.different_values.empty()) entry["different_values"] = compared.different_values;
     add_measurement(entry["base"], compared.base);

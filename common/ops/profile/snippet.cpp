@@ -9,7 +9,7 @@
 #include "ops/replay/guard.hpp"
 #include "ops/replay/op_knowledge.hpp"
 #include "ops/trace/dtypes.hpp"
-#include "studies/explain/cures.hpp"
+#include "model/settings.hpp"
 
 namespace perfrepro {
 namespace {

@@ -69,32 +69,6 @@ std::vector<Setting> settings_worth_trying(const Profile& profile, const StringM
   return settings;
 }
 
-std::string python_for(const Setting& setting) {
-  static const StringMap switches = {{"cudnn.enabled", "cudnn.enabled"},
-                                     {"cudnn.benchmark", "cudnn.benchmark"},
-                                     {"cudnn.deterministic", "cudnn.deterministic"},
-                                     {"cudnn.tf32", "cudnn.allow_tf32"},
-                                     {"matmul.tf32", "cuda.matmul.allow_tf32"},
-                                     {"onednn.enabled", "mkldnn.enabled"}};
-  const auto& [key, value] = setting;
-  const auto truth = [](bool is_true) { return is_true ? "True" : "False"; };
-  if (switches.count(key) > 0)
-    return fmt::format("torch.backends.{} = {}", switches.at(key), truth(value == "on"));
-  if (key == "dtype") return fmt::format("model.to(torch.{})  # and its inputs", value);
-  if (key == "channels_last") {
-    return value == "on" ? "model.to(memory_format=torch.channels_last)  # and its inputs; "
-                           "channels_last_3d for 5-D"
-                         : "model.to(memory_format=torch.contiguous_format)  # and its inputs";
-  }
-  Strings calls;
-  for (const std::string name : {"flash", "efficient", "math", "cudnn"}) {
-    calls.push_back(fmt::format("torch.backends.cuda.enable_{}{}_sdp({})",
-                                name == "efficient" ? "mem_" : "", name,
-                                truth(value == name || value == "auto")));
-  }
-  return join(calls, "; ") + "  # the last from PyTorch 2.3 on";
-}
-
 std::string effect_on_result(const std::vector<ComparedCase>& cases) {
   constexpr double kClearlyWorse = 4;
   std::optional<double> distance;

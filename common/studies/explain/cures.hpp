@@ -2,17 +2,13 @@
 
 #include <vector>
 
+#include "model/settings.hpp"
 #include "ops/profile/profile.hpp"
 
 namespace perfrepro {
 
-using Setting = std::pair<std::string, std::string>;
-
 /// The settings that bear on a tenth or more of the profile, and that are not already in force.
 std::vector<Setting> settings_worth_trying(const Profile& profile, const StringMap& in_force);
-
-/// The line of Python that has a stack's setting's effect.
-std::string python_for(const Setting& setting);
 
 /// What a cure does to the numerical result, from the same cases without it and with it.
 std::string effect_on_result(const std::vector<ComparedCase>& cases);

@@ -2,18 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <future>
-
 #include "judge/intervals.hpp"
+#include "measure/loop.hpp"
+#include "model/weighted_sum.hpp"
 #include "ops/profile/diagnosis.hpp"
 #include "ops/profile/ranking.hpp"
-#include "report/summary.hpp"
 #include "studies/explain/snippet_check.hpp"
 #include "studies/explain/trials.hpp"
 #include "studies/tracing.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
-#include "workloads/own_workloads.hpp"
 
 namespace perfrepro {
 namespace {
@@ -22,25 +20,18 @@ constexpr std::size_t kMostListedOps = 25;
 
 class Explainer {
  public:
-  Explainer(Explanation& explanation, const Installation& installation,
-            const std::vector<Side>& sides, const CompareOptions& options)
+  Explainer(Explanation& explanation, const std::vector<Side>& sides, const CompareOptions& options,
+            const PrepareOnStacks& prepare)
       : explanation_(explanation),
-        installation_(installation),
+        prepare_(prepare),
         sides_(sides),
         options_(options),
-        on_gpu_(sides.back().stack.device.is_gpu()),
-        alone_(sides.back().program, sides.back().stack, options.measure,
-               sides.back().program.blank_measurements(sides.back().stack.device)) {}
+        on_gpu_(sides.back().subject.device.is_gpu()),
+        alone_(sides.back(), options.measure) {}
 
   void run() {
     sides_.size() == 1 ? measure_one() : measure_two();
     if (explanation_.case_name.empty()) return;
-    // A recorder is one source file, so two build as fast as one.
-    auto on_base = std::async(std::launch::async,
-                              [&] { prepare_tracing(sides_.front().program, installation_); });
-    if (sides_.back().program.libtorch.root != sides_.front().program.libtorch.root)
-      prepare_tracing(sides_.back().program, installation_);
-    on_base.get();
     const std::vector<Profile> profiles = take_profiles();
     explanation_.diagnoses = diagnose(chosen_.back(), profiles.back());
     const auto guilty =
@@ -48,58 +39,66 @@ class Explainer {
     if (got_faster_) return;
     try_cures(profiles.back());
     if (guilty)
-      add_snippet(explanation_, installation_, sides_, options_, *guilty,
-                  chosen_.back().notes.settings);
+      add_snippet(explanation_, sides_, options_, prepare_, *guilty, chosen_.back().notes.settings);
   }
 
  private:
-  void measure_alone(const Round& round) {
-    const auto keep = [&] {
-      explanation_.run =
-          unjudged_run({sides_[0].stack.spec.text, alone_.environment()}, alone_.measurements());
-      explanation_.run->workload_files = files_of({sides_[0].program.workload});
-    };
-    try {
-      alone_.measure_round(round);
-    } catch (const Interrupted&) {
-      alone_.keep_early_samples();
-      keep();
-      throw;
-    }
-    keep();
-  }
-
-  void measure_one() {
-    Measurer& measurer = alone_;
-    measurer.start_ahead(std::min<int>(options_.measure.workers, kFewestProcesses));
-    Strings cases;
-    for (const auto& blank : measurer.measurements()) cases.push_back(blank.name);
+  /// A sum stands for the whole workload, and so comes before any of its parts.
+  [[nodiscard]] const Measurement& longest_case() const {
     const auto size = [&](const Measurement& measurement) {
       return std::pair(measurement.is_sum,
                        measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
-    for (std::size_t round = 0; round < kFewestProcesses; ++round) {
-      measure_alone(round == 0 ? Round{cases, cases} : round_for(cases, options_.metric));
-      const auto& all = measurer.measurements();
-      chosen_ = {*std::max_element(
-          all.begin(), all.end(),
-          [&](const auto& left, const auto& right) { return size(left) < size(right); })};
-      cases = {chosen_[0].name};
-      if (const auto& cure = chosen_[0].notes.cure) cases.push_back(cure->case_name);
+    const auto& all = alone_.measurements();
+    return *std::max_element(all.begin(), all.end(), [&](const auto& left, const auto& right) {
+      return size(left) < size(right);
+    });
+  }
+
+  /// All cases once, and then the longest and its known cure.
+  [[nodiscard]] std::optional<Round> next_round_alone(const Progress& progress) const {
+    if (progress.rounds == kFewestProcesses || alone_.has_only_faults()) return std::nullopt;
+    Strings cases = {longest_case().name};
+    if (const auto& cure = longest_case().notes.cure) cases.push_back(cure->case_name);
+    for (const auto& blank : alone_.measurements()) {
+      if (progress.rounds == 0) add_once(cases, blank.name);
     }
-    explanation_.notes = measurer.notes();
-    if (size(chosen_[0]).second == 0) return;
+    Round round = round_for(cases, options_.metric, options_.measure.effort);
+    if (progress.rounds == 0) round.detailed = cases;
+    round.rounds_expected = static_cast<int>(kFewestProcesses - progress.rounds);
+    return round;
+  }
+
+  void measure_one() {
+    const Subject& subject = alone_.subject();
+    const auto keep = [&] {
+      explanation_.run =
+          unjudged_run({subject.stack.text, alone_.environment()}, alone_.measurements());
+      explanation_.run->workload_files = subject.workload_files();
+    };
+    try {
+      Progress progress;
+      measure(
+          {&alone_}, options_.measure, [&](const auto& so_far) { return next_round_alone(so_far); },
+          progress);
+    } catch (const Interrupted&) {
+      keep();
+      throw;
+    }
+    keep();
+    explanation_.notes = alone_.notes();
+    chosen_ = {longest_case()};
+    if (chosen_[0].fault || !chosen_[0].figure(options_.metric)) return;
     explanation_.case_name = chosen_[0].name;
-    for (const auto& measurement : measurer.measurements()) weigh(measurement, !measurement.fault);
-    if (measurer.measurements().size() > 1 && !chosen_[0].is_sum)
+    weights_ = weights_behind(chosen_[0].name, alone_.measurements());
+    if (alone_.measurements().size() > 1 && weights_.count(chosen_[0].name) > 0)
       explanation_.notes.emplace_back(
           "this is the workload's longest case; name another as WORKLOAD/case");
   }
 
   void measure_two() {
-    Comparison& comparison =
+    const Comparison& comparison =
         explanation_.comparison.emplace(compare_side_by_side(sides_[0], sides_[1], options_));
-    comparison.summary = summarize(comparison);
     if (comparison.provenance.interrupted) throw Interrupted();
     const ComparedCase* changed = most_changed(comparison, Verdict::slower);
     got_faster_ = changed == nullptr;
@@ -107,44 +106,28 @@ class Explainer {
     if (changed == nullptr) return;
     explanation_.case_name = changed->name();
     chosen_ = {changed->base, changed->candidate};
-    for (const auto& compared : comparison.cases)
-      weigh(compared.candidate, compared.ratio.has_value());
+    std::vector<Measurement> on_both;
+    for (const auto& compared : comparison.cases) {
+      if (compared.ratio) on_both.push_back(compared.candidate);
+    }
+    weights_ = weights_behind(changed->name(), on_both);
   }
 
-  void weigh(const Measurement& measurement, bool has_run) {
-    if (chosen_[0].is_sum && measurement.summand && has_run)
-      weights_[measurement.name] = measurement.summand->count;
-    if (!chosen_[0].is_sum) weights_[chosen_[0].name] = 1;
-  }
-
-  /// The sides take turns, so that a drifting machine does not favour one.
   [[nodiscard]] std::vector<Profile> take_profiles() const {
     progress("profiling " + explanation_.case_name);
-    Strings cases;
-    for (const auto& [name, weight] : weights_) cases.push_back(name);
-    std::vector<std::vector<Profile>> processes(sides_.size());
-    std::deque<TracingProcess> waiting;
     // With no other side to tell it from, a call of seconds says enough in one process.
     constexpr double kLongCallMs = 1000;
     const bool is_long_alone = sides_.size() == 1 && chosen_[0].figure(Metric::wall) > kLongCallMs;
-    const std::size_t turns = is_long_alone ? 1 : kFewestProcesses * sides_.size();
-    for (std::size_t turn = 0; turn < turns; ++turn) {
-      const std::size_t ahead =
-          waiting.empty() ? std::min<std::size_t>(turns, turn + options_.measure.workers) : 0;
-      for (std::size_t next = turn; next < ahead; ++next) {
-        const Side& side = sides_[next % sides_.size()];
-        waiting.emplace_back(side.program, side.stack, options_.measure);
-      }
-      for (auto& process : waiting) process.wait_until_idle();
-      const std::size_t index = turn % sides_.size();
+    TracingPlan plan{{}, is_long_alone ? 1 : static_cast<int>(kFewestProcesses)};
+    for (const auto& [name, weight] : weights_) plan.cases.push_back(name);
+    std::vector<std::vector<Profile>> processes(sides_.size());
+    trace_sides(sides_, plan, options_.measure, [&](std::size_t index, const Trace& trace) {
       const double wall = chosen_[index].figure(Metric::wall).value_or(0);
       const double idle =
           std::max(0.0, wall - chosen_[index].figure(Metric::device).value_or(wall));
-      const Trace trace = waiting.front().trace(cases, /*for_replay=*/false);
-      waiting.pop_front();
       processes[index].push_back(
           profile_of(trace, {on_gpu_, weights_, options_.metric == Metric::device ? 0 : idle}));
-    }
+    });
     std::vector<Profile> profiles;
     profiles.reserve(processes.size());
     for (const auto& of_side : processes) profiles.push_back(median_profile(of_side));
@@ -187,7 +170,7 @@ class Explainer {
     };
     if (notes.cure) {
       progress("trying " + notes.cure->case_name);
-      keep(try_known_cure(alone_, explanation_.case_name, *notes.cure, options_, trials, on_gpu_));
+      keep(try_known_cure(alone_, explanation_.case_name, *notes.cure, options_, trials));
     }
     for (const auto& setting : settings) {
       progress(fmt::format("trying {}={}", setting.first, setting.second));
@@ -196,7 +179,7 @@ class Explainer {
   }
 
   Explanation& explanation_;
-  const Installation& installation_;
+  const PrepareOnStacks& prepare_;
   const std::vector<Side>& sides_;
   const CompareOptions& options_;
   bool on_gpu_;
@@ -210,9 +193,9 @@ class Explainer {
 
 }  // namespace
 
-void explain(Explanation& explanation, const Installation& installation,
-             const std::vector<Side>& sides, const CompareOptions& options) {
-  Explainer(explanation, installation, sides, options).run();
+void explain(Explanation& explanation, const std::vector<Side>& sides,
+             const CompareOptions& options, const PrepareOnStacks& prepare) {
+  Explainer(explanation, sides, options, prepare).run();
 }
 
 }  // namespace perfrepro

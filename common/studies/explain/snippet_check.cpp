@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "measure/loop.hpp"
 #include "ops/profile/snippet.hpp"
 #include "studies/explain/cures.hpp"
 #include "support/errors.hpp"
@@ -20,8 +21,9 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
                          of_case,
                          {explanation.ops.front().title()}};
   for (const auto& side : sides) {
-    for (const auto& own : side.stack.spec.settings()) {
-      if (sides.front().stack.spec.value(own.first) == sides.back().stack.spec.value(own.first)) {
+    for (const auto& own : side.subject.stack.settings()) {
+      if (sides.front().subject.stack.value(own.first) ==
+          sides.back().subject.stack.value(own.first)) {
         setting.settings[own.first] = own.second;
       } else {
         setting.settings.erase(own.first);
@@ -33,10 +35,15 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
   return setting;
 }
 
-std::string time_alone(const Side& side, const Program& program, const CompareOptions& options) {
-  Measurer measurer(program, side.stack, options.measure,
-                    program.blank_measurements(side.stack.device));
-  measurer.measure_round(round_for({measurer.measurements().at(0).name}, options.metric));
+std::string time_alone(const Side& side, const CompareOptions& options) {
+  Measurer measurer(side, options.measure);
+  const Round only =
+      round_for({measurer.measurements().at(0).name}, options.metric, options.measure.effort);
+  Progress progress;
+  measure(
+      {&measurer}, options.measure,
+      [&](const auto& so_far) { return so_far.rounds == 0 ? std::optional(only) : std::nullopt; },
+      progress);
   const Measurement& measured = measurer.measurements().at(0);
   if (measured.fault) return "it could not be run: " + first_line(measured.fault->reason);
   return "alone it takes " + format_milliseconds(measured.figure(options.metric).value_or(0));
@@ -46,7 +53,9 @@ void confirm(Snippet& snippet, const Comparison& comparison) {
   const ComparedCase& compared = comparison.cases.at(0);
   snippet.confirmed = compared.verdict == Verdict::slower;
   if (!compared.ratio) {
-    snippet.outcome = "it could not be run: " + first_line(compared.reason);
+    const auto worst = worst_fault(compared.base, compared.candidate);
+    snippet.outcome = "it could not be run: " +
+                      (worst ? first_line(worst->fault.reason) : "it gave no usable figure");
     return;
   }
   snippet.outcome =
@@ -63,8 +72,8 @@ void confirm(Snippet& snippet, const Comparison& comparison) {
 
 }  // namespace
 
-void add_snippet(Explanation& explanation, const Installation& installation,
-                 const std::vector<Side>& sides, const CompareOptions& options,
+void add_snippet(Explanation& explanation, const std::vector<Side>& sides,
+                 const CompareOptions& options, const PrepareOnStacks& prepare,
                  const ProfiledOp& op, const StringMap& of_case) {
   const auto code = write_snippet(op, setting_for(explanation, sides, of_case));
   if (!code) {
@@ -79,16 +88,12 @@ void add_snippet(Explanation& explanation, const Installation& installation,
   workload.declaration.name = "snippet";
   workload.declaration.sources = {scratch.path() / "snippet.py"};
   write_file_atomically(workload.declaration.sources[0], *code);
-  std::vector<Program> programs;
-  programs.reserve(sides.size());
-  for (const auto& side : sides)
-    programs.push_back(prepare_programs(installation, side.stack, {workload}).front());
-  if (sides.size() == 1) {
-    snippet.outcome = time_alone(sides[0], programs[0], options);
+  const std::vector<Side> alone = prepare(workload);
+  if (alone.size() == 1) {
+    snippet.outcome = time_alone(alone[0], options);
     return;
   }
-  const Comparison comparison =
-      compare_side_by_side({sides[0].stack, programs[0]}, {sides[1].stack, programs[1]}, options);
+  const Comparison comparison = compare_side_by_side(alone[0], alone[1], options);
   if (comparison.provenance.interrupted) throw Interrupted();
   confirm(snippet, comparison);
 }

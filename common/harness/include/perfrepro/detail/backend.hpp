@@ -26,7 +26,7 @@ class Interface {
 class OutputSink : public Interface {
  public:
   virtual void add_tensor(const char* shape, const double* values, std::size_t count,
-                          bool is_coarse) = 0;
+                          bool is_coarse, bool is_finite) = 0;
   virtual void note_random(const double* draws, std::size_t count) = 0;
 };
 
@@ -77,6 +77,8 @@ struct Agreement {
   const char* reference = "";
   /// Why there is no reference.
   const char* unchecked_reason = "";
+  /// Its values are held to another stack's instead, so that lack is no cause for doubt.
+  bool is_compared_across_stacks = false;
   /// A disagreement that no error figure describes, such as another shape; otherwise empty.
   const char* mismatch = "";
   double error = 0;
@@ -105,6 +107,8 @@ class Backend : public Interface {
   /// outermost ops, and with `nested_arguments` for all.
   virtual void record_ops(OpSink* sink, bool nested_arguments) = 0;
 
+  /// The bytes that the GPU allocator has handed out; negative if this build cannot read it.
+  [[nodiscard]] virtual double gpu_memory_held() const = 0;
   /// Returns false if this build cannot read the GPU allocator.
   virtual bool reset_gpu_memory_peak() = 0;
   /// The most bytes allocated since the reset, over what was allocated then.

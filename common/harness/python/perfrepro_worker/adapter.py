@@ -1,144 +1,24 @@
 """Offers the bench_ functions of a Python file to perfrepro's driver, which does the measuring.
 
-usage: adapter.py FILE NAME DRIVER RECORDER
-It runs under a stack's own interpreter, so it keeps to Python 3.6 and PyTorch 1.2.
-common/harness/driver/python_backend.cpp is the other side: each question names a method of Adapter.
+driver/python_backend.cpp is the other side: each question names a method of Adapter.
 """
 
 import ctypes
-import gc
 import json
-import math
 import os
 import random
 import sys
 import traceback
 import types
 import unittest
-from typing import Any, Callable, Dict, Iterator, List
+from typing import Any, Callable, Dict, List, Tuple
 
 import torch
 
-SEED = 20201
-SAMPLED_VALUES = 256
-SAMPLED_OUTPUTS = 16
-# A stack's key, its place under torch.backends, and what held before the release that brought it.
-SWITCHES = {
-    "cudnn.enabled": ("cudnn.enabled", "on", "1.2"),
-    "cudnn.benchmark": ("cudnn.benchmark", "off", "1.2"),
-    "cudnn.deterministic": ("cudnn.deterministic", "off", "1.2"),
-    "cudnn.tf32": ("cudnn.allow_tf32", "off", "1.7"),
-    "matmul.tf32": ("cuda.matmul.allow_tf32", "off", "1.7"),
-    "onednn.enabled": ("mkldnn.enabled", "on", "1.3"),
-}
-ATTENTION = {"flash": "flash", "efficient": "mem_efficient", "math": "math", "cudnn": "cudnn"}
-
-
-def backend_at(names: List[str]) -> Any:
-    found: Any = torch.backends
-    for name in names:
-        found = getattr(found, name, None)
-    return found
-
-
-class Settings:
-    """PyTorch's global switches, and the dtype and layout of tensors, under a stack's keys."""
-
-    def __init__(self) -> None:
-        self.inputs = {"dtype": "float32", "channels_last": "off"}
-        self.default_attention = self.attention()
-
-    @staticmethod
-    def attention() -> Dict[str, bool]:
-        getters = {
-            key: backend_at(["cuda", name + "_sdp_enabled"]) for key, name in ATTENTION.items()
-        }
-        return {key: get() for key, get in getters.items() if get}
-
-    def values(self) -> Dict[str, str]:
-        enabled = [key for key, is_on in self.attention().items() if is_on]
-        found = dict(self.inputs, sdpa=enabled[0] if len(enabled) == 1 else "auto")
-        for key, (place, earlier, _) in SWITCHES.items():
-            try:
-                value = backend_at(place.split("."))
-            except RuntimeError:  # fp32_precision was set, which allow_tf32 refuses to sum up
-                continue
-            found[key] = earlier if value is None else "on" if value else "off"
-        return found
-
-    def apply(self, wanted: Dict[str, str]) -> None:
-        held = self.values()
-        for key, value in wanted.items():
-            if held.get(key) != value:
-                self.change(key, value)
-
-    def change(self, key: str, value: str) -> None:
-        if key in SWITCHES:
-            *owner, name = SWITCHES[key][0].split(".")
-            if key in self.values() and backend_at(owner + [name]) is None:
-                raise unittest.SkipTest(f"{key}={value} needs PyTorch {SWITCHES[key][2]}")
-            setattr(backend_at(owner), name, value == "on")
-        elif key == "sdpa":
-            if value != "auto" and value not in self.default_attention:
-                raise unittest.SkipTest(f"sdpa={value} needs a later PyTorch")
-            for name, usually in self.default_attention.items():
-                enable = backend_at(["cuda", f"enable_{ATTENTION[name]}_sdp"])
-                enable(usually if value == "auto" else value == name)
-        elif key == "channels_last" and not hasattr(torch, "channels_last_3d"):
-            raise unittest.SkipTest("channels_last=on needs PyTorch 1.5")
-        else:
-            self.inputs[key] = value
-
-    def convert_tensors(self) -> None:
-        """Does to all live tensors what Module.to does. Their random values stay the same."""
-        if self.inputs == {"dtype": "float32", "channels_last": "off"}:
-            return
-        dtype = getattr(torch, self.inputs["dtype"])
-        layouts = {4: "channels_last", 5: "channels_last_3d"}
-        for found in gc.get_objects():
-            if not issubclass(type(found), torch.Tensor) or found.layout != torch.strided:
-                continue
-            if found.dtype == torch.float32:
-                found.data = found.data.to(dtype)
-            if self.inputs["channels_last"] == "on" and found.dim() in layouts:
-                layout = getattr(torch, layouts[found.dim()])
-                found.data = found.data.contiguous(memory_format=layout)
-        if dtype != torch.float32:
-            torch.set_default_dtype(dtype)
-
-
-def tensors_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, (dict, list, tuple)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from tensors_in(item)
-    elif torch.is_tensor(value):
-        yield value.detach()
-    elif isinstance(value, (int, float)):
-        yield torch.tensor(float(value), dtype=torch.float64)
-    elif hasattr(value, "__array__"):
-        yield torch.tensor(value.tolist(), dtype=torch.float64)
-
-
-def sample_of(tensor: Any) -> Dict[str, Any]:
-    step = tensor.numel() // SAMPLED_VALUES | 1
-    values = [abs(v) if isinstance(v, complex) else v for v in tensor.reshape(-1)[::step].tolist()]
-    return {
-        "shape": str(list(tensor.shape)),
-        "values": [float(value) if math.isfinite(value) else None for value in values],
-        "is_coarse": tensor.is_cuda or tensor.dtype not in (torch.float32, torch.float64),
-    }
-
-
-def random_draws(device: str) -> List[float]:
-    """Where the stream has got to, and what it makes of a seed. Releases differ in both."""
-    draws = [torch.rand(4, device=device, dtype=torch.float32)]
-    torch.manual_seed(SEED)
-    for dtype in (torch.float32, torch.float64):
-        ones = torch.ones(40, device=device, dtype=dtype)
-        draws += [ones.clone().normal_(), ones[:3].clone().normal_(), ones.clone().uniform_()]
-        draws += [ones.clone().bernoulli_(0.5), torch.dropout(ones, 0.5, True)]
-    draws += [torch.randint(99, (9,), device=device), torch.randperm(9, device=device)]
-    return [float(value) for draw in draws for value in draw.tolist()]
+from .lazy_calls import Finisher
+from .outputs import SEED, random_draws, samples_of
+from .preloading import Preloader
+from .settings import Precisions, SettingError, Settings
 
 
 def compiled_graphs() -> int:
@@ -147,16 +27,20 @@ def compiled_graphs() -> int:
 
 
 class Adapter:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, preloader: Preloader) -> None:
         self.path = path
+        self.preloader = preloader
+        self.finish = Finisher().finish
         self.device = "cpu"
         self.threads = 0
-        self.settings = Settings()
         self.of_stack: Dict[str, str] = {}
         self.functions: Dict[str, Callable[[str], Any]] = {}
         self.body: Any = None
         self.first_output: List[Any] = []
         self.failure: Dict[str, str] = {}
+
+    def know_settings(self, table: Dict[str, Tuple[str, str, str]]) -> None:
+        self.settings = Settings(table)
 
     def select_device(self, gpu: int, threads: int) -> None:
         self.threads = threads
@@ -177,6 +61,13 @@ class Adapter:
         if self.threads and torch.get_num_threads() != self.threads:
             torch.set_num_threads(self.threads)
 
+    def require_stacks_settings(self) -> None:
+        for key in self.settings.differing_from(self.of_stack):
+            raise SettingError(
+                f"the stack's setting {key}={self.of_stack[key]} did not hold, because the timed "
+                "call changes it; make that choice while setting up, where the stack can win"
+            )
+
     def random_state(self) -> List[Any]:
         on_gpu = [torch.cuda.get_rng_state().tolist()] if self.device != "cpu" else []
         return [torch.get_rng_state().tolist(), on_gpu]
@@ -195,13 +86,15 @@ class Adapter:
         module = types.ModuleType("workload" if name in sys.modules else name)
         module.__file__ = self.path
         sys.modules[module.__name__] = module
-        sys.path[0] = os.path.dirname(self.path)
-        sys.argv = [self.path]
         self.seed()
-        exec(compile(source, self.path, "exec"), vars(module))
-        self.drew_on_import = self.random_state() != self.seeded_state or b"Generator" in source
+        with self.preloader.watch_imports():
+            exec(compile(source, self.path, "exec"), vars(module))
+        self.drew_on_import = (
+            self.random_state() != self.seeded_state or self.preloader.drew or b"Generator" in source
+        )
         self.hold_to_stack()
         self.on_import = (self.settings.values(), torch.is_grad_enabled())
+        self.precisions = Precisions()
         self.default_dtype = torch.get_default_dtype()
         for key, value in vars(module).items():
             if key.startswith("bench_") and key != "bench_" and callable(value):
@@ -224,7 +117,10 @@ class Adapter:
         """Returns the settings that the case made for itself."""
         self.seed()
         self.graphs_before = compiled_graphs()
-        self.body = self.functions[name](self.device)
+        with self.preloader.watch_imports():
+            self.body = self.functions[name](self.device)
+            if isinstance(self.body, types.CoroutineType):
+                self.body = self.finish(self.body)
         if not callable(self.body):
             found = type(self.body).__name__
             raise TypeError(f"bench_{name} must return the callable to time, but returned {found}")
@@ -236,7 +132,7 @@ class Adapter:
 
     def call(self) -> int:
         try:
-            output = self.body()
+            output = self.finish(self.body())
         except BaseException as error:
             self.failure = self.failure_from(error)
             return 1
@@ -245,12 +141,7 @@ class Adapter:
         return 0
 
     def outputs(self) -> Dict[str, Any]:
-        found: Dict[str, Any] = {"tensors": []}
-        try:
-            for _, tensor in zip(range(SAMPLED_OUTPUTS), tensors_in(self.first_output.pop())):
-                found["tensors"].append(sample_of(tensor))
-        except (RuntimeError, TypeError, ValueError):
-            found["tensors"] = []  # sparse, nested, or no numbers: there is nothing to compare
+        found: Dict[str, Any] = {"tensors": samples_of(self.first_output.pop())}
         if self.drew_on_import or self.random_state() != self.seeded_state:
             found["draws"] = random_draws("cpu") + random_draws(self.device)
         return found
@@ -259,9 +150,13 @@ class Adapter:
         """Returns whether the case compiled anything."""
         self.body, self.first_output = None, []
         self.settings.apply(self.on_import[0])
+        self.precisions.restore()
         torch.set_grad_enabled(self.on_import[1])
         torch.set_default_dtype(self.default_dtype)
         return compiled_graphs() > self.graphs_before
+
+    def gpu_memory_held(self) -> int:
+        return int(torch.cuda.memory_allocated())
 
     def reset_gpu_memory_peak(self) -> None:
         reset = getattr(torch.cuda, "reset_peak_memory_stats", None)
@@ -274,7 +169,10 @@ class Adapter:
     def failure_from(self, error: BaseException) -> Dict[str, str]:
         if isinstance(error, unittest.SkipTest):
             return {"skipped": str(error)}
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
+        if isinstance(error, SettingError):
+            return {"failed": str(error)}
+        ours = os.path.dirname(__file__)
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if os.path.dirname(f.filename) != ours]
         ending = traceback.format_exception_only(type(error), error)
         gist = "".join([type(error).__name__, ": ", *str(error).strip().splitlines()[:1]])
         if isinstance(error, ModuleNotFoundError):
@@ -303,15 +201,11 @@ class Adapter:
         return ctypes.addressof(self.reply)
 
 
-def main(path: str, name: str, driver_path: str, recorder: str) -> None:
-    adapter = Adapter(path)
+def serve(preloader: Preloader, name: str, driver_path: str, recorder: str) -> None:
+    adapter = Adapter(preloader.path, preloader)
     ctypes.CDLL(driver_path).perfrepro_serve_python(
         os.fsencode(name),
         os.fsencode(recorder),
         ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(adapter.answer),
         ctypes.CFUNCTYPE(ctypes.c_int)(adapter.call),
     )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -1,0 +1,208 @@
+#include "harness/sampling/case_timer.hpp"
+
+#include <numeric>
+
+#include "harness/sampling/warm_up.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Enough, however short they are, unless more are asked for.
+constexpr std::size_t kMostCalls = 10000;
+
+double total_of(const Numbers& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+double mean_of(const Numbers& values) {
+  return total_of(values) / static_cast<double>(values.size());
+}
+
+std::optional<double> growth_of(const Numbers& times) {
+  constexpr std::ptrdiff_t kFewestInAThird = 2;
+  const auto third = static_cast<std::ptrdiff_t>(times.size() / 3);
+  if (third < kFewestInAThird) return std::nullopt;
+  const double early = median(Numbers(times.begin(), times.begin() + third));
+  return early > 0 ? std::optional(median(Numbers(times.end() - third, times.end())) / early)
+                   : std::nullopt;
+}
+
+}  // namespace
+
+void CaseTimer::warm_up() {
+  double cpu_ms = 0;
+  double wall_ms = 0;
+  for (double spent = 0; spent < pace_.warm_up_ms && calls_made_ < kMostCalls;) {
+    Call call = source_.call();
+    spent += call.elapsed_ms;
+    cpu_ms += call.cpu_ms;
+    wall_ms += call.wall_ms;
+    look_for_background_work();
+    if (call.wall_ms >= 2 * pace_.warm_up_ms) {
+      // One this long is too dear to throw away. If it was a one-off, that shows later.
+      turns_ms_.push_back(call.wall_ms);
+      keep(std::move(call));
+    } else {
+      warm_up_ms_.push_back(call.wall_ms);
+      ++calls_made_;
+    }
+  }
+  // A case that mostly sleeps may be waiting for something that goes on while it is stopped.
+  has_background_work_ = has_background_work_ || cpu_ms < wall_ms / 2;
+  take_stock();
+}
+
+void CaseTimer::take_turn(bool is_long) {
+  // While a process is stopped, each of its waits may end: a DataLoader gains one batch a worker.
+  // Against this many calls that is little.
+  constexpr std::size_t kCallsOfLongTurn = 8;
+  constexpr double kTurnsInLongTurn = 8;
+  const double length = pace_.turn_ms * (is_long ? kTurnsInLongTurn : 1);
+  std::vector<Call> turn;
+  Numbers times;
+  for (double spent = 0;
+       (spent < length && turn.size() < kMostCalls) ||
+       (is_long && turn.size() < kCallsOfLongTurn && spent < 2 * Pace{}.patience_ms);) {
+    turn.push_back(source_.call());
+    times.push_back(turn.back().wall_ms);
+    spent += turn.back().elapsed_ms;
+    note_memory(turn.back().elapsed_ms, turn.size());
+  }
+  turns_ms_.push_back(median(times));
+  // The calls that used up such a gain are left out. Slow ones never are, so no stall can be lost.
+  constexpr double kClearlyQuicker = 0.9;
+  std::size_t first = 0;
+  while (is_long && first < turn.size() / 4 && times[first] < kClearlyQuicker * turns_ms_.back())
+    ++first;
+  calls_made_ += first;
+  for (std::size_t index = first; index < turn.size(); ++index) keep(std::move(turn[index]));
+  look_for_background_work();
+  take_stock();
+}
+
+void CaseTimer::finish_alone() {
+  has_background_work_ = true;  // it makes no difference alone, so it is not looked for
+  while (needs_more_) take_turn(/*is_long=*/false);
+}
+
+bool CaseTimer::wants(const protocol::Turn& turn) const {
+  return needs_more_ || (turn.partner_needs_more && calls_.size() < 2 * kMostCalls);
+}
+
+void CaseTimer::keep(Call call) {
+  ++calls_made_;
+  elapsed_ms_ += call.elapsed_ms;
+  calls_.push_back(std::move(call));
+}
+
+void CaseTimer::set_aside(std::size_t calls) {
+  for (std::size_t index = 0; index < calls; ++index) {
+    warm_up_ms_.push_back(calls_.front().wall_ms);
+    elapsed_ms_ -= calls_.front().elapsed_ms;
+    calls_.pop_front();
+  }
+}
+
+void CaseTimer::note_memory(double elapsed_ms, std::size_t calls_of_turn) {
+  since_memory_ms_ += elapsed_ms;
+  if (!held_.empty() && since_memory_ms_ < pace_.turn_ms) return;
+  since_memory_ms_ = 0;
+  // Less what this object keeps of the calls.
+  const double own =
+      static_cast<double>((calls_.size() + calls_of_turn) * sizeof(Call)) / kBytesPerMebibyte;
+  if (const auto held = source_.held_mebibytes())
+    held_.emplace_back(calls_made_ + calls_of_turn, *held - own);
+}
+
+void CaseTimer::look_for_background_work() {
+  // A look reads files for each thread, so after the first few only some are taken.
+  constexpr int kEagerLooks = 8;
+  if (has_background_work_ ||
+      (++looks_ > kEagerLooks && (looks_ % kEagerLooks != 0 || turns_ms_.empty())))
+    return;
+  has_background_work_ = source_.has_background_work();
+}
+
+bool CaseTimer::has_usual_amount() const {
+  // Past this, fewer calls will do: a long call averages its own noise.
+  constexpr std::size_t kUsualFewest = 5;
+  const std::size_t count = calls_.size();
+  if (count < std::max<std::size_t>(pace_.fewest_calls, calls_to_tell_)) return false;
+  if (count >= kMostCalls) return true;
+  if (elapsed_ms_ < pace_.sampling_ms) return false;
+  if (static_cast<double>(count) >= pace_.wanted_calls) return true;
+  // By the typical call, or a stall would use up the time in which the next is to be seen.
+  const double typical_ms = median(each(&Call::elapsed_ms)) * static_cast<double>(count);
+  return typical_ms >= pace_.patience_ms * (count < kUsualFewest ? 2 : 1);
+}
+
+void CaseTimer::take_stock() {
+  constexpr std::size_t kTimesTheUsual = 4;
+  constexpr std::size_t kAlwaysAffordable = 16;
+  while (has_usual_amount()) {
+    if (calls_to_give_up_ == 0)
+      calls_to_give_up_ = kTimesTheUsual * calls_made_ + kAlwaysAffordable;
+    const WarmUpFinding found = find_warm_up(each(&Call::wall_ms), calls_made_ - calls_.size() + 1);
+    // A stall that cannot be told apart in time counts, which is the safe side.
+    if (calls_made_ >= calls_to_give_up_ || (found.calls == 0 && found.calls_to_tell == 0)) {
+      needs_more_ = false;
+      return;
+    }
+    set_aside(found.calls);
+    calls_to_tell_ = found.calls_to_tell;
+  }
+  needs_more_ = true;
+}
+
+Numbers CaseTimer::each(double Call::*figure) const {
+  Numbers values;
+  values.reserve(calls_.size());
+  for (const auto& call : calls_) values.push_back(call.*figure);
+  return values;
+}
+
+/// An allocator also grows now and then, so a leak must show in three quarters out of four.
+std::optional<double> CaseTimer::memory_growth() const {
+  constexpr std::size_t kQuarters = 4;
+  if (held_.size() <= kQuarters) return std::nullopt;
+  Numbers growths;
+  for (std::size_t quarter = 0; quarter < kQuarters; ++quarter) {
+    const auto& [calls_before, before] = held_[(held_.size() - 1) * quarter / kQuarters];
+    const auto& [calls_after, after] = held_[(held_.size() - 1) * (quarter + 1) / kQuarters];
+    growths.push_back((after - before) / static_cast<double>(calls_after - calls_before));
+  }
+  std::sort(growths.begin(), growths.end());
+  const auto calls = static_cast<double>(held_.back().first - held_.front().first);
+  return growths[1] * calls >= resolution_of(Metric::memory) ? std::optional(growths[1])
+                                                             : std::nullopt;
+}
+
+Sample CaseTimer::sample(bool on_gpu) const {
+  const Numbers wall = each(&Call::wall_ms);
+  Sample sample;
+  sample.calls = static_cast<int>(wall.size());
+  sample.figures[Metric::wall] = median(wall);
+  sample.means[Metric::wall] = mean_of(wall);
+  sample.longest_ms = *std::max_element(wall.begin(), wall.end());
+  sample.time_growth = growth_of(wall);
+  sample.memory_growth_mib = memory_growth();
+  if (on_gpu) sample.launching_ms = median(each(&Call::launching_ms));
+  // The mean, because the kernel counts other threads' time only at its ticks.
+  if (!on_gpu) sample.figures[Metric::device] = mean_of(each(&Call::cpu_ms));
+  std::vector<Phases> phases;
+  for (const auto& call : calls_) phases.push_back(call.phases);
+  sample.phases = median_phases(phases);
+  const double one_off =
+      total_of(warm_up_ms_) - mean_of(wall) * static_cast<double>(warm_up_ms_.size());
+  if (one_off > std::max(Pace{}.warm_up_ms, mean_of(wall))) sample.one_off_ms = one_off;
+  return sample;
+}
+
+void CaseTimer::add_gpu_work(Sample& sample) const {
+  const Numbers busy = each(&Call::busy_ms);
+  sample.figures[Metric::device] = median(busy);
+  sample.means[Metric::device] = mean_of(busy);
+  sample.launches = median(each(&Call::launches));
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,177 @@
+#include "judge/stopping.hpp"
+
+#include <cmath>
+
+#include "judge/growth.hpp"
+#include "judge/intervals.hpp"
+
+namespace perfrepro {
+namespace {
+
+bool is_within_budget(const Effort& effort, const Progress& progress, std::size_t rounds_needed) {
+  constexpr double kDefaultSeconds = 120;
+  if (progress.rounds == 0 || (!effort.budget_seconds && progress.rounds < rounds_needed)) return true;
+  return progress.seconds < effort.budget_seconds.value_or(kDefaultSeconds);
+}
+
+/// Asks for as many calls as the case's longest samples had, or for more if it is growing. False if
+/// it is growing and cannot be given more.
+bool ask_for_calls(Round& round, const Measurement& measurement, std::optional<double> growth, double margin) {
+  int& calls = round.calls[measurement.name];
+  for (const auto& sample : measurement.samples) calls = std::max(calls, sample.calls_asked);
+  if (!growth) return true;
+  const auto more = calls_to_show_growth(measurement, *growth, margin);
+  calls = std::max(calls, more.value_or(0));
+  return more.has_value();
+}
+
+bool is_settled(const ComparedCase& compared, const CompareGoal& goal, const Progress& progress) {
+  if (goal.is_settled) return goal.is_settled(compared);
+  if (compared.verdict == Verdict::inconclusive) return false;
+  // A large change is certain before its size is. A few more rounds tell that too, if they are cheap.
+  constexpr double kUsefulWidth = 1.5;
+  constexpr double kCheapSeconds = 20;
+  return compared.ratio->high / compared.ratio->low <= kUsefulWidth || progress.seconds > kCheapSeconds ||
+         progress.rounds >= rounds_for_small_changes(1);
+}
+
+/// Only independent processes can confirm a change. The first round alone is too noisy to suggest a
+/// small one.
+bool looks_changed(const ComparedCase& compared, double tolerance) {
+  if (!compared.ratio) return false;
+  const double suggestive = compared.base.samples.size() < 2 ? 2 * tolerance : tolerance;
+  return std::abs(std::log(compared.ratio->estimate)) > std::log1p(suggestive);
+}
+
+/// While the rounds' ratios are noisy, a round spends about as long on timing as on all else.
+double next_stretch(const std::vector<const ComparedCase*>& open, const CompareGoal& goal, const Progress& progress) {
+  constexpr double kMostStretch = 8;
+  constexpr double kSpreadsInTolerance = 5;
+  double timed_seconds = 0;
+  double spread = 0;
+  for (const ComparedCase* compared : open) {
+    if (!compared->ratio || compared->base.is_sum) continue;
+    for (const auto* side : {&compared->base, &compared->candidate}) {
+      const Sample& last = side->samples.back();
+      timed_seconds += last.calls * last.figure(Metric::wall, Statistic::over_calls).value_or(0) / 1e3;
+    }
+    spread = std::max(spread, log_spread(ratios_by_round(compared->candidate, compared->base, goal.rule.metric, compared->statistic)));
+  }
+  const bool is_noisy = spread * kSpreadsInTolerance > goal.rule.tolerance;
+  if (!is_noisy || !is_time_of_calls(goal.rule.metric) || timed_seconds == 0) return 1;
+  const double overhead = progress.last_seconds - timed_seconds;
+  return std::clamp(progress.last.stretch * overhead / timed_seconds, 1.0, kMostStretch);
+}
+
+/// Few at first, since a large change is decided by the fewest processes, and a GPU opens its
+/// contexts one after another.
+int rounds_expected(std::size_t rounds, std::size_t cases_tested) {
+  for (const std::size_t goal : {kFewestForSame, rounds_for_small_changes(cases_tested)}) {
+    if (rounds < goal) return static_cast<int>(goal - rounds);
+  }
+  return kFewestProcesses;
+}
+
+/// Every process so far is over a limit: that is not left undecided for lack of time.
+bool looks_regressed(const RunCase& judged) {
+  return std::any_of(judged.limits.begin(), judged.limits.end(), [](const auto& limit) {
+    return limit.verdict == Verdict::inconclusive && limit.measured.low > limit.limit;
+  });
+}
+
+/// Adds the case, and those that its ratios refer to, if it needs another process.
+void add_if_open(Round& round, const RunCase& judged, const RunGoal& goal) {
+  constexpr double kUsualMargin = 0.4;
+  const Measurement& measurement = judged.measurement;
+  const bool grows = goal.until_decided && judged.cause == Cause::growing;
+  const bool can_go_on = ask_for_calls(round, measurement, grows ? time_growth(longest_samples(measurement)) : std::nullopt, kUsualMargin);
+  if (measurement.samples.size() < goal.fewest_processes) add_once(round.cases, judged.name());
+  for (const auto& limit : judged.limits) {
+    if (limit.verdict != Verdict::inconclusive || !goal.until_decided || !can_go_on) continue;
+    add_once(round.cases, judged.name());
+    if (!limit.relative_to.empty()) add_once(round.cases, limit.relative_to);
+  }
+}
+
+}  // namespace
+
+Round round_for(const Strings& cases, Metric metric, const Effort& effort) {
+  Round round{cases, metric == Metric::device || metric == Metric::memory ? cases : Strings{}, {metric}};
+  for (const auto& name : cases) round.calls[name] = effort.calls;
+  if (metric == Metric::first_call) round.isolation = Isolation::cold;
+  return round;
+}
+
+std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const CompareGoal& goal,
+                                const Progress& progress) {
+  // A parent's luck can keep a ratio near the edge of the tolerance, so none serves for long.
+  constexpr std::size_t kRoundsOfAParent = 10;
+  const CompareRule& rule = goal.rule;
+  Strings sound;
+  std::vector<const ComparedCase*> open;
+  for (const auto& compared : cases) {
+    if (compared.cause == Cause::fault || compared.cause == Cause::figure_missing || compared.cause == Cause::not_finite) continue;
+    sound.push_back(compared.name());
+    if (!is_settled(compared, goal, progress)) open.push_back(&compared);
+  }
+  Round round = round_for(sound, rule.metric, goal.effort);
+  round.cases.clear();
+  bool needs_parent = progress.rounds > 0 && progress.rounds % kRoundsOfAParent == 0;
+  for (const ComparedCase* compared : open) {
+    const auto growth = compared->cause != Cause::growing ? std::nullopt
+        : time_growth(longest_samples(compared->base), longest_samples(compared->candidate), rule.tolerance);
+    if (!ask_for_calls(round, compared->candidate, growth, rule.tolerance)) continue;
+    round.cases.push_back(compared->name());
+    needs_parent = needs_parent || growth || looks_changed(*compared, rule.tolerance);
+  }
+  const std::size_t tested = rule.cases_tested > 0 ? rule.cases_tested : std::max<std::size_t>(1, sound.size());
+  const std::size_t rounds_needed = std::max(rounds_for_rank_test(tested), rounds_for_small_changes(tested));
+  if (round.cases.empty() || progress.rounds >= kMostRounds ||
+      !is_within_budget(goal.effort, progress, rounds_needed))
+    return std::nullopt;
+  // A first call pays for whatever the cases before it have not loaded, so all of them stay.
+  if (rule.metric == Metric::first_call) round.cases = sound;
+  if (progress.rounds < kFewestProcesses) round.detailed = round.cases;
+  if (needs_parent) round.isolation = std::max(round.isolation, Isolation::independent);
+  round.stretch = next_stretch(open, goal, progress);
+  round.rounds_expected = rounds_expected(progress.rounds, tested);
+  return round;
+}
+
+std::optional<Round> next_round(const std::vector<RunCase>& cases, const RunGoal& goal,
+                                const Progress& progress) {
+  // Enough for the sign test to confirm a regression among 30 limits.
+  constexpr std::size_t kRoundsToConfirm = 15;
+  constexpr std::size_t kMostRunRounds = 24;
+  Strings sound;
+  for (const auto& judged : cases) {
+    if (!judged.measurement.fault) sound.push_back(judged.name());
+  }
+  Round round = round_for(sound, Metric::wall, goal.effort);
+  round.cases.clear();
+  round.deciding = goal.deciding;
+  bool is_suspect = false;
+  bool compiles = false;
+  for (const auto& judged : cases) {
+    if (judged.measurement.fault) continue;
+    add_if_open(round, judged, goal);
+    is_suspect = is_suspect || looks_regressed(judged);
+    compiles = compiles || judged.measurement.notes.compiles;
+  }
+  if (round.cases.empty() || progress.rounds >= std::max(kMostRunRounds, goal.fewest_processes) ||
+      !is_within_budget(goal.effort, progress, std::max(goal.fewest_processes, is_suspect ? kRoundsToConfirm : 0)))
+    return std::nullopt;
+  // Independent processes let the saved result be compared later. Compiling in each is too dear for
+  // that alone, and is done only for a limit that is in doubt or a count that was asked for.
+  const bool may_share = compiles && !is_suspect && progress.rounds < kFewestProcesses && goal.fewest_processes <= kFewestProcesses;
+  if (progress.rounds > 0 && !may_share) round.isolation = Isolation::independent;
+  if (contains(goal.deciding, Metric::first_call)) {
+    round.isolation = Isolation::cold;
+    round.cases = sound;
+  }
+  round.detailed = progress.rounds == 0 ? round.cases : goal.always_detailed;
+  round.rounds_expected = static_cast<int>(progress.rounds < goal.fewest_processes ? goal.fewest_processes - progress.rounds : kFewestProcesses);
+  return round;
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace perfrepro {
+
+/// The processes that this one has started, and theirs.
+std::vector<pid_t> descendants(pid_t process);
+
+/// Whether this process, between two calls, has a child process, or another thread that waits for
+/// a time or for I/O. Such a wait goes on while the process is stopped. The threads of a compute
+/// pool wait only for work, and do not count.
+bool has_background_work();
+
+}  // namespace perfrepro

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "judge/stopping.hpp"
+#include "machine/device.hpp"
+#include "machine/gpu.hpp"
+
+namespace perfrepro {
+
+/// What the loop needs of the machine. A test brings its own, with a clock that its fake calls move.
+struct Testbed {
+  /// Lasts until it is destroyed.
+  using Lease = std::shared_ptr<void>;
+
+  /// In seconds.
+  std::function<double()> now;
+  /// Keeps other commands from timing on the device.
+  std::function<Lease()> take_device;
+  /// Keeps them from building and installing.
+  std::function<Lease()> take_quiet;
+  /// How many workers may be alive at once, memory permitting.
+  int most_workers = 2;
+  /// For the order of the sides.
+  unsigned seed = 0;
+};
+
+/// This machine. `workers` is the user's cap, or 0.
+Testbed real_testbed(Device device, const std::optional<Gpu>& gpu, int workers);
+
+struct MeasureOptions {
+  Testbed testbed;
+  Effort effort = {};
+  /// 0 for LibTorch's default.
+  int threads = 0;
+  /// How long one stage of one case may take before it counts as hung.
+  double timeout_seconds = 300;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "measure/options.hpp"
+#include "measure/sampler.hpp"
+
+namespace perfrepro {
+
+/// How many workers fit into memory together, from what one of them took while it was alone and
+/// idle, and from the most that one has taken since. At least 1.
+int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak);
+
+/// The workers of one subject that have been started, and wait for a job.
+class Pool {
+ public:
+  Pool(const Side& side, const MeasureOptions& options);
+
+  /// Starts this many, unless one that is isolated enough is already there. Does not wait.
+  void start(int count, Isolation isolation);
+  /// Returns once each sits idle, so that none loads while another measures. A spare that fails is
+  /// dropped, and from then on workers start one at a time.
+  void wait_until_idle();
+  /// An idle worker, which is started first if need be. Null if the subject has a fault.
+  std::unique_ptr<Worker> take(Isolation isolation);
+  void clear();
+
+  void note_peak(const Footprint& footprint);
+  /// How many of its workers fit into memory. Until one has done a job, it allows only a pair.
+  [[nodiscard]] int room() const;
+
+  /// Takes in what a worker has loaded. A wrong library is a fault of the subject.
+  void note_loaded(const Environment& loaded);
+  [[nodiscard]] const Environment& environment() const { return environment_; }
+  /// Set once it is known that no worker can start.
+  [[nodiscard]] const std::optional<Fault>& fault() const { return fault_; }
+
+ private:
+  struct Entry {
+    std::unique_ptr<Worker> worker;
+    Isolation isolation;
+  };
+
+  void wait_for(Entry& entry);
+
+  std::shared_ptr<Sampler> sampler_;
+  protocol::Setup setup_;
+  double start_timeout_seconds_;
+  std::deque<Entry> starting_;
+  std::deque<Entry> idle_;
+  std::optional<Footprint> idle_footprint_;
+  std::optional<Footprint> peak_footprint_;
+  bool has_lost_a_spare_ = false;
+  Environment environment_;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace perfrepro

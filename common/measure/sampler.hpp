@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "model/protocol.hpp"
+#include "model/subject.hpp"
+
+namespace perfrepro {
+
+/// One fresh process of a subject, from the command's side of model/protocol.hpp. It ends with this
+/// object.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  /// Also lets a worker that is held go on.
+  virtual void send(const protocol::Request& request) = 0;
+  /// Throws CannotMeasure with the cause if the worker fails or dies, or is silent for that long.
+  virtual protocol::Event next_event(double timeout_seconds) = 0;
+  /// Stops it from running until the next request: idle threads would go on spinning for a while.
+  virtual void hold() = 0;
+  /// Waits until it is gone, so that its end cannot disturb the next one.
+  virtual void wait_for_exit(double timeout_seconds) = 0;
+  /// See Sample::parent.
+  [[nodiscard]] virtual int parent() const { return 0; }
+};
+
+/// What a subject becomes: asked for a fresh process, it yields samples. Each kind of workload has
+/// one, and nothing outside workloads/ knows which kind it is.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+
+  /// Does not wait, so that several workers can load side by side.
+  virtual std::unique_ptr<Worker> start(Isolation isolation) = 0;
+  /// Why what a worker loaded is not the subject's stack, or nothing if it is.
+  [[nodiscard]] virtual std::optional<std::string> mismatch(const Environment& loaded) const = 0;
+  /// Comes before a tracing job. Throws CannotRunHere or CannotMeasure.
+  virtual void prepare_tracing() {}
+  /// Ends whatever it keeps running to start workers sooner.
+  virtual void rest() {}
+};
+
+/// A subject that is ready to be measured. Copies may ask for other cases or settings, and still
+/// share the sampler, which is null if the subject has a fault.
+struct Side {
+  Subject subject;
+  std::shared_ptr<Sampler> sampler = {};
+};
+
+}  // namespace perfrepro

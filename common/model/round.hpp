@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "model/metric.hpp"
+
+namespace perfrepro {
+
+/// How little a new process may share with earlier ones. A repro's processes never share anything.
+enum class Isolation {
+  /// It may be forked from a parent that has done the imports, and use that one's compile cache.
+  shared,
+  /// It has a parent and a compile cache of its own.
+  independent,
+  /// Nothing is imported ahead for it either, so that its first call pays what a user's would.
+  cold
+};
+
+/// What one more process of each subject is to measure.
+struct Round {
+  Strings cases;
+  /// Those that also get the figures that cost extra calls.
+  Strings detailed = {};
+  /// The figures that decide. The others are sampled briefly.
+  std::vector<Metric> deciding = {Metric::wall};
+  /// The fewest calls to time, for the cases that need more than usual.
+  std::map<std::string, int> calls = {};
+  /// Sampling goes on this many times longer than usual.
+  double stretch = 1;
+  Isolation isolation = Isolation::shared;
+  /// How many rounds are likely from here on, counting this one. Their workers may start together.
+  int rounds_expected = 1;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,215 @@
+#include "report/reasons.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/compare_rule.hpp"
+#include "judge/growth.hpp"
+#include "judge/output_rule.hpp"
+#include "report/summary.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+std::string growth_in_words(const Measurement& measurement) {
+  const Measurement longest = longest_samples(measurement);
+  return fmt::format(
+      "its time grows from call to call: over {}, the late ones took {} as long as the early ones",
+      counted(longest.calls(), "call"),
+      format_ratio(longest.median_of(&Sample::time_growth).value_or(1)));
+}
+
+std::string describe_figure(const LimitResult& limit, const Measurement& measurement,
+                            const Environment& loaded) {
+  // The limit holds for the greater of two figures, and a reader must know when that is not the
+  // usual one.
+  constexpr double kClearlyMore = 1.1;
+  const bool is_over_calls = measurement.figure(limit.metric, Statistic::over_calls) >
+                             kClearlyMore * measurement.figure(limit.metric).value_or(0);
+  const std::string figure =
+      words_for(limit.metric, loaded, is_over_calls ? Statistic::over_calls : Statistic::typical);
+  const std::string value = limit.format(limit.measured.estimate);
+  if (limit.relative_to.empty()) return fmt::format("{} is {}", figure, value);
+  return fmt::format("{} is {} that of {}", figure, value, limit.relative_to);
+}
+
+std::string reason_from(const LimitResult& limit, const Measurement& measurement,
+                        const Environment& loaded) {
+  const std::string figure = describe_figure(limit, measurement, loaded);
+  const std::string processes = counted(limit.processes, "process");
+  switch (limit.verdict) {
+    case Verdict::regressed:
+      return fmt::format("{} in {}, over the limit of {}", figure, processes,
+                         limit.format(limit.limit)) +
+             (limit.recorded ? fmt::format(" and {} the recorded {}",
+                                           format_ratio(limit.measured.estimate / *limit.recorded),
+                                           limit.format(*limit.recorded))
+                             : "");
+    case Verdict::fixed:
+      return fmt::format("{}, so this known slowdown does not show: {}", figure,
+                         limit.known_reason);
+    case Verdict::known:
+      return fmt::format("{}: {}", figure, limit.known_reason);
+    case Verdict::inconclusive:
+      return fmt::format("{} ({} to {} in {}) against a limit of {}", figure,
+                         limit.format(limit.measured.low), limit.format(limit.measured.high),
+                         processes, limit.format(limit.limit));
+    default:
+      return {};
+  }
+}
+
+std::string reason_for(const RunCase& judged, const Environment& loaded) {
+  const Measurement& measurement = judged.measurement;
+  switch (judged.cause) {
+    case Cause::fault:
+      return measurement.fault->reason;
+    case Cause::not_reached:
+      return "it was not reached";
+    case Cause::figure_missing:
+      return fmt::format("its {} has a limit but could not be measured",
+                         words_for(judged.unheld->metric));
+    case Cause::reference_missing:
+      return fmt::format("its limit is a ratio to {}, which was not measured",
+                         judged.unheld->relative_to);
+    case Cause::no_threshold:
+      return measurement.launch_bound()
+                 ? "it is launch-bound, so only a ratio can limit it, and it has none"
+                 : "it has no threshold on this hardware";
+    case Cause::growing:
+      return growth_in_words(measurement);
+    case Cause::interval:
+      return reason_from(judged.limits.front(), measurement, loaded);
+    default:
+      return {};
+  }
+}
+
+std::string reason_from(const SidesFault& worst) {
+  const std::string cause =
+      worst.fault.reason.empty() ? "there is no such case" : worst.fault.reason;
+  if (worst.side == SidesFault::Side::both) return cause;
+  return (worst.side == SidesFault::Side::base ? "on the base: " : "on the candidate: ") + cause;
+}
+
+std::string why_undecided(const ComparedCase& compared) {
+  const Interval& ratio = compared.ratio.value();
+  const std::string after =
+      fmt::format("after {} a side",
+                  counted(std::min(compared.base.samples.size(), compared.candidate.samples.size()),
+                          "process"));
+  if (compared.too_few_processes)
+    return fmt::format("{} the ratio is about {}, but that is too few processes for an interval",
+                       after, format_ratio(ratio.estimate));
+  return fmt::format("{} the ratio is between {} and {}{}", after, format_ratio(ratio.low),
+                     format_ratio(ratio.high),
+                     compared.cause == Cause::unconfirmed
+                         ? ", and confirming that change takes more independent processes"
+                         : "");
+}
+
+std::string reason_for(const ComparedCase& compared, Metric metric) {
+  switch (compared.cause) {
+    case Cause::fault:
+      return reason_from(worst_fault(compared.base, compared.candidate).value());
+    case Cause::not_reached:
+      return "it was not yet measured on both stacks";
+    case Cause::figure_missing:
+      return fmt::format("{} could not be measured", words_for(metric));
+    case Cause::not_finite:
+      if (const auto output = output_gone_bad(compared.base, compared.candidate))
+        return fmt::format(
+            "on the candidate: output {} holds NaN or infinity, and the base's does not", *output);
+      return fmt::format(
+          "on the base: output {} holds NaN or infinity, and the candidate's does not",
+          output_gone_bad(compared.candidate, compared.base).value());
+    case Cause::growing:
+      return "on the candidate: " + growth_in_words(compared.candidate);
+    default:
+      return compared.verdict == Verdict::inconclusive && compared.ratio ? why_undecided(compared)
+                                                                         : "";
+  }
+}
+
+void remark_on_compiling(Measurement& measurement) {
+  const std::size_t compiled = measurement.values(Metric::first_call).size();
+  if (!measurement.notes.compiles || compiled == measurement.samples.size()) return;
+  measurement.notes.remark = fmt::format(
+      "its first call compiles, and is from the {} that had an empty compile cache; --metric "
+      "first_call compiles in each",
+      counted(compiled, "process"));
+}
+
+}  // namespace
+
+std::string describe_change(const OutputChange& change, const Outputs& base,
+                            const Outputs& candidate) {
+  switch (change.kind) {
+    case OutputChange::Kind::count:
+      return fmt::format("it returns {} in place of {}",
+                         counted(candidate.tensors.size(), "tensor"), base.tensors.size());
+    case OutputChange::Kind::shape:
+      return fmt::format("output {} has the shape {} in place of {}", change.index,
+                         candidate.tensors.at(change.index).shape,
+                         base.tensors.at(change.index).shape);
+    case OutputChange::Kind::not_finite:
+      return fmt::format("output {} holds NaN or infinity on one side only", change.index);
+    case OutputChange::Kind::values:
+      return fmt::format("output {} differs by {:.0f}%", change.index, 100 * change.its_distance);
+    case OutputChange::Kind::none:
+      break;
+  }
+  return {};
+}
+
+void put_into_words(RunResult& result) {
+  for (auto& judged : result.cases) {
+    if (judged.reason.empty()) judged.reason = reason_for(judged, result.measured.environment);
+    remark_on_compiling(judged.measurement);
+  }
+  result.summary = summarize(result);
+}
+
+void put_into_words(Comparison& comparison) {
+  for (auto& compared : comparison.cases) {
+    if (compared.reason.empty()) compared.reason = reason_for(compared, comparison.metric);
+    remark_on_compiling(compared.base);
+    remark_on_compiling(compared.candidate);
+    for (const Metric metric : compared.other_changes) {
+      add_once(
+          compared.notes,
+          fmt::format("{} went from {} to {}", words_for(metric, comparison.candidate.environment),
+                      format_figure(metric, *compared.base.figure(metric)),
+                      format_figure(metric, *compared.candidate.figure(metric))));
+    }
+    if (compared.output_change.kind != OutputChange::Kind::none)
+      compared.different_values = describe_change(
+          compared.output_change, compared.base.outputs.at(0), compared.candidate.outputs.at(0));
+  }
+  if (!comparison.side_by_side) {
+    add_once(
+        comparison.notes,
+        std::string("these runs were not measured side by side: whatever changed on the machine "
+                    "between them is in the ratio, and the interval does not cover it"));
+  }
+  comparison.summary = summarize(comparison);
+}
+
+void put_into_words(Bisection& bisection) {
+  bisection.summary = summarize(bisection);
+  if (bisection.first_bad.empty()) return;
+  const Interval& whole = *most_changed(*bisection.ends, Verdict::slower)->ratio;
+  const Interval& step = *most_changed(*bisection.final_pair, Verdict::slower)->ratio;
+  if (step.high < whole.low || step.low > whole.high) {
+    bisection.notes.push_back(fmt::format(
+        "this step is {}, and the whole change from GOOD to BAD {}: other releases moved it too",
+        format_ratio(step.estimate), format_ratio(whole.estimate)));
+  }
+  if (!bisection.not_ruled_out.empty()) {
+    bisection.notes.push_back(
+        "not ruled out: that it was mended and came back within releases that were not measured: " +
+        join(bisection.not_ruled_out, ", "));
+  }
+}
+
+}  // namespace perfrepro

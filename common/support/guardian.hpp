@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "support/text.hpp"
+
+/// A process that outlives this one just long enough to kill what this one left running, even after
+/// SIGKILL. It starts when it is first needed.
+namespace perfrepro {
+
+void guard_process_group(pid_t group);
+void release_process_group(pid_t group);
+
+/// A variable to put into a program's environment. Whatever inherits it is killed too, even if it
+/// has left its process group.
+StringMap::value_type guardian_mark();
+
+}  // namespace perfrepro

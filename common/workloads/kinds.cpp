@@ -1,0 +1,49 @@
+#include "workloads/kinds.hpp"
+
+#include <fmt/format.h>
+
+#include "measure/worker_process.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+namespace {
+
+class ProgramSampler final : public StackSampler {
+ public:
+  ProgramSampler(const Stack& stack, Command command, std::shared_ptr<TemporaryFolder> scratch)
+      : StackSampler(stack), command_(std::move(command)), scratch_(std::move(scratch)) {}
+
+  std::unique_ptr<Worker> start(Isolation /*isolation*/) override {
+    return std::make_unique<WorkerProcess>(command_);
+  }
+
+ private:
+  Command command_;
+  std::shared_ptr<TemporaryFolder> scratch_;
+};
+
+}  // namespace
+
+void StackSampler::prepare_tracing() {
+  if (!(Version(stack_.libtorch.version) < Version("1.7"))) return;
+  throw CannotRunHere(fmt::format("recording ops needs PyTorch 1.7 or later, and this is {}",
+                                  stack_.libtorch.version));
+}
+
+std::shared_ptr<Sampler> program_sampler(const Preparation& preparation, const StringMap& variables,
+                                         std::shared_ptr<TemporaryFolder> scratch) {
+  Command command{{preparation.program, protocol::kWorkerFlag}, variables};
+  command.environment.merge(preparation.stack.environment());
+  return std::make_shared<ProgramSampler>(preparation.stack, command, std::move(scratch));
+}
+
+protocol::CaseList list_cases(Worker& worker) {
+  constexpr double kTimeoutSeconds = 300;
+  worker.send(protocol::ListCases{});
+  const protocol::Event event = worker.next_event(kTimeoutSeconds);
+  if (const auto* skipped = std::get_if<protocol::Skipped>(&event))
+    throw CannotRunHere(skipped->reason);
+  return std::get<protocol::CaseList>(event);
+}
+
+}  // namespace perfrepro

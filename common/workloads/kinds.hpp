@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "matrix/stack.hpp"
+#include "measure/sampler.hpp"
+#include "workloads/workload.hpp"
+
+/// The kinds of workload. docs/development.md says how to add one.
+namespace perfrepro {
+
+struct Preparation {
+  const Installation& installation;
+  const Stack& stack;
+  const Declaration& declared;
+  /// What `to_compile` asked for, once it is built.
+  fs::path program;
+};
+
+struct WorkloadKind {
+  /// The C++ program that must be built for each stack, if there is one.
+  std::optional<Declaration> (*to_compile)(const Installation&, const Declaration&);
+  /// Installs what the workload needs. If it leaves the subject's cases empty, a worker is asked
+  /// for them. Throws CannotRunHere or CannotMeasure.
+  std::shared_ptr<Sampler> (*make_sampler)(const Preparation&, Subject&);
+};
+
+WorkloadKind repro_kind();
+WorkloadKind python_kind();
+WorkloadKind replay_kind();
+
+/// What the samplers of all kinds share: they hold a worker to the stack's LibTorch.
+class StackSampler : public Sampler {
+ public:
+  explicit StackSampler(Stack stack) : stack_(std::move(stack)) {}
+
+  [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const override {
+    return stack_.mismatch(loaded);
+  }
+  void prepare_tracing() override;
+
+ protected:
+  [[nodiscard]] const Stack& stack() const { return stack_; }
+
+ private:
+  Stack stack_;
+};
+
+/// Starts a built program for each worker. `scratch` holds files that they need.
+std::shared_ptr<Sampler> program_sampler(const Preparation& preparation,
+                                         const StringMap& variables = {},
+                                         std::shared_ptr<TemporaryFolder> scratch = {});
+
+/// Asks a fresh worker. Throws CannotRunHere or CannotMeasure.
+protocol::CaseList list_cases(Worker& worker);
+
+}  // namespace perfrepro

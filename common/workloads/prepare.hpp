@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "matrix/stack.hpp"
+#include "measure/sampler.hpp"
+#include "workloads/workload.hpp"
+
+/// Makes workloads ready to be measured: builds them, installs what they need, and finds their
+/// cases. One that cannot run gets a fault, and the others go on.
+namespace perfrepro {
+
+/// `for_any_device` builds also those that the stack's device cannot run.
+std::vector<Side> prepare_workloads(const Installation& installation, const Stack& stack,
+                                    const Workloads& workloads, bool for_any_device = false);
+
+/// One workload on each of several stacks, whose imports then load side by side.
+std::vector<Side> prepare_on_stacks(const Installation& installation,
+                                    const std::vector<Stack>& stacks, const Workload& workload);
+
+/// What stands in a result for a workload that never ran.
+std::vector<Measurement> unmeasured(const Workload& workload, const Fault& fault);
+
+}  // namespace perfrepro
