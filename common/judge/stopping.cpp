@@ -10,13 +10,15 @@ namespace {
 
 bool is_within_budget(const Effort& effort, const Progress& progress, std::size_t rounds_needed) {
   constexpr double kDefaultSeconds = 120;
-  if (progress.rounds == 0 || (!effort.budget_seconds && progress.rounds < rounds_needed)) return true;
+  if (progress.rounds == 0 || (!effort.budget_seconds && progress.rounds < rounds_needed))
+    return true;
   return progress.seconds < effort.budget_seconds.value_or(kDefaultSeconds);
 }
 
 /// Asks for as many calls as the case's longest samples had, or for more if it is growing. False if
 /// it is growing and cannot be given more.
-bool ask_for_calls(Round& round, const Measurement& measurement, std::optional<double> growth, double margin) {
+bool ask_for_calls(Round& round, const Measurement& measurement, std::optional<double> growth,
+                   double margin) {
   int& calls = round.calls[measurement.name];
   for (const auto& sample : measurement.samples) calls = std::max(calls, sample.calls_asked);
   if (!growth) return true;
@@ -28,23 +30,30 @@ bool ask_for_calls(Round& round, const Measurement& measurement, std::optional<d
 bool is_settled(const ComparedCase& compared, const CompareGoal& goal, const Progress& progress) {
   if (goal.is_settled) return goal.is_settled(compared);
   if (compared.verdict == Verdict::inconclusive) return false;
-  // A large change is certain before its size is. A few more rounds tell that too, if they are cheap.
+  // A large change is certain before its size is. A few more rounds tell that too, if they are
+  // cheap.
   constexpr double kUsefulWidth = 1.5;
   constexpr double kCheapSeconds = 20;
-  return compared.ratio->high / compared.ratio->low <= kUsefulWidth || progress.seconds > kCheapSeconds ||
-         progress.rounds >= rounds_for_small_changes(1);
+  return compared.ratio->high / compared.ratio->low <= kUsefulWidth ||
+         progress.seconds > kCheapSeconds || progress.rounds >= rounds_for_small_changes(1);
 }
 
-/// Only independent processes can confirm a change. The first round alone is too noisy to suggest a
-/// small one.
-bool looks_changed(const ComparedCase& compared, double tolerance) {
+/// Only independent processes can confirm a change. They are dear, so noise must not call for them.
+bool looks_changed(const ComparedCase& compared, const CompareRule& rule) {
+  constexpr double kSuggestiveInOneRound = 0.2;
+  constexpr double kSuggestiveT = 2.5;
   if (!compared.ratio) return false;
-  const double suggestive = compared.base.samples.size() < 2 ? 2 * tolerance : tolerance;
-  return std::abs(std::log(compared.ratio->estimate)) > std::log1p(suggestive);
+  const double change = std::abs(std::log(compared.ratio->estimate));
+  const Numbers ratios =
+      ratios_by_round(compared.candidate, compared.base, rule.metric, compared.statistic);
+  return change > std::log1p(rule.tolerance) &&
+         (change > kSuggestiveInOneRound ||
+          (ratios.size() > 1 && std::abs(log_t_statistic(ratios)) > kSuggestiveT));
 }
 
 /// While the rounds' ratios are noisy, a round spends about as long on timing as on all else.
-double next_stretch(const std::vector<const ComparedCase*>& open, const CompareGoal& goal, const Progress& progress) {
+double next_stretch(const std::vector<const ComparedCase*>& open, const CompareGoal& goal,
+                    const Progress& progress) {
   constexpr double kMostStretch = 8;
   constexpr double kSpreadsInTolerance = 5;
   double timed_seconds = 0;
@@ -53,9 +62,11 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
     if (!compared->ratio || compared->base.is_sum) continue;
     for (const auto* side : {&compared->base, &compared->candidate}) {
       const Sample& last = side->samples.back();
-      timed_seconds += last.calls * last.figure(Metric::wall, Statistic::over_calls).value_or(0) / 1e3;
+      timed_seconds +=
+          last.calls * last.figure(Metric::wall, Statistic::over_calls).value_or(0) / 1e3;
     }
-    spread = std::max(spread, log_spread(ratios_by_round(compared->candidate, compared->base, goal.rule.metric, compared->statistic)));
+    spread = std::max(spread, log_spread(ratios_by_round(compared->candidate, compared->base,
+                                                         goal.rule.metric, compared->statistic)));
   }
   const bool is_noisy = spread * kSpreadsInTolerance > goal.rule.tolerance;
   if (!is_noisy || !is_time_of_calls(goal.rule.metric) || timed_seconds == 0) return 1;
@@ -84,7 +95,9 @@ void add_if_open(Round& round, const RunCase& judged, const RunGoal& goal) {
   constexpr double kUsualMargin = 0.4;
   const Measurement& measurement = judged.measurement;
   const bool grows = goal.until_decided && judged.cause == Cause::growing;
-  const bool can_go_on = ask_for_calls(round, measurement, grows ? time_growth(longest_samples(measurement)) : std::nullopt, kUsualMargin);
+  const bool can_go_on =
+      ask_for_calls(round, measurement,
+                    grows ? time_growth(longest_samples(measurement)) : std::nullopt, kUsualMargin);
   if (measurement.samples.size() < goal.fewest_processes) add_once(round.cases, judged.name());
   for (const auto& limit : judged.limits) {
     if (limit.verdict != Verdict::inconclusive || !goal.until_decided || !can_go_on) continue;
@@ -96,7 +109,8 @@ void add_if_open(Round& round, const RunCase& judged, const RunGoal& goal) {
 }  // namespace
 
 Round round_for(const Strings& cases, Metric metric, const Effort& effort) {
-  Round round{cases, metric == Metric::device || metric == Metric::memory ? cases : Strings{}, {metric}};
+  Round round{
+      cases, metric == Metric::device || metric == Metric::memory ? cases : Strings{}, {metric}};
   for (const auto& name : cases) round.calls[name] = effort.calls;
   if (metric == Metric::first_call) round.isolation = Isolation::cold;
   return round;
@@ -110,7 +124,9 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   Strings sound;
   std::vector<const ComparedCase*> open;
   for (const auto& compared : cases) {
-    if (compared.cause == Cause::fault || compared.cause == Cause::figure_missing || compared.cause == Cause::not_finite) continue;
+    if (compared.cause == Cause::fault || compared.cause == Cause::figure_missing ||
+        compared.cause == Cause::not_finite)
+      continue;
     sound.push_back(compared.name());
     if (!is_settled(compared, goal, progress)) open.push_back(&compared);
   }
@@ -118,14 +134,18 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   round.cases.clear();
   bool needs_parent = progress.rounds > 0 && progress.rounds % kRoundsOfAParent == 0;
   for (const ComparedCase* compared : open) {
-    const auto growth = compared->cause != Cause::growing ? std::nullopt
-        : time_growth(longest_samples(compared->base), longest_samples(compared->candidate), rule.tolerance);
+    const auto growth = compared->cause != Cause::growing
+                            ? std::nullopt
+                            : time_growth(longest_samples(compared->base),
+                                          longest_samples(compared->candidate), rule.tolerance);
     if (!ask_for_calls(round, compared->candidate, growth, rule.tolerance)) continue;
     round.cases.push_back(compared->name());
-    needs_parent = needs_parent || growth || looks_changed(*compared, rule.tolerance);
+    needs_parent = needs_parent || growth || looks_changed(*compared, rule);
   }
-  const std::size_t tested = rule.cases_tested > 0 ? rule.cases_tested : std::max<std::size_t>(1, sound.size());
-  const std::size_t rounds_needed = std::max(rounds_for_rank_test(tested), rounds_for_small_changes(tested));
+  const std::size_t tested =
+      rule.cases_tested > 0 ? rule.cases_tested : std::max<std::size_t>(1, sound.size());
+  const std::size_t rounds_needed =
+      std::max(rounds_for_rank_test(tested), rounds_for_small_changes(tested));
   if (round.cases.empty() || progress.rounds >= kMostRounds ||
       !is_within_budget(goal.effort, progress, rounds_needed))
     return std::nullopt;
@@ -159,18 +179,22 @@ std::optional<Round> next_round(const std::vector<RunCase>& cases, const RunGoal
     compiles = compiles || judged.measurement.notes.compiles;
   }
   if (round.cases.empty() || progress.rounds >= std::max(kMostRunRounds, goal.fewest_processes) ||
-      !is_within_budget(goal.effort, progress, std::max(goal.fewest_processes, is_suspect ? kRoundsToConfirm : 0)))
+      !is_within_budget(goal.effort, progress,
+                        std::max(goal.fewest_processes, is_suspect ? kRoundsToConfirm : 0)))
     return std::nullopt;
   // Independent processes let the saved result be compared later. Compiling in each is too dear for
   // that alone, and is done only for a limit that is in doubt or a count that was asked for.
-  const bool may_share = compiles && !is_suspect && progress.rounds < kFewestProcesses && goal.fewest_processes <= kFewestProcesses;
+  const bool may_share = compiles && !is_suspect && progress.rounds < kFewestProcesses &&
+                         goal.fewest_processes <= kFewestProcesses;
   if (progress.rounds > 0 && !may_share) round.isolation = Isolation::independent;
   if (contains(goal.deciding, Metric::first_call)) {
     round.isolation = Isolation::cold;
     round.cases = sound;
   }
   round.detailed = progress.rounds == 0 ? round.cases : goal.always_detailed;
-  round.rounds_expected = static_cast<int>(progress.rounds < goal.fewest_processes ? goal.fewest_processes - progress.rounds : kFewestProcesses);
+  round.rounds_expected = static_cast<int>(progress.rounds < goal.fewest_processes
+                                               ? goal.fewest_processes - progress.rounds
+                                               : kFewestProcesses);
   return round;
 }
 

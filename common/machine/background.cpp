@@ -12,8 +12,9 @@ namespace {
 fs::path folder_of_process(pid_t process) { return "/proc/" + std::to_string(process); }
 
 bool waits_for_the_outside(const fs::path& thread) {
-  // The CUDA driver's threads poll for as long as the process lives.
-  if (starts_with(try_read_file(thread / "comm").value_or(""), "cuda")) return false;
+  // The threads of the CUDA driver and of jemalloc wait for as long as the process lives.
+  const std::string name = try_read_file(thread / "comm").value_or("");
+  if (starts_with(name, "cuda") || starts_with(name, "jemalloc")) return false;
   const auto call = try_read_file(thread / "syscall");
   if (!call) return fs::exists(thread);  // it cannot be told, so take the safe side
   // "running", "-1 ..." outside a system call, or the call's number and its six arguments.
@@ -27,7 +28,8 @@ bool waits_for_the_outside(const fs::path& thread) {
 /// Helpers that Python and torch.compile keep, which do nothing during a call.
 bool is_idle_helper(pid_t process) {
   const std::string command = try_read_file(folder_of_process(process) / "cmdline").value_or("");
-  return command.empty() || includes(command, "compile_worker") || includes(command, "resource_tracker");
+  return command.empty() || includes(command, "compile_worker") ||
+         includes(command, "resource_tracker");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "machine/host.hpp"
 #include "matrix/install/python_environment.hpp"
 #include "measure/fork_server.hpp"
+#include "support/progress.hpp"
 #include "workloads/kinds.hpp"
 #include "workloads/stack_build.hpp"
 
@@ -41,6 +42,11 @@ class PythonSampler final : public StackSampler {
   }
 
   std::unique_ptr<Worker> start(Isolation isolation) override {
+    if (const auto obstacle = try_read_file(notes_.path() / "cannot_fork");
+        obstacle && !std::exchange(has_said_why_, true)) {
+      progress(stack().spec.text +
+               ": each process imports everything anew, because the file's imports " + *obstacle);
+    }
     if (isolation == Isolation::cold) return start_server("bare")->fork();
     if (isolation == Isolation::independent || !server_ || server_->has_failed())
       server_ = start_server("preload");
@@ -70,6 +76,7 @@ class PythonSampler final : public StackSampler {
   /// What one parent has learnt for the next.
   TemporaryFolder notes_;
   std::shared_ptr<ForkServer> server_;
+  bool has_said_why_ = false;
 };
 
 std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject& subject) {

@@ -64,7 +64,7 @@ TEST_F(PythonKinds, ImportsAreDoneOnceUnlessTheyStartAThread) {
   write("neighbour.py",
         "import concurrent.futures\npool = concurrent.futures.ThreadPoolExecutor(1)\n"
         "pool.submit(int).result()\ncall = lambda: pool.submit(int)\n");
-  expect(0, compare);
+  EXPECT_THAT(expect(0, compare), HasSubstr("because the file's imports start a thread"));
   EXPECT_EQ(outcome("model/a"), "same: ");
   EXPECT_FALSE(fs::exists(path("__pycache__")));
 }

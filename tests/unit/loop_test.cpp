@@ -174,7 +174,7 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
 }
 
 TEST_F(OnAFakeMachine, AVastSlowdownIsDecidedOnABusyMachine) {
-  options.measure.effort.budget_seconds = 12;
+  options.measure.effort.budget_seconds = 10;
   const FakeCase wild{[](const FakeCall& call) {
     return std::array{15, 50, 27}.at(call.process % 3);
   }};
@@ -182,6 +182,12 @@ TEST_F(OnAFakeMachine, AVastSlowdownIsDecidedOnABusyMachine) {
   EXPECT_EQ(compared.base.samples.size(), 3U);
   EXPECT_EQ(compared.verdict, Verdict::slower);
   EXPECT_DOUBLE_EQ(compared.ratio.value().low, 5);
+}
+
+TEST_F(OnAFakeMachine, AFarSlowerSideIsNotCalledAsOftenAsItsPartner) {
+  const ComparedCase compared = compare(steady(10), steady(3000));
+  EXPECT_EQ(compared.verdict, Verdict::slower);
+  EXPECT_EQ(compared.candidate.calls(), 2);
 }
 
 TEST_F(OnAFakeMachine, TooFewProcessesAreSaidToBeSo) {

@@ -38,7 +38,9 @@ def bench_leak(device):
 
 
 def bench_nan(device):
-    return lambda: torch.randn(1000).index_fill(0, torch.tensor([1]), float("nan" if CHANGED else 0))
+    return lambda: torch.randn(1000).index_fill(
+        0, torch.tensor([1]), float("nan" if CHANGED else 0)
+    )
 
 
 def bench_coroutine(device):

@@ -6,7 +6,9 @@ usage: worker.py FILE NAME DRIVER RECORDER BYTECODE_FOLDER NOTES_FOLDER preload|
 import sys
 
 
-def main(path: str, name: str, driver: str, recorder: str, bytecode: str, notes: str, mode: str) -> None:
+def main(
+    path: str, name: str, driver: str, recorder: str, bytecode: str, notes: str, mode: str
+) -> None:
     own_command = [sys.executable, "-u", *sys.argv]
     sys.dont_write_bytecode = True
     from perfrepro_worker.bytecode import keep_bytecode

@@ -86,7 +86,9 @@ void CaseTimer::finish_alone() {
 }
 
 bool CaseTimer::wants(const protocol::Turn& turn) const {
-  return needs_more_ || (turn.partner_needs_more && calls_.size() < 2 * kMostCalls);
+  // A far slower side would otherwise make as many calls as its partner has turns.
+  const bool has_time = elapsed_ms_ < 2 * std::max(pace_.patience_ms, pace_.sampling_ms);
+  return needs_more_ || (turn.partner_needs_more && has_time && calls_.size() < 2 * kMostCalls);
 }
 
 void CaseTimer::keep(Call call) {

@@ -12,7 +12,7 @@ struct Pace {
   /// A stall shows only in enough calls, so sampling goes on to this many, for as long as that many
   /// typical calls fit into `patience_ms`.
   double wanted_calls = 100;
-  double patience_ms = 1500;
+  double patience_ms = 1000;
   /// Two calls tell whether one of them was a one-off.
   int fewest_calls = 2;
   /// Short, so that two processes that take turns meet the machine in the same state.

@@ -90,7 +90,9 @@ class Adapter:
         with self.preloader.watch_imports():
             exec(compile(source, self.path, "exec"), vars(module))
         self.drew_on_import = (
-            self.random_state() != self.seeded_state or self.preloader.drew or b"Generator" in source
+            self.random_state() != self.seeded_state
+            or self.preloader.drew
+            or b"Generator" in source
         )
         self.hold_to_stack()
         self.on_import = (self.settings.values(), torch.is_grad_enabled())
@@ -172,7 +174,11 @@ class Adapter:
         if isinstance(error, SettingError):
             return {"failed": str(error)}
         ours = os.path.dirname(__file__)
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if os.path.dirname(f.filename) != ours]
+        frames = [
+            f
+            for f in traceback.extract_tb(error.__traceback__)
+            if os.path.dirname(f.filename) != ours
+        ]
         ending = traceback.format_exception_only(type(error), error)
         gist = "".join([type(error).__name__, ": ", *str(error).strip().splitlines()[:1]])
         if isinstance(error, ModuleNotFoundError):

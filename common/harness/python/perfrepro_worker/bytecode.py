@@ -26,7 +26,9 @@ def keep_bytecode(folder: str) -> None:
                 return read(self, place_of(path))
         return read(self, path)
 
-    def set_data(self: importlib.machinery.SourceFileLoader, path: str, data: bytes, **_: int) -> None:
+    def set_data(
+        self: importlib.machinery.SourceFileLoader, path: str, data: bytes, **_: int
+    ) -> None:
         write(self, place_of(path), data)
 
     loader.get_data, loader.set_data = get_data, set_data  # type: ignore[method-assign,assignment]

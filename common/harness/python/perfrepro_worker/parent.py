@@ -1,7 +1,7 @@
 """Forks a worker each time that the perfrepro command asks for one.
 
-A request is an empty line on standard input, which is a socket, with the four descriptors that the worker
-is to take. The answer is the worker's process id, as a line on descriptor 3.
+A request is an empty line on standard input, which is a socket, with the four descriptors that
+the worker is to take. The answer is the worker's process id, as a line on descriptor 3.
 """
 
 import array

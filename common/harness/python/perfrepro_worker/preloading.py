@@ -12,6 +12,10 @@ import random
 import sys
 from typing import Iterator, List, Set
 
+# pyarrow, and so pandas, starts this one. jemalloc does without it in a fork.
+FORK_SAFE_THREADS = {"jemalloc_bg_thd"}
+STATELESS_FILES = {"/dev/null", "/dev/random", "/dev/urandom"}
+
 
 def leading_imports(path: str) -> List[ast.stmt]:
     with open(path, "rb") as file:
@@ -36,6 +40,23 @@ def has_children() -> bool:
     except ChildProcessError:
         return False
     return True
+
+
+def obstacle_to_forking(earlier_files: Set[str]) -> str:
+    """CUDA and OpenMP leave threads behind, and so does much else that a fork would break."""
+    # OpenBLAS ends its own threads when the process forks.
+    pid = os.fork()
+    if pid == 0:
+        os._exit(0)
+    os.waitpid(pid, 0)
+    for thread in set(os.listdir("/proc/self/task")) - {str(os.getpid())}:
+        with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/comm") as file:
+            name = file.read().strip()
+            if name not in FORK_SAFE_THREADS:
+                return f"start a thread ({name})"
+    for path in open_files() - earlier_files - STATELESS_FILES:
+        return f"keep a file open ({os.path.basename(path)})"
+    return "start a process" if has_children() else ""
 
 
 class Preloader:
@@ -64,10 +85,11 @@ class Preloader:
                 self.has_loaded = True
                 self.run_leading_imports()
             self.import_late_modules()
-        if len(sys.modules) == modules or (open_files() <= files and self.is_alone()):
-            return True
-        open(self.refusal, "w").close()
-        return False
+        obstacle = obstacle_to_forking(files) if len(sys.modules) > modules else ""
+        if obstacle:
+            with open(self.refusal, "w") as file:
+                file.write(obstacle)
+        return not obstacle
 
     def find_neighbours(self) -> None:
         if os.path.dirname(self.path) not in sys.path[:1]:
@@ -99,16 +121,6 @@ class Preloader:
                 with contextlib.suppress(Exception):
                     importlib.import_module(name)
 
-    @staticmethod
-    def is_alone() -> bool:
-        """CUDA and OpenMP leave threads behind, and so does much else that a fork would break."""
-        # OpenBLAS ends its own threads when the process forks.
-        pid = os.fork()
-        if pid == 0:
-            os._exit(0)
-        os.waitpid(pid, 0)
-        return len(os.listdir("/proc/self/task")) == 1 and not has_children()
-
     @contextlib.contextmanager
     def watch_imports(self) -> Iterator[None]:
         """In a fork: notes what is imported meanwhile, unless it might have read a new variable."""
@@ -124,5 +136,9 @@ class Preloader:
 
 def is_installed(name: str) -> bool:
     """The user's own modules may rely on what the file did before it imported them."""
-    path = str(vars(sys.modules[name]).get("__file__")) if hasattr(sys.modules[name], "__dict__") else ""
+    path = (
+        str(vars(sys.modules[name]).get("__file__"))
+        if hasattr(sys.modules[name], "__dict__")
+        else ""
+    )
     return "-packages/" in path or path.startswith(os.path.dirname(os.__file__))

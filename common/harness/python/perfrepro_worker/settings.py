@@ -51,7 +51,7 @@ class Precisions:
 
 class Settings:
     def __init__(self, table: Dict[str, Tuple[str, str, str]]) -> None:
-        """The table has each key's attribute, the release that brought it, and its earlier value."""
+        """The table has each key's attribute, its first release, and what held before that."""
         self.table = table
         self.inputs = {"dtype": "float32", "channels_last": "off"}
         self.default_attention = self.attention()
@@ -64,7 +64,11 @@ class Settings:
     def switch(self, key: str) -> Optional[bool]:
         """None if this release lacks it."""
         for op in TF32_OPS.get(key, [])[:1]:
-            precision = backend_at(op + ".fp32_precision") if hasattr(torch.backends, "fp32_precision") else None
+            precision = (
+                backend_at(op + ".fp32_precision")
+                if hasattr(torch.backends, "fp32_precision")
+                else None
+            )
             if precision is not None:
                 return bool(precision == "tf32")
         value = backend_at(self.table[key][0])
