@@ -16,7 +16,7 @@ is_installed() {
   case "$1" in
     # These may just as well come from pip, conda or a module system.
     g++) command -v "${CXX:-g++}" >/dev/null ;;
-    cmake | git | shellcheck | clang-format | clang-tidy) command -v "$1" >/dev/null ;;
+    ccache | cmake | git | shellcheck | clang-format | clang-tidy) command -v "$1" >/dev/null ;;
     chromium) command -v chromium google-chrome >/dev/null ;;
     ninja-build) command -v ninja >/dev/null ;;
     python3-pip) python3 -c 'import pip' 2>/dev/null || command -v uv >/dev/null ;;

@@ -40,6 +40,31 @@ command -v actionlint >/dev/null ||
   micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$tools/conda" -c conda-forge actionlint
 actionlint
 
+echo "== each folder uses only those before it"
+layers=(support machine model judge measure ops matrix workloads studies report cli)
+# usage: forbid FOLDER LAYER...
+forbid() {
+  local IFS='|'
+  if grep --recursive --extended-regexp --include='*.?pp' "^#include \"(${*:2})/" "$1"; then
+    echo "$1 must not use these" >&2
+    exit 1
+  fi
+}
+for index in "${!layers[@]}"; do
+  folder=common/${layers[index]}
+  [[ -d $folder ]] || folder=${layers[index]}
+  forbid "$folder" "${layers[@]:index+1}" harness/driver harness/sampling
+done
+forbid common/harness "${layers[@]:3:2}" "${layers[@]:6}"
+
+# A unity build hides a missing include, since another file of the target has usually made up for it.
+compile_each_file_alone() {
+  echo "== each source file by itself"
+  tracked 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' |
+    xargs -0 -I {} ${CMAKE_CXX_COMPILER_LAUNCHER:+"$CMAKE_CXX_COMPILER_LAUNCHER"} "${CXX:-c++}" -std=c++17 -fsyntax-only \
+      -I. -Icommon -Icommon/harness/include '-DPERFREPRO_VERSION=""' -c {}
+}
+
 # usage: tidy BUILD_FOLDER FILE [OPTION...]
 tidy() {
   clang-tidy --quiet --config-file=.clang-tidy --extra-arg-before=-std=gnu++17 --extra-arg=-Wno-error \
@@ -82,4 +107,5 @@ lint_code_built_for_a_stack() {
 
 lint_code_built_once &
 lint_code_built_for_a_stack
+compile_each_file_alone
 wait $!

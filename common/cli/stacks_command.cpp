@@ -148,7 +148,10 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
     remove_package(package);
     progress("removed " + id);
   }
-  if (contains(names, "all")) fs::remove_all(python_layers_folder(std::nullopt));
+  if (contains(names, "all")) {
+    fs::remove_all(python_layers_folder(std::nullopt));
+    fs::remove_all(bytecode_folder());
+  }
   remove_leftovers();
   print(fmt::format("removed {}\n", counted(doomed.size(), "package")));
   return 0;

@@ -31,7 +31,7 @@ std::vector<Metric> changes_in_other_figures(const Measurement& base, const Meas
 bool judge_outputs(ComparedCase& compared) {
   const auto& base = compared.base;
   const auto& candidate = compared.candidate;
-  if (base.summand) return false;
+  if (base.extent() == Extent::piece) return false;
   if (const auto change = change_in_outputs(base, candidate)) compared.output_change = *change;
   return output_gone_bad(base, candidate) || output_gone_bad(candidate, base);
 }

@@ -59,7 +59,7 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
   double timed_seconds = 0;
   double spread = 0;
   for (const ComparedCase* compared : open) {
-    if (!compared->ratio || compared->base.is_sum) continue;
+    if (!compared->ratio || compared->base.extent() == Extent::whole) continue;
     for (const auto* side : {&compared->base, &compared->candidate}) {
       const Sample& last = side->samples.back();
       timed_seconds +=

@@ -122,6 +122,15 @@ struct CaseNotes {
   std::optional<KnownCure> cure = {};
 };
 
+/// How much of its workload a case stands for, from the least to the most.
+enum class Extent {
+  /// One of many small pieces, with made-up inputs. Only its speed is of interest.
+  piece,
+  own_case,
+  /// The whole workload, worked out from its pieces.
+  whole
+};
+
 /// Everything measured of one case on one stack. It holds no judgement of speed.
 struct Measurement {
   std::string name;
@@ -154,6 +163,9 @@ struct Measurement {
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] Strings disturbances() const;
 
+  [[nodiscard]] Extent extent() const {
+    return is_sum ? Extent::whole : summand ? Extent::piece : Extent::own_case;
+  }
   [[nodiscard]] bool launch_bound() const;
 };
 

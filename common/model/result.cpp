@@ -32,7 +32,7 @@ std::string case_argument(const StringMap& workload_files, const std::string& ca
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
     const double ratio = compared.ratio->estimate;
-    return std::pair(compared.base.is_sum, verdict == Verdict::slower ? ratio : 1 / ratio);
+    return std::pair(compared.base.extent(), verdict == Verdict::slower ? ratio : 1 / ratio);
   };
   const ComparedCase* most = nullptr;
   for (const auto& compared : comparison.cases) {

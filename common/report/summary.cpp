@@ -70,9 +70,10 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
       format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
       comparison.candidate.stack, format_ratio(largest->ratio->low),
       format_ratio(largest->ratio->high),
-      found.size() > 1 ? fmt::format(", {} of {}", largest->base.is_sum ? "one" : "the most",
-                                     counted(found.size(), "such case"))
-                       : ""));
+      found.size() > 1
+          ? fmt::format(", {} of {}", largest->base.extent() == Extent::whole ? "one" : "the most",
+                        counted(found.size(), "such case"))
+          : ""));
 }
 
 }  // namespace

@@ -161,7 +161,8 @@ std::string describe(const Comparison& comparison) {
          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
          calls_cell(compared.candidate), name_of(compared.verdict)});
     // A replay has hundreds of rows, and the table has their intervals.
-    if (!compared.base.summand || !ratio) remarks.add(compared.name(), reason_of(compared));
+    if (compared.base.extent() != Extent::piece || !ratio)
+      remarks.add(compared.name(), reason_of(compared));
     remarks.add(compared.name(), warnings_about(compared));
   }
   const auto& base = comparison.base;

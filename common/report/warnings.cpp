@@ -17,7 +17,7 @@ void add_uneven_calls(const Measurement& measurement, const std::string& side, S
   constexpr double kWorthSaying = 1.25;
   const auto typical = measurement.figure(Metric::wall);
   const auto mean = measurement.figure(Metric::wall, Statistic::over_calls);
-  if (!typical || measurement.summand) return;
+  if (!typical || measurement.extent() == Extent::piece) return;
   if (const auto longest = measurement.median_of(&Sample::longest_ms);
       longest && *mean > kWorthSaying * *typical) {
     warnings.push_back(fmt::format(
@@ -39,7 +39,7 @@ void add_uneven_calls(const Measurement& measurement, const std::string& side, S
 
 /// No reference tells, but a result that is all NaN is seldom meant, and often fast.
 void add_bad_values(const Measurement& measurement, Strings& warnings) {
-  if (measurement.outputs.empty() || measurement.summand) return;
+  if (measurement.outputs.empty() || measurement.extent() == Extent::piece) return;
   for (const auto& tensor : measurement.outputs.front().tensors) {
     const auto& values = tensor.values;
     if (!values.empty() &&

@@ -1,4 +1,7 @@
+#include <mutex>
+
 #include "machine/host.hpp"
+#include "matrix/install/package_cache.hpp"
 #include "matrix/install/python_environment.hpp"
 #include "measure/fork_server.hpp"
 #include "support/progress.hpp"
@@ -37,8 +40,7 @@ class PythonSampler final : public StackSampler {
  public:
   PythonSampler(const Installation& installation, const Stack& stack, Command command)
       : StackSampler(stack), installation_(installation), command_(std::move(command)) {
-    command_.arguments.insert(command_.arguments.end(),
-                              {cache_folder() / "bytecode", notes_.path()});
+    command_.arguments.insert(command_.arguments.end(), {bytecode_folder(), notes_.path()});
   }
 
   std::unique_ptr<Worker> start(Isolation isolation) override {
@@ -55,6 +57,13 @@ class PythonSampler final : public StackSampler {
 
   void prepare_tracing() override {
     StackSampler::prepare_tracing();
+    // Two sides may share a LibTorch. One then waits here, and not as if for another command.
+    static std::mutex guard;
+    static std::map<fs::path, std::mutex> builds;
+    std::unique_lock all(guard);
+    std::mutex& own = builds[stack().libtorch.root];
+    all.unlock();
+    const std::lock_guard building(own);
     build_recorder(installation_, stack().libtorch);
   }
 

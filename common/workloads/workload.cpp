@@ -159,14 +159,6 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
   return workloads;
 }
 
-StringMap files_of(const Workloads& workloads) {
-  StringMap files;
-  for (const auto& workload : workloads) {
-    if (!workload.path.empty()) files[workload.name()] = workload.path;
-  }
-  return files;
-}
-
 std::string no_bench_function(const fs::path& file) {
   return file.string() +
          " has no bench_ function. Add one that sets up and returns the callable to time:\n"

@@ -30,9 +30,6 @@ using Workloads = std::vector<Workload>;
 Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
                            const Strings& arguments, const Strings& labels);
 
-/// The path of each workload that was given by one, by its name.
-StringMap files_of(const Workloads& workloads);
-
 /// What to tell the user of such a Python file.
 std::string no_bench_function(const fs::path& file);
 

@@ -76,6 +76,8 @@ fs::path python_layers_folder(const std::optional<Package>& release) {
          "python";
 }
 
+fs::path bytecode_folder() { return cache_folder() / "bytecode"; }
+
 fs::path package_prefix(const Package& package) {
   return stacks_folder() / package.id() / "prefix";
 }

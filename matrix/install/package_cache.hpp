@@ -25,6 +25,9 @@ Completed install_with_conda(const Package& package, const fs::path& prefix, con
 /// Holds what Python workloads added to an installed stack, or with none to the user's own stacks.
 fs::path python_layers_folder(const std::optional<Package>& release);
 
+/// Holds the compiled Python modules of every stack.
+fs::path bytecode_folder();
+
 /// Bytes on disk. Conda environments share files, so their sizes add up to more than they use.
 std::uintmax_t package_size(const Package& package);
 

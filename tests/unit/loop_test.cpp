@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "measure/pool.hpp"
 #include "report/reasons.hpp"
 #include "report/warnings.hpp"
 #include "studies/baseline.hpp"

@@ -43,10 +43,10 @@ class Explainer {
   }
 
  private:
-  /// A sum stands for the whole workload, and so comes before any of its parts.
+  /// A case that stands for the whole workload comes before any other.
   [[nodiscard]] const Measurement& longest_case() const {
     const auto size = [&](const Measurement& measurement) {
-      return std::pair(measurement.is_sum,
+      return std::pair(measurement.extent(),
                        measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     const auto& all = alone_.measurements();
