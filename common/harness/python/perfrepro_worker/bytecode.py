@@ -7,6 +7,7 @@ Python keeps none in a read-only environment, or with PYTHONDONTWRITEBYTECODE.
 import contextlib
 import hashlib
 import importlib.machinery
+import importlib.util
 import os
 import sys
 
@@ -17,19 +18,22 @@ def keep_bytecode(folder: str) -> None:
     read, write = loader.get_data, loader.set_data
 
     def place_of(path: str) -> str:
-        return os.path.join(folder, hashlib.sha256(os.fsencode(path)).hexdigest()[:32] + ".pyc")
+        # Two container images can have a source of one path, size and date, but not of one ctime.
+        changed = os.stat(importlib.util.source_from_cache(path)).st_ctime_ns
+        key = hashlib.sha256(os.fsencode(f"{path} {changed}")).hexdigest()[:32]
+        return os.path.join(folder, key + ".pyc")
 
-    # Python holds what it reads to the source's time and size, wherever the bytes came from.
     def get_data(self: importlib.machinery.SourceFileLoader, path: str) -> bytes:
         if str(path).endswith(".pyc"):
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, ValueError):
                 return read(self, place_of(path))
         return read(self, path)
 
     def set_data(
         self: importlib.machinery.SourceFileLoader, path: str, data: bytes, **_: int
     ) -> None:
-        write(self, place_of(path), data)
+        with contextlib.suppress(OSError, ValueError):
+            write(self, place_of(path), data)
 
     loader.get_data, loader.set_data = get_data, set_data  # type: ignore[method-assign,assignment]
     sys.dont_write_bytecode = False
