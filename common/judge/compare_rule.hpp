@@ -40,7 +40,8 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
 /// Pairs the cases of two subjects by name, and judges each pair. If `rule.cases_tested` is 0, it
 /// is the number of pairs that have no fault.
 std::vector<ComparedCase> compare_cases(const std::vector<Measurement>& base,
-                                        const std::vector<Measurement>& candidate, CompareRule rule);
+                                        const std::vector<Measurement>& candidate,
+                                        CompareRule rule);
 
 /// The fault that a case's verdict comes from, and whose it is.
 struct SidesFault {

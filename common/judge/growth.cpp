@@ -34,7 +34,8 @@ std::optional<double> time_growth(const Measurement& measurement) {
   return clear_growth(growths, kFewestProcesses, kSmallest);
 }
 
-std::optional<double> time_growth(const Measurement& base, const Measurement& candidate, double tolerance) {
+std::optional<double> time_growth(const Measurement& base, const Measurement& candidate,
+                                  double tolerance) {
   Numbers growths;
   for (const auto& over : candidate.samples) {
     for (const auto& under : base.samples) {
@@ -45,17 +46,22 @@ std::optional<double> time_growth(const Measurement& base, const Measurement& ca
   return clear_growth(growths, kFewestForSame, tolerance / 5);
 }
 
-std::optional<int> calls_to_show_growth(const Measurement& measurement, double growth, double margin) {
+std::optional<int> calls_to_show_growth(const Measurement& measurement, double growth,
+                                        double margin) {
   constexpr double kLongestProcessMs = 10000;
   constexpr double kMostAskedCalls = 1e6;
-  // The two thirds lie two thirds of the calls apart, and the mean lies half of them from the start.
+  // The two thirds lie two thirds of the calls apart, and the mean lies half of them from the
+  // start.
   const double mean_excess = 0.75 * (growth - 1);
   const Measurement longest = longest_samples(measurement);
   const double calls = longest.calls();
-  const double affordable = std::min(kMostAskedCalls,
-      kLongestProcessMs / std::max(longest.figure(Metric::wall, Statistic::over_calls).value_or(0), resolution_of(Metric::wall)));
+  const double affordable = std::min(
+      kMostAskedCalls,
+      kLongestProcessMs / std::max(longest.figure(Metric::wall, Statistic::over_calls).value_or(0),
+                                   resolution_of(Metric::wall)));
   if (affordable < 2 * calls) return std::nullopt;
-  return static_cast<int>(std::min(affordable, calls * std::clamp(3 * margin / mean_excess, 4.0, 16.0)));
+  return static_cast<int>(
+      std::min(affordable, calls * std::clamp(3 * margin / mean_excess, 4.0, 16.0)));
 }
 
 }  // namespace perfrepro

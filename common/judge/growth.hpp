@@ -15,10 +15,12 @@ Measurement longest_samples(Measurement measurement);
 std::optional<double> time_growth(const Measurement& measurement);
 
 /// The same for the candidate, beyond what the base shows in the same rounds.
-std::optional<double> time_growth(const Measurement& base, const Measurement& candidate, double tolerance);
+std::optional<double> time_growth(const Measurement& base, const Measurement& candidate,
+                                  double tolerance);
 
 /// The calls over which this growth would take the mean well past `margin`, which is a fraction.
 /// Nothing if its processes are already as long as they may be.
-std::optional<int> calls_to_show_growth(const Measurement& measurement, double growth, double margin);
+std::optional<int> calls_to_show_growth(const Measurement& measurement, double growth,
+                                        double margin);
 
 }  // namespace perfrepro

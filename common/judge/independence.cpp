@@ -31,7 +31,8 @@ ProcessValues values_of(const Measurement& measurement, Metric metric, Statistic
   return std::move(grouping).finish();
 }
 
-ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric, Statistic statistic) {
+ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric,
+                        Statistic statistic) {
   Grouping grouping;
   for (const auto& top : over.samples) {
     for (const auto& bottom : under.samples) {

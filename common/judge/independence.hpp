@@ -16,6 +16,7 @@ struct ProcessValues {
 ProcessValues values_of(const Measurement& measurement, Metric metric, Statistic statistic);
 
 /// One case over another, round by round.
-ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric, Statistic statistic);
+ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric,
+                        Statistic statistic);
 
 }  // namespace perfrepro

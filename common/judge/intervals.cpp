@@ -58,7 +58,8 @@ Moments log_moments(const Numbers& values) {
 }
 
 /// How far, in logarithms, a single value may lie from the truth.
-double half_width_of_one(double squares, double degrees_of_freedom, double tail, double least_spread) {
+double half_width_of_one(double squares, double degrees_of_freedom, double tail,
+                         double least_spread) {
   const double upper = 1 - tail;
   const double assumed = quantile(boost::math::normal(), upper) * least_spread;
   if (degrees_of_freedom < 1) return INFINITY;
@@ -81,9 +82,10 @@ bool can_lie_apart(std::size_t first, std::size_t second, std::size_t cases_test
   return chance <= kApartLevel / static_cast<double>(cases_tested);
 }
 
-/// The median of the ratios, within both `centre` +- `half_width` in logarithms and the ratios that lie
-/// `cutoff` from either end.
-Interval overlap(Numbers ratios, std::optional<std::size_t> cutoff, double centre, double half_width) {
+/// The median of the ratios, within both `centre` +- `half_width` in logarithms and the ratios that
+/// lie `cutoff` from either end.
+Interval overlap(Numbers ratios, std::optional<std::size_t> cutoff, double centre,
+                 double half_width) {
   const auto ranked = [&](std::size_t rank) {
     std::nth_element(ratios.begin(), ratios.begin() + static_cast<std::ptrdiff_t>(rank),
                      ratios.end());
@@ -91,7 +93,8 @@ Interval overlap(Numbers ratios, std::optional<std::size_t> cutoff, double centr
   };
   const double estimate = std::sqrt(ranked((ratios.size() - 1) / 2) * ranked(ratios.size() / 2));
   double low = std::max(std::exp(centre - half_width), ranked(0) / kBeyondSeenRatios);
-  double high = std::min(std::exp(centre + half_width), ranked(ratios.size() - 1) * kBeyondSeenRatios);
+  double high =
+      std::min(std::exp(centre + half_width), ranked(ratios.size() - 1) * kBeyondSeenRatios);
   if (cutoff) {
     low = std::max(low, ranked(*cutoff));
     high = std::min(high, ranked(ratios.size() - 1 - *cutoff));
@@ -125,8 +128,9 @@ Interval two_sample_interval(const Numbers& base, const Numbers& candidate, doub
   }
   const Moments under = log_moments(base);
   const Moments over = log_moments(candidate);
-  const double half_width = half_width_of_one(under.squares + over.squares, under.count + over.count - 2, tail, least_spread) *
-      std::sqrt(1 / under.count + 1 / over.count);
+  const double half_width = half_width_of_one(under.squares + over.squares,
+                                              under.count + over.count - 2, tail, least_spread) *
+                            std::sqrt(1 / under.count + 1 / over.count);
   return overlap(std::move(ratios), cutoff, over.mean - under.mean, half_width);
 }
 
@@ -137,7 +141,8 @@ Interval one_sample_interval(const Numbers& ratios, double tail, double least_sp
       midpoints.push_back(std::sqrt(ratios[first] * ratios[second]));
   }
   const Moments moments = log_moments(ratios);
-  const double half_width = half_width_of_one(moments.squares, moments.count - 1, tail, least_spread);
+  const double half_width =
+      half_width_of_one(moments.squares, moments.count - 1, tail, least_spread);
   return overlap(std::move(midpoints), signed_rank_cutoff(ratios.size(), tail), moments.mean,
                  half_width / std::sqrt(moments.count));
 }
@@ -176,8 +181,7 @@ std::size_t rounds_for_small_changes(std::size_t cases_tested) {
 
 std::size_t rounds_for_rank_test(std::size_t cases_tested) {
   std::size_t rounds = kFewestProcesses;
-  while (!rank_sum_cutoff(rounds, rounds, tail_of(kRankLevel, cases_tested)))
-    ++rounds;
+  while (!rank_sum_cutoff(rounds, rounds, tail_of(kRankLevel, cases_tested))) ++rounds;
   return rounds;
 }
 
@@ -194,13 +198,15 @@ Interval paired_confidence_interval(const Numbers& ratios) {
 Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size_t cases_tested) {
   auto cutoff = rank_sum_cutoff(base.size(), candidate.size(), tail_of(kRankLevel, cases_tested));
   if (!cutoff && can_lie_apart(base.size(), candidate.size(), cases_tested)) cutoff = 0;
-  return two_sample_interval(base, candidate, tail_of(kStudentLevel, cases_tested), kAssumedSpread, cutoff);
+  return two_sample_interval(base, candidate, tail_of(kStudentLevel, cases_tested), kAssumedSpread,
+                             cutoff);
 }
 
 Interval paired_interval(const Numbers& ratios, std::size_t cases_tested) {
   // A ratio has the spread of two processes.
   const bool is_early = ratios.size() < rounds_for_small_changes(cases_tested);
-  return one_sample_interval(ratios, tail_of(kPairedLevel, cases_tested), is_early ? std::sqrt(2) * kAssumedSpread : 0);
+  return one_sample_interval(ratios, tail_of(kPairedLevel, cases_tested),
+                             is_early ? std::sqrt(2) * kAssumedSpread : 0);
 }
 
 double log_spread(const Numbers& ratios) {
@@ -227,7 +233,7 @@ Interval median_interval(const Numbers& values) {
 double confirmed_lower_bound(const Numbers& values, std::size_t cases_tested) {
   const Moments moments = log_moments(values);
   const double half_width = half_width_of_one(moments.squares, moments.count - 1,
-                                    tail_of(kStudentLevel, cases_tested), kAssumedSpread);
+                                              tail_of(kStudentLevel, cases_tested), kAssumedSpread);
   double bound = std::exp(moments.mean - half_width / std::sqrt(moments.count));
   bound = std::max(bound, *std::min_element(values.begin(), values.end()) / kBeyondSeenRatios);
   const double winnings = kWinningsToRegress * static_cast<double>(cases_tested);

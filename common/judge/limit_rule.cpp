@@ -1,9 +1,9 @@
 #include "judge/limit_rule.hpp"
 
-#include "judge/intervals.hpp"
-#include "model/stack_text.hpp"
 #include "judge/growth.hpp"
 #include "judge/independence.hpp"
+#include "judge/intervals.hpp"
+#include "model/stack_text.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
@@ -22,7 +22,8 @@ Verdict hold_to_limit(const Numbers& values, const Numbers& independent, const T
   if (known) result.known_reason = known->reason;
 
   if (values.size() < kFewestProcesses) return Verdict::inconclusive;
-  if (independent.size() >= kFewestProcesses && confirmed_lower_bound(independent, rule.limits_tested) > result.limit)
+  if (independent.size() >= kFewestProcesses &&
+      confirmed_lower_bound(independent, rule.limits_tested) > result.limit)
     return Verdict::regressed;
   if (known && result.measured.high <= known->fixed_below) return Verdict::fixed;
   if (result.measured.high <= result.limit) return known ? Verdict::known : Verdict::pass;
@@ -36,13 +37,17 @@ struct Finding {
 
 Finding hold_case_to(const Threshold& threshold, const Measurement& whole,
                      const std::vector<Measurement>& others, const LimitRule& rule) {
-  LimitResult result{threshold.metric, threshold.relative_to, threshold.limit, {}, Verdict::error, {}, {}, threshold.source};
+  LimitResult result{
+      threshold.metric, threshold.relative_to, threshold.limit, {}, Verdict::error, {}, {},
+      threshold.source};
   const Measurement measurement = longest_samples(whole);
   if (measurement.values(threshold.metric).empty()) return {result, Cause::figure_missing};
   ProcessValues values = values_of(measurement, threshold.metric, Statistic::greater);
   if (threshold.is_ratio()) {
     const Measurement* under = find_measurement(others, threshold.relative_to);
-    values = under == nullptr || under->fault ? ProcessValues{} : ratios_of(measurement, *under, threshold.metric, Statistic::greater);
+    values = under == nullptr || under->fault
+                 ? ProcessValues{}
+                 : ratios_of(measurement, *under, threshold.metric, Statistic::greater);
     result.verdict = Verdict::unchecked;
     if (values.all.empty()) return {result, Cause::reference_missing};
   }
@@ -53,7 +58,8 @@ Finding hold_case_to(const Threshold& threshold, const Measurement& whole,
     result.recorded_on = threshold.recorded->stack;
   }
   result.verdict = hold_to_limit(values.all, values.independent, threshold, rule, result);
-  if (result.verdict == Verdict::regressed || !is_time_of_calls(threshold.metric) || !time_growth(measurement))
+  if (result.verdict == Verdict::regressed || !is_time_of_calls(threshold.metric) ||
+      !time_growth(measurement))
     return {result};
   result.verdict = Verdict::inconclusive;
   return {result, Cause::growing};
@@ -64,7 +70,8 @@ Finding hold_case_to(const Threshold& threshold, const Measurement& whole,
 RunCase judge_case(const Measurement& measurement, const std::vector<Measurement>& others,
                    const LimitRule& rule) {
   if (measurement.fault) return {measurement, measurement.fault->verdict, {}, {}, Cause::fault};
-  if (measurement.samples.empty()) return {measurement, Verdict::inconclusive, {}, {}, Cause::not_reached};
+  if (measurement.samples.empty())
+    return {measurement, Verdict::inconclusive, {}, {}, Cause::not_reached};
 
   RunCase judged{measurement, Verdict::unchecked, {}, {}, Cause::no_threshold};
   for (const auto& threshold : rule.thresholds) {
@@ -72,7 +79,9 @@ RunCase judge_case(const Measurement& measurement, const std::vector<Measurement
     const auto [limit, cause] = hold_case_to(threshold, measurement, others, rule);
     const bool is_held = cause == Cause::interval || cause == Cause::growing;
     if (is_held) judged.limits.push_back(limit);
-    if (judged.cause != Cause::no_threshold && severity_of(limit.verdict) <= severity_of(judged.verdict)) continue;
+    if (judged.cause != Cause::no_threshold &&
+        severity_of(limit.verdict) <= severity_of(judged.verdict))
+      continue;
     judged.verdict = limit.verdict;
     judged.cause = cause;
     judged.unheld = is_held ? std::nullopt : std::optional(limit);

@@ -67,9 +67,11 @@ bool drew_alike(const Outputs& before, const Outputs& after) {
 
 bool returns_finite_values(const Measurement& measurement, std::size_t output, bool is_finite) {
   const auto& outputs = measurement.outputs;
-  return !outputs.empty() && std::all_of(outputs.begin(), outputs.end(), [&](const auto& of_process) {
-    return output < of_process.tensors.size() && of_process.tensors[output].is_finite == is_finite;
-  });
+  return !outputs.empty() &&
+         std::all_of(outputs.begin(), outputs.end(), [&](const auto& of_process) {
+           return output < of_process.tensors.size() &&
+                  of_process.tensors[output].is_finite == is_finite;
+         });
 }
 
 }  // namespace
@@ -87,7 +89,8 @@ std::optional<std::size_t> output_gone_bad(const Measurement& sound, const Measu
   // Uninitialised memory may hold anything, so one process a side is not enough.
   if (sound.outputs.size() < 2 || suspect.outputs.size() < 2) return std::nullopt;
   for (std::size_t output = 0; output < sound.outputs[0].tensors.size(); ++output) {
-    if (returns_finite_values(sound, output, true) && returns_finite_values(suspect, output, false)) return output;
+    if (returns_finite_values(sound, output, true) && returns_finite_values(suspect, output, false))
+      return output;
   }
   return std::nullopt;
 }

@@ -12,8 +12,10 @@ Strings control_groups(const fs::path& root, const std::string& controller) {
   Strings groups = {""};
   for (const auto& line : split(try_read_file(root / "proc/self/cgroup").value_or(""), '\n')) {
     const Strings fields = split(line, ':');
-    if (fields.size() < 3 || !(fields[1].empty() || contains(split(fields[1], ','), controller))) continue;
-    for (fs::path group = line.substr(line.find(":/") + 2); group.has_relative_path(); group = group.parent_path())
+    if (fields.size() < 3 || !(fields[1].empty() || contains(split(fields[1], ','), controller)))
+      continue;
+    for (fs::path group = line.substr(line.find(":/") + 2); group.has_relative_path();
+         group = group.parent_path())
       groups.push_back(group);
   }
   return groups;
@@ -42,10 +44,12 @@ std::optional<double> cpu_quota(const fs::path& root) {
     if (quota > 0 && period > 0) cores = std::min(quota / period, cores.value_or(quota / period));
   };
   for (const auto& group : control_groups(root, "cpu")) {
-    const Strings both = split(try_read_file(root / "sys/fs/cgroup" / group / "cpu.max").value_or(""), ' ');
+    const Strings both =
+        split(try_read_file(root / "sys/fs/cgroup" / group / "cpu.max").value_or(""), ' ');
     if (both.size() == 2) consider(std::atof(both[0].c_str()), std::atof(both[1].c_str()));
     const fs::path old = root / "sys/fs/cgroup/cpu" / group;
-    consider(number_field_of(old / "cpu.cfs_quota_us", ""), number_field_of(old / "cpu.cfs_period_us", ""));
+    consider(number_field_of(old / "cpu.cfs_quota_us", ""),
+             number_field_of(old / "cpu.cfs_period_us", ""));
   }
   return cores;
 }

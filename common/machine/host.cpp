@@ -33,7 +33,8 @@ double ticks_of_children() {
   constexpr std::size_t kUserTicks = 11;  // counted from the field after the program's name
   double ticks = 0;
   for (const pid_t child : descendants(getpid())) {
-    const std::string status = try_read_file("/proc/" + std::to_string(child) + "/stat").value_or(")");
+    const std::string status =
+        try_read_file("/proc/" + std::to_string(child) + "/stat").value_or(")");
     const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
     if (fields.size() > kUserTicks + 1)
       ticks += std::stod(fields[kUserTicks]) + std::stod(fields[kUserTicks + 1]);

@@ -28,7 +28,8 @@ std::optional<double> ResidentPeak::mebibytes() const {
 
 double private_memory_mebibytes() {
   const Strings pages = split(try_read_file("/proc/self/statm").value_or("0 0 0"), ' ');
-  return (std::stod(pages.at(1)) - std::stod(pages.at(2))) * static_cast<double>(getpagesize()) / kBytesPerMebibyte;
+  return (std::stod(pages.at(1)) - std::stod(pages.at(2))) * static_cast<double>(getpagesize()) /
+         kBytesPerMebibyte;
 }
 
 FootprintMeter::FootprintMeter(Device device) {
@@ -51,7 +52,8 @@ bool leaves_room_for_another(Device device) {
   constexpr double kTimesItsSize = 4;
   const double peak_bytes = number_field_of("/proc/self/status", "VmHWM") * 1024;
   const MemoryUse gpu = device.is_gpu() ? gpu_memory_bytes() : MemoryUse{};
-  return available_memory_bytes() > kTimesItsSize * peak_bytes && gpu.free >= kTimesItsSize * gpu.used;
+  return available_memory_bytes() > kTimesItsSize * peak_bytes &&
+         gpu.free >= kTimesItsSize * gpu.used;
 }
 
 }  // namespace perfrepro

@@ -7,10 +7,13 @@ namespace perfrepro {
 class ForkServer::ForkedWorker final : public WorkerProcess {
  public:
   explicit ForkedWorker(std::shared_ptr<ForkServer> server)
-      : WorkerProcess(server->process_.child()), request_(server->requests_++), server_(std::move(server)) {}
+      : WorkerProcess(server->process_.child()),
+        request_(server->requests_++),
+        server_(std::move(server)) {}
 
   protocol::Event next_event(double timeout_seconds) override {
-    if (!std::exchange(is_adopted_, true)) child().adopt(server_->pid_of(request_, timeout_seconds));
+    if (!std::exchange(is_adopted_, true))
+      child().adopt(server_->pid_of(request_, timeout_seconds));
     return WorkerProcess::next_event(timeout_seconds);
   }
   [[nodiscard]] int parent() const override { return server_->number_; }
@@ -24,7 +27,9 @@ class ForkServer::ForkedWorker final : public WorkerProcess {
 ForkServer::ForkServer(const Command& command, std::shared_ptr<TemporaryFolder> folder)
     : folder_(std::move(folder)), process_(command) {}
 
-std::unique_ptr<Worker> ForkServer::fork() { return std::make_unique<ForkedWorker>(shared_from_this()); }
+std::unique_ptr<Worker> ForkServer::fork() {
+  return std::make_unique<ForkedWorker>(shared_from_this());
+}
 
 pid_t ForkServer::pid_of(std::size_t request, double timeout_seconds) {
   try {

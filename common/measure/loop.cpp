@@ -52,8 +52,10 @@ class Loop {
       for (Measurer* side : sides_) side->wait_until_idle();
     }
     // A shared host changes its speed from moment to moment, and turns cancel that out.
-    const bool takes_turns = has_partner && (contains(round.deciding, Metric::wall) ||
-        (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu()));
+    const bool takes_turns =
+        has_partner &&
+        (contains(round.deciding, Metric::wall) ||
+         (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu()));
     progress_.took_turns = progress_.took_turns || takes_turns;
     for (Measurer* side : sides_) side->begin_round(round, has_partner, takes_turns);
     if (has_partner) return measure_in_turns(*sides_[0], *sides_[1], random_);
@@ -70,7 +72,8 @@ class Loop {
 
 }  // namespace
 
-void measure(const std::vector<Measurer*>& sides, const MeasureOptions& options, const StoppingRule& rule, Progress& progress) {
+void measure(const std::vector<Measurer*>& sides, const MeasureOptions& options,
+             const StoppingRule& rule, Progress& progress) {
   try {
     Loop(sides, options.testbed, progress).run(rule);
   } catch (const Interrupted&) {

@@ -14,6 +14,7 @@ using StoppingRule = std::function<std::optional<Round>(const Progress&)>;
 /// The loop that every study measures with: rounds of one fresh process a side, for one side or
 /// two, until the rule stops it. After an interruption, which it throws, the measurers still hold
 /// all that was measured. `progress` is kept up to date.
-void measure(const std::vector<Measurer*>& sides, const MeasureOptions& options, const StoppingRule& rule, Progress& progress);
+void measure(const std::vector<Measurer*>& sides, const MeasureOptions& options,
+             const StoppingRule& rule, Progress& progress);
 
 }  // namespace perfrepro

@@ -18,7 +18,8 @@ Testbed real_testbed(Device device, const std::optional<Gpu>& gpu, int workers) 
     return std::make_shared<Ticket>(name, "", on_gpu ? "timing on this GPU" : "timing on the CPU");
   };
   testbed.take_quiet = [=] {
-    return std::make_shared<ActivityTicket>(on_gpu ? Activity::timing_on_gpu : Activity::timing_on_cpu);
+    return std::make_shared<ActivityTicket>(on_gpu ? Activity::timing_on_gpu
+                                                   : Activity::timing_on_cpu);
   };
   // Workers load side by side, one a core. Two that take turns need only one core between them.
   testbed.most_workers = on_gpu && gpu->exclusive ? 1 : std::clamp(usable_cores(), 2, kMostWorkers);

@@ -10,7 +10,8 @@
 
 namespace perfrepro {
 
-/// What the loop needs of the machine. A test brings its own, with a clock that its fake calls move.
+/// What the loop needs of the machine. A test brings its own, with a clock that its fake calls
+/// move.
 struct Testbed {
   /// Lasts until it is destroyed.
   using Lease = std::shared_ptr<void>;

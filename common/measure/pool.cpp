@@ -23,7 +23,8 @@ double workers_within(const MemoryUse& idle, double peak) {
 int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak) {
   constexpr double kPlenty = 1000;
   const Footprint most = peak.value_or(idle);
-  return static_cast<int>(std::min({kPlenty, workers_within(idle.host, most.host.used), workers_within(idle.gpu, most.gpu.used)}));
+  return static_cast<int>(std::min({kPlenty, workers_within(idle.host, most.host.used),
+                                    workers_within(idle.gpu, most.gpu.used)}));
 }
 
 Pool::Pool(const Side& side, const MeasureOptions& options)
@@ -34,7 +35,8 @@ Pool::Pool(const Side& side, const MeasureOptions& options)
       fault_(side.subject.fault) {}
 
 void Pool::start(int count, Isolation isolation) {
-  while (!idle_.empty() && idle_.front().worker->parent() != 0 && idle_.front().isolation < isolation)
+  while (!idle_.empty() && idle_.front().worker->parent() != 0 &&
+         idle_.front().isolation < isolation)
     idle_.pop_front();
   if (!idle_.empty() || !starting_.empty() || fault_) return;
   for (int started = 0; started < (has_lost_a_spare_ ? 1 : count); ++started) {

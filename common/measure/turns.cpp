@@ -24,7 +24,8 @@ bool is_behind(const protocol::Waiting& first, const protocol::Waiting& second) 
 void measure_in_turns(Measurer& first, Measurer& second, std::mt19937& random) {
   while (first.is_in_round() && second.is_in_round()) {
     // Two checks at once would fight over a CPU's cores.
-    if (first.subject().device.is_gpu() && first.place().cases_left.empty() && second.place().cases_left.empty()) {
+    if (first.subject().device.is_gpu() && first.place().cases_left.empty() &&
+        second.place().cases_left.empty()) {
       second.give_turn({});
       first.take_turn();
       second.take_turn();

@@ -28,13 +28,15 @@ std::string EventSource::next_event_line(double timeout_seconds) {
     if (printed_.size() > kKeptBytes) printed_.erase(0, printed_.size() - kKeptBytes);
   }
   const std::string last_words = last_lines(printed_, 6);
-  throw CannotMeasure(cause_of_end(timeout_seconds) + (last_words.empty() ? "" : "\n" + last_words));
+  throw CannotMeasure(cause_of_end(timeout_seconds) +
+                      (last_words.empty() ? "" : "\n" + last_words));
 }
 
 std::string EventSource::cause_of_end(double timeout_seconds) const {
   const auto& status = child_->ended();
   if (!status)
-    return fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)", timeout_seconds);
+    return fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)",
+                       timeout_seconds);
   if (status->signal == SIGKILL) {
     return out_of_memory_kills() > kills_at_start_
                ? "out of memory: the kernel killed the process"
@@ -57,7 +59,8 @@ void WorkerProcess::hold() {
 protocol::Event WorkerProcess::next_event(double timeout_seconds) {
   try {
     protocol::Event event = protocol::parse_event(source_.next_event_line(timeout_seconds));
-    if (const auto* failed = std::get_if<protocol::Failed>(&event)) throw CannotMeasure(failed->reason);
+    if (const auto* failed = std::get_if<protocol::Failed>(&event))
+      throw CannotMeasure(failed->reason);
     return event;
   } catch (const BadInput& error) {
     throw CannotMeasure(std::string("the worker sent a garbled ") + error.what());
@@ -66,7 +69,8 @@ protocol::Event WorkerProcess::next_event(double timeout_seconds) {
 
 void WorkerProcess::wait_for_exit(double timeout_seconds) {
   // In short waits, since its own children may hold its streams open.
-  for (const Stopwatch waited; !child().ended() && waited.seconds() < timeout_seconds;) child().next_line(0.005);
+  for (const Stopwatch waited; !child().ended() && waited.seconds() < timeout_seconds;)
+    child().next_line(0.005);
 }
 
 }  // namespace perfrepro

@@ -26,7 +26,9 @@ const char* words_for(Metric metric);
 std::string format_figure(Metric metric, double value);
 
 /// Wall or device time, which unlike the other two are taken of many calls.
-inline bool is_time_of_calls(Metric metric) { return metric == Metric::wall || metric == Metric::device; }
+inline bool is_time_of_calls(Metric metric) {
+  return metric == Metric::wall || metric == Metric::device;
+}
 
 /// Smaller figures count as this much, so that nothing against a page is not a vast ratio.
 double resolution_of(Metric metric);

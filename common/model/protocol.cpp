@@ -17,23 +17,29 @@ void fields_of(Message& message, const Field& field) {
     each(m.round.cases, m.round.detailed, m.round.deciding, m.round.calls, m.round.stretch);
     each(m.to_check, m.is_brief, m.has_partner, m.takes_turns, m.own_processes);
   }
-  if constexpr (std::is_same_v<Message, TracingJob>) each(m.cases, m.file, m.for_replay, m.is_brief);
+  if constexpr (std::is_same_v<Message, TracingJob>)
+    each(m.cases, m.file, m.for_replay, m.is_brief);
   if constexpr (std::is_same_v<Message, Turn>) each(m.is_long, m.partner_needs_more);
   if constexpr (std::is_same_v<Message, CaseList>) each(m.on_cpu, m.on_gpu);
-  if constexpr (std::is_same_v<Message, Ready> || std::is_same_v<Message, Loaded>) each(m.environment);
+  if constexpr (std::is_same_v<Message, Ready> || std::is_same_v<Message, Loaded>)
+    each(m.environment);
   if constexpr (std::is_same_v<Message, Ready> || std::is_same_v<Message, Done>)
     each(m.footprint.host.used, m.footprint.host.free, m.footprint.gpu.used, m.footprint.gpu.free);
   if constexpr (std::is_same_v<Message, Began>) each(m.case_name, m.stage);
-  if constexpr (std::is_same_v<Message, Sampled>) each(m.case_name, m.sample, m.notes, m.outputs, m.is_complete);
+  if constexpr (std::is_same_v<Message, Sampled>)
+    each(m.case_name, m.sample, m.notes, m.outputs, m.is_complete);
   if constexpr (std::is_same_v<Message, Checked>) each(m.case_name, m.check);
   if constexpr (std::is_same_v<Message, Skipped>) each(m.case_name, m.reason);
   if constexpr (std::is_same_v<Message, Note>) each(m.text);
-  if constexpr (std::is_same_v<Message, Waiting>) each(m.cases_left, m.step, m.needs_more, m.has_background_work);
+  if constexpr (std::is_same_v<Message, Waiting>)
+    each(m.cases_left, m.step, m.needs_more, m.has_background_work);
   if constexpr (std::is_same_v<Message, Failed>) each(m.reason);
 }
 
 template <class Value>
-Json field_json(const Value& value) { return value; }
+Json field_json(const Value& value) {
+  return value;
+}
 Json field_json(const Environment& value) { return to_json(value); }
 Json field_json(const Sample& value) { return to_json(value); }
 Json field_json(const CaseNotes& value) { return to_json(value); }

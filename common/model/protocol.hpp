@@ -129,7 +129,8 @@ struct Failed {
   std::string reason;
 };
 
-using Event = std::variant<CaseList, Ready, Began, Sampled, Loaded, Checked, Skipped, Note, Waiting, Done, Failed>;
+using Event = std::variant<CaseList, Ready, Began, Sampled, Loaded, Checked, Skipped, Note, Waiting,
+                           Done, Failed>;
 
 std::string to_line(const Request& request);
 std::string to_line(const Event& event);

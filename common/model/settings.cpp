@@ -42,7 +42,8 @@ std::string setting_value(const std::string& key, const std::string& value) {
 bool setting_applies(const std::string& key, bool on_gpu) {
   // The release of cuDNN is no setting, but a stack's key that has a scope all the same.
   const SettingInfo* setting = find_setting(key == "cudnn" ? "cudnn.enabled" : key);
-  return setting == nullptr || setting->scope != (on_gpu ? SettingInfo::Scope::cpu : SettingInfo::Scope::gpu);
+  return setting == nullptr ||
+         setting->scope != (on_gpu ? SettingInfo::Scope::cpu : SettingInfo::Scope::gpu);
 }
 
 std::string python_for(const Setting& setting) {

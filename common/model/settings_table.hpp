@@ -29,7 +29,8 @@ constexpr std::array<SettingInfo, 9> kSettings = {{
     {"onednn.enabled", "on off", SettingInfo::Scope::cpu, "mkldnn.enabled", "1.3", "on"},
     {"sdpa", "auto flash efficient math cudnn", SettingInfo::Scope::any_device, "", "2.0", "auto"},
     {"channels_last", "on off", SettingInfo::Scope::any_device, "", "1.5", "off"},
-    {"dtype", "float32 float64 float16 bfloat16", SettingInfo::Scope::any_device, "", "1.2", "float32"},
+    {"dtype", "float32 float64 float16 bfloat16", SettingInfo::Scope::any_device, "", "1.2",
+     "float32"},
 }};
 
 }  // namespace perfrepro

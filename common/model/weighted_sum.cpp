@@ -101,7 +101,8 @@ Strings cases_behind(const Strings& names, const std::vector<Measurement>& all) 
   return timed;
 }
 
-std::map<std::string, double> weights_behind(const std::string& name, const std::vector<Measurement>& all) {
+std::map<std::string, double> weights_behind(const std::string& name,
+                                             const std::vector<Measurement>& all) {
   std::map<std::string, double> weights;
   for (const auto& timed : cases_behind({name}, all)) {
     const Measurement& part = *find_measurement(all, timed);
@@ -118,7 +119,9 @@ void update_sums(const Strings& names, std::vector<Measurement>& all) {
 }
 
 void sum_shared_parts(std::vector<Measurement>& base, std::vector<Measurement>& candidate) {
-  const auto is_sound = [&](std::size_t index) { return !base[index].fault && !candidate[index].fault; };
+  const auto is_sound = [&](std::size_t index) {
+    return !base[index].fault && !candidate[index].fault;
+  };
   std::vector<Measurement> of_base;
   std::vector<Measurement> of_candidate;
   for (std::size_t index = 0; index < base.size(); ++index) {

@@ -20,7 +20,8 @@ Measurement weighted_sum(const std::string& name, const std::vector<Measurement>
 Strings cases_behind(const Strings& names, const std::vector<Measurement>& all);
 
 /// The same for one case, each with how often it counts. Cases with a fault are left out.
-std::map<std::string, double> weights_behind(const std::string& name, const std::vector<Measurement>& all);
+std::map<std::string, double> weights_behind(const std::string& name,
+                                             const std::vector<Measurement>& all);
 
 /// Adds up again each sum among `names`.
 void update_sums(const Strings& names, std::vector<Measurement>& all);

@@ -72,7 +72,8 @@ class Guardian {
   [[nodiscard]] const std::string& mark() const { return mark_; }
 
  private:
-  std::string mark_ = fmt::format("{}-{}.", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
+  std::string mark_ =
+      fmt::format("{}-{}.", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
   Descriptor socket_;
   pid_t pid_ = -1;
 };

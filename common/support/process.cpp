@@ -14,9 +14,9 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/guardian.hpp"
-#include "support/queue.hpp"
 #include "support/interrupt.hpp"
 #include "support/progress.hpp"
+#include "support/queue.hpp"
 
 namespace perfrepro {
 namespace {
@@ -118,7 +118,8 @@ Child::Child(const Child& parent, const std::string& request) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Ends child_ends = open_streams("a worker");
   std::array<int, 4> numbers{};
-  for (std::size_t index = 0; index < numbers.size(); ++index) numbers.at(index) = child_ends.at(index).get();
+  for (std::size_t index = 0; index < numbers.size(); ++index)
+    numbers.at(index) = child_ends.at(index).get();
   std::string line = request + '\n';
   iovec text{line.data(), line.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof numbers)> control{};
@@ -170,7 +171,9 @@ std::optional<Child::Line> Child::next_line(double seconds) {
   for (const Stopwatch waited; lines_.empty() && !status_ && waited.seconds() < seconds;) {
     throw_if_interrupted();
     const bool all_closed = !streams_[0] && !streams_[1] && !streams_[2];
-    if (read_available(all_closed ? 1 : static_cast<int>(std::clamp(seconds * 1e3, 1.0, 100.0))) || !has_exited()) continue;
+    if (read_available(all_closed ? 1 : static_cast<int>(std::clamp(seconds * 1e3, 1.0, 100.0))) ||
+        !has_exited())
+      continue;
     reap();
     while (read_available(0)) {
     }

@@ -8,7 +8,8 @@ constexpr Pace kSecondaryPace = {20, 30, 0, 0, 1};
 
 Pace deciding_pace(const protocol::TimingJob& job, const std::string& case_name) {
   Pace pace = job.is_brief ? kBriefPace : Pace{};
-  for (double* length : {&pace.sampling_ms, &pace.wanted_calls, &pace.patience_ms}) *length *= job.round.stretch;
+  for (double* length : {&pace.sampling_ms, &pace.wanted_calls, &pace.patience_ms})
+    *length *= job.round.stretch;
   if (const auto asked = job.round.calls.find(case_name); asked != job.round.calls.end())
     pace.fewest_calls = std::max(pace.fewest_calls, asked->second);
   return pace;

@@ -105,7 +105,8 @@ Switch attention_switch() {
 
 #if PERFREPRO_TORCH_AT_LEAST(2, 10)
 /// The old switch alone leaves TF32 on if the newer interface chose it for all ops.
-Switch tf32_switch(const char* key, const std::vector<at::Float32Op>& ops, void (at::Context::*set)(bool)) {
+Switch tf32_switch(const char* key, const std::vector<at::Float32Op>& ops,
+                   void (at::Context::*set)(bool)) {
   constexpr auto kCuda = at::Float32Backend::CUDA;
   const auto is_on = [](at::Float32Op op) {
     return at::globalContext().float32Precision(kCuda, op) == at::Float32Precision::TF32;
@@ -169,7 +170,8 @@ const std::vector<Switch>& switches() {
     fixed_at("onednn.enabled"),
 #endif
 #if PERFREPRO_TORCH_AT_LEAST(2, 10)
-    tf32_switch("cudnn.tf32", {at::Float32Op::CONV, at::Float32Op::RNN}, &Context::setAllowTF32CuDNN),
+    tf32_switch("cudnn.tf32", {at::Float32Op::CONV, at::Float32Op::RNN},
+                &Context::setAllowTF32CuDNN),
     tf32_switch("matmul.tf32", {at::Float32Op::MATMUL}, &Context::setAllowTF32CuBLAS),
 #elif PERFREPRO_TORCH_AT_LEAST(1, 7)
     on_off(

@@ -24,7 +24,8 @@ void Settings::require_unchanged() const {
   for (const auto& option : compat::switches()) {
     if (!stack_chose(option.key) || option.get() == given_.at(option.key)) continue;
     throw std::runtime_error("the stack's setting " + option.key + "=" + given_.at(option.key) +
-                             " did not hold: the case changes it through LibTorch, where test.prefer or test.require should be used");
+                             " did not hold: the case changes it through LibTorch, where "
+                             "test.prefer or test.require should be used");
   }
 }
 

@@ -12,9 +12,11 @@ constexpr int kResultFormat = 1;
 inline std::string mean_key_of(Metric metric) { return "mean_" + key_of(metric); }
 
 /// What a sample tells of its calls beside the four figures, by key.
-constexpr std::array<std::pair<const char*, std::optional<double> Sample::*>, 4> kSampleDetails = {{
-    {"longest_ms", &Sample::longest_ms}, {"one_off_ms", &Sample::one_off_ms},
-    {"time_growth", &Sample::time_growth}, {"memory_growth_mib", &Sample::memory_growth_mib}}};
+constexpr std::array<std::pair<const char*, std::optional<double> Sample::*>, 4> kSampleDetails = {
+    {{"longest_ms", &Sample::longest_ms},
+     {"one_off_ms", &Sample::one_off_ms},
+     {"time_growth", &Sample::time_growth},
+     {"memory_growth_mib", &Sample::memory_growth_mib}}};
 
 /// The members that every result file begins with.
 Json result_header(const std::string& kind, const Provenance& provenance);

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "model/settings.hpp"
 #include "ops/replay/filling.hpp"
 #include "ops/replay/guard.hpp"
 #include "ops/replay/op_knowledge.hpp"
 #include "ops/trace/dtypes.hpp"
-#include "model/settings.hpp"
 
 namespace perfrepro {
 namespace {
