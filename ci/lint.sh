@@ -28,7 +28,7 @@ all_torch_code() {
 
 echo "== clang-format, shellcheck, ruff, mypy and actionlint"
 tracked '*.cpp' '*.hpp' '*.h' | xargs -0 clang-format --dry-run --Werror
-tracked '*.sh' .ci/run 'tests/fakes/*' ':!tests/fakes/nvidia' | xargs -0 shellcheck
+tracked '*.sh' .ci/run tests/fakes/micromamba | xargs -0 shellcheck
 tools=$build/lint-tools
 [[ -d $tools/python ]] || python3 -m pip install --quiet --target "$tools/python" 'ruff==0.14.*' 'mypy==1.18.*'
 "$tools/python/bin/ruff" format --check --no-cache .

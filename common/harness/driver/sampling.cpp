@@ -57,9 +57,9 @@ auto with_cupti(const Action& action) {
   }
 }
 
-class TracedCalls final : public CallSource {
+class CallsUnderCupti final : public CallSource {
  public:
-  TracedCalls(Bench& bench, detail::Body& body) : bench_(bench), body_(body) {
+  CallsUnderCupti(Bench& bench, detail::Body& body) : bench_(bench), body_(body) {
     with_cupti([&] { activity_.emplace(); });
   }
 
@@ -147,7 +147,7 @@ void prepare_cupti() {
 
 std::string sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, Sample& sample) {
   try {
-    TracedCalls calls(bench, body);
+    CallsUnderCupti calls(bench, body);
     CaseTimer timer(calls, pace);
     timer.warm_up();
     timer.finish_alone();
