@@ -47,7 +47,7 @@ std::vector<ComparedCase> compare_cases(const std::vector<Measurement>& base,
 struct SidesFault {
   enum class Side { base, candidate, both };
   Fault fault;
-  Side side;
+  Side side = Side::both;
 };
 std::optional<SidesFault> worst_fault(const Measurement& base, const Measurement& candidate);
 

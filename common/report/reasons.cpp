@@ -86,8 +86,7 @@ std::string reason_for(const RunCase& judged, const Environment& loaded) {
 }
 
 std::string reason_from(const SidesFault& worst) {
-  const std::string cause =
-      worst.fault.reason.empty() ? "there is no such case" : worst.fault.reason;
+  std::string cause = worst.fault.reason.empty() ? "there is no such case" : worst.fault.reason;
   if (worst.side == SidesFault::Side::both) return cause;
   return (worst.side == SidesFault::Side::base ? "on the base: " : "on the candidate: ") + cause;
 }

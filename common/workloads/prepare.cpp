@@ -119,6 +119,7 @@ std::vector<Side> prepare_on_stacks(const Installation& installation,
   std::vector<Side> sides;
   std::vector<Side*> all;
   sides.reserve(stacks.size());
+  all.reserve(stacks.size());
   for (const auto& stack : stacks)
     all.push_back(
         &sides.emplace_back(build_and_install(installation, stack, {workload}, false).front()));

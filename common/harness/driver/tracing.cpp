@@ -1,6 +1,7 @@
 #include "harness/driver/tracing.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <unordered_set>

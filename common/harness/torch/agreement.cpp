@@ -79,7 +79,7 @@ void describe_outputs(const Tensors& outputs, const Trial& trial, OutputSink& si
   sink.add_tensor(shape_of(*first).c_str(), static_cast<const double*>(values.data_ptr()),
                   values.numel(),
                   first->is_cuda() || first->element_size() < 4 || !first->is_floating_point(),
-                  (values - values).equal(at::zeros_like(values)));
+                  values.mul(0).equal(at::zeros_like(values)));
   // Each set-up begins with seed 0, so a stream that has moved on has been drawn from.
   const auto draw = [&] { return at::rand({2}, values.options().device(trial.device)); };
   const at::Tensor next = draw();
