@@ -43,11 +43,12 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# The first argument is the target, and the rest go to CMake.
 build() {
   local generator=()
   [[ -f $build_folder/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$root" -B "$build_folder" "${generator[@]}" "$@"
-  cmake --build "$build_folder" --parallel "$cores"
+  cmake -S "$root" -B "$build_folder" "${generator[@]}" "${@:2}"
+  cmake --build "$build_folder" --parallel "$cores" --target "$1"
 }
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -62,14 +63,15 @@ shift || usage
 case "$mode" in
   repros)
     install_missing "${packages[@]}"
-    build
+    # `run` builds the repros itself, and gives the first verdicts before it has built them all.
+    build perfrepro
     exec "$build_folder/bin/perfrepro" run "$@"
     ;;
   tests)
     # Ubuntu has Chromium only as a snap, which the report's test cannot use.
     if grep --quiet '^ID=debian' /etc/os-release; then packages+=(chromium); fi
     install_missing "${packages[@]}" git libgmock-dev libxml2-utils
-    build -DPERFREPRO_BUILD_TESTS=ON
+    build all -DPERFREPRO_BUILD_TESTS=ON
     exec ctest --test-dir "$build_folder" -L self-test --no-tests=error --output-on-failure --parallel "$cores" "$@"
     ;;
   packages) install_missing "${packages[@]}" "$@" ;;

@@ -41,7 +41,7 @@ int build_command(const CommandLine& typed, const BuildArguments& arguments) {
   }
   int status = 0;
   for (const auto& [subject, sampler] :
-       prepare_workloads(context.installation, *stack, workloads, arguments.force)) {
+       prepare_workloads(context.installation, *stack, workloads, {arguments.force})) {
     if (subject.fault) {
       progress(fmt::format("{}: {}: {}", subject.workload, name_of(subject.fault->verdict),
                            subject.fault->reason));

@@ -25,11 +25,14 @@ Subcommand new_subcommand();
 
 // The parts of one command that another uses.
 
+/// Is told the name of each case before it is measured.
+using OnCase = std::function<void(const std::string&)>;
+
 /// Provides the stack, builds the workloads and runs them. A stack that cannot be had gives a
 /// result too, with the reason on each case.
 RunResult measure_workloads(const MeasuringContext& context, const std::string& stack_name,
                             const Workloads& workloads, const ThresholdStore& store,
-                            RunOptions options);
+                            RunOptions options, const OnCase& on_case = {});
 
 /// Installs both stacks, builds the workload for each and compares them side by side.
 Comparison compare_plans(const MeasuringContext& context, const StackResolver& resolver,

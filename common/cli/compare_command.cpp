@@ -84,7 +84,13 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   print_for_ctest(ctest_tags(comparison));
   print(describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)) +
         comparison.summary + '\n');
-  return context.status(verdicts_of(comparison), comparison.provenance);
+  std::vector<Verdict> verdicts = verdicts_of(comparison);
+  const auto& cases = comparison.cases;
+  if (context.options.strict &&
+      std::any_of(cases.begin(), cases.end(),
+                  std::mem_fn(&ComparedCase::is_skipped_on_candidate_only)))
+    verdicts.push_back(Verdict::inconclusive);
+  return context.status(verdicts, comparison.provenance);
 }
 
 }  // namespace

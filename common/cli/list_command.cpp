@@ -35,7 +35,7 @@ std::vector<Side> sides_to_list(const Context& context, const Workloads& workloa
     const StackPlan plan = resolver.plan(stack);
     if (plan.is_on_disk()) {
       return prepare_workloads(context.installation, resolver.provide(plan), workloads,
-                               /*for_any_device=*/true);
+                               {/*for_any_device=*/true});
     }
   } catch (const CannotRunHere& error) {
     why_not = error.what();

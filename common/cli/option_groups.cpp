@@ -39,7 +39,7 @@ void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
   list.text("--metric", "NAME", metric, "wall, device, first_call or memory");
   list.text("--thresholds", "DIR", thresholds, "The folder of stored thresholds");
   list.number("--timeout", "SECONDS", timeout, "When a case counts as hung (default 300)");
-  list.flag("--strict", strict, "Fail on inconclusive and unchecked too");
+  list.flag("--strict", strict, "Also fail if a case has no verdict, or if nothing ran");
   list.flag("--no-history", no_history, "Do not keep the result in the local history");
 }
 

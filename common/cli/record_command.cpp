@@ -25,6 +25,7 @@ struct RecordArguments {
   std::string relative_to;
   std::optional<double> fixed_below;
   bool exception = false;
+  bool roofline = false;
 
   void declare(OptionList& list) {
     selection.declare(list);
@@ -34,6 +35,8 @@ struct RecordArguments {
     list.text("--reason", "TEXT", reason, "Why a slowdown is accepted; it is kept");
     list.flag("--local", local, "Replace the local baseline, outside the thresholds folder");
     list.text("--relative-to", "CASE", relative_to, "Store a portable ratio to this case");
+    list.flag("--roofline", roofline,
+              "Store a multiple of the roofline, which holds on any machine");
     list.number("--fixed-below", "FIGURE", fixed_below,
                 "Mark a known slowdown that is fixed under this ratio, ms or MiB");
     list.flag("--exception", exception, "Store a known slowdown of this stack alone");
@@ -59,13 +62,21 @@ RecordRequest record_request(const MeasuringContext& context, const RecordArgume
   if (arguments.local && !arguments.relative_to.empty()) {
     throw BadInput("a ratio is portable, so --relative-to does not go with --local");
   }
+  if (arguments.roofline && (arguments.local || !arguments.relative_to.empty() ||
+                             context.metric.value_or(Metric::wall) != Metric::wall)) {
+    throw BadInput(
+        "a roofline limit is portable and on wall time, so --roofline does not go with --local, "
+        "--relative-to or another --metric");
+  }
   return {context.metric.value_or(Metric::wall),
           context.tolerance,
           arguments.relative_to,
           arguments.fixed_below,
           arguments.exception,
           trim(arguments.reason),
-          arguments.local};
+          arguments.local,
+          {},
+          arguments.roofline};
 }
 
 Figures saved_figures(const RecordArguments& arguments) {
@@ -111,6 +122,7 @@ Figures measured_figures(const MeasuringContext& context, const RecordArguments&
   options.fewest_processes = arguments.processes > 0 ? arguments.processes : kRecordingProcesses;
   options.until_decided = false;
   options.with_device_times = !arguments.local && arguments.relative_to.empty();
+  options.counts_work = arguments.roofline;
   Figures figures{
       measure_workloads(context, arguments.selection.stack, workloads, store, options), {}, {}};
   put_into_words(figures.result);
@@ -172,9 +184,10 @@ int status_of_measuring(const Figures& figures) {
 
 int store_figures(const Figures& figures, const ThresholdStore& store, RecordRequest request) {
   const Environment& environment = figures.result.measured.environment;
-  const fs::path file = request.is_local              ? store.baseline_file(environment)
-                        : request.relative_to.empty() ? store.hardware_file(environment)
-                                                      : store.portable_file();
+  const bool is_portable = request.is_roofline || !request.relative_to.empty();
+  const fs::path file = request.is_local ? store.baseline_file(environment)
+                        : is_portable    ? store.portable_file()
+                                         : store.hardware_file(environment);
   request.folder = fs::weakly_canonical(fs::absolute(file).parent_path());
   std::vector<LimitChange> changes;
   const auto lacks_reason = [&] { return count_slowdowns(changes) > 0 && request.reason.empty(); };

@@ -4,6 +4,7 @@
 #include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
+#include "report/run_table.hpp"
 #include "report/terminal.hpp"
 #include "studies/baseline.hpp"
 #include "support/errors.hpp"
@@ -34,15 +35,12 @@ RunResult unmeasured_run(const std::string& stack, const Workloads& workloads, c
   return unjudged_run({stack}, measurements);
 }
 
-/// Limits that no longer apply because a file was moved must not vanish unnoticed.
-void note_limits_of_namesakes(RunResult& result, const ThresholdStore& store) {
-  for (const auto& [name, path] : result.workload_files) {
-    const Strings others = store.namesakes_with_limits(name, path, result.measured.environment);
-    if (others.empty()) continue;
-    result.notes.push_back(
-        "the stored limits of " + name + " were not applied, because they were recorded for " +
-        join(others, ", ") + " (`perfrepro record` stores limits for this workload)");
-  }
+/// A first verdict should not wait until all the repros are built.
+std::vector<Workloads> in_batches(const Workloads& workloads) {
+  constexpr std::ptrdiff_t kFirstBatch = 2;
+  if (workloads.size() <= 2 * kFirstBatch) return {workloads};
+  const auto rest = workloads.begin() + kFirstBatch;
+  return {{workloads.begin(), rest}, {rest, workloads.end()}};
 }
 
 int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
@@ -54,12 +52,21 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   options.metric = context.metric;
   options.margin = context.tolerance;
   options.fewest_processes = std::max<std::size_t>(options.fewest_processes, arguments.processes);
-  RunResult result = measure_workloads(context, selection.stack, workloads, store, options);
-  note_limits_of_namesakes(result, store);
+  const bool is_short = workloads.size() > 1 && !context.metric;
+  RunTable table(is_short);
+  RunResult so_far;
+  options.on_workload = [&](const RunResult& of_workload) {
+    so_far.append(of_workload);
+    // A dashboard has the answer first, and the heading needs a workload that has loaded.
+    if (is_short && !is_in_dashboard() && !so_far.measured.environment.facts.empty())
+      print(table.new_lines(so_far));
+  };
+  RunResult result = measure_workloads(context, selection.stack, workloads, store, options,
+                                       [&](const auto& name) { table.make_room_for(name); });
 
   if (Matrix(context.installation.matrix).parse(selection.stack).is_plain_current()) {
     if (!result.provenance.interrupted) {
-      store_missing_baselines(result, store, context.metric.value_or(Metric::wall));
+      update_baselines(result, store, context.metric.value_or(Metric::wall));
     }
   } else if (contains(verdicts_of(result), Verdict::unchecked)) {
     result.notes.emplace_back(
@@ -68,8 +75,9 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   put_into_words(result);
   const std::string saved = context.save(to_json(result));
   print_for_ctest(ctest_tags(result));
-  print(describe(result) + advise(result, context.invocation(context.options.thresholds), saved) +
-        result.summary + '\n');
+  print(table.new_lines(result) + notes_below_table(result, is_short) +
+        advise(result, context.invocation(context.options.thresholds), saved) + result.summary +
+        '\n');
   return context.status(verdicts_of(result), result.provenance);
 }
 
@@ -77,18 +85,32 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
 
 RunResult measure_workloads(const MeasuringContext& context, const std::string& stack_name,
                             const Workloads& workloads, const ThresholdStore& store,
-                            RunOptions options) {
+                            RunOptions options, const OnCase& on_case) {
   const StackResolver resolver = context.resolver(workloads, {stack_name});
   RunResult result;
+  Workloads left = workloads;
   try {
     const Stack stack = provide_stack(resolver, resolver.plan(stack_name));
-    const auto sides = prepare_workloads(context.installation, stack, workloads);
     options.measure = context.measure_options(workloads, resolver, stack.device);
-    result = run_sides(sides, store, options);
+    const std::vector<Workloads> batches = in_batches(workloads);
+    options.batches = batches.size();
+    for (const auto& batch : batches) {
+      if (result.provenance.interrupted) break;
+      const auto sides = prepare_workloads(context.installation, stack, batch,
+                                           {/*for_any_device=*/false, left.size() - batch.size()});
+      for (const auto& side : on_case ? sides : std::vector<Side>{}) {
+        for (const auto& blank : side.subject.blank_measurements()) on_case(blank.name);
+      }
+      result.append(run_sides(sides, store, options));
+      left.erase(left.begin(), left.begin() + static_cast<std::ptrdiff_t>(batch.size()));
+    }
   } catch (const CannotRunHere& error) {
-    result = unmeasured_run(stack_name, workloads, {Verdict::skipped, error.what()});
+    result.append(unmeasured_run(stack_name, left, {Verdict::skipped, error.what()}));
   } catch (const CannotMeasure& error) {
-    result = unmeasured_run(stack_name, workloads, {Verdict::error, error.what()});
+    result.append(unmeasured_run(stack_name, left, {Verdict::error, error.what()}));
+  } catch (const Interrupted&) {
+    if (result.cases.empty()) throw;
+    result.provenance.interrupted = true;
   }
   context.stamp(result.provenance);
   return result;

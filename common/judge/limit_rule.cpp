@@ -3,6 +3,7 @@
 #include "judge/growth.hpp"
 #include "judge/independence.hpp"
 #include "judge/intervals.hpp"
+#include "judge/roofline.hpp"
 #include "model/stack_text.hpp"
 #include "support/version.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 Verdict hold_to_limit(const Numbers& values, const Numbers& independent, const Threshold& threshold,
                       const LimitRule& rule, LimitResult& result) {
   auto known = threshold.known;
-  if (rule.margin && result.recorded) result.limit = *result.recorded * (1 + *rule.margin);
+  if (rule.margin && result.recorded && !threshold.roofline)
+    result.limit = *result.recorded * (1 + *rule.margin);
   for (const auto& exception : threshold.exceptions) {
     if (!stack_matches(exception.stack, rule.stack)) continue;
     known = {known ? known->fixed_below : result.limit, exception.reason};
@@ -28,6 +30,28 @@ Verdict hold_to_limit(const Numbers& values, const Numbers& independent, const T
   if (known && result.measured.high <= known->fixed_below) return Verdict::fixed;
   if (result.measured.high <= result.limit) return known ? Verdict::known : Verdict::pass;
   return Verdict::inconclusive;
+}
+
+/// A roofline limit with all its multiples in milliseconds of this machine.
+Threshold in_milliseconds(Threshold threshold, double roofline) {
+  threshold.limit *= roofline;
+  if (threshold.recorded) threshold.recorded->value *= roofline;
+  if (threshold.known) threshold.known->fixed_below *= roofline;
+  for (auto& exception : threshold.exceptions) exception.limit *= roofline;
+  return threshold;
+}
+
+/// The least that each process can have taken if nothing had kept it from its cores.
+Measurement without_waiting(Measurement measurement) {
+  // Threads that wait at once add up to more than all the time, though their work does take some.
+  constexpr double kLeastOwnShare = 0.125;
+  for (auto& sample : measurement.samples) {
+    for (auto* figures : {&sample.figures, &sample.means}) {
+      for (auto& [metric, value] : *figures)
+        value *= std::max(kLeastOwnShare, 1 - sample.kept_waiting.value_or(0));
+    }
+  }
+  return measurement;
 }
 
 struct Finding {
@@ -58,6 +82,15 @@ Finding hold_case_to(const Threshold& threshold, const Measurement& whole,
     result.recorded_on = threshold.recorded->stack;
   }
   result.verdict = hold_to_limit(values.all, values.independent, threshold, rule, result);
+  if (result.verdict == Verdict::regressed && !threshold.is_ratio() &&
+      threshold.metric != Metric::memory) {
+    const ProcessValues own =
+        values_of(without_waiting(measurement), threshold.metric, Statistic::greater);
+    if (confirmed_lower_bound(own.independent, rule.limits_tested) <= result.limit) {
+      result.verdict = Verdict::inconclusive;
+      return {result, Cause::kept_waiting};
+    }
+  }
   if (result.verdict == Verdict::regressed || !is_time_of_calls(threshold.metric) ||
       !time_growth(measurement))
     return {result};
@@ -76,8 +109,16 @@ RunCase judge_case(const Measurement& measurement, const std::vector<Measurement
   RunCase judged{measurement, Verdict::unchecked, {}, {}, Cause::no_threshold};
   for (const auto& threshold : rule.thresholds) {
     if (threshold.case_name != measurement.name) continue;
-    const auto [limit, cause] = hold_case_to(threshold, measurement, others, rule);
-    const bool is_held = cause == Cause::interval || cause == Cause::growing;
+    const auto roofline = threshold.roofline && rule.peaks
+                              ? roofline_ms(threshold.roofline->work, *rule.peaks)
+                              : std::nullopt;
+    if (threshold.roofline && !roofline) continue;
+    auto [limit, cause] = hold_case_to(roofline ? in_milliseconds(threshold, *roofline) : threshold,
+                                       measurement, others, rule);
+    limit.roofline_ms = roofline;
+    if (roofline && !judged.measurement.notes.work)
+      judged.measurement.notes.work = threshold.roofline->work;
+    const bool is_held = cause != Cause::figure_missing && cause != Cause::reference_missing;
     if (is_held) judged.limits.push_back(limit);
     if (judged.cause != Cause::no_threshold &&
         severity_of(limit.verdict) <= severity_of(judged.verdict))
@@ -88,8 +129,10 @@ RunCase judge_case(const Measurement& measurement, const std::vector<Measurement
   }
   std::stable_sort(judged.limits.begin(), judged.limits.end(),
                    [](const auto& left, const auto& right) {
-                     return severity_of(left.verdict) > severity_of(right.verdict);
+                     return std::pair(-severity_of(left.verdict), left.catches()) <
+                            std::pair(-severity_of(right.verdict), right.catches());
                    });
+  if (rule.peaks) judged.share_of_peak = share_of_peak(judged.measurement, *rule.peaks);
   return judged;
 }
 

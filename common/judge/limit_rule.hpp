@@ -13,6 +13,8 @@ struct LimitRule {
   std::size_t limits_tested = 1;
   /// A fraction. If set, it replaces the margin of each limit that has its recorded figure.
   std::optional<double> margin = {};
+  /// Without them, or without a precision that its work needs, a roofline limit is passed over.
+  std::optional<Peaks> peaks = {};
 };
 
 /// Holds a case to each of its thresholds. `others` has the cases that its ratios refer to.

@@ -4,6 +4,7 @@
 
 #include "judge/growth.hpp"
 #include "judge/intervals.hpp"
+#include "judge/roofline.hpp"
 #include "model/stack_text.hpp"
 #include "support/units.hpp"
 
@@ -26,7 +27,7 @@ double limit_behind_gpu(double wall, const Measurement& measurement) {
 std::optional<double> limit_of_slow_host(const Measurement& measurement,
                                          const RecordRequest& request) {
   const bool is_shared_latency = request.metric == Metric::wall && request.relative_to.empty() &&
-                                 !request.is_local && !request.margin;
+                                 !request.is_local && !request.margin && !request.is_roofline;
   const auto wall = measurement.figure(Metric::wall);
   const double limit = measurement.launching_ms().value_or(0) * (1 + kHostMargin);
   if (!is_shared_latency || !wall || limit <= limit_behind_gpu(*wall, measurement))
@@ -50,7 +51,8 @@ std::optional<Omission> omission_of(const Measurement& measurement, const Number
   if (measurement.fault) return Omission::fault;
   if (!measurement.check) return Omission::unchecked;
   if (values.size() < kFewestProcesses) return Omission::too_few_processes;
-  if (request.relative_to.empty() && request.metric == Metric::wall && measurement.launch_bound())
+  if (request.relative_to.empty() && !request.is_roofline && request.metric == Metric::wall &&
+      measurement.launch_bound())
     return Omission::launch_bound;
   return std::nullopt;
 }
@@ -99,48 +101,92 @@ void store_limit(Threshold& threshold, const Threshold::Recorded& recorded,
   if (threshold.known && recorded.value <= threshold.known->fixed_below) threshold.known.reset();
 }
 
-LimitChange record_case(Thresholds& thresholds, const RunResult& result,
-                        const Measurement& measurement, const Measurement* under,
-                        const RecordRequest& request) {
-  const Environment& environment = result.measured.environment;
+/// The entry for what the request limits: the stored one, or else one without figures.
+Threshold entry_for(const Thresholds& thresholds, const Measurement& measurement,
+                    const Environment& environment, const RecordRequest& request) {
   Threshold fresh;
   fresh.case_name = measurement.name;
   fresh.metric = request.metric;
   fresh.relative_to = request.relative_to;
-  fresh.device = fresh.is_ratio() ? environment.fact(Fact::device) : "";
-  fresh.unit = fresh.is_ratio() ? "" : unit_of(request.metric);
-  auto stored = std::find_if(thresholds.begin(), thresholds.end(),
-                             [&](const auto& other) { return other.limits_the_same_as(fresh); });
+  if (request.is_roofline) fresh.roofline.emplace();
+  fresh.device = fresh.is_portable() ? environment.fact(Fact::device) : "";
+  fresh.unit = fresh.is_portable() ? "" : unit_of(request.metric);
+  const auto stored = std::find_if(thresholds.begin(), thresholds.end(), [&](const auto& other) {
+    return other.limited() == fresh.limited();
+  });
+  return stored == thresholds.end() ? fresh : *stored;
+}
 
+/// Turns the times into multiples of the roofline. The stored work stays unless the case has
+/// changed, since the multiples of other machines are of it.
+std::optional<Omission> relate_to_roofline(Numbers& values, Threshold& entry,
+                                           const RunResult& result,
+                                           const Measurement& measurement) {
+  const auto& work = measurement.notes.work;
+  if (!work) return Omission::no_work;
+  if (!result.peaks) return Omission::no_peaks;
+  if (entry.limit == 0 || !is_same_work(entry.roofline->work, *work)) entry.roofline = {*work};
+  const auto roofline = roofline_ms(entry.roofline->work, *result.peaks);
+  if (!roofline) return Omission::precision_missing;
+  for (double& value : values) value /= *roofline;
+  return std::nullopt;
+}
+
+/// A roofline limit is made from the machine that is furthest from its roofline.
+Threshold::Recorded furthest_machine(Threshold& entry, Threshold::Recorded latest) {
+  auto& seen = entry.roofline->seen;
+  seen[latest.hardware] = round_to_digits(latest.value, 3);
+  const auto furthest = std::max_element(
+      seen.begin(), seen.end(),
+      [](const auto& left, const auto& right) { return left.second < right.second; });
+  if (furthest->first == latest.hardware) return latest;
+  if (entry.recorded && entry.recorded->hardware == furthest->first) return *entry.recorded;
+  return {furthest->second, latest.date, 0, "", furthest->first};
+}
+
+LimitChange record_case(Thresholds& thresholds, const RunResult& result,
+                        const Measurement& measurement, const Measurement* under,
+                        const RecordRequest& request) {
+  const Environment& environment = result.measured.environment;
+  Threshold entry = entry_for(thresholds, measurement, environment, request);
   LimitChange change{{}, measurement.name};
   change.limit.metric = request.metric;
   change.limit.relative_to = request.relative_to;
-  if (stored != thresholds.end()) change.old_limit = stored->limit;
-  const Numbers values =
-      under == nullptr ? longest_samples(measurement).values(request.metric, Statistic::greater)
+  if (entry.limit > 0) change.old_limit = entry.limit;
+  Numbers values = under == nullptr
+                       ? longest_samples(measurement).values(request.metric, Statistic::greater)
                        : ratios_by_round(measurement, *under, request.metric, Statistic::greater);
   change.fault = measurement.fault;
   change.processes = values.size();
+  change.is_roofline = request.is_roofline;
   change.omission = omission_of(measurement, values, request);
+  if (request.is_roofline && !change.omission)
+    change.omission = relate_to_roofline(values, entry, result, measurement);
   if (request.as_exception && !change.old_limit) change.omission = Omission::no_limit_to_except;
   if (change.omission) return change;
 
   change.limit.measured = median_interval(values);
-  const double value = change.limit.measured.estimate;
-  change.limit.limit =
-      round_up_to_digits(limit_for(value, measurement, environment.on_gpu(), request), 3);
-  if (stored == thresholds.end()) stored = thresholds.insert(stored, fresh);
-  const fs::path path = lookup(result.workload_files, workload_of(measurement.name));
-  stored->workload_file = path_to_store(path, request);
-  if (request.as_exception) {
-    store_exception(*stored, lasting_name(result.measured), request, change);
-  } else {
-    store_limit(*stored,
-                {round_to_digits(value, 4), result.provenance.started.substr(0, 10),
-                 static_cast<int>(values.size()), join_stack({"", environment.stack_keys()}),
-                 fresh.is_ratio() ? environment.fact(Fact::hardware) : ""},
-                request, change);
+  Threshold::Recorded recorded{
+      round_to_digits(change.limit.measured.estimate, 4), result.provenance.started.substr(0, 10),
+      static_cast<int>(values.size()), join_stack({"", environment.stack_keys()}),
+      entry.is_portable() ? environment.fact(Fact::hardware) : ""};
+  double limit =
+      limit_for(change.limit.measured.estimate, measurement, environment.on_gpu(), request);
+  if (request.is_roofline) {
+    if (!request.as_exception) recorded = furthest_machine(entry, recorded);
+    change.machines = entry.roofline->seen.size();
+    limit = recorded.value *
+            (1 + request.margin.value_or(roofline_margin(entry.roofline->work, *result.peaks)));
   }
+  change.limit.limit = round_up_to_digits(limit, 3);
+  entry.workload_file =
+      path_to_store(lookup(result.workload_files, workload_of(measurement.name)), request);
+  request.as_exception ? store_exception(entry, lasting_name(result.measured), request, change)
+                       : store_limit(entry, recorded, request, change);
+  const auto is_replaced = [&](const auto& other) { return other.limited() == entry.limited(); };
+  thresholds.erase(std::remove_if(thresholds.begin(), thresholds.end(), is_replaced),
+                   thresholds.end());
+  thresholds.push_back(std::move(entry));
   return change;
 }
 

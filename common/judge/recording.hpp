@@ -20,6 +20,8 @@ struct RecordRequest {
   bool is_local = false;
   /// The thresholds folder, as a canonical path. A workload's path is stored relative to it.
   fs::path folder = {};
+  /// Makes a multiple of the roofline, in place of a latency.
+  bool is_roofline = false;
 };
 
 /// Why a case was not recorded.
@@ -29,7 +31,10 @@ enum class Omission {
   too_few_processes,
   launch_bound,
   no_limit_to_except,
-  other_case_unmeasured
+  other_case_unmeasured,
+  no_work,
+  no_peaks,
+  precision_missing
 };
 
 struct LimitChange {
@@ -41,6 +46,9 @@ struct LimitChange {
   /// What an omission rests on.
   std::optional<Fault> fault = {};
   std::size_t processes = 0;
+  /// The figures are multiples of the roofline, and the limit is from this many machines.
+  bool is_roofline = false;
+  std::size_t machines = 0;
 
   [[nodiscard]] bool is_recorded() const { return !omission; }
   [[nodiscard]] bool is_slowdown() const {

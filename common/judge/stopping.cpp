@@ -99,6 +99,9 @@ void add_if_open(Round& round, const RunCase& judged, const RunGoal& goal) {
       ask_for_calls(round, measurement,
                     grows ? time_growth(longest_samples(measurement)) : std::nullopt, kUsualMargin);
   if (measurement.samples.size() < goal.fewest_processes) add_once(round.cases, judged.name());
+  // More processes on a machine that stays busy would only wait too.
+  constexpr std::size_t kMostKeptWaiting = 8;
+  if (judged.cause == Cause::kept_waiting && measurement.samples.size() >= kMostKeptWaiting) return;
   for (const auto& limit : judged.limits) {
     if (limit.verdict != Verdict::inconclusive || !goal.until_decided || !can_go_on) continue;
     add_once(round.cases, judged.name());

@@ -54,7 +54,7 @@ Strings GpuMonitor::disturbances(unsigned own_processes) const {
     nvml_.call(function, device_, &processes, static_cast<void*>(nullptr));
     break;
   }
-  if (processes > own_processes) signs.emplace_back("another process had the GPU open");
+  if (processes > own_processes) signs.emplace_back(kGpuWasShared);
   return signs;
 }
 

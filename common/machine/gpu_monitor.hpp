@@ -7,6 +7,8 @@
 
 namespace perfrepro {
 
+constexpr const char* kGpuWasShared = "another process had the GPU open";
+
 /// What NVML knows of a GPU. Where NVML is missing, it knows nothing.
 class GpuMonitor {
  public:

@@ -18,16 +18,6 @@
 namespace perfrepro {
 namespace {
 
-/// What follows `key` on the first line that starts with it, as in the files of /proc.
-std::string field_of(const fs::path& file, const std::string& key) {
-  for (const auto& line : split(try_read_file(file).value_or(""), '\n')) {
-    if (!starts_with(line, key)) continue;
-    const auto start = line.find_first_not_of(" \t:=\"", key.size());
-    if (start != std::string::npos) return line.substr(start, line.find('"', start) - start);
-  }
-  return {};
-}
-
 /// Of the processes that this one has started and that still run, such as a case's other ranks.
 double ticks_of_children() {
   constexpr std::size_t kUserTicks = 11;  // counted from the field after the program's name
@@ -50,6 +40,15 @@ cpu_set_t allowed_cores() {
 }
 
 }  // namespace
+
+std::string field_of(const fs::path& file, const std::string& key) {
+  for (const auto& line : split(try_read_file(file).value_or(""), '\n')) {
+    if (!starts_with(line, key)) continue;
+    const auto start = line.find_first_not_of(" \t:=\"", key.size());
+    if (start != std::string::npos) return line.substr(start, line.find('"', start) - start);
+  }
+  return {};
+}
 
 double number_field_of(const fs::path& file, const std::string& key) {
   return std::strtod(field_of(file, key).c_str(), nullptr);
@@ -134,16 +133,39 @@ void CpuMonitor::look_away(const std::function<void()>& wait) {
   }
 }
 
+double CpuMonitor::seconds_kept_waiting() {
+  double seconds = 0;
+  for (const auto& thread : folder_entries("/proc/self/task")) {
+    double running_ns = 0;
+    double waiting_ns = 0;
+    std::istringstream(try_read_file(thread / "schedstat").value_or("")) >> running_ns >>
+        waiting_ns;
+    seconds += waiting_ns / 1e9;
+  }
+  return seconds;
+}
+
+double CpuMonitor::seconds_of_others(const Counters& now) const {
+  return (now.busy_seconds - start_.busy_seconds) - (now.own_seconds - start_.own_seconds);
+}
+
+double CpuMonitor::share_kept_waiting() const {
+  const Counters now = read_counters();
+  // Threads that outnumber the cores also wait for each other, which is the workload's own doing.
+  const double waited = std::min(seconds_kept_waiting() - waited_at_start_, seconds_of_others(now));
+  return (std::max(0.0, waited) + now.stolen_seconds - start_.stolen_seconds) /
+         (now.seconds - start_.seconds);
+}
+
 Strings CpuMonitor::disturbances() const {
   constexpr double kShortestJudgedSeconds = 0.2;  // the kernel counts in hundredths of a second
   const Counters now = read_counters();
   const cpu_set_t cores = allowed_cores();
   const double capacity = (now.seconds - start_.seconds) * CPU_COUNT(&cores);
-  const double others =
-      (now.busy_seconds - start_.busy_seconds) - (now.own_seconds - start_.own_seconds);
   Strings signs;
   if (now.seconds - start_.seconds < kShortestJudgedSeconds) return signs;
-  if (others > 0.25 * capacity) signs.emplace_back("other processes used over 25% of the cores");
+  if (seconds_of_others(now) > 0.25 * capacity)
+    signs.emplace_back("other processes used over 25% of the cores");
   if (now.stolen_seconds - start_.stolen_seconds > 0.1 * capacity) {
     signs.emplace_back("the hypervisor took over 10% of the cores");
   }

@@ -10,7 +10,9 @@
 
 namespace perfrepro {
 
-/// The number after `key` on the first line that starts with it, as in the files of /proc; or 0.
+/// What follows `key` on the first line that starts with it, as in the files of /proc.
+std::string field_of(const fs::path& file, const std::string& key);
+/// The same as a number, or 0.
 double number_field_of(const fs::path& file, const std::string& key);
 
 std::string cpu_model();
@@ -33,6 +35,9 @@ double process_cpu_milliseconds();
 class CpuMonitor {
  public:
   [[nodiscard]] Strings disturbances() const;
+  /// The time that this process's threads have lost to other processes and to the hypervisor, added
+  /// up and over the time watched. Its calls can have lost no more than this share of their time.
+  [[nodiscard]] double share_kept_waiting() const;
   /// Does not watch while `wait` runs.
   void look_away(const std::function<void()>& wait);
 
@@ -45,9 +50,12 @@ class CpuMonitor {
     double throttled_periods = 0;
   };
   [[nodiscard]] Counters read_counters() const;
+  [[nodiscard]] double seconds_of_others(const Counters& now) const;
+  static double seconds_kept_waiting();
 
   Stopwatch clock_;
   Counters start_ = read_counters();
+  double waited_at_start_ = seconds_kept_waiting();
 };
 
 }  // namespace perfrepro

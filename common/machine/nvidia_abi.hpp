@@ -7,6 +7,7 @@
 /// from CUDA 9 to 13; matrix/project/nvidia_abi_check.cpp holds them to a stack's real headers.
 namespace perfrepro::nvidia {
 
+constexpr int kAttributeProcessors = 16;
 constexpr int kAttributeComputeMode = 20;
 constexpr int kAttributeCapabilityMajor = 75;
 constexpr int kAttributeCapabilityMinor = 76;

@@ -2,11 +2,27 @@
 
 #include <random>
 
+#include "machine/gpu_monitor.hpp"
 #include "machine/host.hpp"
 #include "support/clock.hpp"
 #include "support/queue.hpp"
 
 namespace perfrepro {
+namespace {
+
+MeasuredPeaks peaks_of_cpu(const Environment& loaded) {
+  const CpuMonitor monitor;
+  const Peaks peaks = measure_cpu_peaks(std::stoi(loaded.fact(Fact::threads)));
+  return {peaks, !monitor.disturbances().empty()};
+}
+
+MeasuredPeaks peaks_of_gpu(Device device, const Gpu& gpu) {
+  const GpuMonitor monitor(gpu);
+  const Peaks peaks = measure_gpu_peaks(device.gpu);
+  return {peaks, contains(monitor.disturbances(/*own_processes=*/0), kGpuWasShared)};
+}
+
+}  // namespace
 
 Testbed real_testbed(Device device, const std::optional<Gpu>& gpu, int workers) {
   constexpr int kMostWorkers = 16;
@@ -25,6 +41,9 @@ Testbed real_testbed(Device device, const std::optional<Gpu>& gpu, int workers) 
   testbed.most_workers = on_gpu && gpu->exclusive ? 1 : std::clamp(usable_cores(), 2, kMostWorkers);
   if (workers > 0) testbed.most_workers = std::min(testbed.most_workers, workers);
   testbed.seed = std::random_device{}();
+  testbed.measure_peaks = [=](const Environment& loaded) {
+    return on_gpu ? peaks_of_gpu(device, *gpu) : peaks_of_cpu(loaded);
+  };
   return testbed;
 }
 

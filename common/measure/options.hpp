@@ -7,8 +7,15 @@
 #include "judge/stopping.hpp"
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
+#include "machine/peaks.hpp"
+#include "model/environment.hpp"
 
 namespace perfrepro {
+
+struct MeasuredPeaks {
+  Peaks peaks;
+  bool was_disturbed = false;
+};
 
 /// What the loop needs of the machine. A test brings its own, with a clock that its fake calls
 /// move.
@@ -26,6 +33,8 @@ struct Testbed {
   int most_workers = 2;
   /// For the order of the sides.
   unsigned seed = 0;
+  /// Of the device, with the threads that a worker has loaded. Throws CannotMeasure.
+  std::function<MeasuredPeaks(const Environment&)> measure_peaks = {};
 };
 
 /// This machine. `workers` is the user's cap, or 0.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "machine/gpu_monitor.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -120,6 +121,13 @@ Phases Measurement::phases() const {
   std::vector<Phases> repeats;
   for (const auto& sample : samples) repeats.push_back(sample.phases);
   return median_phases(repeats);
+}
+
+bool Measurement::was_disturbed() const {
+  const std::size_t disturbed = std::count_if(samples.begin(), samples.end(), [](const auto& one) {
+    return one.kept_waiting || contains(one.disturbances, kGpuWasShared);
+  });
+  return 2 * disturbed > samples.size();
 }
 
 Strings Measurement::disturbances() const {

@@ -8,6 +8,7 @@
 #include "model/metric.hpp"
 #include "model/outputs.hpp"
 #include "model/verdict.hpp"
+#include "model/work.hpp"
 #include "support/statistics.hpp"
 
 namespace perfrepro {
@@ -56,6 +57,8 @@ struct Sample {
   std::optional<double> time_growth;
   /// What each call leaves behind.
   std::optional<double> memory_growth_mib;
+  /// On a CPU, if it is noticeable: see CpuMonitor::share_kept_waiting.
+  std::optional<double> kept_waiting;
   std::optional<double> launches;
   /// On a GPU, the part of a call in which the host was not waiting for the harness to synchronise.
   std::optional<double> launching_ms;
@@ -120,6 +123,8 @@ struct CaseNotes {
   /// Its first call runs torch.compile.
   bool compiles = false;
   std::optional<KnownCure> cure = {};
+  /// As it stated it, or as it was counted from its ops.
+  std::optional<Work> work = {};
 };
 
 /// How much of its workload a case stands for, from the least to the most.
@@ -162,6 +167,8 @@ struct Measurement {
   [[nodiscard]] std::optional<double> items_per_second() const;
   [[nodiscard]] Phases phases() const;
   [[nodiscard]] Strings disturbances() const;
+  /// Whether most of its processes were kept from their cores, or had to share the GPU.
+  [[nodiscard]] bool was_disturbed() const;
 
   [[nodiscard]] Extent extent() const {
     return is_sum ? Extent::whole : summand ? Extent::piece : Extent::own_case;

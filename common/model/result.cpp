@@ -14,6 +14,17 @@ std::vector<Measurement> RunResult::measurements() const {
   return all;
 }
 
+void RunResult::append(const RunResult& more) {
+  provenance.interrupted = provenance.interrupted || more.provenance.interrupted;
+  measured.stack = more.measured.stack;
+  measured.environment.merge(more.measured.environment);
+  cases.insert(cases.end(), more.cases.begin(), more.cases.end());
+  for (const auto& note : more.notes) add_once(notes, note);
+  workload_files.insert(more.workload_files.begin(), more.workload_files.end());
+  if (!peaks) peaks = more.peaks;
+  for (const auto& name : more.with_unapplied_limits) add_once(with_unapplied_limits, name);
+}
+
 RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements) {
   RunResult result;
   result.measured = stack;

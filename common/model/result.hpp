@@ -30,6 +30,8 @@ enum class Cause {
   not_finite,
   /// Each call takes longer than those before it, so the calls so far settle nothing.
   growing,
+  /// It is over a limit by no more than the time that other processes took from it.
+  kept_waiting,
   /// It looks changed, but too few of the processes are independent of each other.
   unconfirmed,
   /// The evidence is the interval.
@@ -67,7 +69,12 @@ struct LimitResult {
   std::size_t processes = 0;
   /// Why a slowdown is expected, if one is.
   std::string known_reason = {};
+  /// Set if the limit is a multiple of this time. `recorded` is then the greatest multiple that was
+  /// seen, in milliseconds of this machine.
+  std::optional<double> roofline_ms = {};
 
+  /// The slowdown from the measured figure that would reach the limit.
+  [[nodiscard]] double catches() const { return limit / measured.estimate; }
   /// A figure in this limit's unit, which for a ratio is none.
   [[nodiscard]] std::string format(double value) const;
 };
@@ -76,11 +83,13 @@ struct RunCase {
   Measurement measurement;
   Verdict verdict = Verdict::unchecked;
   std::string reason = {};
-  /// The one that gave the verdict comes first.
+  /// The one that gave the verdict comes first, and of several the finest.
   std::vector<LimitResult> limits = {};
   Cause cause = Cause::none;
   /// For a figure or a reference that is missing: the limit that needed it.
   std::optional<LimitResult> unheld = {};
+  /// A fraction, if its work and the machine's peaks are known.
+  std::optional<double> share_of_peak = {};
 
   [[nodiscard]] const std::string& name() const { return measurement.name; }
 };
@@ -93,8 +102,13 @@ struct RunResult {
   std::string summary;
   /// For each workload that was given by a path, that path.
   StringMap workload_files = {};
+  std::optional<Peaks> peaks = {};
+  /// The workloads for which limits were meant that did not apply. It is not saved.
+  Strings with_unapplied_limits = {};
 
   [[nodiscard]] std::vector<Measurement> measurements() const;
+  /// Takes in the result of more workloads on the same stack.
+  void append(const RunResult& more);
 };
 
 /// A result that was held to no limit: each case has its fault's verdict, or is `unchecked`.
@@ -121,6 +135,10 @@ struct ComparedCase {
   OutputChange output_change = {};
 
   [[nodiscard]] const std::string& name() const { return base.name; }
+  /// It ran on the base, so the candidate has lost something that cannot be judged.
+  [[nodiscard]] bool is_skipped_on_candidate_only() const {
+    return verdict == Verdict::skipped && !base.fault;
+  }
 };
 
 struct Comparison {

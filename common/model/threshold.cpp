@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <tuple>
 
+#include "model/files/roofline_json.hpp"
 #include "model/measurement.hpp"
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
+#include "support/interrupt.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -30,12 +31,29 @@ std::string read_case_name(const JsonNode& node) {
   return name;
 }
 
+Threshold::Roofline read_roofline(const JsonNode& node) {
+  node.allow_only({"flops", "bytes", "new_bytes", "ops", "seen"});
+  Threshold::Roofline roofline{read_work(node)};
+  if (const auto seen = node.find("seen")) {
+    for (const auto& [hardware, multiple] : seen->members())
+      roofline.seen[hardware] = multiple.positive_number();
+  }
+  return roofline;
+}
+
 void read_subject(const JsonNode& node, bool portable, Threshold& threshold) {
   threshold.case_name = read_case_name(node.at("case"));
   if (const auto metric = node.find("metric")) {
     threshold.metric = static_cast<Metric>(metric->choice("metric", metric_names()));
   }
-  if (const auto other = node.find("relative_to")) {
+  if (const auto roofline = node.find("roofline")) {
+    if (!portable) roofline->fail("a roofline limit belongs in portable.json");
+    for (const char* key : {"relative_to", "unit"}) {
+      if (node.find(key)) node.at(key).fail(fmt::format("a roofline limit has no '{}'", key));
+    }
+    if (threshold.metric != Metric::wall) node.at("metric").fail("a roofline limit is on 'wall'");
+    threshold.roofline = read_roofline(*roofline);
+  } else if (const auto other = node.find("relative_to")) {
     threshold.relative_to = read_case_name(*other);
     if (workload_of(threshold.relative_to) != workload_of(threshold.case_name) ||
         threshold.relative_to == threshold.case_name) {
@@ -43,7 +61,9 @@ void read_subject(const JsonNode& node, bool portable, Threshold& threshold) {
     }
     if (const auto unit = node.find("unit")) unit->fail("a ratio has no unit");
   } else if (portable) {
-    node.fail("a portable threshold needs 'relative_to'; a latency belongs in <hardware>.json");
+    node.fail(
+        "a portable threshold needs 'relative_to' or 'roofline'; a latency belongs in "
+        "<hardware>.json");
   } else {
     const bool is_memory = threshold.metric == Metric::memory;
     const Strings units = is_memory ? Strings{"KiB", "MiB", "GiB"} : Strings{"ns", "us", "ms", "s"};
@@ -57,8 +77,8 @@ void read_subject(const JsonNode& node, bool portable, Threshold& threshold) {
 }
 
 Threshold read_threshold(const JsonNode& node, bool portable) {
-  node.allow_only({"case", "workload", "metric", "relative_to", "device", "limit", "unit", "note",
-                   "recorded", "known", "exceptions", "accepted"});
+  node.allow_only({"case", "workload", "metric", "relative_to", "roofline", "device", "limit",
+                   "unit", "note", "recorded", "known", "exceptions", "accepted"});
   Threshold threshold;
   read_subject(node, portable, threshold);
   const auto figure = [&](const JsonNode& owner, const char* key) {
@@ -116,6 +136,10 @@ Json threshold_json(const Threshold& threshold) {
   json["limit"] = figure(threshold.limit);
   set_text(json, "unit", threshold.unit);
   set_text(json, "note", threshold.note);
+  if (const auto& roofline = threshold.roofline) {
+    json["roofline"] = to_json(roofline->work);
+    if (!roofline->seen.empty()) json["roofline"]["seen"] = roofline->seen;
+  }
   if (const auto& known = threshold.known) {
     json["known"] = {{"fixed_below", figure(known->fixed_below)}, {"reason", known->reason}};
   }
@@ -144,10 +168,9 @@ Json threshold_json(const Threshold& threshold) {
 
 }  // namespace
 
-bool add_if_new(Thresholds& thresholds, const Threshold& threshold) {
-  const auto same = [&](const auto& other) { return other.limits_the_same_as(threshold); };
-  if (std::any_of(thresholds.begin(), thresholds.end(), same)) return false;
-  thresholds.push_back(threshold);
+bool DistinctThresholds::add_if_new(const Threshold& threshold) {
+  if (!limited_.insert(threshold.limited()).second) return false;
+  thresholds_.push_back(threshold);
   return true;
 }
 
@@ -158,16 +181,14 @@ Thresholds read_thresholds(const fs::path& file) {
   root.require_format(kThresholdsFormat);
   const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
   Thresholds thresholds;
+  std::set<std::pair<Threshold::Limited, std::string>> limited;
   for (const auto& node : root.at("thresholds").items()) {
+    throw_if_interrupted();
     Threshold threshold = read_threshold(node, file.filename() == kPortableFile);
     threshold.source = file.filename().string();
     threshold.folder = folder;
-    for (const auto& earlier : thresholds) {
-      if (!earlier.limits_the_same_as(threshold) ||
-          earlier.workload_file != threshold.workload_file)
-        continue;
+    if (!limited.emplace(threshold.limited(), threshold.workload_file).second)
       node.at("case").fail(fmt::format("{} already has this threshold", threshold.case_name));
-    }
     thresholds.push_back(std::move(threshold));
   }
   return thresholds;
@@ -175,8 +196,7 @@ Thresholds read_thresholds(const fs::path& file) {
 
 void write_thresholds(const fs::path& file, Thresholds thresholds) {
   const auto order = [](const Threshold& threshold) {
-    return std::tie(threshold.case_name, threshold.metric, threshold.device, threshold.relative_to,
-                    threshold.workload_file);
+    return std::pair(threshold.limited(), threshold.workload_file);
   };
   std::sort(thresholds.begin(), thresholds.end(),
             [&](const auto& left, const auto& right) { return order(left) < order(right); });

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/metric.hpp"
+#include "model/work.hpp"
 #include "support/json.hpp"
 
 namespace perfrepro {
 
-/// A limit on one case. In memory its figures are in milliseconds, MiB, or for a ratio in no unit.
+/// A limit on one case. In memory its figures are in milliseconds, MiB, or for a ratio and a
+/// multiple of the roofline in no unit.
 struct Threshold {
   struct Recorded {
     double value = 0;
@@ -31,6 +35,12 @@ struct Threshold {
     double limit = 0;
     std::string reason;
   };
+  /// Makes the limit a multiple of the least time in which a machine could do the work.
+  struct Roofline {
+    Work work;
+    /// The multiple that was measured, by hardware.
+    std::map<std::string, double> seen = {};
+  };
   struct Accepted {
     std::string date;
     std::optional<double> old_limit;
@@ -43,8 +53,10 @@ struct Threshold {
   /// the thresholds folder, or whole in a local baseline. A bare file name holds in any folder.
   std::string workload_file;
   Metric metric = Metric::wall;
-  /// For a ratio: the case below the line, and "cpu", "cuda", or empty for both.
+  /// For a ratio: the case below the line.
   std::string relative_to;
+  std::optional<Roofline> roofline;
+  /// For a portable limit: "cpu", "cuda", or empty for both.
   std::string device;
   double limit = 0;
   /// The unit that the file uses.
@@ -61,16 +73,28 @@ struct Threshold {
   std::optional<JsonNode> origin;
 
   [[nodiscard]] bool is_ratio() const { return !relative_to.empty(); }
-  [[nodiscard]] bool limits_the_same_as(const Threshold& other) const {
-    return case_name == other.case_name && metric == other.metric &&
-           relative_to == other.relative_to && device == other.device;
+  [[nodiscard]] bool is_portable() const { return is_ratio() || roofline; }
+
+  using Limited = std::tuple<std::string, Metric, std::string, std::string, bool>;
+  /// Equal for thresholds that limit the same thing.
+  [[nodiscard]] Limited limited() const {
+    return {case_name, metric, device, relative_to, roofline.has_value()};
   }
 };
 
 using Thresholds = std::vector<Threshold>;
 
-/// Adds the threshold unless one of these limits the same thing, and says whether it did.
-bool add_if_new(Thresholds& thresholds, const Threshold& threshold);
+/// Collects thresholds, of which no two limit the same thing.
+class DistinctThresholds {
+ public:
+  /// Says whether it was added.
+  bool add_if_new(const Threshold& threshold);
+  Thresholds take() && { return std::move(thresholds_); }
+
+ private:
+  Thresholds thresholds_;
+  std::set<Threshold::Limited> limited_;
+};
 
 constexpr int kThresholdsFormat = 1;
 constexpr const char* kPortableFile = "portable.json";

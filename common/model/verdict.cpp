@@ -30,7 +30,8 @@ int exit_status(const std::vector<Verdict>& verdicts, bool strict) {
   if (has(Verdict::error)) return kExitCannotMeasure;
   const bool all_skipped = std::all_of(verdicts.begin(), verdicts.end(),
                                        [](Verdict verdict) { return verdict == Verdict::skipped; });
-  return all_skipped ? kExitSkipped : 0;
+  if (!all_skipped) return 0;
+  return strict ? kExitFailed : kExitSkipped;
 }
 
 }  // namespace perfrepro

@@ -85,6 +85,7 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
   if (limit.source == kLocalBaseline) accept.emplace_back("--local");
   if (limit.metric != Metric::wall)
     accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
+  if (limit.roofline_ms) accept.emplace_back("--roofline");
   if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
   accept.insert(accept.end(), invocation.thresholds_options.begin(),
                 invocation.thresholds_options.end());

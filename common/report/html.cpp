@@ -7,6 +7,7 @@
 
 #include "judge/intervals.hpp"
 #include "report/explanation_text.hpp"
+#include "report/run_table.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
@@ -30,7 +31,8 @@ Json point_data(const Observation& observation, Metric metric) {
   for (std::size_t index = 0;
        observation.judged != nullptr && index < observation.judged->limits.size(); ++index) {
     const LimitResult& held = observation.judged->limits[index];
-    if (held.metric == metric && held.relative_to.empty()) limit = drawn(held.limit);
+    if (held.metric == metric && held.relative_to.empty() && limit.is_null())
+      limit = drawn(held.limit);
   }
   Json point = {observation.provenance->started,
                 drawn(interval.estimate),
@@ -74,8 +76,10 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
     if (!outcome.comparison->side_by_side)
       data["reason"] = outcome.reason + "; not measured side by side";
   } else if (!outcome.judged->limits.empty()) {
-    data["limit"] = limit_cell(outcome.judged->limits[0]);
+    data["limit"] = limit_in_full(outcome.judged->limits[0]);
+    data["peak"] = peak_cell(*outcome.judged);
   }
+  if (outcome.is_open()) data["open"] = true;
   if (outcome.needs_attention()) data["command"] = reproducing_command(outcome, overview);
   return data;
 }

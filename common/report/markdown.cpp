@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "report/explanation_text.hpp"
+#include "report/run_table.hpp"
 #include "report/sharing.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
@@ -50,16 +51,17 @@ std::string column_name(const Overview& overview, std::size_t column) {
          (hardware_varies && !named.hardware.empty() ? " on " + named.hardware : "");
 }
 
-std::string findings_section(const Overview& overview) {
+std::string findings_section(const Overview& overview, const char* title,
+                             bool (Outcome::*is_shown)() const) {
   std::vector<Strings> rows;
   for (const auto& outcome : overview.outcomes) {
-    if (!outcome.needs_attention()) continue;
+    if (!(outcome.*is_shown)()) continue;
     const std::string against =
         outcome.comparison == nullptr ? "" : " against " + portable_stack(outcome.comparison->base);
     rows.push_back({outcome.label, column_name(overview, outcome.column) + against,
                     name_of(outcome.verdict), anonymous(first_line(outcome.reason))});
   }
-  return section("Regressions and failures", {"Case", "Stack", "Verdict", "Evidence"}, rows);
+  return section(title, {"Case", "Stack", "Verdict", "Evidence"}, rows);
 }
 
 std::string warnings_section(const Overview& overview) {
@@ -81,16 +83,17 @@ std::string runs_section(const Overview& overview) {
     Strings row = {outcome.label, column_name(overview, outcome.column)};
     for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
     const bool skipped = judged.verdict == Verdict::skipped;
-    row.insert(row.end(), {judged.limits.empty() ? "" : limit_cell(judged.limits[0]),
-                           std::to_string(judged.measurement.samples.size()),
-                           name_of(judged.verdict) +
-                               (skipped ? ": " + anonymous(first_line(judged.reason)) : "")});
+    row.insert(
+        row.end(),
+        {peak_cell(judged), judged.limits.empty() ? "" : limit_in_full(judged.limits[0]),
+         std::to_string(judged.measurement.samples.size()),
+         name_of(judged.verdict) + (skipped ? ": " + anonymous(first_line(judged.reason)) : "")});
     rows.push_back(row);
   }
-  return section(
-      "Latest runs",
-      {"Case", "Stack", "Wall", "Device", "First call", "Memory", "Limit", "Processes", "Verdict"},
-      rows);
+  return section("Latest runs",
+                 {"Case", "Stack", "Wall", "Device", "First call", "Memory", "Of peak", "Limit",
+                  "Processes", "Verdict"},
+                 rows);
 }
 
 std::string comparisons_section(const Overview& overview) {
@@ -228,9 +231,11 @@ std::string markdown_text(const std::string& text) {
 
 std::string markdown_report(const Overview& overview) {
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
-         findings_section(overview) + warnings_section(overview) + explanations_section(overview) +
-         bisections_section(overview) + comparisons_section(overview) + runs_section(overview) +
-         moves_section(overview) + commands_section(overview) + environments_section(overview) +
+         findings_section(overview, "Regressions and failures", &Outcome::needs_attention) +
+         findings_section(overview, "No verdict", &Outcome::is_open) + warnings_section(overview) +
+         explanations_section(overview) + bisections_section(overview) +
+         comparisons_section(overview) + runs_section(overview) + moves_section(overview) +
+         commands_section(overview) + environments_section(overview) +
          fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",
                      PERFREPRO_VERSION);
 }

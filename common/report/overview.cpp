@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "report/case_labels.hpp"
+#include "report/summary.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
@@ -173,7 +174,8 @@ class Arranger {
         });
     std::stable_sort(overview_.outcomes.begin(), overview_.outcomes.end(),
                      [](const auto& left, const auto& right) {
-                       return severity_of(left.verdict) > severity_of(right.verdict);
+                       return std::pair(left.needs_attention(), severity_of(left.verdict)) >
+                              std::pair(right.needs_attention(), severity_of(right.verdict));
                      });
   }
 
@@ -205,6 +207,17 @@ class Arranger {
 };
 
 }  // namespace
+
+bool Outcome::needs_attention() const {
+  if (verdict != Verdict::inconclusive) return severity_of(verdict) >= severity_of(Verdict::error);
+  return judged != nullptr ? urgency_of(*judged).second > 1
+                           : urgency_of(*compared).second > 1 + comparison->tolerance;
+}
+
+bool Outcome::is_open() const {
+  if (compared != nullptr && compared->is_skipped_on_candidate_only()) return true;
+  return !needs_attention() && (verdict == Verdict::inconclusive || verdict == Verdict::unchecked);
+}
 
 std::string changes_at(const Series& series, const ChangePoint& move) {
   Strings changes;

@@ -53,9 +53,10 @@ struct Outcome {
   const RunCase* judged = nullptr;
   const RunResult* run = nullptr;
 
-  [[nodiscard]] bool needs_attention() const {
-    return severity_of(verdict) >= severity_of(Verdict::error);
-  }
+  /// It failed, or is undecided with an estimate over its limit or the tolerance.
+  [[nodiscard]] bool needs_attention() const;
+  /// It does not need attention, but nothing says that it is fine either.
+  [[nodiscard]] bool is_open() const;
 };
 
 struct Overview {

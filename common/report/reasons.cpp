@@ -39,6 +39,15 @@ std::string reason_from(const LimitResult& limit, const Measurement& measurement
   const std::string processes = counted(limit.processes, "process");
   switch (limit.verdict) {
     case Verdict::regressed:
+      if (limit.roofline_ms) {
+        return fmt::format("{} in {}, over the limit of {}: that is {} this machine's roofline{}",
+                           figure, processes, limit.format(limit.limit),
+                           format_ratio(limit.measured.estimate / *limit.roofline_ms),
+                           limit.recorded
+                               ? fmt::format(", where at most {} was recorded",
+                                             format_ratio(*limit.recorded / *limit.roofline_ms))
+                               : "");
+      }
       return fmt::format("{} in {}, over the limit of {}", figure, processes,
                          limit.format(limit.limit)) +
              (limit.recorded ? fmt::format(" and {} the recorded {}",
@@ -73,11 +82,14 @@ std::string reason_for(const RunCase& judged, const Environment& loaded) {
       return fmt::format("its limit is a ratio to {}, which was not measured",
                          judged.unheld->relative_to);
     case Cause::no_threshold:
-      return measurement.launch_bound()
-                 ? "it is launch-bound, so only a ratio can limit it, and it has none"
-                 : "it has no threshold on this hardware";
+      return measurement.launch_bound() ? "it is launch-bound, so only a ratio or the roofline can "
+                                          "limit it, and it has neither"
+                                        : "it has no threshold on this hardware";
     case Cause::growing:
       return growth_in_words(measurement);
+    case Cause::kept_waiting:
+      return reason_from(judged.limits.front(), measurement, loaded) +
+             ", but other processes kept it from its cores";
     case Cause::interval:
       return reason_from(judged.limits.front(), measurement, loaded);
     default:

@@ -21,6 +21,9 @@ std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verd
   for (const auto& judged : cases) {
     if (judged.verdict == verdict) found.push_back(&judged);
   }
+  std::stable_sort(found.begin(), found.end(), [](const Case* one, const Case* other) {
+    return urgency_of(*one) > urgency_of(*other);
+  });
   return found;
 }
 
@@ -28,7 +31,7 @@ std::string and_others(std::size_t count) {
   return count > 1 ? fmt::format(" (and {})", counted(count - 1, "other case")) : "";
 }
 
-/// Adds a clause on the cases with a verdict, if there are any: the first of them, and its reason.
+/// Adds a clause on the cases with a verdict, if there are any: the worst of them, and its reason.
 template <class Case>
 void add_clause(Strings& clauses, const std::vector<Case>& cases, Verdict verdict,
                 const char* predicate) {
@@ -54,6 +57,22 @@ std::string finish_summary(Strings clauses, const Result& result) {
   add_count(clauses, result.cases, Verdict::skipped);
   if (result.provenance.interrupted) clauses.insert(clauses.begin(), "interrupted");
   return clauses.empty() ? "nothing was measured" : join(clauses, "; ");
+}
+
+/// What the limits that only the roofline gives cannot see, since "within" would promise too much.
+std::string coarseness_of(const std::vector<RunCase>& cases) {
+  Numbers catches;
+  for (const RunCase* judged : cases_with(cases, Verdict::pass)) {
+    if (!judged->limits.empty() && judged->limits[0].roofline_ms)
+      catches.push_back(judged->limits[0].catches());
+  }
+  if (catches.empty()) return {};
+  const auto [least, most] = std::minmax_element(catches.begin(), catches.end());
+  if (catches.size() == 1)
+    return fmt::format("; the roofline limit of 1 case catches only a slowdown of {} or more",
+                       format_ratio(*most));
+  return fmt::format("; the roofline limits of {} cases catch only slowdowns from {} to {} up",
+                     catches.size(), format_ratio(*least), format_ratio(*most));
 }
 
 void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict) {
@@ -86,16 +105,31 @@ std::string words_for(Metric metric, const Environment& loaded, Statistic statis
   return std::string("mean ") + words_for(metric);
 }
 
+Urgency urgency_of(const RunCase& judged) {
+  return {severity_of(judged.verdict), judged.limits.empty() ? 0 : 1 / judged.limits[0].catches()};
+}
+
+Urgency urgency_of(const ComparedCase& compared) {
+  return {severity_of(compared.verdict), compared.ratio ? compared.ratio->estimate : 0};
+}
+
 std::string summarize(const RunResult& result) {
   const auto& cases = result.cases;
   Strings clauses;
   add_clause(clauses, cases, Verdict::wrong, "gives a wrong result");
   add_clause(clauses, cases, Verdict::regressed, "regressed");
-  add_clause(clauses, cases, Verdict::error, "could not be measured");
-  add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
-  if (!cases_with(cases, Verdict::inconclusive).empty() && !result.provenance.interrupted) {
-    clauses.back() += ", so give it a larger --budget or a quieter machine";
+  const auto undecided = cases_with(cases, Verdict::inconclusive);
+  const bool leans_slow = !undecided.empty() && urgency_of(*undecided[0]).second > 1;
+  if (!leans_slow) add_clause(clauses, cases, Verdict::error, "could not be measured");
+  add_clause(clauses, cases, Verdict::inconclusive,
+             leans_slow ? "may have regressed, and is undecided" : "is undecided");
+  if (!undecided.empty() && !result.provenance.interrupted) {
+    clauses.back() += undecided[0]->cause == Cause::kept_waiting
+                          ? ", so run it on a quiet machine"
+                          : ", so give it a larger --budget or a quieter machine";
   }
+  if (leans_slow) add_clause(clauses, cases, Verdict::error, "could not be measured");
+  add_clause(clauses, cases, Verdict::unchecked, "went unchecked");
   const auto known = cases_with(cases, Verdict::known).size();
   const auto within =
       known + cases_with(cases, Verdict::pass).size() + cases_with(cases, Verdict::fixed).size();
@@ -103,9 +137,9 @@ std::string summarize(const RunResult& result) {
     clauses.push_back(
         fmt::format("{}{} within {}{}", clauses.empty() ? "no regression: " : "",
                     counted(within, "case"), within == 1 ? "its limit" : "their limits",
-                    known > 0 ? fmt::format(" ({})", counted(known, "known slowdown")) : ""));
+                    known > 0 ? fmt::format(" ({})", counted(known, "known slowdown")) : "") +
+        coarseness_of(cases));
   }
-  add_clause(clauses, cases, Verdict::unchecked, "went unchecked");
   return finish_summary(clauses, result);
 }
 
@@ -121,6 +155,12 @@ std::string summarize(const Comparison& comparison) {
         comparison.side_by_side
             ? ", so give it a larger --budget or --tolerance, or a quieter machine"
             : ", so save both runs with --processes 10, or compare the stacks side by side";
+  }
+  for (const auto& compared : cases) {
+    if (!compared.is_skipped_on_candidate_only()) continue;
+    clauses.push_back(fmt::format("{} ran on the base but was skipped {}", compared.name(),
+                                  gist_of(compared.reason)));
+    break;
   }
   // Many undecided cases can still be bounded, if each has an interval that can be trusted.
   std::optional<double> worst;

@@ -13,6 +13,12 @@ std::string summarize(const Comparison& comparison);
 std::string summarize(const Bisection& bisection);
 std::string summarize(const Explanation& explanation);
 
+/// Orders cases by how much attention they need. It is the severity of the verdict, and then the
+/// estimate over its limit or over the base.
+using Urgency = std::pair<int, double>;
+Urgency urgency_of(const RunCase& judged);
+Urgency urgency_of(const ComparedCase& compared);
+
 /// "wall time", or over calls "mean wall time". On a CPU, device time is "CPU time".
 std::string words_for(Metric metric, const Environment& loaded,
                       Statistic statistic = Statistic::typical);

@@ -19,7 +19,8 @@ Table::Table(const Strings& headings) : rows_(1) {
 }
 
 std::string Table::text() const {
-  std::vector<std::size_t> widths(right_aligned_.size());
+  std::vector<std::size_t> widths = least_widths_;
+  widths.resize(right_aligned_.size());
   for (const auto& row : rows_) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       widths.at(column) = std::max(widths.at(column), letters_in(row[column]));

@@ -14,10 +14,13 @@ class Table {
   explicit Table(const Strings& headings);
 
   void add_row(Strings cells) { rows_.push_back(std::move(cells)); }
+  /// The least widths of the first columns, so that several tables line up.
+  void keep_widths(std::vector<std::size_t> widths) { least_widths_ = std::move(widths); }
   [[nodiscard]] std::string text() const;
 
  private:
   std::vector<bool> right_aligned_;
+  std::vector<std::size_t> least_widths_;
   std::vector<Strings> rows_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "judge/growth.hpp"
 #include "judge/intervals.hpp"
+#include "report/run_table.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
 #include "report/warnings.hpp"
@@ -39,13 +40,14 @@ std::string why_not_recorded(const LimitChange& change) {
       return "it has no limit to be excepted from";
     case Omission::other_case_unmeasured:
       return change.limit.relative_to + " was not measured";
+    case Omission::no_work:
+      return "it has no op to count, and does not state its work";
+    case Omission::no_peaks:
+      return "the result does not have the machine's peaks";
+    case Omission::precision_missing:
+      return "this hardware has no instructions for its precision";
   }
   return {};
-}
-
-/// How many calls each process timed, which is how rare a stall it could have seen.
-std::string calls_cell(const Measurement& measurement) {
-  return measurement.samples.empty() ? "-" : format_count(longest_samples(measurement).calls());
 }
 
 std::string note_lines(const Strings& notes) {
@@ -61,13 +63,6 @@ std::string paragraphs(const Strings& parts) {
 }
 
 }  // namespace
-
-std::string limit_cell(const LimitResult& limit) {
-  const std::string metric = limit.metric == Metric::wall ? "" : name_of(limit.metric) + " ";
-  if (limit.relative_to.empty()) return metric + limit.format(limit.limit);
-  return fmt::format("{}{} (is {})", metric, limit.format(limit.limit),
-                     limit.format(limit.measured.estimate));
-}
 
 std::string interval_cell(const Interval& ratio) {
   return format_ratio(ratio.low) + " to " + format_ratio(ratio.high);
@@ -109,31 +104,33 @@ std::string figure_cell(const ComparedCase& compared, const Measurement& side, M
   return figure_cell(longest_samples(side), metric, compared.statistic);
 }
 
-std::string describe(const RunResult& result) {
-  const bool on_cpu = result.measured.environment.fact(Fact::device) == "cpu";
-  Table table({"case", ">wall", on_cpu ? ">CPU time" : ">device", ">first call", ">memory",
-               ">calls", ">limit", "verdict"});
-  std::string phases;
+std::string calls_cell(const Measurement& measurement) {
+  return measurement.samples.empty() ? "-" : format_count(longest_samples(measurement).calls());
+}
+
+std::string notes_below_table(const RunResult& result, bool is_short) {
+  std::vector<const RunCase*> gravest_first;
+  gravest_first.reserve(result.cases.size());
+  for (const auto& judged : result.cases) gravest_first.push_back(&judged);
+  std::stable_sort(
+      gravest_first.begin(), gravest_first.end(),
+      [](const auto* one, const auto* other) { return urgency_of(*one) > urgency_of(*other); });
   Remarks remarks;
-  for (const auto& judged : result.cases) {
-    Strings row = {judged.name()};
-    for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
-    row.push_back(calls_cell(judged.measurement));
-    row.push_back(judged.limits.empty() ? "-" : limit_cell(judged.limits.front()));
-    row.push_back(name_of(judged.verdict));
-    table.add_row(row);
-    if (const auto cell = phases_cell(judged.measurement); !cell.empty()) {
+  for (const RunCase* judged : gravest_first) remarks.add(judged->name(), reason_of(*judged));
+  for (const auto& judged : result.cases) remarks.add(judged.name(), warnings_about(judged));
+  std::string phases;
+  for (const auto& judged : is_short ? std::vector<RunCase>{} : result.cases) {
+    if (const auto cell = phases_cell(judged.measurement); !cell.empty())
       phases += fmt::format("{} by phase: {}\n", judged.name(), cell);
-    }
     if (const auto cell = notes_cell(judged.measurement); !cell.empty())
       remarks.add(judged.name(), {cell});
-    remarks.add(judged.name(), reason_of(judged));
-    remarks.add(judged.name(), warnings_about(judged));
   }
-  return paragraphs(
-      {fmt::format("{}: {}\n", result.measured.stack, result.measured.environment.headline()),
-       phases, hanging_lines(remarks.lines()) + hanging_lines(warnings_about(result)),
-       table.text()});
+  return '\n' + paragraphs({hanging_lines(remarks.lines()) + hanging_lines(warnings_about(result)),
+                            phases});
+}
+
+std::string describe(const RunResult& result) {
+  return RunTable(/*is_short=*/false).new_lines(result) + notes_below_table(result, false);
 }
 
 std::string describe(const std::vector<EnvironmentDifference>& differences) {
@@ -210,12 +207,15 @@ std::string describe(const std::vector<LimitChange>& changes) {
     const bool recorded = change.is_recorded();
     const std::string figure =
         limit.metric == Metric::wall ? "" : fmt::format(" ({})", words_for(limit.metric));
-    table.add_row({change.case_name + figure,
-                   recorded ? limit.format(limit.measured.estimate) : "-",
-                   change.old_limit ? limit.format(*change.old_limit) : "-",
-                   recorded ? limit.format(limit.limit) : "-",
+    const auto cell = [&](double value) {
+      return change.is_roofline ? format_number(value) + "x roofline" : limit.format(value);
+    };
+    table.add_row({change.case_name + figure, recorded ? cell(limit.measured.estimate) : "-",
+                   change.old_limit ? cell(*change.old_limit) : "-",
+                   recorded ? cell(limit.limit) : "-",
                    !recorded              ? "not recorded: " + why_not_recorded(change)
                    : change.is_slowdown() ? "a slowdown"
+                   : change.machines > 1  ? fmt::format("from {} machines", change.machines)
                                           : ""});
   }
   return table.text() + '\n';

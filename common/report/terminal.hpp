@@ -10,6 +10,8 @@
 namespace perfrepro {
 
 std::string describe(const RunResult& result);
+/// What follows a RunTable: the reasons, the gravest first, and then the warnings.
+std::string notes_below_table(const RunResult& result, bool is_short);
 std::string describe(const Comparison& comparison);
 std::string describe(const std::vector<LimitChange>& changes);
 std::string describe(const std::vector<EnvironmentDifference>& differences);
@@ -22,7 +24,8 @@ std::string points_by_release(const Bisection& bisection);
 
 // Wording that the other views share.
 
-std::string limit_cell(const LimitResult& limit);
+/// How many calls each process timed, which is how rare a stall it could have seen.
+std::string calls_cell(const Measurement& measurement);
 std::string interval_cell(const Interval& ratio);
 std::string interval_cell(const ComparedCase& compared);
 std::string phases_cell(const Measurement& measurement);

@@ -6,7 +6,9 @@
 
 #include <cmath>
 
+#include "judge/baselines.hpp"
 #include "judge/growth.hpp"
+#include "model/files/threshold_store.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -56,6 +58,29 @@ void add_doubts_about(const Measurement& measurement, Strings& warnings) {
     add_once(warnings, "the result has no reference: " + check->reason);
 }
 
+/// What a limit that was passed does not tell.
+void add_doubts_about_limits(const RunCase& judged, Strings& warnings) {
+  constexpr double kUnusuallyFar = 2;
+  for (const auto& limit : judged.limits) {
+    if (is_loose(limit)) {
+      warnings.push_back(
+          fmt::format("it is {} under the recorded {}, so its limit of {} was loose{}",
+                      format_ratio(*limit.recorded / limit.measured.estimate),
+                      limit.format(*limit.recorded), limit.format(limit.limit),
+                      limit.source == kLocalBaseline ? "" : "; `perfrepro record` tightens it"));
+    }
+    if (limit.roofline_ms && limit.recorded && limit.verdict == Verdict::pass &&
+        limit.measured.low > kUnusuallyFar * *limit.recorded &&
+        !judged.measurement.was_disturbed()) {
+      warnings.push_back(
+          fmt::format("it is {} as far from the roofline as on any recorded machine, so it may "
+                      "already be slow; "
+                      "`perfrepro compare` with an earlier stack tells",
+                      format_ratio(limit.measured.estimate / *limit.recorded)));
+    }
+  }
+}
+
 Strings as_notes(const Strings& notes) {
   Strings lines;
   for (const auto& note : notes) lines.push_back("note: " + note);
@@ -81,6 +106,7 @@ Strings warnings_about(const RunCase& judged) {
   add_uneven_calls(judged.measurement, "", warnings);
   add_bad_values(judged.measurement, warnings);
   add_doubts_about(judged.measurement, warnings);
+  add_doubts_about_limits(judged, warnings);
   return warnings;
 }
 

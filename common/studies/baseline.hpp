@@ -5,8 +5,9 @@
 
 namespace perfrepro {
 
-/// Stores a local baseline for each case of the result that no latency limits, and says so in it.
-/// A baseline that cannot be stored is noted there too, and throws nothing.
-void store_missing_baselines(RunResult& result, const ThresholdStore& store, Metric metric);
+/// Stores a local baseline for each case that has no latency to be held to, unless its figure is in
+/// doubt, and tightens those that have become loose. The result's notes say what was done. A
+/// failure to store is a note too, and is not thrown.
+void update_baselines(RunResult& result, const ThresholdStore& store, Metric metric);
 
 }  // namespace perfrepro

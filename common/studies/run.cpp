@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include "judge/limit_rule.hpp"
+#include "judge/roofline.hpp"
+#include "machine/host.hpp"
 #include "measure/loop.hpp"
+#include "studies/limit_notes.hpp"
+#include "studies/roofline.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -13,10 +17,11 @@ namespace {
 class WorkloadRun {
  public:
   WorkloadRun(const Side& side, const ThresholdStore& store, const RunOptions& options,
-              std::size_t cases_in_run)
+              std::size_t cases_in_run, MachinePeaks& peaks)
       : store_(store),
         options_(options),
         subject_(side.subject),
+        peaks_(peaks),
         measurer_(side, options.measure),
         rule_{{}, {subject_.stack.text}, cases_in_run, options.margin} {}
 
@@ -29,30 +34,35 @@ class WorkloadRun {
         choose_thresholds();
         goal = choose_goal();
       }
-      return next_round(judge(), goal, so_far);
+      if (!rule_.peaks && needs_peaks()) find_peaks();
+      const auto round = next_round(judge(), goal, so_far);
+      if (round) tell_progress(*round, so_far);
+      return round;
     };
     measure({&measurer_}, options_.measure, stopping_rule, progress);
   }
 
-  void add_to(RunResult& result) const {
-    result.measured.environment.merge(measurer_.environment());
-    for (auto& judged : judge()) result.cases.push_back(std::move(judged));
-    for (const auto& note : measurer_.notes()) add_once(result.notes, note);
-    if (!passed_over_ratio_) return;
-    result.notes.push_back(fmt::format("the ratios of {} were not held: they are for --threads {}",
-                                       subject_.workload, subject_.own_threads));
+  [[nodiscard]] RunResult result() const {
+    RunResult result{{},         {subject_.stack.text, measurer_.environment()},
+                     judge(),    measurer_.notes(),
+                     {},         subject_.workload_files(),
+                     rule_.peaks};
+    for (const auto& note : notes_) add_once(result.notes, note);
+    if (has_unapplied_limits_) result.with_unapplied_limits = {subject_.workload};
+    return result;
   }
 
  private:
   void choose_thresholds() {
-    rule_.stack.environment = measurer_.environment();
-    if (measurer_.environment().facts.empty()) return;
-    for (const auto& threshold :
-         store_.in_force(subject_.workload, subject_.path, measurer_.environment())) {
+    const Environment& loaded = rule_.stack.environment = measurer_.environment();
+    if (loaded.facts.empty()) return;
+    for (const auto& threshold : store_.in_force(subject_.workload, subject_.path, loaded)) {
       if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
       if (options_.metric && threshold.metric != *options_.metric) continue;
+      if (threshold.roofline && options_.counts_work) continue;
       if (threshold.is_ratio() && has_other_threads()) {
-        passed_over_ratio_ = true;
+        add_once(notes_, fmt::format("the ratios of {} were not held: they are for --threads {}",
+                                     subject_.workload, subject_.own_threads));
         continue;
       }
       rule_.thresholds.push_back(threshold);
@@ -61,6 +71,57 @@ class WorkloadRun {
     for (const auto& threshold : rule_.thresholds) {
       if (threshold.is_ratio()) measurer_.add_case(threshold.relative_to);
     }
+    for (const auto& limits :
+         store_.unapplied({subject_.workload, subject_.path, subject_.all_cases()}, loaded)) {
+      notes_.push_back(note_on(limits, subject_.workload, loaded));
+      has_unapplied_limits_ = has_unapplied_limits_ || limits.were_meant();
+    }
+  }
+
+  [[nodiscard]] bool needs_peaks() const {
+    const auto& measurements = measurer_.measurements();
+    if (measurer_.has_only_faults()) return false;
+    return options_.counts_work ||
+           std::any_of(rule_.thresholds.begin(), rule_.thresholds.end(),
+                       [](const auto& threshold) { return threshold.roofline.has_value(); }) ||
+           std::any_of(measurements.begin(), measurements.end(),
+                       [](const auto& measurement) { return measurement.notes.work.has_value(); });
+  }
+
+  void find_peaks() {
+    const Environment& loaded = measurer_.environment();
+    // A GPU may admit only one process, and must not seem to be in use by another.
+    if (loaded.on_gpu() && peaks_.must_measure(loaded)) measurer_.pool().clear();
+    rule_.peaks = peaks_.of(loaded);
+    if (!rule_.peaks) {
+      return add_once(notes_,
+                      "no roofline limit was applied, because this machine's peaks could "
+                      "not be measured: " +
+                          peaks_.failure());
+    }
+    for (const auto& threshold : rule_.thresholds) {
+      if (!threshold.roofline) continue;
+      if (const auto missing = missing_precision(threshold.roofline->work, *rule_.peaks)) {
+        add_once(notes_, fmt::format("the roofline limits of {} in {} were not applied, because "
+                                     "this hardware has no instructions for it",
+                                     subject_.workload, *missing));
+      }
+    }
+    // Two hardware threads of one core count as two cores here, and as one in LibTorch.
+    const int threads = rule_.peaks->threads;
+    if (options_.measure.threads > 0 || threads == 0 || 2 * threads >= usable_cores()) return;
+    add_once(notes_, fmt::format("this stack uses {} on {} cores, and is held to the peaks of no "
+                                 "more; --threads sets another number",
+                                 counted(threads, "thread"), usable_cores()));
+  }
+
+  void tell_progress(const Round& round, const Progress& so_far) {
+    constexpr double kSecondsBetweenNews = 15;
+    if (so_far.seconds < told_at_ + kSecondsBetweenNews && !has_status_line()) return;
+    told_at_ = so_far.seconds;
+    show_status(fmt::format("measuring {}, {:.0f} s: process {} for {}", subject_.workload,
+                            so_far.seconds, so_far.rounds + 1,
+                            counted(round.cases.size(), "case")));
   }
 
   /// Two cases scale differently, so a repro's CPU ratios hold for the thread count that it names.
@@ -100,9 +161,12 @@ class WorkloadRun {
   const ThresholdStore& store_;
   const RunOptions& options_;
   const Subject& subject_;
+  MachinePeaks& peaks_;
   Measurer measurer_;
   LimitRule rule_;
-  bool passed_over_ratio_ = false;
+  Strings notes_;
+  bool has_unapplied_limits_ = false;
+  double told_at_ = 0;
 };
 
 }  // namespace
@@ -111,25 +175,30 @@ RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
                     const RunOptions& options) {
   std::size_t cases_in_run = 0;
   for (const auto& [subject, sampler] : sides) {
-    cases_in_run += subject.blank_measurements().size();
+    cases_in_run += options.batches * subject.blank_measurements().size();
     if (!subject.fault)
       store.require_known_cases(subject.workload, subject.all_cases(), subject.path);
   }
   RunResult result;
+  MachinePeaks peaks(options.measure.testbed);
   for (const auto& side : sides) {
-    result.measured.stack = side.subject.stack.text;
-    result.workload_files.merge(side.subject.workload_files());
-    WorkloadRun run(side, store, options, cases_in_run);
+    WorkloadRun run(side, store, options, cases_in_run, peaks);
+    std::optional<RunResult> own;
     try {
       if (!side.subject.fault && !result.provenance.interrupted) {
-        progress("measuring " + side.subject.workload);
+        show_status("measuring " + side.subject.workload);
         run.run();
+        own = run.result();
+        if (options.counts_work) add_counted_work(*own, side, options.measure);
         side.sampler->rest();
       }
     } catch (const Interrupted&) {
       result.provenance.interrupted = true;
     }
-    run.add_to(result);
+    clear_status();
+    if (!own) own = run.result();
+    if (options.on_workload) options.on_workload(*own);
+    result.append(*own);
   }
   return result;
 }

@@ -19,6 +19,12 @@ struct RunOptions {
   bool until_decided = true;
   /// Every process measures a GPU's device time, and not only the first.
   bool with_device_times = false;
+  /// Finds the machine's peaks and counts each case's work anew, as a roofline limit is made from.
+  bool counts_work = false;
+  /// The calls of `run_sides` that make up one run, and so share its significance level.
+  std::size_t batches = 1;
+  /// Is given the result of each workload as soon as it is known.
+  std::function<void(const RunResult&)> on_workload = {};
 };
 
 /// Measures the sides, which are on one stack, and holds them to the thresholds. An interruption

@@ -1,15 +1,37 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "support/text.hpp"
 
 namespace perfrepro {
 
+/// Whether standard error is a terminal, on which a line can be written over.
+inline bool has_status_line() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string(terminal) != "dumb";
+}
+
+inline void clear_status() {
+  if (has_status_line()) std::fputs("\r\033[K", stderr);
+}
+
 /// Says what is going on. It goes to standard error; results go to standard output.
 inline void progress(const std::string& line) {
+  clear_status();
   std::fputs((printable(line) + '\n').c_str(), stderr);
+}
+
+/// Progress that is of no interest afterwards. On a terminal it lasts until the next such line or
+/// `clear_status`.
+inline void show_status(const std::string& line) {
+  if (!has_status_line()) return progress(line);
+  clear_status();
+  std::fputs(("\033[?7l" + printable(line) + "\033[?7h").c_str(), stderr);  // without wrapping
 }
 
 }  // namespace perfrepro

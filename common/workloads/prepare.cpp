@@ -51,7 +51,8 @@ void attempt(Side& side, const std::function<void()>& step) {
 }
 
 std::vector<Side> build_and_install(const Installation& installation, const Stack& stack,
-                                    const Workloads& workloads, bool for_any_device) {
+                                    const Workloads& workloads, const BuildPlan& plan) {
+  const bool for_any_device = plan.for_any_device;
   std::vector<Side> sides;
   std::vector<Declaration> to_build;
   std::vector<std::optional<std::size_t>> build_of;
@@ -66,7 +67,7 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     build_of.push_back(compiled && !subject.fault ? std::optional(to_build.size()) : std::nullopt);
     if (build_of.back()) to_build.push_back(*compiled);
   }
-  const auto built = build_repros(installation, stack.libtorch, to_build);
+  const auto built = build_repros(installation, stack.libtorch, to_build, plan.workloads_to_come);
   for (std::size_t index = 0; index < sides.size(); ++index) {
     Side& side = sides[index];
     const Declaration& declared = workloads[index].declaration;
@@ -104,8 +105,8 @@ void ask_for_cases(const std::vector<Side*>& sides, const Workload& workload) {
 }  // namespace
 
 std::vector<Side> prepare_workloads(const Installation& installation, const Stack& stack,
-                                    const Workloads& workloads, bool for_any_device) {
-  std::vector<Side> sides = build_and_install(installation, stack, workloads, for_any_device);
+                                    const Workloads& workloads, const BuildPlan& plan) {
+  std::vector<Side> sides = build_and_install(installation, stack, workloads, plan);
   for (std::size_t index = 0; index < sides.size(); ++index) {
     ask_for_cases({&sides[index]}, workloads[index]);
     // Only the first is measured at once, and the others would hold memory until their turn.
@@ -122,7 +123,7 @@ std::vector<Side> prepare_on_stacks(const Installation& installation,
   all.reserve(stacks.size());
   for (const auto& stack : stacks)
     all.push_back(
-        &sides.emplace_back(build_and_install(installation, stack, {workload}, false).front()));
+        &sides.emplace_back(build_and_install(installation, stack, {workload}, {}).front()));
   ask_for_cases(all, workload);
   return sides;
 }

@@ -10,9 +10,15 @@
 /// cases. One that cannot run gets a fault, and the others go on.
 namespace perfrepro {
 
-/// `for_any_device` builds also those that the stack's device cannot run.
+struct BuildPlan {
+  /// Builds also those that the stack's device cannot run.
+  bool for_any_device = false;
+  /// How many more this command will prepare on the stack.
+  std::size_t workloads_to_come = 0;
+};
+
 std::vector<Side> prepare_workloads(const Installation& installation, const Stack& stack,
-                                    const Workloads& workloads, bool for_any_device = false);
+                                    const Workloads& workloads, const BuildPlan& plan = {});
 
 /// One workload on each of several stacks, whose imports then load side by side.
 std::vector<Side> prepare_on_stacks(const Installation& installation,

@@ -36,9 +36,11 @@ std::string telling_lines(const std::string& log) {
 
 class StackBuild {
  public:
-  StackBuild(const Installation& installation, const LibTorch& libtorch)
+  StackBuild(const Installation& installation, const LibTorch& libtorch,
+             std::size_t repros_to_come = 0)
       : installation_(installation),
         libtorch_(libtorch),
+        repros_to_come_(repros_to_come),
         folder_(build_folder(installation, libtorch)),
         lock_(folder_ / "lock", "building for torch " + libtorch.version) {}
 
@@ -80,7 +82,7 @@ class StackBuild {
     if (!fs::exists(folder_ / "CMakeCache.txt")) {
       command.arguments.emplace_back(find_program("ninja") ? "-GNinja" : "-GUnix Makefiles");
       constexpr std::size_t kWorthPrecompiling = 4;
-      if (repros.size() >= kWorthPrecompiling)
+      if (repros.size() + repros_to_come_ >= kWorthPrecompiling)
         command.arguments.emplace_back("-DPERFREPRO_PRECOMPILE=ON");
       if (!installation_.compiler.empty()) command.environment["CXX"] = installation_.compiler;
     }
@@ -91,6 +93,7 @@ class StackBuild {
 
   const Installation& installation_;
   const LibTorch& libtorch_;
+  std::size_t repros_to_come_;
   fs::path folder_;
   FileLock lock_;
 };
@@ -134,9 +137,10 @@ void build_recorder(const Installation& installation, const LibTorch& libtorch) 
 }
 
 std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
-                                     const std::vector<Declaration>& repros) {
+                                     const std::vector<Declaration>& repros,
+                                     std::size_t repros_to_come) {
   if (repros.empty()) return {};
-  const StackBuild build(installation, libtorch);
+  const StackBuild build(installation, libtorch, repros_to_come);
   Strings missing;
   for (const auto& repro : repros) {
     if (!fs::exists(build.program(repro))) add_once(missing, repro.name);

@@ -22,9 +22,11 @@ Completed build_targets(const std::string& cmake, const fs::path& folder, const 
 fs::path build_folder(const Installation& installation, const LibTorch& libtorch);
 
 /// Builds these repros, and no others, with the CMake project in matrix/project. One that fails
-/// does not stop the rest. The answers are in the order of `repros`.
+/// does not stop the rest. The answers are in the order of `repros`. With enough of them,
+/// counting those to come, a new build folder precompiles LibTorch's headers.
 std::vector<BuiltRepro> build_repros(const Installation& installation, const LibTorch& libtorch,
-                                     const std::vector<Declaration>& repros);
+                                     const std::vector<Declaration>& repros,
+                                     std::size_t repros_to_come = 0);
 
 /// The module that traces a Python workload. Building it throws CannotMeasure if it fails.
 fs::path recorder_path(const Installation& installation, const LibTorch& libtorch);

@@ -145,7 +145,10 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
       add_workload(workloads, found);
   }
   Strings known_labels;
-  for (const auto& declaration : known) {
+  std::vector<Declaration> in_order = known;
+  std::stable_partition(in_order.begin(), in_order.end(),
+                        [](const auto& repro) { return contains(repro.labels, kFoundingLabel); });
+  for (const auto& declaration : in_order) {
     bool wanted = arguments.empty() && labels.empty() && !contains(declaration.labels, kSlowLabel);
     for (const auto& label : declaration.labels) {
       add_once(known_labels, label);

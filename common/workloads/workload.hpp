@@ -11,6 +11,8 @@ namespace perfrepro {
 
 /// Repros with this label run only when they are asked for.
 constexpr const char* kSlowLabel = "slow";
+/// Those with this label run first.
+constexpr const char* kFoundingLabel = "founding";
 
 struct Workload {
   Declaration declaration;

@@ -59,6 +59,7 @@ void cudnn_forward(Test& test, std::int64_t channels, std::int64_t side) {
   test.require_gpu("it calls cuDNN");
   const auto input = make_input(test, channels, side).contiguous();
   const CudnnLrn layer(input);
+  test.count_work(/*flops=*/0, /*bytes=*/2.0 * sizeof(float) * static_cast<double>(input.numel()));
   test.measure([&] { return layer.forward(input); },
                [&] { return by_definition(input.to(at::kDouble)); });
 }
@@ -69,6 +70,7 @@ void cudnn_backward(Test& test, std::int64_t channels, std::int64_t side) {
   const auto upstream = test.randn(input.sizes()).contiguous();
   const CudnnLrn layer(input);
   const auto output = layer.forward(input);
+  test.count_work(/*flops=*/0, /*bytes=*/4.0 * sizeof(float) * static_cast<double>(input.numel()));
   test.measure([&] { return layer.backward(input, output, upstream); },
                [&] { return gradient_by_definition(input, upstream); });
 }

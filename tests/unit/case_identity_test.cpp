@@ -59,7 +59,7 @@ class CaseIdentity : public InScratchFolder {
 TEST_F(CaseIdentity, EachFileKeepsItsOwnLocalBaseline) {
   for (RunResult result : {run_of(path("a/model.py"), 10), run_of(path("b/model.py"), 100),
                            run_of(path("a/model.py"), 30)})
-    store_missing_baselines(result, store(), Metric::wall);
+    update_baselines(result, store(), Metric::wall);
   EXPECT_THAT(limits_of("a/model.py"), ElementsAre(14));
   EXPECT_THAT(limits_of("b/model.py"), ElementsAre(140));
 }
@@ -67,8 +67,9 @@ TEST_F(CaseIdentity, EachFileKeepsItsOwnLocalBaseline) {
 TEST_F(CaseIdentity, EachFileKeepsItsOwnRecordedLimits) {
   record("a/model.py", 1);
   EXPECT_THAT(limits_of("b/model.py"), IsEmpty());
-  EXPECT_THAT(store().namesakes_with_limits("model", path("b/model.py"), box()),
-              ElementsAre(path("a/model.py").string()));
+  EXPECT_THAT(store().unapplied({"model", path("b/model.py"), {"model/step"}}, box()),
+              ElementsAre(UnappliedLimits{UnappliedLimits::Why::namesake,
+                                          path("thresholds/box.json"), path("a/model.py")}));
   EXPECT_NO_THROW(store().require_known_cases("model", {"model/other"}, path("b/model.py")));
   record("b/model.py", 5);
   record("a/model.py", 2);

@@ -46,7 +46,7 @@ class OnAFakeMachine : public InScratchFolder {
     RunOptions run_options;
     run_options.measure = options.measure;
     RunResult result = run_sides({side_of(sampler(only))}, store, run_options);
-    store_missing_baselines(result, store, Metric::wall);
+    update_baselines(result, store, Metric::wall);
     put_into_words(result);
     return result.cases.at(0);
   }

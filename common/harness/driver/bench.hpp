@@ -50,6 +50,9 @@ class Bench : private detail::Timer {
   void note_cure(const char* case_name, const char* python, const char* effect) override {
     notes_.cure = {std::string(backend_.repro_name()) + "/" + case_name, python, effect};
   }
+  void note_work(const char* precision, double flops, double bytes) override {
+    notes_.work = Work{flops > 0 ? ByPrecision{{precision, flops}} : ByPrecision{}, bytes, 0, 1};
+  }
   void note_items(double count, const char* plural_noun) override {
     notes_.items = count;
     notes_.items_name = plural_noun;

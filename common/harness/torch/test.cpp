@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compat_internal.hpp"
 #include "trial.hpp"
 
@@ -71,6 +73,13 @@ void Test::before_each_call(std::function<void()> prepare) { trial_.prepare = st
 
 void Test::count_items(std::int64_t count, const char* plural_noun) {
   if (trial_.timer != nullptr) trial_.timer->note_items(static_cast<double>(count), plural_noun);
+}
+
+void Test::count_work(double flops, double bytes) {
+  if (!(flops >= 0 && bytes >= 0 && flops + bytes > 0 && std::isfinite(flops + bytes)))
+    throw std::invalid_argument("count_work needs FLOPs or bytes above zero, and neither below");
+  if (trial_.timer != nullptr)
+    trial_.timer->note_work(trial_.settings.values().at("dtype").c_str(), flops, bytes);
 }
 
 void Test::remark(const std::string& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/files/roofline_json.hpp"
 #include "model/result.hpp"
 #include "support/json.hpp"
 
@@ -12,11 +13,12 @@ constexpr int kResultFormat = 1;
 inline std::string mean_key_of(Metric metric) { return "mean_" + key_of(metric); }
 
 /// What a sample tells of its calls beside the four figures, by key.
-constexpr std::array<std::pair<const char*, std::optional<double> Sample::*>, 4> kSampleDetails = {
+constexpr std::array<std::pair<const char*, std::optional<double> Sample::*>, 5> kSampleDetails = {
     {{"longest_ms", &Sample::longest_ms},
      {"one_off_ms", &Sample::one_off_ms},
      {"time_growth", &Sample::time_growth},
-     {"memory_growth_mib", &Sample::memory_growth_mib}}};
+     {"memory_growth_mib", &Sample::memory_growth_mib},
+     {"kept_waiting", &Sample::kept_waiting}}};
 
 /// The members that every result file begins with.
 Json result_header(const std::string& kind, const Provenance& provenance);

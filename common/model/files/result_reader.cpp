@@ -33,10 +33,12 @@ Measurement read_measurement(const JsonNode& node, const std::string& name) {
 }
 
 LimitResult read_limit_result(const JsonNode& node) {
-  return {read_metric(node),           node.text_of("relative_to"),
-          node.at("limit").number(),   read_interval(node, "measured"),
-          read_verdict(node),          node.number_of("recorded"),
-          node.text_of("recorded_on"), node.text_of("source")};
+  LimitResult limit{read_metric(node),           node.text_of("relative_to"),
+                    node.at("limit").number(),   read_interval(node, "measured"),
+                    read_verdict(node),          node.number_of("recorded"),
+                    node.text_of("recorded_on"), node.text_of("source")};
+  limit.roofline_ms = node.number_of("roofline_ms");
+  return limit;
 }
 
 }  // namespace
@@ -126,6 +128,7 @@ CaseNotes read_case_notes(const JsonNode& owner) {
                   owner.text_of("items_name"), owner.text_of("remark"), owner.flag_of("compiles")};
   if (const auto cure = owner.find("known_cure"))
     notes.cure = KnownCure{cure->text_of("case"), cure->text_of("python"), cure->text_of("effect")};
+  if (const auto work = owner.find("work")) notes.work = read_work(*work);
   return notes;
 }
 
@@ -152,12 +155,14 @@ RunResult read_run_result(const JsonNode& file) {
   RunResult result{
       read_provenance(file),  read_measured_stack(file), {},
       file.texts_of("notes"), file.text_of("summary"),   file.text_map_of("workloads")};
+  if (const auto peaks = file.find("peaks")) result.peaks = read_peaks(*peaks);
   for (const auto& node : file.at("cases").items()) {
     RunCase judged{read_measurement(node, node.at("name").text()), read_verdict(node),
                    node.text_of("reason")};
     for (const auto& limit : node.items_of("limits")) {
       judged.limits.push_back(read_limit_result(limit));
     }
+    judged.share_of_peak = node.number_of("share_of_peak");
     result.cases.push_back(std::move(judged));
   }
   return result;

@@ -68,6 +68,8 @@ Json limit_json(const LimitResult& limit) {
   json["high"] = stored(limit.measured.high);
   if (limit.recorded) json["recorded"] = *limit.recorded;
   if (!limit.recorded_on.empty()) json["recorded_on"] = limit.recorded_on;
+  if (limit.roofline_ms) json["roofline_ms"] = stored(*limit.roofline_ms);
+  json["catches"] = round_to_digits(limit.catches(), 3);
   json["source"] = limit.source;
   return json;
 }
@@ -141,6 +143,7 @@ Json to_json(const CaseNotes& notes) {
     json["known_cure"] = {
         {"case", cure->case_name}, {"python", cure->python}, {"effect", cure->effect}};
   }
+  if (notes.work) json["work"] = to_json(*notes.work);
   if (!notes.settings.empty()) json["settings"] = notes.settings;
   if (!notes.remark.empty()) json["remark"] = notes.remark;
   if (!notes.items_name.empty())
@@ -169,11 +172,13 @@ Json to_json(const RunResult& result) {
   json["notes"] = result.notes;
   json.update(to_json(result.measured));
   if (!result.workload_files.empty()) json["workloads"] = result.workload_files;
+  if (result.peaks) json["peaks"] = to_json(*result.peaks);
   json["cases"] = Json::array();
   for (const auto& judged : result.cases) {
     Json entry = verdict_json(judged.measurement.name, judged.verdict, judged.reason);
     entry["limits"] = Json::array();
     for (const auto& limit : judged.limits) entry["limits"].push_back(limit_json(limit));
+    if (judged.share_of_peak) entry["share_of_peak"] = round_to_digits(*judged.share_of_peak, 3);
     add_measurement(entry, judged.measurement);
     json["cases"].push_back(std::move(entry));
   }

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "model/measurement.hpp"
+#include "support/interrupt.hpp"
 
 namespace perfrepro {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 enum class OwnerMatch { same_path, moved, by_name, none };
 
 OwnerMatch match_owner(const Threshold& threshold, const std::string& name, const fs::path& path) {
+  throw_if_interrupted();
   const std::string stored_name = workload_of(threshold.case_name);
   if (stored_name != name && stored_name != ascii_name(name)) return OwnerMatch::none;
   const fs::path stored = threshold.workload_file;
@@ -50,17 +52,17 @@ bool belongs_to(const Threshold& threshold, const std::string& name, const std::
 }
 
 Thresholds take_thresholds_of(Thresholds& all, const std::string& name, const std::string& path) {
-  Thresholds taken;
+  DistinctThresholds taken;
   for (const auto wanted : {OwnerMatch::same_path, OwnerMatch::moved, OwnerMatch::by_name}) {
     Thresholds rest;
     for (auto& threshold : all) {
       if (match_owner(threshold, name, path) != wanted ||
-          !add_if_new(taken, under_name(threshold, name)))
+          !taken.add_if_new(under_name(threshold, name)))
         rest.push_back(std::move(threshold));
     }
     all = std::move(rest);
   }
-  return taken;
+  return std::move(taken).take();
 }
 
 }  // namespace perfrepro

@@ -2,27 +2,37 @@
 
 #include "model/files/threshold_owner.hpp"
 #include "model/measurement.hpp"
+#include "support/errors.hpp"
 #include "support/folder_lock.hpp"
 
 namespace perfrepro {
 namespace {
 
-/// A result file may come from anywhere, and its hardware becomes a file name.
-std::string hardware_file_name(const Environment& environment) {
-  return slugify(environment.fact(Fact::hardware)) + ".json";
+Thresholds thresholds_of(const Thresholds& file, const std::string& name, const std::string& path) {
+  Thresholds own;
+  std::copy_if(file.begin(), file.end(), std::back_inserter(own),
+               [&](const auto& threshold) { return belongs_to(threshold, name, path); });
+  return take_thresholds_of(own, name, path);
 }
 
-bool holds_in(const Threshold& threshold, const Environment& environment) {
-  if (threshold.source != kPortableFile) return threshold.source == hardware_file_name(environment);
-  return threshold.device.empty() || threshold.device == environment.fact(Fact::device);
+/// A folder that cannot be listed would otherwise look empty, and its limits would go unheld.
+void require_readable(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator listing(folder, error);
+  if (!error || error == std::errc::no_such_file_or_directory) return;
+  throw BadInput("cannot read the thresholds folder " + folder.string() + ": " + error.message() +
+                 "; make it readable, or name another with --thresholds");
 }
 
 }  // namespace
 
 ThresholdStore::ThresholdStore(std::vector<fs::path> folders) : folders_(std::move(folders)) {
   for (const auto& folder : folders_) {
+    require_readable(folder);
     for (const auto& file : folder_entries(folder)) {
-      if (file.extension() != ".json" || starts_with(file.filename().string(), ".")) continue;
+      if (lower_case(file.extension().string()) != ".json" ||
+          starts_with(file.filename().string(), "."))
+        continue;
       stored_.push_back(read_thresholds(file));
     }
   }
@@ -30,34 +40,28 @@ ThresholdStore::ThresholdStore(std::vector<fs::path> folders) : folders_(std::mo
 
 Thresholds ThresholdStore::in_force(const std::string& name, const std::string& path,
                                     const Environment& environment) const {
-  Thresholds chosen;
-  for (Thresholds file : stored_) {
-    for (const auto& threshold : take_thresholds_of(file, name, path)) {
-      if (holds_in(threshold, environment)) add_if_new(chosen, threshold);
+  DistinctThresholds chosen;
+  for (const auto& file : stored_) {
+    for (const auto& threshold : thresholds_of(file, name, path)) {
+      if (holds_in(threshold, environment)) chosen.add_if_new(threshold);
     }
   }
-  if (const fs::path file = baseline_file(environment); fs::exists(file)) {
-    Thresholds baseline = read_thresholds(file);
-    for (auto& threshold : take_thresholds_of(baseline, name, path)) {
-      threshold.source = kLocalBaseline;
-      add_if_new(chosen, threshold);
-    }
+  for (auto& threshold : thresholds_of(baseline(environment), name, path)) {
+    threshold.source = kLocalBaseline;
+    chosen.add_if_new(threshold);
   }
-  return chosen;
+  return std::move(chosen).take();
 }
 
-Strings ThresholdStore::namesakes_with_limits(const std::string& name, const std::string& path,
-                                              const Environment& environment) const {
-  Strings others;
-  for (const auto& file : stored_) {
-    for (const auto& threshold : file) {
-      if (!holds_in(threshold, environment)) continue;
-      if (belongs_to(threshold, name, path)) return {};
-      if (workload_of(threshold.case_name) == name)
-        add_once(others, (threshold.folder / threshold.workload_file).lexically_normal().string());
-    }
-  }
-  return others;
+std::vector<UnappliedLimits> ThresholdStore::unapplied(const WorkloadIdentity& workload,
+                                                       const Environment& environment) const {
+  return find_unapplied_limits(stored_, baseline(environment), workload, environment);
+}
+
+Thresholds ThresholdStore::baseline(const Environment& environment) const {
+  const fs::path file = baseline_file(environment);
+  std::error_code absent;
+  return fs::exists(file, absent) ? read_thresholds(file) : Thresholds{};
 }
 
 void ThresholdStore::require_known_workloads(const Strings& workloads) const {
@@ -72,8 +76,8 @@ void ThresholdStore::require_known_workloads(const Strings& workloads) const {
 
 void ThresholdStore::require_known_cases(const std::string& workload, const Strings& cases,
                                          const std::string& path) const {
-  for (Thresholds file : stored_) {
-    for (const auto& threshold : take_thresholds_of(file, workload, path)) {
+  for (const auto& file : stored_) {
+    for (const auto& threshold : thresholds_of(file, workload, path)) {
       const auto require = [&](const char* key, const std::string& name) {
         if (!contains(cases, name))
           threshold.origin->at(key).fail(unknown_name("case", name, cases));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/environment.hpp"
+#include "model/files/unapplied_limits.hpp"
 #include "model/result.hpp"
 #include "model/threshold.hpp"
 
@@ -22,9 +23,8 @@ class ThresholdStore {
   [[nodiscard]] Thresholds in_force(const std::string& name, const std::string& path,
                                     const Environment& environment) const;
 
-  /// If the folders have no limit for this workload, the others of its name that have one.
-  [[nodiscard]] Strings namesakes_with_limits(const std::string& name, const std::string& path,
-                                              const Environment& environment) const;
+  [[nodiscard]] std::vector<UnappliedLimits> unapplied(const WorkloadIdentity& workload,
+                                                       const Environment& environment) const;
 
   /// Throws BadInput if an entry names a workload that is not among these.
   void require_known_workloads(const Strings& workloads) const;
@@ -37,6 +37,8 @@ class ThresholdStore {
   [[nodiscard]] fs::path baseline_file(const Environment& environment) const;
 
  private:
+  [[nodiscard]] Thresholds baseline(const Environment& environment) const;
+
   std::vector<fs::path> folders_;
   /// By file.
   std::vector<Thresholds> stored_;

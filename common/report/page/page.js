@@ -28,6 +28,7 @@ const stackOf = (index) => data.columns[index].stack;
 const heading = (column) => [column.stack, element("small", { title: column.loaded }, column.hardware || "did not run")];
 const outcomesByCase = grouped(data.outcomes, (outcome) => outcome.case);
 const findings = data.outcomes.filter((outcome) => outcome.command);
+const openOutcomes = data.outcomes.filter((outcome) => outcome.open);
 const panels = new Map();
 
 function caseLink(name, ...content) {
@@ -42,7 +43,13 @@ function findingsSection() {
       element("span", { className: "faint" }, `${data.columns[outcome.column].hardware} ${outcome.started.slice(0, 10)}`)),
     element("p", {}, outcome.reason), element("pre", {}, outcome.command)));
   return [element("h2", {}, "Regressions and failures"),
-    ...(entries.length ? entries : [element("p", {}, "None among the latest results.")])];
+    ...(entries.length ? entries : [element("p", {}, openOutcomes.length ? "None was found, but the cases below have no verdict." : "None among the latest results.")])];
+}
+
+function openSection() {
+  const rows = openOutcomes.map((outcome) => [caseLink(outcome.case, outcome.case),
+    `${stackOf(outcome.column)}${outcome.base ? ` against ${outcome.base}` : ""}`, badge(outcome), outcome.reason]);
+  return rows.length ? [element("h2", {}, "No verdict"), table(["case", "stack", "verdict", "why"], rows)] : [];
 }
 
 function warningsSection() {
@@ -88,7 +95,8 @@ function caseBody(entry) {
   const outcomes = outcomesByCase.get(entry.name) ?? [];
   const rows = entry.series.map((series) => {
     const own = outcomes.filter((outcome) => outcome.column === series.column);
-    return [heading(data.columns[series.column]), ...series.figures, own.find((outcome) => outcome.limit)?.limit ?? "-",
+    return [heading(data.columns[series.column]), ...series.figures, own.find((outcome) => outcome.peak)?.peak ?? "-",
+      own.find((outcome) => outcome.limit)?.limit ?? "-",
       [...own.map((outcome) => element("div", {}, badge(outcome),
         ` ${outcome.base ? `against ${outcome.base}: ` : ""}${outcome.command && !outcome.base ? "" : outcome.reason}`)),
       ...series.remarks.map((remark) => element("small", {}, remark))]];
@@ -97,7 +105,7 @@ function caseBody(entry) {
     element("div", {}, element("h3", {}, `Across stacks: ${data.metric} on ${hardware}`),
       versionsChart(all.map((series) => ({ label: stackOf(series.column), point: unpack(series.points.at(-1)), step: series.step })), data.unit)),
     ...all.filter((series) => series.points.length > 1).map(historyOf)]);
-  return [element("div", { className: "figures" }, table(["stack", "wall", "device", "first call", "memory", "limit", "verdict"], rows)),
+  return [element("div", { className: "figures" }, table(["stack", "wall", "device", "first call", "memory", "of peak", "limit", "verdict"], rows)),
     element("div", { className: "charts" }, ...charts)];
 }
 
@@ -134,6 +142,6 @@ function environmentsSection() {
 }
 
 document.body.append(element("h1", {}, "perfrepro report"), element("p", { className: "faint" }, data.headline),
-  ...findingsSection(), ...warningsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(),
+  ...findingsSection(), ...openSection(), ...warningsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(),
   ...casesSection(), ...environmentsSection(),
   element("p", { className: "faint" }, `Made by perfrepro ${data.version}.`));

@@ -76,6 +76,9 @@ class Test {
 
   /// How many things one call handles, so that the result gives their rate.
   void count_items(std::int64_t count, const char* plural_noun);
+  /// The FLOPs and the bytes read and written of one call, for work that is not done by ATen's ops.
+  /// Without it, `record --roofline` counts them from the ops.
+  void count_work(double flops, double bytes);
   /// A line for the result. It may also follow `measure`, to say what the calls showed.
   void remark(const std::string& text);
 

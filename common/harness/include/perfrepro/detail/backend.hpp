@@ -66,6 +66,7 @@ class Timer : public Interface {
   /// A setting that this case changed for itself.
   virtual void note_setting(const char* key, const char* value) = 0;
   virtual void note_items(double count, const char* plural_noun) = 0;
+  virtual void note_work(const char* precision, double flops, double bytes) = 0;
   virtual void note_remark(const char* text) = 0;
   virtual void note_compiles() = 0;
   virtual void note_cure(const char* case_name, const char* python, const char* effect) = 0;
