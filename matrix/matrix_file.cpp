@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -31,9 +33,9 @@ NamedStack read_named_stack(const JsonNode& node) {
   for (const char* key : {"torch", "cuda", "cudnn", "source"}) valid.emplace_back(key);
   for (const auto& key : setting_keys()) valid.push_back(key);
   for (const auto& [key, value] : node.members()) {
-    if (starts_with(key, "env.")) valid.push_back(key);
+    if (!starts_with(key, "env.") && !contains(valid, key))
+      value.fail(unknown_name("key", key, valid));
   }
-  node.allow_only(valid);
 
   NamedStack stack{read_plain_name(node.at("name")),
                    {},
@@ -61,6 +63,30 @@ fs::path with_home(const std::string& path) {
   return starts_with(path, "~/") ? environment_variable("HOME") + path.substr(1) : path;
 }
 
+/// `lr=1,seed=2/venv` reads as a path only with `./` before it.
+std::string with_relative_path_marked(const std::string& text) {
+  try {
+    split_stack(text);
+    return text;
+  } catch (const BadInput&) {
+    std::error_code unreadable;
+    const std::string path = leading_path("./" + text);
+    if (path == "./" || !fs::exists(path, unreadable)) throw;
+    return "./" + text;
+  }
+}
+
+/// What follows a folder that does exist was meant as keys, so the complaint is about those.
+[[noreturn]] void fail_on_missing_stack(const std::string& path) {
+  std::error_code unreadable;
+  for (auto comma = path.rfind(','); comma != std::string::npos && comma > 0;
+       comma = path.rfind(',', comma - 1)) {
+    if (fs::exists(with_home(path.substr(0, comma)), unreadable))
+      split_stack(kCurrentStack + path.substr(comma));
+  }
+  throw BadInput(fmt::format("the stack {} does not exist", path));
+}
+
 }  // namespace
 
 Matrix::Matrix(const fs::path& file) : folder_(fs::absolute(file).parent_path()) {
@@ -70,18 +96,28 @@ Matrix::Matrix(const fs::path& file) : folder_(fs::absolute(file).parent_path())
   root.require_format(kFormat);
   const auto nodes = root.at("stacks").items();
   Strings names;
+  std::map<std::string, std::size_t> positions;
   for (const auto& node : nodes) {
     stacks_.push_back(read_named_stack(node));
-    if (contains(names, stacks_.back().name)) node.at("name").fail("this name is used twice");
+    if (!positions.emplace(stacks_.back().name, names.size()).second)
+      node.at("name").fail("this name is used twice");
     names.push_back(stacks_.back().name);
   }
+  const auto named_by = [&](const JsonNode& name) -> const NamedStack& {
+    const auto found = positions.find(name.text());
+    if (found == positions.end()) name.fail(unknown_name("stack", name.text(), names));
+    return stacks_[found->second];
+  };
+  for (const auto& tier : tiers()) {
+    if (positions.count(tier) > 0)
+      nodes[positions[tier]].at("name").fail("a tier has this name too");
+  }
   for (const auto& node : nodes) {
-    if (contains(tiers(), node.at("name").text())) node.at("name").fail("a tier has this name too");
-    if (const auto base = node.find("base")) static_cast<void>(base->choice("stack", names));
+    if (const auto base = node.find("base")) named_by(*base);
   }
   for (const auto& name : root.items_of("defaults")) {
-    defaults_.push_back(names[name.choice("stack", names)]);
-    if (!find(defaults_.back())->from.empty()) name.fail("a default must be a release to install");
+    if (!named_by(name).from.empty()) name.fail("a default must be a release to install");
+    defaults_.push_back(name.text());
   }
 }
 
@@ -93,8 +129,11 @@ const NamedStack* Matrix::find(const std::string& name) const {
 
 Strings Matrix::tiers() const {
   Strings names;
+  std::set<std::string_view> seen;
   for (const auto& stack : stacks_) {
-    for (const auto& tier : stack.tiers) add_once(names, tier);
+    for (const auto& tier : stack.tiers) {
+      if (seen.insert(tier).second) names.push_back(tier);
+    }
   }
   return names;
 }
@@ -110,7 +149,8 @@ Strings Matrix::expand(const Strings& stacks_or_tiers) const {
   return expanded;
 }
 
-StackSpec Matrix::parse(const std::string& text) const {
+StackSpec Matrix::parse(const std::string& written) const {
+  const std::string text = with_relative_path_marked(written);
   const StackParts parts = split_stack(text);
   StackSpec spec{text, StackSpec::Origin::current, {}, parts.keys};
   std::string head = parts.head;
@@ -126,7 +166,7 @@ StackSpec Matrix::parse(const std::string& text) const {
     spec.origin = StackSpec::Origin::folder;
     spec.folder = fs::absolute(with_home(head));
   } else if (includes(head, "/")) {
-    throw BadInput(fmt::format("the stack {} does not exist", head));
+    fail_on_missing_stack(head);
   } else if (Version::is_plain(head)) {
     throw BadInput(fmt::format("unknown stack '{0}'; did you mean 'torch={0}'?", head));
   } else if (contains(tiers(), head)) {

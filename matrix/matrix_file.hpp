@@ -36,7 +36,7 @@ class Matrix {
   /// Replaces each tier's name by its stacks.
   [[nodiscard]] Strings expand(const Strings& stacks_or_tiers) const;
 
-  [[nodiscard]] StackSpec parse(const std::string& text) const;
+  [[nodiscard]] StackSpec parse(const std::string& written) const;
 
  private:
   std::vector<NamedStack> stacks_;

@@ -25,6 +25,18 @@ std::optional<Device> device_for(const std::string& name) {
   return device;
 }
 
+/// Not an error: a stack that is installed and built already needs no writing.
+void warn_if_cache_is_read_only() {
+  try {
+    require_writable(cache_folder() / "lock");
+  } catch (const BadInput&) {
+    progress(
+        fmt::format("warning: the cache {} cannot be written, so nothing can be installed, built "
+                    "or kept there{}",
+                    cache_folder().string(), cure_if_in_cache(cache_folder())));
+  }
+}
+
 }  // namespace
 
 Context::Context(CommandLine command_line, const ProjectOptions& project,
@@ -65,6 +77,7 @@ Workload Context::single_workload(const std::string& name) const {
 }
 
 StackResolver Context::resolver(const Workloads& workloads, const Strings& stacks) const {
+  warn_if_cache_is_read_only();
   const Matrix matrix(installation.matrix);
   bool wants_gpu = false;
   for (const auto& stack : stacks) wants_gpu = matrix.parse(stack).wants_gpu() || wants_gpu;

@@ -28,6 +28,30 @@ Strings split_at_commas(const std::string& text) {
 /// A path may hold '=' too, but then a '/' comes first.
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
+Strings plain_stack_keys() {
+  Strings keys = {"torch", "cuda", "cudnn", "source"};
+  for (const auto& setting : setting_keys()) keys.push_back(setting);
+  return keys;
+}
+
+/// Only a variable's value can hold a '/'.
+bool ends_a_path(const std::string& part) {
+  if (!is_key_and_value(part)) return false;
+  const std::string key = trim(part.substr(0, part.find('=')));
+  return starts_with(key, kEnvironmentPrefix) ||
+         (!includes(part, "/") && contains(plain_stack_keys(), key));
+}
+
+/// A path at the start keeps its commas, up to the first that a key follows.
+Strings stack_pieces(const std::string& text) {
+  Strings pieces = split_at_commas(text);
+  if (is_key_and_value(pieces[0]) || !includes(pieces[0], "/")) return pieces;
+  const auto keys = std::find_if(pieces.begin() + 1, pieces.end(), ends_a_path);
+  pieces[0] = join(Strings(pieces.begin(), keys), ",");
+  pieces.erase(pieces.begin() + 1, keys);
+  return pieces;
+}
+
 std::string version_value(const std::string& key, const std::string& value) {
   if (key == "cuda" && (value == kNoCuda || value == "cpu")) return kNoCuda;
   std::string version =
@@ -54,15 +78,14 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (contains(setting_keys(), key)) return setting_value(key, value);
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
   if (key == "source") return name_of(parse_package_source(value));
-  Strings keys = {"torch", "cuda", "cudnn", "source"};
-  for (const auto& setting : setting_keys()) keys.push_back(setting);
+  Strings keys = plain_stack_keys();
   keys.emplace_back("env.NAME");
   throw BadInput(unknown_name("stack key", key, keys));
 }
 
 StackParts split_stack(const std::string& text) {
   StackParts parts;
-  const Strings pieces = split_at_commas(text);
+  const Strings pieces = stack_pieces(text);
   for (std::size_t index = 0; index < pieces.size(); ++index) {
     const std::string piece = trim(pieces[index]);
     if (piece.empty()) throw BadInput(fmt::format("the stack '{}' has an empty part", text));
@@ -83,6 +106,8 @@ StackParts split_stack(const std::string& text) {
   }
   return parts;
 }
+
+std::string leading_path(const std::string& text) { return trim(stack_pieces(text)[0]); }
 
 std::string join_stack(const StackParts& parts) {
   Strings pieces;

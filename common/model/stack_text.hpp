@@ -23,6 +23,9 @@ struct StackParts {
 StackParts split_stack(const std::string& text);
 std::string join_stack(const StackParts& parts);
 
+/// The head of a STACK that begins with a path, whatever is wrong with its keys.
+std::string leading_path(const std::string& text);
+
 /// The usual spelling of a key's value. Throws BadInput for an unknown key or value.
 std::string stack_value(const std::string& key, const std::string& value);
 

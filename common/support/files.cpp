@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,14 +15,16 @@
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
 namespace {
 
 [[noreturn]] void fail_on(const char* action, const fs::path& path, int error_number) {
-  throw BadInput(
-      fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error_number)));
+  throw BadInput(fmt::format("cannot {} {}: {}{}", action, path.string(),
+                             std::strerror(error_number),
+                             std::string_view(action) == "read" ? "" : cure_if_in_cache(path)));
 }
 
 /// iconv takes the byte order from the mark at the start, and drops the mark.
@@ -41,20 +44,47 @@ std::string utf16_to_utf8(std::string bytes, const fs::path& path) {
   return text;
 }
 
-}  // namespace
+/// Empty if nothing names one.
+fs::path chosen_cache_folder() {
+  fs::path folder = environment_variable("PERFREPRO_CACHE");
+  const fs::path xdg = environment_variable("XDG_CACHE_HOME");
+  const fs::path home = environment_variable("HOME");
+  if (folder.empty() && !xdg.empty()) folder = xdg / "perfrepro";
+  if (folder.empty() && !home.empty()) folder = home / ".cache" / "perfrepro";
+  if (folder.empty()) return folder;
+  std::error_code reported_on_use;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(folder), reported_on_use);
+  return reported_on_use ? fs::absolute(folder) : resolved;
+}
 
-std::string read_file(const fs::path& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail_on("read", path, errno);
+/// A pipe may stay silent for ever.
+void wait_for_input(const Descriptor& file) {
+  constexpr int kMillisecondsBetweenChecks = 100;
+  pollfd wanted{file.get(), POLLIN, 0};
+  while (poll(&wanted, 1, kMillisecondsBetweenChecks) <= 0) throw_if_interrupted();
+}
+
+std::string read_up_to(std::uintmax_t most_bytes, const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) fail_on("read", path, errno);
   std::string content;
   std::array<char, 1 << 16> block;  // NOLINT(*-member-init): read() fills it
-  for (;;) {
+  while (std::max<std::uintmax_t>(status.st_size, content.size()) <= most_bytes) {
+    if (!S_ISREG(status.st_mode)) wait_for_input(file);
     const ssize_t count = read(file.get(), block.data(), block.size());
-    if (count < 0) fail_on("read", path, errno);
     if (count == 0) return content;
-    content.append(block.data(), static_cast<std::size_t>(count));
+    if (count < 0 && (errno != EAGAIN || S_ISREG(status.st_mode))) fail_on("read", path, errno);
+    if (!S_ISREG(status.st_mode)) throw_if_interrupted();
+    if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
   }
+  throw BadInput(fmt::format("{} is larger than {} MiB, the limit for any file but a trace",
+                             path.string(), most_bytes >> 20));
 }
+
+}  // namespace
+
+std::string read_file(const fs::path& path) { return read_up_to(UINTMAX_MAX, path); }
 
 std::optional<std::string> try_read_file(const fs::path& path) {
   try {
@@ -65,7 +95,10 @@ std::optional<std::string> try_read_file(const fs::path& path) {
 }
 
 std::string read_text_file(const fs::path& path) {
-  std::string bytes = read_file(path);
+  std::string bytes = read_up_to(kLargestTextFile, path);
+  if (starts_with(bytes, "\x1F\x8B"))
+    throw BadInput(fmt::format("{} is compressed with gzip, which only a trace may be: unpack it",
+                               path.string()));
   if (starts_with(bytes, "\xEF\xBB\xBF")) return bytes.substr(3);
   if (starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF"))
     return utf16_to_utf8(bytes, path);
@@ -147,15 +180,15 @@ std::optional<fs::path> find_program(const std::string& name) {
 }
 
 fs::path cache_folder() {
-  if (const auto chosen = environment_variable("PERFREPRO_CACHE"); !chosen.empty()) {
-    return fs::weakly_canonical(fs::absolute(chosen));
-  }
-  if (const auto xdg = environment_variable("XDG_CACHE_HOME"); !xdg.empty()) {
-    return fs::weakly_canonical(fs::absolute(xdg) / "perfrepro");
-  }
-  const auto home = environment_variable("HOME");
-  if (home.empty()) throw BadInput("HOME is not set: name a cache folder in PERFREPRO_CACHE");
-  return fs::weakly_canonical(fs::path(home) / ".cache" / "perfrepro");
+  fs::path folder = chosen_cache_folder();
+  if (folder.empty()) throw BadInput("HOME is not set: name a cache folder in PERFREPRO_CACHE");
+  return folder;
+}
+
+std::string cure_if_in_cache(const fs::path& path) {
+  const std::string cache = chosen_cache_folder();
+  if (cache.empty() || !starts_with(path.string() + "/", cache + "/")) return {};
+  return "; set PERFREPRO_CACHE to a folder that you can write to";
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -15,7 +15,10 @@ namespace fs = std::filesystem;
 std::string read_file(const fs::path& path);
 std::optional<std::string> try_read_file(const fs::path& path);
 
+constexpr std::uintmax_t kLargestTextFile = 64 << 20;
+
 /// A file that a person saved, as UTF-8: a byte-order mark is dropped and UTF-16 is converted.
+/// One beyond kLargestTextFile is a BadInput.
 std::string read_text_file(const fs::path& path);
 
 /// A reader sees the old content or the new, whole, whatever stops the writer.
@@ -37,6 +40,9 @@ std::optional<fs::path> find_program(const std::string& name);
 
 /// PERFREPRO_CACHE, or else the perfrepro folder of the XDG cache.
 fs::path cache_folder();
+
+/// The ending for a message that `path` could not be written; empty outside the cache.
+std::string cure_if_in_cache(const fs::path& path);
 
 class TemporaryFolder {
  public:

@@ -11,6 +11,16 @@ volatile std::sig_atomic_t interrupt_pending = 0;
 
 void note_interrupt(int /*signal*/) { interrupt_pending = 1; }
 
+void set_interrupt_flags(int flags) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler != note_interrupt) continue;
+    action.sa_flags = flags;
+    sigaction(number, &action, nullptr);
+  }
+}
+
 }  // namespace
 
 void catch_interrupts() {
@@ -27,5 +37,8 @@ void catch_interrupts() {
 void throw_if_interrupted() {
   if (interrupt_pending != 0) throw Interrupted();
 }
+
+InterruptibleCalls::InterruptibleCalls() { set_interrupt_flags(0); }
+InterruptibleCalls::~InterruptibleCalls() { set_interrupt_flags(SA_RESTART); }
 
 }  // namespace perfrepro

@@ -7,7 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "support/errors.hpp"
+#include "support/interrupt.hpp"
 #include "support/json_lines.hpp"
+#include "support/json_tree.hpp"
 
 namespace perfrepro {
 
@@ -15,6 +17,9 @@ struct JsonNode::Document {
   std::string name;
   std::string text;
   Json root;
+  bool repeats_a_key;
+  /// Whoever walks a large document can then be interrupted too.
+  mutable InterruptCheck interrupts = {};
 };
 
 namespace {
@@ -36,25 +41,6 @@ std::size_t walk_index(const Json& root, const Json* wanted) {
   return index;
 }
 
-/// The library copies and prints trees recursively, so depth is limited before it builds one.
-bool nests_too_deeply(const std::string& text) {
-  constexpr int kDeepest = 100;
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size() && depth <= kDeepest; ++at) {
-    const char letter = text[at];
-    if (letter == '"') in_string = !in_string;
-    if (in_string) {
-      if (letter == '\\') ++at;
-    } else if (letter == '[' || letter == '{') {
-      ++depth;
-    } else if (letter == ']' || letter == '}') {
-      --depth;
-    }
-  }
-  return depth > kDeepest;
-}
-
 }  // namespace
 
 std::string json_line(const Json& value) {
@@ -71,11 +57,12 @@ JsonNode::JsonNode(std::shared_ptr<const Document> document, const Json& value)
     : document_(std::move(document)), value_(&value) {}
 
 JsonNode JsonNode::parse(std::string text, std::string source_name) {
-  if (nests_too_deeply(text)) fail_at(source_name, {1, "the JSON is nested too deeply"});
-  Json root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (root.is_discarded()) fail_at(source_name, find_json_lines(text).syntax_error.value());
+  Json root;
+  const JsonTreeFaults faults = build_json_tree(text, root);
+  if (faults.nests_too_deeply) fail_at(source_name, {1, "the JSON is nested too deeply"});
+  if (faults.is_malformed) fail_at(source_name, find_json_lines(text).syntax_error.value());
   const auto document = std::make_shared<const Document>(
-      Document{std::move(source_name), std::move(text), std::move(root)});
+      Document{std::move(source_name), std::move(text), std::move(root), faults.repeats_a_key});
   return {document, document->root};
 }
 
@@ -83,9 +70,8 @@ JsonNode JsonNode::load(const fs::path& path) { return parse(read_text_file(path
 
 JsonNode JsonNode::load_edited(const fs::path& path) {
   JsonNode root = load(path);
-  if (const auto fault = find_json_lines(root.document_->text).repeated_key) {
-    fail_at(path.string(), *fault);
-  }
+  if (root.document_->repeats_a_key)
+    fail_at(path.string(), find_json_lines(root.document_->text).repeated_key.value());
   return root;
 }
 
@@ -95,6 +81,7 @@ void JsonNode::fail(const std::string& cause) const {
 }
 
 void JsonNode::expect(bool holds, const char* wanted) const {
+  document_->interrupts.step();
   if (holds) return;
   constexpr std::size_t kShownLetters = 60;
   const std::string found = value_->is_structured() ? std::string("an ") + value_->type_name()

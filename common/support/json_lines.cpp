@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "support/interrupt.hpp"
 #include "support/json.hpp"
 
 namespace perfrepro {
@@ -15,7 +16,7 @@ class LineFinder : public nlohmann::json_sax<Json> {
 
   JsonLines find() {
     Json::sax_parse(stream_, this);
-    return found_;
+    return std::move(found_);
   }
 
   bool null() override { return note_value(); }
@@ -85,6 +86,7 @@ class LineFinder : public nlohmann::json_sax<Json> {
   }
 
   bool note_value() {
+    interrupts_.step();
     found_.of_values.push_back(key_line_ != 0 ? std::exchange(key_line_, 0) : present_line());
     return true;
   }
@@ -102,6 +104,7 @@ class LineFinder : public nlohmann::json_sax<Json> {
   const std::string& text_;
   std::istringstream stream_;
   JsonLines found_;
+  InterruptCheck interrupts_;
   std::vector<std::set<std::string>> keys_;
   std::size_t key_line_ = 0;
   std::size_t counted_ = 0;

@@ -9,6 +9,9 @@
 namespace perfrepro {
 namespace {
 
+/// More of a misspelt name is neither compared nor shown.
+constexpr std::size_t kLongestName = 200;
+
 bool is_letter_or_digit(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0;
 }
@@ -58,10 +61,15 @@ std::string lower_case(std::string_view text) {
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   if (from.empty()) return text;
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  std::string replaced;
+  std::size_t done = 0;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
+    replaced.append(text, done, at - done).append(to);
+    done = at + from.size();
   }
-  return text;
+  if (done == 0) return text;
+  replaced.append(text, done);
+  return replaced;
 }
 
 Strings split(std::string_view text, char separator) {
@@ -139,17 +147,23 @@ std::string shell_line(const Strings& arguments) {
 }
 
 Strings nearest(std::string_view word, Strings valid, std::size_t count) {
-  const std::string wanted = lower_case(word);
-  std::stable_sort(valid.begin(), valid.end(), [&](const auto& left, const auto& right) {
-    return edit_distance(wanted, lower_case(left)) < edit_distance(wanted, lower_case(right));
-  });
-  valid.resize(std::min(count, valid.size()));
-  return valid;
+  const std::string wanted = lower_case(word.substr(0, kLongestName));
+  std::vector<std::pair<std::size_t, std::size_t>> ranks;
+  ranks.reserve(valid.size());
+  for (const auto& name : valid)
+    ranks.emplace_back(edit_distance(wanted, lower_case(name.substr(0, kLongestName))),
+                       ranks.size());
+  std::sort(ranks.begin(), ranks.end());
+  Strings found(std::min(count, valid.size()));
+  for (std::size_t index = 0; index < found.size(); ++index)
+    found[index] = std::move(valid[ranks[index].second]);
+  return found;
 }
 
 std::string unknown_name(std::string_view kind, std::string_view word, const Strings& valid) {
   constexpr std::size_t kMostListed = 20;
-  std::string message = fmt::format("unknown {} '{}'", kind, word);
+  std::string message = fmt::format("unknown {} '{}{}'", kind, word.substr(0, kLongestName),
+                                    word.size() > kLongestName ? "..." : "");
   if (valid.empty()) return message;
   message += fmt::format("; did you mean '{}'?", nearest(word, valid, 1).front());
   if (valid.size() > 1 && valid.size() <= kMostListed) {

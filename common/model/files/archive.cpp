@@ -57,6 +57,8 @@ void find_files_below(const fs::path& folder, std::set<fs::path>& entered,
       left_out.push_back(fmt::format("cannot follow {}: {}", entry.string(), error.message()));
     } else if (fs::is_directory(status)) {
       find_files_below(entry, entered, files, left_out);
+    } else if (entry.extension() == ".json" && !fs::is_regular_file(status)) {
+      left_out.push_back(fmt::format("{} is not a regular file", entry.string()));
     } else if (entry.extension() == ".json") {
       files.push_back({entry});
     }
@@ -100,19 +102,22 @@ void gather(std::vector<ArchiveFile>& files, std::vector<Result>& results) {
   sort_by_age(results);
 }
 
+void add_explanations(Archive& archive, std::vector<Explanation> explanations) {
+  std::set<std::string> stacks_with_runs;
+  for (const auto& run : archive.runs) stacks_with_runs.insert(run.measured.stack);
+  for (auto& explanation : explanations) {
+    if (explanation.comparison) archive.comparisons.push_back(*explanation.comparison);
+    if (explanation.run && stacks_with_runs.insert(explanation.subject().stack).second)
+      archive.runs.push_back(*explanation.run);
+    archive.explanations.push_back(std::move(explanation));
+  }
+  sort_by_age(archive.comparisons);
+  sort_by_age(archive.runs);
+}
+
 }  // namespace
 
-void Archive::add(const Explanation& explanation) {
-  explanations.push_back(explanation);
-  if (explanation.comparison) comparisons.push_back(*explanation.comparison);
-  const auto is_of_its_stack = [&](const RunResult& run) {
-    return run.measured.stack == explanation.subject().stack;
-  };
-  if (explanation.run && std::none_of(runs.begin(), runs.end(), is_of_its_stack))
-    runs.push_back(*explanation.run);
-  sort_by_age(comparisons);
-  sort_by_age(runs);
-}
+void Archive::add(const Explanation& explanation) { add_explanations(*this, {explanation}); }
 
 Archive read_archive(const std::vector<fs::path>& places) {
   constexpr unsigned kMostReaders = 8;
@@ -142,7 +147,7 @@ Archive read_archive(const std::vector<fs::path>& places) {
   gather(files, archive.bisections);
   std::vector<Explanation> explanations;
   gather(files, explanations);
-  for (const auto& explanation : explanations) archive.add(explanation);
+  add_explanations(archive, std::move(explanations));
   return archive;
 }
 

@@ -13,6 +13,8 @@
 namespace perfrepro {
 namespace {
 
+constexpr std::size_t kLargestValue = 64 << 20;
+
 bool is_blank(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
 
 /// The length of the value that the text begins with, or npos if it does not end there.
@@ -36,11 +38,14 @@ std::size_t value_length(std::string_view text) {
 
 }  // namespace
 
-JsonScanner::JsonScanner(fs::path path)
-    : path_(std::move(path)), stream_(gzopen(path_.c_str(), "rbe"), gzclose) {
+JsonScanner::JsonScanner(fs::path path) : path_(std::move(path)), stream_(nullptr, gzclose) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (!stream_)
+  const InterruptibleCalls may_be_a_pipe;
+  stream_.reset(gzopen(path_.c_str(), "rbe"));
+  if (!stream_) {
+    throw_if_interrupted();
     throw BadInput(fmt::format("cannot read {}: {}", path_.string(), std::strerror(errno)));
+  }
   read_more();
   if (starts_with(buffer_, kByteOrderMark)) at_ = kByteOrderMark.size();
 }
@@ -58,14 +63,15 @@ char JsonScanner::peek() {
 }
 
 std::string_view JsonScanner::take_value() {
-  constexpr std::size_t kLargestValue = 64 << 20;
   for (peek();;) {
     const std::string_view rest = std::string_view(buffer_).substr(at_);
     const std::size_t length = value_length(rest);
-    if (length == 0 || rest.size() > kLargestValue)
-      throw Malformed(fmt::format("no value {} at byte {}",
-                                  length == 0 ? "begins" : "ends that begins",
-                                  bytes_dropped_ + at_));
+    if (length == 0)
+      throw Malformed(fmt::format("no value begins at byte {}", bytes_dropped_ + at_));
+    if (std::min(length, rest.size()) > kLargestValue) {
+      throw Malformed(fmt::format("the value at byte {} is longer than the limit of {} MiB",
+                                  bytes_dropped_ + at_, kLargestValue >> 20));
+    }
     if (length != std::string_view::npos) {
       at_ += length;
       return rest.substr(0, length);
@@ -102,20 +108,40 @@ void JsonScanner::take_key(std::string& key) {
 }
 
 bool JsonScanner::read_more() {
-  constexpr unsigned kBlock = 1 << 20;
+  constexpr std::size_t kBlock = 1 << 20;
+  const InterruptibleCalls may_be_a_pipe;
   throw_if_interrupted();
   bytes_dropped_ += at_;
   buffer_.erase(0, std::exchange(at_, 0));
   const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + kBlock);
-  const int count = gzread(stream_.get(), &buffer_[kept], kBlock);
+  // An unfinished value is scanned again from its start, so doubling keeps the time linear.
+  const std::size_t wanted = std::max(kBlock, std::min(kept, kLargestValue - kept));
+  buffer_.resize(kept + wanted);
+  const int count = gzread(stream_.get(), &buffer_[kept], static_cast<unsigned>(wanted));
+  throw_if_interrupted();
   int code = Z_OK;
   const char* cause = gzerror(stream_.get(), &code);
   // Z_BUF_ERROR is a file that ends early, which then shows as JSON that does.
   if (count < 0 && code != Z_BUF_ERROR) throw BadInput(fmt::format("cannot read {}", cause));
   buffer_.resize(kept + std::max(count, 0));
+  require_plausible_compression();
   report_progress();
   return count > 0;
+}
+
+/// Times differ from event to event, so no real trace packs nearly as well as one repeated letter.
+void JsonScanner::require_plausible_compression() const {
+  constexpr std::size_t kAlwaysRead = 128 << 20;
+  constexpr std::size_t kHighestRatio = 500;
+  const std::size_t unpacked = bytes_dropped_ + buffer_.size();
+  if (unpacked <= kAlwaysRead) return;
+  const auto packed = gzoffset(stream_.get());  // negative for a pipe
+  if (packed > 0 && unpacked / static_cast<std::size_t>(packed) > kHighestRatio) {
+    throw BadInput(
+        fmt::format("{} unpacks to more than {} times its size, which is the limit for "
+                    "gzip; if it is a trace, unpack it first",
+                    path_.string(), kHighestRatio));
+  }
 }
 
 void JsonScanner::report_progress() {

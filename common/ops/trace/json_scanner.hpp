@@ -56,6 +56,7 @@ class JsonScanner {
   void take_key(std::string& key);
   void expect(char letter);
   bool read_more();
+  void require_plausible_compression() const;
   void report_progress();
 
   fs::path path_;

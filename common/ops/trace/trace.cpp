@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -15,7 +16,9 @@ void nest_events(std::vector<HostEvent>& host) {
   constexpr double kRounding = 0.004;
   std::unordered_map<const std::string*, std::size_t> thread_order;
   for (const auto& event : host) thread_order.emplace(event.thread, thread_order.size());
+  InterruptCheck interrupts;
   std::stable_sort(host.begin(), host.end(), [&](const HostEvent& left, const HostEvent& right) {
+    interrupts.step();
     if (left.thread != right.thread) return thread_order[left.thread] < thread_order[right.thread];
     return left.start != right.start ? left.start < right.start : left.duration > right.duration;
   });
@@ -83,6 +86,7 @@ void link_backward_functions(std::vector<HostEvent>& host) {
 void link_events(Trace& trace) {
   nest_events(trace.host);
   link_launches(trace);
+  throw_if_interrupted();
   link_backward_functions(trace.host);
 }
 

@@ -22,7 +22,7 @@ Number number_or(Number otherwise, std::string_view text) {
 
 void assign_unquoted(std::string& text, std::string_view value) {
   text = value.size() >= 2 && value[0] == '"' ? value.substr(1, value.size() - 2) : value;
-  if (!includes(text, "\\")) return;
+  if (!starts_with(value, "\"") || !includes(text, "\\")) return;
   if (const Json parsed = Json::parse(value, nullptr, /*allow_exceptions=*/false);
       parsed.is_string())
     text = parsed.get<std::string>();
