@@ -72,7 +72,7 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
                {"reason", outcome.reason},
                {"started", outcome.provenance->started}};
   if (outcome.comparison != nullptr) {
-    data["base"] = outcome.comparison->base.stack;
+    data["base"] = shared_stack(outcome.comparison->base);
     if (!outcome.comparison->side_by_side)
       data["reason"] = outcome.reason + "; not measured side by side";
   } else if (!outcome.judged->limits.empty()) {
@@ -87,8 +87,10 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
 Json warnings_data(const Overview& overview) {
   std::vector<Strings> rows;
   for (const auto& warnings : warnings_in(overview)) {
-    const std::string against = warnings.base == nullptr ? "" : " against " + warnings.base->stack;
-    for (const auto& line : warnings.lines) add_once(rows, {warnings.stack->stack + against, line});
+    const std::string against =
+        warnings.base == nullptr ? "" : " against " + shared_stack(*warnings.base);
+    for (const auto& line : warnings.lines)
+      add_once(rows, {shared_stack(*warnings.stack) + against, line});
   }
   return rows;
 }
@@ -104,7 +106,7 @@ Json page_data(const Overview& overview) {
   for (const char* list : {"columns", "outcomes", "cases", "bisections", "explanations"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {
-    data["columns"].push_back({{"stack", column.stack->stack},
+    data["columns"].push_back({{"stack", shared_stack(*column.stack)},
                                {"hardware", column.hardware},
                                {"loaded", column.stack->environment.headline()}});
   }
@@ -138,6 +140,36 @@ Json page_data(const Overview& overview) {
   return data;
 }
 
+/// Everything is cleaned unless it is listed here, so that a new member cannot leak.
+void make_anonymous(Json& data, StringMap& done) {
+  if (data.is_string()) {
+    auto& text = data.get_ref<std::string&>();
+    const auto [known, is_new] = done.try_emplace(text);
+    if (is_new) known->second = anonymous(text);
+    text = known->second;
+  } else if (data.is_array()) {
+    for (auto& item : data) make_anonymous(item, done);
+  } else if (data.is_object()) {
+    for (auto& [key, value] : data.get_ref<Json::object_t&>()) {
+      if (key == "environments" || key == "differences") {
+        for (auto& [name, row] : value.get_ref<Json::object_t&>()) {
+          for (auto& cell : row) cell = shared_value(name, cell.get<std::string>());
+        }
+      } else if (key != "case" && key != "name" && key != "command" && key != "python") {
+        make_anonymous(value, done);
+      }
+    }
+  }
+}
+
+Json shared_page_data(const Overview& overview) {
+  const PrivateValuesOf known(overview);
+  Json data = page_data(overview);
+  StringMap done;
+  make_anonymous(data, done);
+  return data;
+}
+
 }  // namespace
 
 std::string html_report(const Overview& overview, const fs::path& page_folder) {
@@ -147,7 +179,7 @@ std::string html_report(const Overview& overview, const fs::path& page_folder) {
   }
   // With no '<' in it, no name can end the script element that holds the data.
   std::string data;
-  for (const char letter : json_line(page_data(overview))) {
+  for (const char letter : json_line(shared_page_data(overview))) {
     if (letter == '<') {
       data += "\\u003c";
     } else {

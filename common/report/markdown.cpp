@@ -153,7 +153,8 @@ std::string bisections_section(const Overview& overview) {
     text += section("Bisection of " + bisection->case_name,
                     {bisection->axis, "Figure", "Standing", "Remark"}, rows);
     text += markdown_text(anonymous(bisection->summary)) + "\n\n";
-    for (const auto& note : bisection->notes) text += "Note: " + markdown_text(note) + "\n\n";
+    for (const auto& note : bisection->notes)
+      text += "Note: " + markdown_text(anonymous(note)) + "\n\n";
   }
   return text;
 }
@@ -166,9 +167,10 @@ std::string explanations_section(const Overview& overview) {
                                             " on " + portable_stack(explanation->subject()) + " (");
     text += fmt::format("### Explanation\n\n{}.\n\n", markdown_text(anonymous(summary)));
     for (Block block : blocks_of(*explanation)) {
-      for (auto& heading : block.headings) heading.erase(0, heading.find_first_not_of('>'));
+      for (auto& heading : block.headings)
+        heading = anonymous(heading.erase(0, heading.find_first_not_of('>')));
       for (auto& row : block.rows) std::transform(row.begin(), row.end(), row.begin(), anonymous);
-      text += fmt::format("#### {}\n\n{}", markdown_text(block.title),
+      text += fmt::format("#### {}\n\n{}", markdown_text(anonymous(block.title)),
                           markdown_table(block.headings, block.rows));
       for (const auto& line : block.lines)
         text += "- " + markdown_text(anonymous(first_line(line))) + '\n';
@@ -201,9 +203,7 @@ std::string environments_section(const Overview& overview) {
   std::vector<Strings> rows;
   for (const auto& [key, values] : overview.environment_rows(/*only_differing=*/false)) {
     rows.push_back({key});
-    // Facts are ours and name nobody; a variable's value is the user's.
-    for (const auto& value : values)
-      rows.back().push_back(starts_with(key, "env.") ? anonymous(value) : value);
+    for (const auto& value : values) rows.back().push_back(shared_value(key, value));
   }
   return section("Environment", headings, rows);
 }
@@ -230,6 +230,7 @@ std::string markdown_text(const std::string& text) {
 }
 
 std::string markdown_report(const Overview& overview) {
+  const PrivateValuesOf known(overview);
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
          findings_section(overview, "Regressions and failures", &Outcome::needs_attention) +
          findings_section(overview, "No verdict", &Outcome::is_open) + warnings_section(overview) +

@@ -4,15 +4,16 @@
 #include <unistd.h>
 
 #include <array>
-#include <cctype>
 
 #include "model/stack_text.hpp"
+#include "report/redaction/redaction.hpp"
+#include "report/redaction/scanning.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
 
-bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
+using PrivateValues = std::set<std::string>;
 
 const Strings& private_names() {
   static const Strings names = [] {
@@ -26,28 +27,74 @@ const Strings& private_names() {
   return names;
 }
 
-/// Keeps a path's last part only if it looks like a file: a folder may be named after a person.
-std::string without_folders(const std::string& text) {
-  constexpr std::string_view kOpeners = " \t\n=:,'\"([`<";
-  std::string shown;
-  for (std::size_t at = 0; at < text.size();) {
-    const bool starts_word = at == 0 || contains(kOpeners, text[at - 1]);
-    const std::size_t end = std::min(text.find_first_of(" \t\n:,'\")]`>", at), text.size());
-    const std::string word = starts_word ? text.substr(at, end - at) : "";
-    const bool is_path = word.size() > 1 && (word[0] == '/' || starts_with(word, "~") ||
-                                             starts_with(word, "./") || starts_with(word, "../"));
-    if (!is_path) {
-      shown += text[at++];
-      continue;
+/// Only as whole words.
+std::string without_words(std::string text, const std::string& word) {
+  if (word.empty() || !includes(text, word)) return text;
+  using namespace scanning;
+  return rewrite(text, [&](std::string_view all, std::size_t at) {
+    const std::size_t end = at + word.size();
+    const bool is_whole = all.substr(at, word.size()) == word &&
+                          !is_alphanumeric(letter_at(all, at - 1)) &&
+                          !is_alphanumeric(letter_at(all, end));
+    // A path stays one, so that whatever lies below it is dropped as well.
+    return is_whole ? Span{end, word[0] == '/' ? "/_" : kRedacted} : Span{};
+  });
+}
+
+bool is_switch_or_count(const std::string& value) {
+  constexpr std::size_t kMostDigits = 3;
+  return (value.size() <= kMostDigits &&
+          std::all_of(value.begin(), value.end(), scanning::is_digit)) ||
+         scanning::is_listed(" true false on off yes no none ", lower_case(value));
+}
+
+/// An absolute path with no spaces is found by its form.
+void note_path(PrivateValues& values, const std::string& path) {
+  const bool has_letters = path.find_first_not_of("./~") != std::string::npos;
+  if (has_letters && includes(path, starts_with(path, "/") ? " " : "/")) values.insert(path);
+}
+
+void note_variable(PrivateValues& values, const std::string& key, const std::string& value) {
+  // A shorter one would be found in harmless text.
+  constexpr std::size_t kShortest = 4;
+  if (!starts_with(key, "env.")) return;
+  if (starts_with(value, "/")) return note_path(values, value);
+  if (value.size() >= kShortest && !is_switch_or_count(value) &&
+      (names_a_secret(key) || names_a_host_or_user(key)))
+    values.insert({value, replace_all(value, ",", "\\,")});
+}
+
+/// A word that is not known to be a stack may be a case's name, so its path must exist.
+void note_stack(PrivateValues& values, const std::string& stack, bool is_known_stack) {
+  std::error_code unreadable;
+  try {
+    const StackParts parts = split_stack(stack);
+    if (is_known_stack || fs::is_directory(parts.head, unreadable)) note_path(values, parts.head);
+    for (const auto& [key, value] : parts.keys) {
+      note_variable(values, key, value);
+      note_path(values, value);
     }
-    const std::string file = word.substr(word.rfind('/') + 1);
-    const Strings endings = {".so", ".py", ".cpp", ".hpp", ".h", ".cu", ".json", ".log"};
-    const bool is_file =
-        includes(file, ".so.") || contains(endings, fs::path(file).extension().string());
-    shown += is_file ? ".../" + file : "...";
-    at = end;
+  } catch (const BadInput&) {
+    if (is_known_stack) note_path(values, stack);
   }
-  return shown;
+}
+
+PrivateValues& private_values() {
+  static PrivateValues values = [] {
+    PrivateValues found;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string text = *entry;
+      const std::size_t sign = text.find('=');
+      if (sign != std::string::npos)
+        note_variable(found, "env." + text.substr(0, sign), text.substr(sign + 1));
+    }
+    for (const auto& argument : split(try_read_file("/proc/self/cmdline").value_or(""), '\0'))
+      note_stack(found,
+                 starts_with(argument, "--") ? argument.substr(argument.find('=') + 1) : argument,
+                 /*is_known_stack=*/false);
+    return found;
+  }();
+  return values;
 }
 
 Strings measuring_options(const Environment& loaded, Metric metric) {
@@ -75,19 +122,40 @@ std::string command_line(Strings words, const Strings& options) {
 }  // namespace
 
 std::string anonymous(const std::string& text) {
-  std::string shown = without_folders(text);
-  for (const auto& name : private_names()) {
-    for (auto at = name.empty() ? std::string::npos : shown.find(name); at != std::string::npos;
-         at = shown.find(name, at + 1)) {
-      const std::size_t end = at + name.size();
-      if ((at > 0 && is_word_letter(shown[at - 1])) ||
-          (end < shown.size() && is_word_letter(shown[end])))
-        continue;
-      shown.replace(at, name.size(), "...");
-    }
-  }
+  // URLs go first, since a known value in one would otherwise be taken for the whole of it.
+  std::string shown = without_private_urls(text);
+  // Backwards, so that a value goes before any that it begins with.
+  for (auto value = private_values().rbegin(); value != private_values().rend(); ++value)
+    shown = without_words(std::move(shown), *value);
+  shown = without_paths(without_hosts(without_secrets(shown)));
+  for (const auto& name : private_names()) shown = without_words(std::move(shown), name);
   return shown;
 }
+
+std::string shared_value(const std::string& key, const std::string& value) {
+  if (!starts_with(key, "env.") || is_switch_or_count(value)) return value;
+  if (names_a_secret(key) || names_a_host_or_user(key)) return kRedacted;
+  // The whole value is one path here, whatever spaces it holds.
+  const bool is_path = includes(value, "/") && !includes(value, "://");
+  return is_path ? replace_all(without_paths("\"/" + replace_all(value, "\"", "") + "\""), "\"", "")
+                 : anonymous(value);
+}
+
+PrivateValuesOf::PrivateValuesOf(const Overview& overview) : before_(private_values()) {
+  PrivateValues& values = private_values();
+  for (const auto& column : overview.columns)
+    note_stack(values, column.stack->stack, /*is_known_stack=*/true);
+  for (const auto& [key, row] : overview.environment_rows(/*only_differing=*/false)) {
+    for (const auto& value : row) note_variable(values, key, value);
+  }
+  for (const auto& outcome : overview.outcomes) {
+    for (const auto& [name, file] :
+         outcome.run != nullptr ? outcome.run->workload_files : outcome.comparison->workload_files)
+      note_path(values, fs::path(file).parent_path());
+  }
+}
+
+PrivateValuesOf::~PrivateValuesOf() { private_values() = std::move(before_); }
 
 std::string portable_stack(const MeasuredStack& stack) {
   const Environment& loaded = stack.environment;
@@ -107,11 +175,14 @@ std::string portable_stack(const MeasuredStack& stack) {
   } else if (includes(parts.head, "/")) {
     parts.head = "...";
   }
-  for (auto& [key, value] : parts.keys) {
-    if (starts_with(key, "env.")) value = anonymous(value);
-  }
+  for (auto& [key, value] : parts.keys) value = shared_value(key, value);
   parts.head = anonymous(parts.head);
   return join_stack(parts);
+}
+
+std::string shared_stack(const MeasuredStack& stack) {
+  const bool is_private = includes(stack.stack, "/") || anonymous(stack.stack) != stack.stack;
+  return is_private ? portable_stack(stack) : stack.stack;
 }
 
 std::string reproducing_command(const Outcome& outcome, const Overview& overview) {

@@ -1,0 +1,137 @@
+#include "report/redaction/redaction.hpp"
+#include "report/redaction/scanning.hpp"
+#include "support/files.hpp"
+
+namespace perfrepro {
+namespace {
+
+using namespace scanning;
+
+constexpr std::size_t kLongestPath = 4096;
+constexpr std::string_view kCodeEndings = " so py cpp hpp h cu json log ";
+constexpr std::string_view kDataEndings =
+    " pt pth ckpt bin safetensors onnx npy npz pkl h5 csv tsv parquet jsonl txt yml yaml toml cfg "
+    "ini gz zip tar whl jpg jpeg png wav ipynb sh c cc cuh html xml ";
+
+bool has_ending(std::string_view endings, std::string_view word) {
+  const std::size_t dot = word.rfind('.');
+  return dot != std::string_view::npos && is_listed(endings, word.substr(dot + 1));
+}
+
+/// Without the line number of `model.py:12`.
+std::string_view without_line(std::string_view word) {
+  const std::size_t colon = word.find(':', word.rfind('/') + 1);
+  return is_digit(letter_at(word, colon + 1)) && colon != std::string_view::npos
+             ? word.substr(0, colon)
+             : word;
+}
+
+bool ends_in_a_file(std::string_view word) {
+  return has_ending(kCodeEndings, word) || has_ending(kDataEndings, word) || includes(word, ".so.");
+}
+
+std::string_view path_word(std::string_view text, std::size_t from) {
+  std::size_t end = from;
+  // In a stack, a variable may follow the path.
+  while (!is_one_of(" \t\r\n\"`<>", letter_at(text, end)) && text.substr(end, 5) != ",env." &&
+         (text[end] != '\'' || is_alphanumeric(letter_at(text, end + 1))))
+    ++end;
+  return without_line(text.substr(from, before_punctuation(text, from, end) - from));
+}
+
+bool starts_a_path(std::string_view text) {
+  if (starts_with(text, "/")) return !is_one_of(" \t\n'\"`)>=,", letter_at(text, 1));
+  if (starts_with(text, "~"))
+    return !is_digit(letter_at(text, 1)) && letter_at(text, end_of_word(text, 1, "_-")) == '/';
+  return starts_with(text, "./") || starts_with(text, "../") ||
+         (is_upper(letter_at(text, 0)) && text.substr(1, 2) == ":\\");
+}
+
+/// Nothing marks the end of a path that has spaces and no quotes. It goes on to a later word of
+/// its clause that looks like a part of it, or with which it exists on this machine.
+std::size_t end_of_bare_path(std::string_view text, std::size_t start) {
+  constexpr int kMostWordsAhead = 4;
+  constexpr std::string_view kLinkingWords =
+      " and or is was has than on in for to with against but of from at by as ";
+  std::size_t end = start + path_word(text, start).size();
+  std::size_t at = end;
+  bool is_prose = false;
+  for (int ahead = 0; ahead < kMostWordsAhead && at - start < kLongestPath; ++ahead) {
+    if (letter_at(text, at) == ')') ++at;
+    if (letter_at(text, at) != ' ' || ends_in_a_file(text.substr(start, end - start))) break;
+    const std::string_view word = path_word(text, at + 1);
+    if (word.empty() || starts_a_path(word) || includes(word, "://")) break;
+    at += 1 + word.size();
+    const auto slashes = std::count(word.begin(), word.end(), '/');
+    // After a linking word, one slash is more likely that of a case, such as conv2d/forward.
+    const bool looks_like_part =
+        is_prose ? slashes > 1 || (slashes == 1 && (ends_in_a_file(word) || is_upper(word[0])))
+                 : slashes > 0 || ends_in_a_file(word) || (ahead == 0 && is_upper(word[0]));
+    std::error_code unreadable;
+    if (looks_like_part || fs::exists(text.substr(start, at - start), unreadable)) {
+      end = at;
+      ahead = -1;
+      is_prose = false;
+    } else {
+      is_prose = is_prose || is_listed(kLinkingWords, word);
+    }
+  }
+  return end;
+}
+
+Span hidden_path(std::string_view text, std::size_t start, std::size_t end) {
+  const std::string_view path = text.substr(start, end - start);
+  const std::size_t slash = path.find_last_of("/\\");
+  const std::string file(slash == std::string_view::npos ? "" : path.substr(slash + 1));
+  const bool is_code =
+      (includes(file, ".so.") || has_ending(kCodeEndings, file)) && !includes(file, " ");
+  return {end, is_code ? std::string(kRedacted) + "/" + file : kRedacted};
+}
+
+/// What stands between the quote before `at` and its partner, if there is one.
+std::string_view quoted_at(std::string_view text, std::size_t at) {
+  const char quote = letter_at(text, at - 1);
+  if (!is_one_of("'\"`", quote) || is_alphanumeric(letter_at(text, at - 2))) return {};
+  const std::string_view rest = text.substr(at, kLongestPath);
+  for (std::size_t end = 0; letter_at(rest, end) != '\n'; ++end) {
+    if (rest[end] == quote && !is_alphanumeric(letter_at(rest, end + 1)))
+      return rest.substr(0, end);
+  }
+  return {};
+}
+
+/// Unlike a case's name, it ends in a file's name or has several folders.
+bool is_relative_path(std::string_view word, bool is_quoted) {
+  if (!includes(word, "/") || starts_with(word, kRedacted) || includes(word, "://")) return false;
+  return ends_in_a_file(word) || (is_quoted && std::count(word.begin(), word.end(), '/') > 1);
+}
+
+Span path_at(std::string_view text, std::size_t at) {
+  if (text.substr(at, 4) == ":///") return {at + 3};
+  if (text.substr(at, 3) == "://") return {next_of(text, " \t\n'\"`", at)};
+  const std::string_view quoted = quoted_at(text, at);
+  const char before = letter_at(text, at - 1);
+  // A compiler's option, such as -I, stands right before its path.
+  if (text[at] == '-' && is_upper(letter_at(text, at + 1)) && letter_at(text, at + 2) == '/')
+    return {at + 2};
+  const bool is_closing_tag =
+      before == '<' && letter_at(text, end_of_word(text, at + 1, "")) == '>';
+  if (starts_a_path(text.substr(at)) && !is_closing_tag && !is_one_of(")]%*", before))
+    return hidden_path(text, at, quoted.empty() ? end_of_bare_path(text, at) : at + quoted.size());
+  const bool is_missing_file = ends_with(text.substr(0, at), "file or directory: '") &&
+                               includes(quoted, "/") && !starts_with(quoted, kRedacted);
+  // Backquotes hold commands.
+  if (before != '`' && !includes(quoted, " /") && !includes(quoted, "=/") &&
+      (is_missing_file || is_relative_path(quoted, true)))
+    return hidden_path(text, at, at + quoted.size());
+  const std::size_t end = end_of_word(text, at, "_-.+/");
+  const std::size_t path_end = before_punctuation(text, at, end);
+  return is_relative_path(text.substr(at, path_end - at), false) ? hidden_path(text, at, path_end)
+                                                                 : Span{end};
+}
+
+}  // namespace
+
+std::string without_paths(const std::string& text) { return rewrite(text, path_at); }
+
+}  // namespace perfrepro
