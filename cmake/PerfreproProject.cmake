@@ -50,7 +50,12 @@ function(_perfrepro_set_up_project)
   _perfrepro_describe_gpus(${gpus})
   set_property(GLOBAL PROPERTY perfrepro_gpus ${gpus})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PERFREPRO_MATRIX}")
-  _perfrepro_expand_stacks(stacks "${PERFREPRO_MATRIX}" ${PERFREPRO_STACKS})
+  _perfrepro_expand_stacks(stacks "${PERFREPRO_MATRIX}" "${PERFREPRO_STACKS}")
+  string(TOUPPER "${stacks};${PERFREPRO_BASE_STACK}" capitals)
+  if(capitals MATCHES "ENV\\.([A-Z0-9_]*(TOKEN|SECRET|PASSWORD|PASSWD|_KEY))=")
+    message(WARNING "perfrepro: a stack sets ${CMAKE_MATCH_1}. Stacks are part of test names, which "
+                    "a dashboard publishes: set the variable in the environment of ctest instead.")
+  endif()
   set_property(GLOBAL PROPERTY perfrepro_stacks "${stacks}")
 endfunction()
 
@@ -88,14 +93,37 @@ function(_perfrepro_add_build_target target in_all repros)
   add_dependencies(${target} perfrepro::perfrepro)
 endfunction()
 
-function(_perfrepro_add_test name device labels)
+# Text for a place where CMake would evaluate generator expressions.
+function(_perfrepro_literal result text)
+  string(REPLACE "$<" "$<1:$><" text "${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# Runs a repro on a stack, or compares that with the base if there is one. Stacks are never put in
+# a list with other words: a ';' would split one, and a '[' or a last '\' would join it to the next.
+function(_perfrepro_add_test repro repro_device labels stack base)
+  _perfrepro_literal(options "${PERFREPRO_TEST_OPTIONS}")
+  _perfrepro_literal(stack_word "${stack}")
+  if(base STREQUAL "")
+    set(name "${repro}@${stack}")
+    _perfrepro_device_of(device "${repro_device}" "${stack}" "${stack}")
+    set(action run)
+    set(before_stack --stack)
+  else()
+    set(name "${repro}@${stack}:vs:${base}")
+    _perfrepro_device_of(device "${repro_device}" "${stack}" "${base}")
+    set(action compare)
+    _perfrepro_literal(before_stack "${base}")
+    list(APPEND labels compare)
+  endif()
   string(MAKE_C_IDENTIFIER "${name}" file)
   string(SHA1 hash "${name}")
   string(SUBSTRING "${file}" 0 80 file)
   string(SUBSTRING "${hash}" 0 6 hash)
-  _perfrepro_command(command ${ARGN} --device ${device} ${PERFREPRO_TEST_OPTIONS}
-                     --json "${CMAKE_BINARY_DIR}/results/${file}-${hash}.json")
-  add_test(NAME "${name}" COMMAND ${command})
+  _perfrepro_command(last_options --json "${CMAKE_BINARY_DIR}/results/${file}-${hash}.json")
+  list(POP_FRONT last_options program)
+  add_test(NAME "${name}" COMMAND "${program}" ${action} ${repro} "${before_stack}" "${stack_word}"
+                                  --device ${device} ${options} ${last_options})
   string(REGEX REPLACE ":.*" "" kind "${device}")
   list(APPEND labels ${kind})
   list(FILTER labels EXCLUDE REGEX "^$")
@@ -107,6 +135,8 @@ function(_perfrepro_add_test name device labels)
   if(device MATCHES "^cuda")
     list(REMOVE_ITEM labels slow)  # it means slow on a CPU
   endif()
+  string(REPLACE ";" "\\;" stack_label "${stack}")
+  _perfrepro_literal(labels "${labels};${stack_label}")
   set_tests_properties("${name}" PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600 ${isolation})
 endfunction()
 
@@ -118,7 +148,8 @@ endfunction()
 # SOURCES are C++ files, or one Python file or replay file. Adds the target <name>, and the test
 # <name>@<stack> for each of PERFREPRO_STACKS.
 function(perfrepro_add_repro name)
-  _perfrepro_declare("${CMAKE_BINARY_DIR}/perfrepro/declarations" ${ARGV})
+  set(answers "${CMAKE_BINARY_DIR}/perfrepro/declarations")
+  _perfrepro_declare_as_called(${ARGC})
   _perfrepro_add_build_target(${name} "" ${name})
 
   # Only `current` is built ahead. Other stacks are installed and built by their first test, so
@@ -133,13 +164,9 @@ function(perfrepro_add_repro name)
 
   set(base "${PERFREPRO_BASE_STACK}")
   foreach(stack IN LISTS stacks)
-    _perfrepro_device_of(device "${repro_device}" "${stack}")
-    _perfrepro_add_test("${name}@${stack}" ${device} "${repro_labels};${stack}"
-                        run ${name} --stack "${stack}")
+    _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "")
     if(base AND NOT base STREQUAL stack)
-      _perfrepro_device_of(device "${repro_device}" "${stack}" "${base}")
-      _perfrepro_add_test("${name}@${stack}:vs:${base}" ${device} "${repro_labels};${stack};compare"
-                          compare ${name} "${base}" "${stack}")
+      _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${base}")
     endif()
   endforeach()
 endfunction()

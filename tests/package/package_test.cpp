@@ -80,6 +80,33 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
               HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
 }
 
+TEST_F(Packaged, KeepsUsersTextAsText) {
+  pretend_gpus("");
+  const std::string odd = R"($<BOOL:1> ${x} @x@ "q" 'q' [a] \n #;b)";
+  write("own/model.py", "def bench_ones(device):\n    return lambda: 1\n");
+  write("own/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(own CXX)\nenable_testing()\n"
+        "find_package(perfrepro REQUIRED)\nperfrepro_add_repro(mine SUMMARY [=[" +
+            odd + " [\\]=] SOURCES model.py LABELS \"one;$<BOOL:1>\")\n");
+  const std::string stack = "current,env.A=" + odd;
+  const std::string base = "current,env.B=" + odd + " [\\";
+  expect_of(true, {PERFREPRO_CMAKE, "-S", path("own"), "-B", path("build"),
+                   "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+                   "-DPERFREPRO_STACKS=" + replace_all(stack, ";", "\\;") + ";current",
+                   "-DPERFREPRO_BASE_STACK=" + base});
+  EXPECT_EQ(JsonNode::load(path("build/perfrepro/declarations/mine.json")).text_of("summary"),
+            odd + " [\\");
+  const auto listing =
+      run_command({{PERFREPRO_CTEST, "--test-dir", path("build"), "--show-only=json-v1"}});
+  const auto tests = JsonNode::parse(listing.output, "ctest").items_of("tests");
+  ASSERT_EQ(tests.size(), 4U);
+  EXPECT_EQ(tests[0].text_of("name"), "mine@" + stack);
+  EXPECT_THAT(tests[0].texts_of("command"), Contains(stack));
+  EXPECT_THAT(tests[0].items_of("properties").at(0).texts_of("value"),
+              ElementsAre("$<BOOL:1>", "cpu", stack, "one"));
+  EXPECT_THAT(tests[1].texts_of("command"), AllOf(Contains(base), Contains(stack)));
+}
+
 TEST_F(Packaged, LongRunOfAPythonFileAndAReplayAsTests) {
   write("own/model.py",
         "import torch\ndef bench_ones(device):\n    return lambda: torch.ones(9)\n");
