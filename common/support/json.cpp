@@ -76,8 +76,9 @@ JsonNode JsonNode::load_edited(const fs::path& path) {
 }
 
 void JsonNode::fail(const std::string& cause) const {
-  const auto lines = find_json_lines(document_->text).of_values;
-  fail_at(document_->name, {lines.at(walk_index(document_->root, value_)), cause});
+  const std::size_t index = walk_index(document_->root, value_);
+  fail_at(document_->name,
+          {find_json_lines(document_->text, index + 1).of_values.at(index), cause});
 }
 
 void JsonNode::expect(bool holds, const char* wanted) const {

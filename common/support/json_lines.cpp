@@ -1,8 +1,8 @@
 #include "support/json_lines.hpp"
 
 #include <nlohmann/json.hpp>
-#include <set>
 #include <sstream>
+#include <unordered_set>
 
 #include "support/interrupt.hpp"
 #include "support/json.hpp"
@@ -12,7 +12,8 @@ namespace {
 
 class LineFinder : public nlohmann::json_sax<Json> {
  public:
-  explicit LineFinder(const std::string& text) : text_(text), stream_(text) {}
+  LineFinder(const std::string& text, std::size_t most_values)
+      : text_(text), stream_(text), most_values_(most_values) {}
 
   JsonLines find() {
     Json::sax_parse(stream_, this);
@@ -88,7 +89,7 @@ class LineFinder : public nlohmann::json_sax<Json> {
   bool note_value() {
     interrupts_.step();
     found_.of_values.push_back(key_line_ != 0 ? std::exchange(key_line_, 0) : present_line());
-    return true;
+    return found_.of_values.size() < most_values_;
   }
 
   bool open_level() {
@@ -103,9 +104,10 @@ class LineFinder : public nlohmann::json_sax<Json> {
 
   const std::string& text_;
   std::istringstream stream_;
+  std::size_t most_values_;
   JsonLines found_;
   InterruptCheck interrupts_;
-  std::vector<std::set<std::string>> keys_;
+  std::vector<std::unordered_set<std::string>> keys_;
   std::size_t key_line_ = 0;
   std::size_t counted_ = 0;
   std::size_t line_ = 1;
@@ -113,6 +115,8 @@ class LineFinder : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-JsonLines find_json_lines(const std::string& text) { return LineFinder(text).find(); }
+JsonLines find_json_lines(const std::string& text, std::size_t most_values) {
+  return LineFinder(text, most_values).find();
+}
 
 }  // namespace perfrepro

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ struct JsonLines {
   std::optional<JsonFault> repeated_key;
 };
 
-JsonLines find_json_lines(const std::string& text);
+/// Stops once it has the lines of `most_values` values.
+JsonLines find_json_lines(const std::string& text, std::size_t most_values = SIZE_MAX);
 
 }  // namespace perfrepro

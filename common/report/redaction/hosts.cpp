@@ -6,9 +6,8 @@
 #include "report/redaction/scanning.hpp"
 
 namespace perfrepro {
+namespace scanning {
 namespace {
-
-using namespace scanning;
 
 bool is_public_site(std::string_view host) {
   for (const std::string site : {"pytorch.org", "python.org", "numpy.org", "cmake.org",
@@ -127,10 +126,15 @@ Span host_at(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+}  // namespace scanning
 
-std::string without_private_urls(const std::string& text) { return rewrite(text, url_at); }
+std::string without_private_urls(const std::string& text) {
+  using namespace scanning;
+  return rewrite(text, url_at);
+}
 
 std::string without_hosts(const std::string& text) {
+  using namespace scanning;
   return rewrite(text, [](std::string_view all, std::size_t at) {
     // A URL that is still there is a public one.
     return all.substr(at, 3) == "://" && is_alphanumeric(letter_at(all, at + 3))

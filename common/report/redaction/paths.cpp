@@ -3,9 +3,8 @@
 #include "support/files.hpp"
 
 namespace perfrepro {
+namespace scanning {
 namespace {
-
-using namespace scanning;
 
 constexpr std::size_t kLongestPath = 4096;
 constexpr std::string_view kCodeEndings = " so py cpp hpp h cu json log ";
@@ -131,7 +130,10 @@ Span path_at(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+}  // namespace scanning
 
-std::string without_paths(const std::string& text) { return rewrite(text, path_at); }
+std::string without_paths(const std::string& text) {
+  return scanning::rewrite(text, scanning::path_at);
+}
 
 }  // namespace perfrepro

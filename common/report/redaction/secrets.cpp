@@ -2,9 +2,8 @@
 #include "report/redaction/scanning.hpp"
 
 namespace perfrepro {
+namespace scanning {
 namespace {
-
-using namespace scanning;
 
 /// The lower-case words of `env.HF_TOKEN`, `--api-key` or `accessToken`.
 Strings words_of_name(std::string_view name) {
@@ -97,8 +96,10 @@ Span secret_at(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+}  // namespace scanning
 
 bool names_a_secret(std::string_view name) {
+  using namespace scanning;
   const Strings words = words_of_name(name);
   if (words.empty()) return false;
   for (const auto& word : words) {
@@ -122,12 +123,16 @@ bool names_a_secret(std::string_view name) {
 }
 
 bool names_a_host_or_user(std::string_view name) {
+  using namespace scanning;
   const Strings words = words_of_name(name);
   return !words.empty() &&
          is_listed(" host hosts hostname addr endpoint proxy server nodelist user username ",
                    words.back());
 }
 
-std::string without_secrets(const std::string& text) { return rewrite(text, secret_at); }
+std::string without_secrets(const std::string& text) {
+  using namespace scanning;
+  return rewrite(text, secret_at);
+}
 
 }  // namespace perfrepro
