@@ -16,7 +16,9 @@ namespace perfrepro {
 
 FileLock::FileLock(const fs::path& file, const std::string& doing) {
   const auto failure = [&] {
-    return CannotMeasure(fmt::format("cannot lock {}: {}", file.string(), std::strerror(errno)));
+    const std::string cause = std::strerror(errno);
+    return CannotMeasure(
+        fmt::format("cannot lock {}: {}{}", file.string(), cause, cure_if_in_cache(file)));
   };
   std::error_code reported_by_open;
   fs::create_directories(file.parent_path(), reported_by_open);

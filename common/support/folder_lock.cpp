@@ -19,7 +19,8 @@ FolderLock::FolderLock(const fs::path& folder) {
   constexpr std::chrono::milliseconds kPause(10);
   constexpr int kQuietAttempts = 100;
   const auto failure = [&](const char* action, int cause) {
-    return BadInput(fmt::format("cannot {} {}: {}", action, folder.string(), std::strerror(cause)));
+    return BadInput(fmt::format("cannot {} {}: {}{}", action, folder.string(), std::strerror(cause),
+                                cure_if_in_cache(folder)));
   };
   std::error_code error;
   fs::create_directories(folder, error);

@@ -8,6 +8,11 @@ project(perfrepro_stack LANGUAGES CXX)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# CMake's own -Wl,-rpath, would split a stack's path at each comma.
+foreach(kind EXECUTABLE SHARED_LIBRARY SHARED_MODULE)
+  set(CMAKE_${kind}_RUNTIME_CXX_FLAG "-Xlinker -rpath -Xlinker ")
+  set(CMAKE_${kind}_RPATH_LINK_CXX_FLAG "-Xlinker -rpath-link -Xlinker ")
+endforeach()
 cmake_path(SET resources NORMALIZE "${PROJECT_SOURCE_DIR}/../..")
 include("${resources}/cmake/PerfreproJson.cmake")
 include("${resources}/cmake/PerfreproLocateTorch.cmake")
