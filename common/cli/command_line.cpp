@@ -112,9 +112,9 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
     app.require_subcommand(1)->parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     std::ostringstream answer;
-    const int status = app.exit(error, answer);
+    if (app.exit(error, answer, answer) != 0) throw BadInput(trim(answer.str()));
     print(answer.str());
-    return status == 0 ? 0 : kExitBadInput;
+    return 0;
   }
   const auto chosen = std::find_if(commands.begin(), commands.end(), [&](const auto& command) {
     return app.got_subcommand(command.name);

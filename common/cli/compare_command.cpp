@@ -81,9 +81,9 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   context.stamp(comparison.provenance);
   put_into_words(comparison);
   context.save(to_json(comparison));
-  print_for_ctest(ctest_tags(comparison));
-  print(describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)) +
-        comparison.summary + '\n');
+  print_result(
+      ctest_tags(comparison), comparison.summary,
+      describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)));
   std::vector<Verdict> verdicts = verdicts_of(comparison);
   const auto& cases = comparison.cases;
   if (context.options.strict &&

@@ -3,7 +3,6 @@
 #include "cli/commands.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
-#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -17,7 +16,7 @@ int dispatch(int argc, char** argv) {
 }
 
 int fail_with(int status, const std::exception& error) {
-  progress(std::string("perfrepro: ") + error.what());
+  print_failure(error.what());
   return status;
 }
 
@@ -28,6 +27,7 @@ int main(int argc, char** argv) {
   using namespace perfrepro;
   catch_interrupts();
   survive_closed_pipes();
+  const DashboardOutput dashboard(argv[0]);
   try {
     return dispatch(argc, argv);
   } catch (const BadInput& error) {

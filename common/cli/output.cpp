@@ -1,5 +1,8 @@
 #include "cli/output.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -8,6 +11,8 @@
 
 #include "model/verdict.hpp"
 #include "report/ctest_output.hpp"
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
 #include "support/progress.hpp"
 
 namespace perfrepro {
@@ -16,6 +21,19 @@ namespace {
 /// The errno of the first write to standard output that failed.
 int standard_output_error = 0;
 bool lost_requested_output = false;
+
+/// Open while a file in memory stands in for it.
+Descriptor real_standard_error;
+std::string own_program_word;
+
+/// Gives standard error back, and returns what was written to it meanwhile.
+std::string release_standard_error() {
+  if (!real_standard_error) return {};
+  std::string held = try_read_file("/proc/self/fd/2").value_or("");
+  dup2(real_standard_error.get(), STDERR_FILENO);
+  real_standard_error.reset();
+  return held;
+}
 
 bool write_to_standard_output(const std::string& text) {
   if (standard_output_error != 0) return false;
@@ -26,6 +44,11 @@ bool write_to_standard_output(const std::string& text) {
   // A reader that closed its pipe has had all that it wanted.
   if (standard_output_error != EPIPE) lost_requested_output = true;
   return false;
+}
+
+void write_anywhere(const std::string& text) {
+  if (!write_to_standard_output(text) && standard_output_error != EPIPE)
+    std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace
@@ -39,13 +62,33 @@ void survive_closed_pipes() {
 }
 
 void print(const std::string& text) {
-  const std::string shown = is_in_dashboard() ? without_ctest_tags(text) : printable(text);
-  if (!write_to_standard_output(shown) && standard_output_error != EPIPE)
-    std::fputs(shown.c_str(), stderr);
+  write_anywhere(is_in_dashboard() ? for_dashboard(text) : printable(text));
 }
 
-void print_for_ctest(const std::string& tags) {
-  if (is_in_dashboard()) write_to_standard_output(tags);
+void print_result(const std::string& tags, const std::string& summary, const std::string& body) {
+  if (!is_in_dashboard()) return print(body + summary + '\n');
+  // Sharing drops paths, which would leave the suggested commands without their first word.
+  const std::string shown = replace_all(body, own_program_word, "perfrepro ");
+  write_anywhere(ctest_output(tags, summary, trim(shown) + "\n\n" + release_standard_error()));
+}
+
+void print_failure(const std::string& message) {
+  if (is_in_dashboard()) return print_result("", message, "");
+  progress("perfrepro: " + message);
+}
+
+DashboardOutput::DashboardOutput(const std::string& program) {
+  if (!is_in_dashboard()) return;
+  own_program_word = shell_line({program}) + ' ';
+  const Descriptor held(memfd_create("progress", MFD_CLOEXEC));
+  if (!held) return;
+  real_standard_error = Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (real_standard_error) dup2(held.get(), STDERR_FILENO);
+}
+
+DashboardOutput::~DashboardOutput() {
+  const std::string held = release_standard_error();
+  if (!held.empty()) std::fputs(for_dashboard(held).c_str(), stderr);
 }
 
 bool try_to_write(const std::string& consequence, const std::function<void()>& write) {

@@ -11,8 +11,22 @@ void survive_closed_pipes();
 
 /// Writes to standard output, or to standard error if that fails.
 void print(const std::string& text);
-/// Writes measurement tags to standard output, if CTest is collecting them.
-void print_for_ctest(const std::string& tags);
+/// Ends a command with the body and then the summary; `body` is whole lines, or empty. In a
+/// dashboard the summary comes first and is the test's details, and the `ctest_tags` are printed.
+void print_result(const std::string& tags, const std::string& summary, const std::string& body);
+/// Ends a command that has no result: on standard error, or in a dashboard as its summary.
+void print_failure(const std::string& message);
+
+/// In a dashboard, holds standard error back while it lives, so that a test's output starts with
+/// the answer, and so that its progress too is made fit for sharing. Elsewhere it does nothing.
+class DashboardOutput {
+ public:
+  /// `program` is the path that this command was started by.
+  explicit DashboardOutput(const std::string& program);
+  ~DashboardOutput();
+  DashboardOutput(const DashboardOutput&) = delete;
+  DashboardOutput& operator=(const DashboardOutput&) = delete;
+};
 
 /// For a file that the user did not ask for. If `write` fails, this prints the `consequence` with
 /// the cause, and returns false.

@@ -74,10 +74,9 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   }
   put_into_words(result);
   const std::string saved = context.save(to_json(result));
-  print_for_ctest(ctest_tags(result));
-  print(table.new_lines(result) + notes_below_table(result, is_short) +
-        advise(result, context.invocation(context.options.thresholds), saved) + result.summary +
-        '\n');
+  print_result(ctest_tags(result), result.summary,
+               table.new_lines(result) + notes_below_table(result, is_short) +
+                   advise(result, context.invocation(context.options.thresholds), saved));
   return context.status(verdicts_of(result), result.provenance);
 }
 

@@ -2,27 +2,61 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "report/sharing.hpp"
 #include "report/warnings.hpp"
 #include "support/files.hpp"
 
 namespace perfrepro {
 namespace {
 
+/// One line of valid UTF-8, of only the characters that XML allows.
+std::string xml_line(const std::string& text) {
+  using nlohmann::json;
+  std::string line =
+      json::parse(json(printable(text)).dump(-1, ' ', false, json::error_handler_t::replace))
+          .get<std::string>();
+  for (const char* unfit : {"\n", "\uFFFE", "\uFFFF"}) line = replace_all(line, unfit, " ");
+  return line;
+}
+
 std::string xml_text(const std::string& text) {
-  std::string escaped = replace_all(printable(text), "&", "&amp;");
-  for (const auto& [from, to] :
-       StringMap{{"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"\n", " "}}) {
+  std::string escaped = replace_all(xml_line(text), "&", "&amp;");
+  for (const auto& [from, to] : StringMap{{"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
     escaped = replace_all(escaped, from, to);
   }
   return escaped;
 }
 
+/// CTest takes this tag's text as it is, without reading it as XML, and drops the whole line.
+std::string details_line(const std::string& summary) {
+  // CDash's limit. Counting bytes also meets it on a database that counts characters.
+  constexpr std::size_t kMostBytes = 255;
+  const std::string ellipsis = "...";
+  std::string details = trim(xml_line(for_dashboard(summary)));
+  if (details.size() > kMostBytes) {
+    std::size_t end = kMostBytes - ellipsis.size();
+    while ((static_cast<unsigned char>(details[end]) & 0xC0U) == 0x80U) --end;  // mid-character
+    details.replace(end, std::string::npos, ellipsis);
+  }
+  return "<CTestDetails>" + details + "</CTestDetails>\n";
+}
+
 class CaseTags {
  public:
-  CaseTags(std::string& output, std::string name) : output_(output), name_(std::move(name)) {}
+  /// With no name, the tags are of the whole test.
+  explicit CaseTags(std::string& output, const std::string& name = {})
+      : output_(output), prefix_(name.empty() ? "" : name + " ") {}
 
   void number(const std::string& what, double value) {
     add("numeric/double", what, fmt::format("{:.6g}", value));
+  }
+
+  void text(const std::string& what, const std::string& value) {
+    if (!value.empty()) add("text/string", what, anonymous(value));
   }
 
   void figures(const std::string& prefix, const Measurement& measurement) {
@@ -38,59 +72,105 @@ class CaseTags {
 
   void verdict(Verdict verdict, const std::string& reason) {
     add("text/string", "verdict", name_of(verdict));
-    if (!reason.empty()) add("text/string", "reason", reason);
+    text("reason", reason);
   }
 
-  void warnings(const Strings& lines) {
-    if (!lines.empty()) add("text/string", "warnings", join(lines, "; "));
+  void lines(const std::string& what, const Strings& parts) { text(what, join(parts, "; ")); }
+
+  /// A name has one value, so of several limits on the same figure the tightest is sent.
+  void limits(const std::vector<LimitResult>& held) {
+    std::map<std::string, const LimitResult*> tightest;
+    for (const auto& limit : held) {
+      const LimitResult*& kept =
+          tightest[limit.relative_to.empty()
+                       ? key_of(limit.metric)
+                       : fmt::format("{}_ratio_to_{}", name_of(limit.metric), limit.relative_to)];
+      if (kept == nullptr || limit.limit < kept->limit) kept = &limit;
+    }
+    for (const auto& [figure, limit] : tightest) {
+      if (!limit->relative_to.empty()) number(figure, limit->measured.estimate);
+      number("limit_" + figure, limit->limit);
+    }
   }
 
  private:
   void add(const char* type, const std::string& what, const std::string& value) {
-    output_ += fmt::format("<CTestMeasurement type=\"{}\" name=\"{}\">{}</CTestMeasurement>\n",
-                           type, xml_text(name_ + " " + what), xml_text(value));
+    output_ += fmt::format("<CTestMeasurement type=\"{}\" name=\"{}\">{}</CTestMeasurement>", type,
+                           xml_text(prefix_ + what), xml_text(value));
   }
 
   std::string& output_;
-  std::string name_;
+  std::string prefix_;
 };
 
-/// Without it CTest keeps only the first kilobyte of a passing test's output.
-constexpr const char* kKeepAllOutput = "CTEST_FULL_OUTPUT\n";
+/// The measurements that have the same name in every test, which CDash can show as columns.
+class TestColumns {
+ public:
+  void add_case(const Measurement& measurement, const Strings& disturbances) {
+    if (!measurement.samples.empty()) has_measured_ = true;
+    if (!disturbances.empty()) ++disturbed_cases_;
+  }
+
+  void add_ratio(const std::string& case_name, double ratio) {
+    if (!std::isfinite(ratio) || (!worst_case_.empty() && ratio <= worst_ratio_)) return;
+    worst_ratio_ = ratio;
+    worst_case_ = case_name;
+  }
+
+  [[nodiscard]] std::string tags() const {
+    std::string output;
+    if (!has_measured_ && worst_case_.empty()) return output;
+    CaseTags test(output);
+    test.number("worst_ratio", worst_ratio_);
+    test.text("worst_case", worst_case_.empty() ? "none: no case was judged" : worst_case_);
+    test.number("disturbed_cases", disturbed_cases_);
+    return output;
+  }
+
+ private:
+  bool has_measured_ = false;
+  int disturbed_cases_ = 0;
+  /// With nothing to divide by it stays 1, which claims neither a margin nor a regression.
+  double worst_ratio_ = 1;
+  std::string worst_case_;
+};
 
 }  // namespace
 
 bool is_in_dashboard() { return !environment_variable("DASHBOARD_TEST_FROM_CTEST").empty(); }
 
 std::string ctest_tags(const RunResult& result) {
-  std::string output = kKeepAllOutput;
+  std::string output;
+  TestColumns columns;
   for (const auto& judged : result.cases) {
+    const Strings disturbances = judged.measurement.disturbances();
+    columns.add_case(judged.measurement, disturbances);
+    for (const auto& limit : judged.limits)
+      columns.add_ratio(judged.name(), limit.measured.estimate / limit.limit);
     CaseTags tags(output, judged.name());
     tags.figures("", judged.measurement);
-    for (const auto& limit : judged.limits) {
-      if (limit.relative_to.empty()) {
-        tags.number("limit_" + key_of(limit.metric), limit.limit);
-        continue;
-      }
-      const std::string ratio =
-          fmt::format("{}_ratio_to_{}", name_of(limit.metric), limit.relative_to);
-      tags.number(ratio, limit.measured.estimate);
-      tags.number("limit_" + ratio, limit.limit);
-    }
+    tags.limits(judged.limits);
     tags.verdict(judged.verdict, judged.reason);
-    tags.warnings(warnings_about(judged));
+    tags.lines("disturbances", disturbances);
+    tags.lines("warnings", warnings_about(judged));
   }
-  CaseTags(output, "result").warnings(warnings_about(result));
-  return output;
+  CaseTags(output, "result").lines("warnings", warnings_about(result));
+  return columns.tags() + output;
 }
 
 std::string ctest_tags(const Comparison& comparison) {
-  std::string output = kKeepAllOutput;
+  std::string output;
+  TestColumns columns;
   for (const auto& compared : comparison.cases) {
+    Strings disturbances = compared.base.disturbances();
+    for (const auto& sign : compared.candidate.disturbances()) add_once(disturbances, sign);
+    columns.add_case(compared.candidate.samples.empty() ? compared.base : compared.candidate,
+                     disturbances);
     CaseTags tags(output, compared.name());
     tags.figures("base_", compared.base);
     tags.figures("candidate_", compared.candidate);
     if (const auto& ratio = compared.ratio) {
+      columns.add_ratio(compared.name(), ratio->estimate);
       const std::string name = name_of(comparison.metric) + "_ratio";
       tags.number(name, ratio->estimate);
       tags.number("low_" + name, ratio->low);
@@ -98,14 +178,23 @@ std::string ctest_tags(const Comparison& comparison) {
       tags.number("limit_" + name, 1 + comparison.tolerance);
     }
     tags.verdict(compared.verdict, compared.reason);
-    tags.warnings(warnings_about(compared));
+    tags.lines("disturbances", disturbances);
+    tags.lines("warnings", warnings_about(compared));
   }
-  CaseTags(output, "result").warnings(warnings_about(comparison));
-  return output;
+  CaseTags(output, "result").lines("warnings", warnings_about(comparison));
+  return columns.tags() + output;
 }
 
-std::string without_ctest_tags(const std::string& text) {
-  return replace_all(replace_all(printable(text), "<CTest", "< CTest"), "<Dart", "< Dart");
+std::string ctest_output(const std::string& tags, const std::string& summary,
+                         const std::string& body) {
+  const std::string text = trim(summary) + (trim(body).empty() ? "" : "\n\n" + trim(body));
+  // Without the last word, CTest keeps only the first kilobyte of a passing test's output.
+  return for_dashboard(text) + "\n\n" + details_line(summary) + tags + "CTEST_FULL_OUTPUT\n";
+}
+
+std::string for_dashboard(const std::string& text) {
+  return replace_all(replace_all(anonymous(printable(text)), "<CTest", "< CTest"), "<Dart",
+                     "< Dart");
 }
 
 }  // namespace perfrepro

@@ -117,7 +117,7 @@ TEST(CTestTags, AreEscapedAndCannotBeForged) {
       ctest_tags(result),
       HasSubstr(
           R"(<CTestMeasurement type="numeric/double" name="a/&lt;b&gt;&amp;&quot; wall_ms">2.02</CTestMeasurement>)"));
-  EXPECT_THAT(without_ctest_tags("<CTestMeasurementFile type=\"file\">"), Not(HasSubstr("<CTest")));
+  EXPECT_THAT(for_dashboard("<CTestMeasurementFile type=\"file\">"), Not(HasSubstr("<CTest")));
 }
 
 using Archives = InScratchFolder;
