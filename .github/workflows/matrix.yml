@@ -24,7 +24,7 @@ jobs:
       cpu: ${{ steps.jobs.outputs.cpu }}
       cuda: ${{ steps.jobs.outputs.cuda }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: jobs
         env:
           TIER: ${{ inputs.tier || (github.event_name == 'schedule' && 'nightly') || 'pull-request' }}
@@ -47,8 +47,8 @@ jobs:
     env:
       PERFREPRO_CACHE: ${{ github.workspace }}/.cache
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v6
         with:
           path: .cache/stacks
           key: stacks-${{ matrix.stack }}-${{ matrix.base }}-${{ hashFiles('matrix/stacks.json') }}
@@ -72,7 +72,7 @@ jobs:
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.cuda) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/dashboard
         with:
           stack: ${{ matrix.stack }}

@@ -15,11 +15,11 @@ jobs:
     timeout-minutes: 60
     steps:
       - run: apt-get update -qq && apt-get install -qq bzip2 ca-certificates git
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: |
             ~/.cache/ccache

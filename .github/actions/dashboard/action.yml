@@ -18,11 +18,26 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
       with:
         init-shell: none
+        # The action fails if its binary is there already, and a runner empties this folder for each job.
+        micromamba-binary-path: ${{ runner.temp }}/micromamba-bin/micromamba
     - shell: bash
       run: ci/bootstrap.sh packages
+    # A hosted runner's outbox would end with the job, so it goes from one run's cache to the next.
+    - if: inputs.cdash-url != '' && runner.environment == 'github-hosted'
+      uses: actions/cache/restore@v6
+      with:
+        path: .cache/outbox
+        key: outbox/${{ inputs.stack }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: outbox/${{ inputs.stack }}/
+    - if: inputs.cdash-url != ''
+      shell: bash
+      env:
+        CDASH_URL: ${{ inputs.cdash-url }}
+        CDASH_TOKEN: ${{ inputs.cdash-token }}
+      run: ctest -S ci/resubmit.cmake || echo "::warning::Earlier builds still wait for CDash"
     - shell: bash
       env:
         PERFREPRO_STACK: ${{ inputs.stack }}
@@ -30,11 +45,16 @@ runs:
         CDASH_URL: ${{ inputs.cdash-url }}
         CDASH_TOKEN: ${{ inputs.cdash-token }}
       run: ctest -S ci/dashboard.cmake -V --output-on-failure --no-compress-output
+    - if: always() && inputs.cdash-url != '' && runner.environment == 'github-hosted'
+      uses: actions/cache/save@v6
+      with:
+        path: .cache/outbox
+        key: outbox/${{ inputs.stack }}/${{ github.run_id }}-${{ github.run_attempt }}
     - if: always()
       shell: bash
       run: if [ -f build/report.md ]; then cat build/report.md >>"$GITHUB_STEP_SUMMARY"; fi
     - if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: perfrepro-${{ inputs.stack }}
         include-hidden-files: true
