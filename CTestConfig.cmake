@@ -1,10 +1,27 @@
 # No server is named here: nothing is sent anywhere unless CDASH_URL is set. It is the server's
-# address, its project page, or its whole submit URL.
+# address, a project's page as a browser shows it, or its whole submit URL.
 set(CTEST_NIGHTLY_START_TIME "00:00:00 UTC")
 
-if("$ENV{CDASH_URL}" MATCHES "[?&]project=")
-  string(REPLACE "/index.php?" "/submit.php?" CTEST_SUBMIT_URL "$ENV{CDASH_URL}")
-elseif(NOT "$ENV{CDASH_URL}" STREQUAL "")
-  string(REGEX REPLACE "/(submit\\.php|index\\.php)?$" "" CTEST_SUBMIT_URL "$ENV{CDASH_URL}")
-  string(APPEND CTEST_SUBMIT_URL "/submit.php?project=perfrepro")
+function(_perfrepro_submit_url result address)
+  string(REGEX REPLACE "#.*" "" address "${address}")
+  string(STRIP "${address}" address)
+  string(REGEX REPLACE "\\?.*" "" page "${address}")
+  string(REGEX REPLACE "/+([A-Za-z]+\\.php)?$" "" server "${page}")
+  set(project "")
+  if(address MATCHES "[?&]project=([^&]+)")
+    set(project "${CMAKE_MATCH_1}")
+  endif()
+  if(address STREQUAL "")
+    set(${result} "" PARENT_SCOPE)
+  elseif(project STREQUAL "")
+    set(${result} "${server}/submit.php?project=perfrepro" PARENT_SCOPE)
+  elseif(page MATCHES "/submit\\.php$")
+    set(${result} "${address}" PARENT_SCOPE)
+  else()
+    set(${result} "${server}/submit.php?project=${project}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+if(NOT "$ENV{CDASH_URL}" STREQUAL "")
+  _perfrepro_submit_url(CTEST_SUBMIT_URL "$ENV{CDASH_URL}")
 endif()

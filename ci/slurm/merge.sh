@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
-# Merges the results of a job array, and fails unless every task passed. usage: merge.sh FOLDER
+# Merges the results of a job array, and fails unless every task passed. Given CI_FOLDER, it first
+# sends the builds that CDash has not accepted. usage: merge.sh FOLDER [CI_FOLDER]
 set -euo pipefail
+if [[ -n ${2:-} && -n ${CDASH_URL:-} ]]; then
+  ctest -S "$2/resubmit.cmake" || echo "some builds still wait for CDash"
+fi
 cd "$1"
 task=0
 status=0

@@ -31,5 +31,5 @@ count=$(wc -l <"$folder/jobs.tsv")
 array=$(sbatch --parsable --job-name perfrepro --array "1-$count" --exclusive --chdir "$folder" \
   --output task-%a.log "$@" "$here/task.sh" "$here/.." "$folder")
 merge=$(sbatch --parsable --job-name perfrepro-merge --dependency "afterany:${array%%;*}" \
-  --chdir "$folder" --output merge.log "$here/merge.sh" "$folder")
+  --chdir "$folder" --output merge.log "$here/merge.sh" "$folder" "$here/..")
 echo "job array ${array%%;*} runs $count stacks; job ${merge%%;*} then writes $folder/report.html"

@@ -13,9 +13,7 @@ class Dashboard : public PackageTest {
     set_variable("PERFREPRO_SOURCE", source_folder() / "tests" / "consumer");
     set_variable("PERFREPRO_BUILD", build());
     set_variable("PERFREPRO_SITE", "a-site");
-    set_variable("PERFREPRO_CMAKE_OPTIONS",
-                 shell_line({"-DCMAKE_PREFIX_PATH=" + unpacked().string(),
-                             "-DPERFREPRO_THRESHOLDS=" + path("thresholds").string()}));
+    set_test_options("");
     set_variable("CDASH_URL", server_.url());
     set_variable("CDASH_TOKEN", kToken);
     set_variable("no_proxy", "127.0.0.1");
@@ -24,12 +22,40 @@ class Dashboard : public PackageTest {
   static fs::path build() { return package_folder() / "dashboard"; }
   FakeCDash& server() { return server_; }
 
+  void set_test_options(const std::string& options) {
+    set_variable("PERFREPRO_CMAKE_OPTIONS",
+                 shell_line({"-DPERFREPRO_THRESHOLDS=" + path("thresholds").string(),
+                             "-DPERFREPRO_TEST_OPTIONS=" + options}));
+  }
+
+  /// For tests of sending alone. The project has no repro, so its dashboard fails but is sent.
+  void use_empty_project(const std::string& more = {}) {
+    write("empty/CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.25)\nproject(empty NONE)\nenable_testing()\n"
+          "add_test(NAME nothing COMMAND true)\n" +
+              more);
+    set_variable("PERFREPRO_SOURCE", path("empty"));
+    set_variable("PERFREPRO_BUILD", path("empty-build"));
+  }
+
+  /// The value of the first measurement of this name. A test's details are its Completion Status.
+  std::string measurement(const std::string& name) {
+    const std::string xml = received("Test.xml");
+    const auto named = xml.find("name=\"" + name + "\">");
+    if (named == std::string::npos) return "(absent)";
+    const auto start = xml.find("<Value>", named) + 7;
+    return xml.substr(start, xml.find("</Value>", start) - start);
+  }
+
+  static JsonNode saved_result() {
+    return JsonNode::load(folder_entries(build() / "results").at(0));
+  }
+
   std::string run_script(bool succeeds, const char* script) {
-    fs::remove_all(build() / "Testing");      // or it would wait for the next minute
     fs::remove_all(path("cache/baselines"));  // or it would be held to the time of the run before
-    std::string log =
-        expect_of(succeeds, {PERFREPRO_CTEST, "-S",
-                             unpacked() / "share" / "perfrepro" / "ci" / script, "-VV", "--debug"});
+    std::string log = expect_of(
+        succeeds, {PERFREPRO_CTEST, "-S", unpacked() / "share" / "perfrepro" / "ci" / script, "-VV",
+                   "--debug", "--no-compress-output"});
     EXPECT_THAT(log, Not(HasSubstr(kToken)));
     return log;
   }
@@ -80,14 +106,12 @@ TEST_F(Dashboard, SubmitsWhatWasMeasuredAsOneBuild) {
       AllOf(HasSubstr("/submit.php?project=perfrepro&"), HasSubstr("&build=current&site=a-site&"),
             HasSubstr(std::string("Authorization: Bearer ") + kToken)));
   const std::string xml = received("Test.xml");
-  const double sent = std::stod(xml.substr(xml.find("<Value>", xml.find("own/add wall_ms")) + 7));
-  const double saved = JsonNode::load(folder_entries(build() / "results").at(0))
-                           .at("cases")
-                           .items()
-                           .at(0)
-                           .at("wall_ms")
-                           .number();
-  EXPECT_NEAR(sent, saved, saved * 1e-5);
+  const double saved = saved_result().at("cases").items().at(0).at("wall_ms").number();
+  EXPECT_NEAR(std::stod(measurement("own/add wall_ms")), saved, saved * 1e-5);
+  const std::string summary = saved_result().at("summary").text();
+  EXPECT_EQ(measurement("Completion Status"), summary);
+  EXPECT_GT(std::stod(measurement("worst_ratio")), 0);
+  EXPECT_THAT(xml, AllOf(HasSubstr("<Value>" + summary + "\n\n"), Not(HasSubstr("\n\n\n"))));
   EXPECT_THAT(xml, AllOf(HasSubstr("own/add verdict"), HasSubstr("phase_&lt;script&gt; &amp; |_ms"),
                          Not(HasSubstr(kToken))));
   EXPECT_THAT(received("Notes.xml"),
@@ -113,6 +137,144 @@ TEST_F(Dashboard, FailsWithATestAndStillSubmitsIt) {
   EXPECT_THAT(received("Test.xml"),
               AllOf(HasSubstr("Status=\"failed\""), HasSubstr("<Value>regressed</Value>"),
                     HasSubstr("own/add limit_wall_ratio_to_own/negate")));
+  EXPECT_THAT(measurement("Completion Status"), StartsWith("own/add regressed: "));
+  EXPECT_EQ(measurement("worst_case"), "own/add");
+  const double expected = std::stod(measurement("own/add wall_ratio_to_own/negate")) / 1e-9;
+  EXPECT_NEAR(std::stod(measurement("worst_ratio")), expected, expected * 1e-4);
+}
+
+TEST_F(Dashboard, SaysWhyATestMeasuredNothing) {
+  server().start();
+  set_test_options("--nonesuch");
+  run_script(false, "dashboard.cmake");
+  EXPECT_THAT(measurement("Completion Status"), HasSubstr("--nonesuch"));
+  EXPECT_EQ(measurement("worst_ratio"), "(absent)");
+  expect_valid_xml();
+
+  set_test_options("");
+  set_variable("CUDA_VISIBLE_DEVICES", "-1");
+  set_variable("PERFREPRO_STACK", "torch=2.3.0,cuda=12.1");
+  run_script(true, "dashboard.cmake");
+  EXPECT_THAT(received("Test.xml"), HasSubstr("Status=\"notrun\""));
+  EXPECT_THAT(measurement("Completion Status"), StartsWith("nothing was measured: "));
+  expect_valid_xml();
+}
+
+TEST_F(Dashboard, ShowsWhyConfiguringOrBuildingFailed) {
+  set_variable("CDASH_URL", "");
+  const Strings quietly = {PERFREPRO_CTEST, "-S",
+                           unpacked() / "share/perfrepro/ci/dashboard.cmake"};
+  use_empty_project("find_package(Nonesuch REQUIRED)");
+  EXPECT_THAT(expect_of(false, quietly), HasSubstr("NonesuchConfig.cmake"));
+  use_empty_project("add_custom_target(broken ALL COMMAND cat no-such-input)");
+  EXPECT_THAT(expect_of(false, quietly), HasSubstr("cat: no-such-input"));
+}
+
+TEST_F(Dashboard, KeepsEveryRunOfOneStack) {
+  server().start();
+  use_empty_project();
+  // CTest gives all of a day's nightly builds one stamp, as it does those of one minute.
+  set_variable("PERFREPRO_MODEL", "Nightly");
+  for (const char* folder : {"one", "one", "two"}) {
+    set_variable("PERFREPRO_BUILD", path(folder));
+    run_script(false, "dashboard.cmake");
+  }
+  const auto of_one_history =
+      testing::MatchesRegex("perfrepro current a-site [0-9]{8}-[0-9.]+-Nightly");
+  EXPECT_THAT(server().builds(), ElementsAre(of_one_history, of_one_history, of_one_history));
+  const std::string stamp =
+      split(server().build().at(0).head.substr(server().build().at(0).head.find("&stamp=") + 7),
+            '&')
+          .at(0);
+  for (const char* part : {"Configure.xml", "Build.xml", "Test.xml", "Notes.xml"})
+    EXPECT_THAT(received(part), HasSubstr("BuildStamp=\"" + stamp + "\"")) << part;
+}
+
+TEST_F(Dashboard, TakesAnAddressAsABrowserShowsIt) {
+  server().start();
+  use_empty_project();
+  for (const auto& [page, project] :
+       StringMap{{"/index.php?project=P#!#Experimental", "P"},
+                 {"/index.php?date=2026-01-01&project=My%20Project&filtercount=1", "My%20Project"},
+                 {"/queryTests.php?project=Q\n", "Q"},
+                 {"/submit.php?project=R", "R"},
+                 {"/#!", "perfrepro"}}) {
+    set_variable("CDASH_URL", server().url() + page);
+    EXPECT_THAT(run_script(false, "dashboard.cmake"), HasSubstr("CDash accepted"));
+    EXPECT_THAT(server().build().at(0).head,
+                StartsWith("PUT /submit.php?project=" + project + "&FileName="));
+  }
+}
+
+TEST_F(Dashboard, NamesTheCauseOfARefusal) {
+  server().start();
+  use_empty_project();
+  server().refuse_with({403, ""});
+  EXPECT_THAT(run_script(false, "dashboard.cmake"), HasSubstr("the server refused CDASH_TOKEN"));
+  set_variable("CDASH_TOKEN", "");
+  EXPECT_THAT(run_script(false, "resubmit.cmake"), HasSubstr("CDASH_TOKEN is not set"));
+  server().refuse_with({404, ""});
+  EXPECT_THAT(run_script(false, "resubmit.cmake"), HasSubstr("no such project"));
+  server().refuse_with(
+      {200, "<cdash><status>ERROR</status><message>Not a valid project.</message></cdash>"});
+  EXPECT_THAT(run_script(false, "resubmit.cmake"),
+              HasSubstr("the server answered: Not a valid project."));
+}
+
+TEST_F(Dashboard, SendsAWaitingBuildToItsOwnProjectAndATokenToItsOwnServer) {
+  use_empty_project();
+  FakeCDash other;
+  for (const std::string& address :
+       {server().url() + "/index.php?project=A", other.url() + "/index.php?project=B"}) {
+    set_variable("CDASH_URL", address);
+    run_script(false, "dashboard.cmake");
+  }
+  server().start();
+  other.start();
+  set_variable("CDASH_URL", server().url() + "/index.php?project=C");
+  run_script(true, "resubmit.cmake");
+  EXPECT_THAT(server().builds(), ElementsAre(StartsWith("A ")));
+  EXPECT_THAT(server().build().at(0).head, HasSubstr(kToken));
+  EXPECT_THAT(other.builds(), ElementsAre(StartsWith("B ")));
+  EXPECT_THAT(other.build().at(0).head, Not(HasSubstr(kToken)));
+}
+
+TEST_F(Dashboard, CorrectsAWaitingBuildsAddressWhenAsked) {
+  use_empty_project();
+  set_variable("CDASH_URL", server().url() + "/index.php?project=Typo");
+  run_script(false, "dashboard.cmake");
+  server().start();
+  set_variable("PERFREPRO_WRONG_CDASH_URL", server().url() + "/index.php?project=Typo");
+  set_variable("CDASH_URL", server().url() + "/index.php?project=Right");
+  run_script(true, "resubmit.cmake");
+  EXPECT_THAT(server().builds(), ElementsAre(StartsWith("Right ")));
+}
+
+TEST_F(Dashboard, IsResubmittedByTheJobThatMergesASlurmArray) {
+  use_empty_project();
+  run_script(false, "dashboard.cmake");
+  server().start();
+  const fs::path scripts = unpacked() / "share/perfrepro/ci";
+  write("array/jobs.tsv", "current\t\n");
+  expect_of(false, {scripts / "slurm/merge.sh", path("array"), scripts});
+  EXPECT_THAT(parts_received(), Contains("Done.xml"));
+}
+
+TEST_F(Dashboard, KeepsSecretsOutOfTheBuildsNameAndTheOutbox) {
+  use_empty_project();
+  set_variable("PERFREPRO_BUILD", "");
+  set_variable("PERFREPRO_STACK",
+               "current,env.HF_TOKEN=madeup\\,madeup,env.TOKENIZERS_PARALLELISM=0");
+  set_variable("CDASH_URL", replace_all(server().url(), "//", "//someone:madeup@"));
+  EXPECT_THAT(run_script(false, "dashboard.cmake"), HasSubstr("seems to hold a secret"));
+  for (const auto& entry : fs::recursive_directory_iterator(path("cache/outbox"))) {
+    const std::string content = entry.is_regular_file() ? read_file(entry.path()) : "";
+    EXPECT_THAT(entry.path().string() + content, Not(HasSubstr("madeup")));
+  }
+  server().start();
+  run_script(true, "resubmit.cmake");
+  EXPECT_THAT(received("Test.xml"),
+              HasSubstr("BuildName=\"current,env.HF_TOKEN=...,env.TOKENIZERS_PARALLELISM=0\""));
 }
 
 TEST_F(Dashboard, FailsWhenNoTestHasTheLabel) {

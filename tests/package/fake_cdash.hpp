@@ -6,6 +6,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -14,8 +15,8 @@
 
 namespace perfrepro {
 
-/// Receives CTest's submissions on the loopback interface. Like CDash, it adds to a build until
-/// Done.xml arrives, and after that replaces it.
+/// Receives CTest's submissions on the loopback interface. Like CDash, it tells builds apart by
+/// project, name, site and stamp, adds to a build until Done.xml arrives, and then replaces it.
 class FakeCDash {
  public:
   struct Upload {
@@ -65,10 +66,18 @@ class FakeCDash {
     refusal_ = refusal;
   }
 
-  /// What the one build now holds.
+  /// What the build that was last sent to now holds.
   std::vector<Upload> build() {
     const std::lock_guard lock(mutex_);
-    return build_;
+    return builds_.empty() ? std::vector<Upload>{} : builds_.at(latest_);
+  }
+
+  /// "project name site stamp" of each build.
+  Strings builds() {
+    const std::lock_guard lock(mutex_);
+    Strings keys;
+    for (const auto& [key, uploads] : builds_) keys.push_back(key);
+    return keys;
   }
 
  private:
@@ -105,8 +114,15 @@ class FakeCDash {
     const std::lock_guard lock(mutex_);
     if (refusal_.status != 0 && (refusal_.only_part.empty() || refusal_.only_part == upload.part))
       return refusal_;
-    if (!build_.empty() && build_.back().part == "Done.xml") build_.clear();
-    build_.push_back(upload);
+    Strings identity;
+    for (const std::string key : {"?project=", "&build=", "&site=", "&stamp="}) {
+      const auto start = upload.head.find(key) + key.size();
+      identity.push_back(upload.head.substr(start, upload.head.find_first_of("& ", start) - start));
+    }
+    latest_ = join(identity, " ");
+    auto& uploads = builds_[latest_];
+    if (!uploads.empty() && uploads.back().part == "Done.xml") uploads.clear();
+    uploads.push_back(upload);
     return {200,
             "<cdash "
             "version=\"5.3\"><status>OK</status><message></message><buildId>7</buildId></cdash>"};
@@ -117,7 +133,8 @@ class FakeCDash {
   std::thread server_;
   std::mutex mutex_;
   Refusal refusal_;
-  std::vector<Upload> build_;
+  std::map<std::string, std::vector<Upload>> builds_;
+  std::string latest_;
 };
 
 }  // namespace perfrepro
