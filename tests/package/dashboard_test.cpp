@@ -209,11 +209,11 @@ TEST_F(Dashboard, TakesAnAddressAsABrowserShowsIt) {
 TEST_F(Dashboard, NamesTheCauseOfARefusal) {
   server().start();
   use_empty_project();
-  server().refuse_with({403, ""});
+  server().refuse_with({403, R"({"status": 1, "description": "Invalid Token"})"});
   EXPECT_THAT(run_script(false, "dashboard.cmake"), HasSubstr("the server refused CDASH_TOKEN"));
   set_variable("CDASH_TOKEN", "");
   EXPECT_THAT(run_script(false, "resubmit.cmake"), HasSubstr("CDASH_TOKEN is not set"));
-  server().refuse_with({404, ""});
+  server().refuse_with({404, R"({"status": 1, "description": "There is no such project"})"});
   EXPECT_THAT(run_script(false, "resubmit.cmake"), HasSubstr("no such project"));
   server().refuse_with(
       {200, "<cdash><status>ERROR</status><message>Not a valid project.</message></cdash>"});
