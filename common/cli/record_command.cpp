@@ -121,7 +121,7 @@ Figures measured_figures(const MeasuringContext& context, const RecordArguments&
   options.metric = context.metric;
   options.fewest_processes = arguments.processes > 0 ? arguments.processes : kRecordingProcesses;
   options.until_decided = false;
-  options.with_device_times = !arguments.local && arguments.relative_to.empty();
+  options.with_device_times = !arguments.local && !arguments.roofline && arguments.relative_to.empty();
   options.counts_work = arguments.roofline;
   Figures figures{
       measure_workloads(context, arguments.selection.stack, workloads, store, options), {}, {}};

@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "report/run_table.hpp"
 #include "report/sharing.hpp"
 #include "report/warnings.hpp"
 #include "support/files.hpp"
@@ -150,6 +151,8 @@ std::string ctest_tags(const RunResult& result) {
     CaseTags tags(output, judged.name());
     tags.figures("", judged.measurement);
     tags.limits(judged.limits);
+    if (judged.share_of_peak) tags.number("share_of_peak", *judged.share_of_peak);
+    if (!judged.limits.empty()) tags.text("limit", limit_in_full(judged.limits.front()));
     tags.verdict(judged.verdict, judged.reason);
     tags.lines("disturbances", disturbances);
     tags.lines("warnings", warnings_about(judged));
