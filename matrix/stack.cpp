@@ -24,6 +24,8 @@ bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }
 
 StringMap Stack::environment() const {
   StringMap variables = spec.environment();
+  // They play no part on a CPU, so there a process reports CUDA and cuDNN only if they were named.
+  if (!device.is_gpu() && spec.wants_gpu()) variables["PERFREPRO_REPORT_CUDA"] = "1";
   if (preloaded_cudnn) {
     // A wheel's RPATH beats LD_LIBRARY_PATH; only a preload replaces its cuDNN.
     const auto own = variables.find("LD_PRELOAD");
@@ -39,7 +41,9 @@ std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
     const std::string& key = name_of(fact);
     const std::string declared =
         fact == Fact::torch && spec.value(key).empty() ? libtorch.version : spec.value(key);
-    if (declared.empty() || (fact != Fact::torch && !device.is_gpu())) continue;
+    const bool may_be_unknown = fact != Fact::torch && !device.is_gpu();
+    if (declared.empty() || declared == kNoCuda || (may_be_unknown && loaded.fact(fact).empty()))
+      continue;
     if (Version(declared)
             .first_parts(fact == Fact::cuda ? 2 : 3)
             .covers(Version(loaded.fact(fact))))

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "matrix/install/conda_cuda.hpp"
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
@@ -35,6 +36,25 @@ void require_real_cudnn(const std::string& wanted, const KnownReleases& known) {
   if (newest_covered(version, versions)) return;
   throw BadInput(fmt::format("there is no cuDNN {}; the nearest are {}", wanted,
                              join(neighbouring_versions(version, versions), ", ")));
+}
+
+std::optional<std::string> why_plan_cannot_run(const StackPlan& plan,
+                                               const std::optional<Gpu>& gpu) {
+  if (plan.release) return why_package_cannot_run(*plan.release, gpu);
+  // PyTorch's wheels bring NVIDIA's along. Any other build may have been made for this very card.
+  const Version cuda(plan.cuda_version());
+  return fs::exists(plan.on_disk->root.parent_path() / "nvidia" / "cudnn")
+             ? why_wheel_cannot_run(Version(plan.torch_version()), cuda, gpu)
+             : why_cuda_cannot_run(cuda, gpu);
+}
+
+/// It may have been installed for a stack that named no CUDA, or by an earlier perfrepro.
+void require_own_cuda(const Package& release) {
+  const std::string found = conda_cuda_in(package_prefix(release));
+  if (found.empty() || found == release.cuda) return;
+  throw CannotMeasure(fmt::format(
+      "{0} was installed with CUDA {1}, not {2}; run `perfrepro stacks remove {0}` and try again",
+      release.id(), found, release.cuda));
 }
 
 }  // namespace
@@ -144,14 +164,14 @@ void StackResolver::require_runnable(const StackSpec& spec) const {
     const Version version(spec.value(key));
     if (!version.empty() && !newest_covered(version, versions)) return;
   }
-  if (const auto reason = why_cuda_cannot_run(Version(spec.value("cuda")), gpu())) {
+  if (const auto reason = why_stack_cannot_run(spec, gpu())) {
     throw CannotRunHere(*reason);
   }
 }
 
 void StackResolver::choose_device(StackPlan& plan, std::optional<Device> device) const {
   const bool has_cuda = plan.on_disk ? plan.on_disk->has_cuda : !plan.release->cuda.empty();
-  auto reason = why_cuda_cannot_run(Version(plan.cuda_version()), gpu());
+  auto reason = why_plan_cannot_run(plan, gpu());
   if (!reason && !has_cuda)
     reason = fmt::format("this torch {} is a build for the CPU", plan.torch_version());
   if (!reason) {
@@ -169,8 +189,7 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
   std::vector<StackSpec> candidates;
   for (const auto& name : matrix_.defaults()) {
     StackSpec candidate = matrix_.parse(name);
-    if (candidate.wants_gpu() && why_cuda_cannot_run(Version(candidate.value("cuda")), card))
-      continue;
+    if (candidate.wants_gpu() && why_stack_cannot_run(candidate, card)) continue;
     candidates.push_back(std::move(candidate));
   }
   // One that is installed stays the choice, even when a new installer would allow an earlier one.
@@ -184,7 +203,7 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
   std::string failure = "the matrix names no default that suits this machine";
   for (const auto& candidate : candidates) {
     try {
-      return choose_release(candidate, std::nullopt, real_shelves(known_));
+      return choose_release(candidate, card, real_shelves(known_));
     } catch (const std::runtime_error& error) {
       failure = error.what();
     }
@@ -201,7 +220,9 @@ Stack StackResolver::provide(const StackPlan& plan) const {
     if (plan.spec.origin == StackSpec::Origin::current && !plan.is_on_disk()) {
       progress("no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python");
     }
-    install_package(*plan.release);
+    const bool names_cuda = !Version(plan.spec.value("cuda")).empty();
+    install_package(*plan.release, names_cuda ? CudaPin::required : CudaPin::preferred);
+    if (names_cuda) require_own_cuda(*plan.release);
     libtorch = locate_libtorch(installation_, package_prefix(*plan.release));
     if (!libtorch)
       throw CannotMeasure(plan.release->id() + " holds no LibTorch that perfrepro can use");
@@ -209,7 +230,7 @@ Stack StackResolver::provide(const StackPlan& plan) const {
   }
   Stack stack{plan.spec, plan.device, *libtorch, plan.release};
   const std::string cudnn = plan.spec.value("cudnn");
-  if (cudnn.empty() || !libtorch->has_cuda || !(plan.device.is_gpu() || ignore_gpu_)) return stack;
+  if (cudnn.empty() || !libtorch->has_cuda) return stack;
   stack.preloaded_cudnn = provide_cudnn(*libtorch, cudnn);
   if (stack.preloaded_cudnn &&
       stack.preloaded_cudnn->string().find_first_of(" :") != std::string::npos) {

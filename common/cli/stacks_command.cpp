@@ -35,7 +35,7 @@ struct StacksArguments {
 std::string state_of(const StackSpec& spec, const StackResolver& resolver,
                      const Packages& installed) {
   if (spec.wants_gpu()) {
-    if (const auto reason = why_cuda_cannot_run(Version(spec.value("cuda")), resolver.gpu())) {
+    if (const auto reason = why_stack_cannot_run(spec, resolver.gpu())) {
       return "skipped: " + *reason;
     }
   }

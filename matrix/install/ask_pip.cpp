@@ -80,4 +80,23 @@ Strings wheel_versions(const std::string& name, const std::string& python_releas
   return {};
 }
 
+std::string torch_wheel_cuda(const std::string& version, const std::string& python_release,
+                             const std::string& index) {
+  auto command = pip_helper_command({"cuda", version, "--only-binary=:all:", "--python-version",
+                                     python_release, "--retries", "1"},
+                                    {});
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
+  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
+  const Completed completed = run_with_progress(*command, "asking");
+  if (const auto answer = pip_helper_answer(completed)) return answer->text_of("cuda");
+  throw CannotMeasure(trim(last_lines(completed.log, 1)));
+}
+
+std::optional<Command> pip_install_command(const std::string& python_release,
+                                           const Strings& arguments) {
+  Strings all = {"install", python_release};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  return pip_helper_command(all, {});
+}
+
 }  // namespace perfrepro

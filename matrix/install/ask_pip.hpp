@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/files.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 /// Questions that pip's own code answers, through ask_pip.py.
@@ -35,5 +36,15 @@ std::optional<std::vector<RequirementEntry>> parse_requirements(const std::strin
 /// none, `failure` gets pip's complaint.
 Strings wheel_versions(const std::string& name, const std::string& python_release,
                        const std::string& index, std::string& failure);
+
+/// The CUDA that a wheel of torch names in its own version.py; empty for a build for the CPU. Only
+/// that part of the wheel is fetched. Throws CannotMeasure if the index does not allow that.
+std::string torch_wheel_cuda(const std::string& version, const std::string& python_release,
+                             const std::string& index);
+
+/// `pip install`, with wheels and dependencies chosen for this Python release, whichever Python
+/// runs pip. Nothing if there is no pip.
+std::optional<Command> pip_install_command(const std::string& python_release,
+                                           const Strings& arguments);
 
 }  // namespace perfrepro

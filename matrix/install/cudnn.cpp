@@ -117,6 +117,8 @@ std::optional<fs::path> provide_cudnn(const LibTorch& libtorch, const std::strin
   for (const auto& package : offered) {
     versions.push_back(package.version);
     if (package.version != newest) continue;
+    // One that is installed was not among the copies above, so it holds nothing that loads.
+    if (is_installed(package)) remove_package(package);
     install_package(package);
     const auto copies = cudnn_copies_in(library_folders_of(package));
     if (copies.empty()) throw CannotMeasure(package.id() + " holds no cuDNN that loads");

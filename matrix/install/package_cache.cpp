@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "matrix/install/ask_pip.hpp"
+#include "matrix/install/conda_cuda.hpp"
 #include "matrix/install/installers.hpp"
 #include "support/clock.hpp"
 #include "support/errors.hpp"
@@ -39,9 +41,9 @@ Packages packages_with(const char* record_name) {
 }
 
 Completed install_with_pip(const Package& package, const fs::path& folder) {
-  auto command = pip_command({"install", "--target", package_prefix(package), "--python-version",
-                              package.python, "--only-binary=:all:", "--no-compile",
-                              "--progress-bar", "off", package.requirement});
+  auto command = pip_install_command(
+      package.python, {"--target", package_prefix(package), "--only-binary=:all:", "--no-compile",
+                       "--progress-bar", "off", package.requirement});
   if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
   if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
   if (!package.index.empty()) command->environment["PIP_INDEX_URL"] = package.index;
@@ -54,12 +56,27 @@ Completed install_with_pip(const Package& package, const fs::path& folder) {
   return completed;
 }
 
+Completed install_conda_package(const Package& package, CudaPin pin) {
+  const fs::path prefix = package_prefix(package);
+  if (package.product != "torch" || package.cuda.empty())
+    return install_with_conda(package, prefix, {});
+  Completed completed = install_with_conda(package, prefix, {conda_cuda_pin(package.cuda)});
+  if (pin == CudaPin::required || completed.status.ok() ||
+      !includes(completed.log, "Could not solve"))
+    return completed;
+  progress(fmt::format("conda-forge cannot supply this build with CUDA {}, so it gets a later one",
+                       package.cuda));
+  return install_with_conda(package, prefix, {});
+}
+
 }  // namespace
 
 Completed install_with_conda(const Package& package, const fs::path& prefix,
                              const Strings& others) {
   Strings arguments = {"create", "--yes", "--prefix", prefix, package.requirement};
   arguments.insert(arguments.end(), others.begin(), others.end());
+  const std::string cuda = is_installed(package) ? conda_cuda_in(package_prefix(package)) : "";
+  if (!cuda.empty()) arguments.push_back(conda_cuda_pin(cuda));
   auto command = micromamba_command(arguments);
   if (!command) throw CannotMeasure(missing_installer(PackageSource::conda));
   // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
@@ -102,7 +119,7 @@ void require_disk_space(const Package& package, const fs::path& folder, std::uin
       package.id(), format_mebibytes(needed_mib), folder.string(), format_mebibytes(free_mib)));
 }
 
-void install_package(const Package& package) {
+void install_package(const Package& package, CudaPin pin) {
   const fs::path folder = stacks_folder() / package.id();
   if (is_installed(package)) return;
   const FileLock lock = lock_package(package.id());
@@ -117,7 +134,7 @@ void install_package(const Package& package) {
   const Stopwatch elapsed;
   try {
     const Completed completed = package.source == PackageSource::conda
-                                    ? install_with_conda(package, package_prefix(package), {})
+                                    ? install_conda_package(package, pin)
                                     : install_with_pip(package, folder);
     if (!completed.status.ok()) {
       throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),

@@ -16,10 +16,15 @@ bool is_installed(const Package& package);
 /// Those whose install was broken off or is still going on. They take up room, but cannot be used.
 Packages unfinished_packages();
 
-/// Does nothing if it is installed. Throws CannotMeasure with the installer's last words.
-void install_package(const Package& package);
+/// Which CUDA a conda build of torch may get: the one that it was built for, or also a later minor
+/// release if that one cannot be solved for.
+enum class CudaPin { required, preferred };
 
-/// Makes an environment of a conda package and these others.
+/// Does nothing if it is installed. Throws CannotMeasure with the installer's last words.
+void install_package(const Package& package, CudaPin pin = CudaPin::required);
+
+/// Makes an environment of a conda package and these others. If the package is installed already,
+/// the new environment gets the same CUDA.
 Completed install_with_conda(const Package& package, const fs::path& prefix, const Strings& others);
 
 /// Holds what Python workloads added to an installed stack, or with none to the user's own stacks.

@@ -1,6 +1,7 @@
 #include "matrix/install/package_index.hpp"
 
 #include <fmt/format.h>
+#include <sys/utsname.h>
 
 #include <chrono>
 #include <functional>
@@ -63,6 +64,13 @@ bool compiles_with(const Version& torch, const Version& python) {
   return true;
 }
 
+/// The nodes of a cluster share one cache, and the wheels of one release differ between them.
+std::string machine_architecture() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
+
 void add_if_new(Packages& packages, const Package& package) {
   const auto same = [&](const auto& other) { return other.id() == package.id(); };
   if (std::none_of(packages.begin(), packages.end(), same)) packages.push_back(package);
@@ -95,17 +103,9 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
 Packages ask_for_cudnn(PackageSource source, const std::string& major) {
   Packages packages;
   if (source == PackageSource::conda) {
-    for (const auto& build : search_conda("cudnn").at("result").items_of("pkgs")) {
-      const auto needs = build.texts_of("depends");
-      const auto names_this_cuda = [&](const std::string& need) {
-        const auto digit = need.find_first_of("0123456789");
-        return (starts_with(need, "cuda-version ") || starts_with(need, "cudatoolkit ")) &&
-               digit != std::string::npos && Version(major).covers(Version(need.substr(digit)));
-      };
-      if (std::none_of(needs.begin(), needs.end(), names_this_cuda)) continue;
-      const std::string version = build.at("version").text();
-      add_if_new(packages, {"cudnn", Version(version).first_parts(3).text(), major, source,
-                            fmt::format("cudnn={}={}", version, build.at("build").text())});
+    for (const char* name : {"libcudnn", "cudnn"}) {
+      for (const auto& package : read_conda_cudnn(search_conda(name), major))
+        add_if_new(packages, package);
     }
     return packages;
   }
@@ -161,6 +161,55 @@ Packages read_conda_torch(const JsonNode& answer) {
   return packages;
 }
 
+Packages read_conda_cudnn(const JsonNode& answer, const std::string& cuda_major) {
+  const auto names_this_cuda = [&](const std::string& need) {
+    const auto digit = need.find_first_of("0123456789");
+    return (starts_with(need, "cuda-version ") || starts_with(need, "cudatoolkit ")) &&
+           digit != std::string::npos && Version(cuda_major).covers(Version(need.substr(digit)));
+  };
+  const auto is_cudnn = [](const std::string& need) { return starts_with(need, "libcudnn"); };
+  Packages packages;
+  for (const auto& build : answer.at("result").items_of("pkgs")) {
+    const auto needs = build.texts_of("depends");
+    if (std::none_of(needs.begin(), needs.end(), names_this_cuda) ||
+        std::any_of(needs.begin(), needs.end(), is_cudnn)) {
+      continue;
+    }
+    const std::string version = build.at("version").text();
+    add_if_new(
+        packages,
+        {"cudnn", Version(version).first_parts(3).text(), cuda_major, PackageSource::conda,
+         fmt::format("{}={}={}", build.at("name").text(), version, build.at("build").text())});
+  }
+  return packages;
+}
+
+Package with_own_cuda(Package wheel) {
+  if (wheel.source != PackageSource::pip || includes(wheel.requirement, "+")) return wheel;
+  const std::string index = wheel.index;
+  const std::string question =
+      fmt::format("torch-{}-pip-{}", wheel.version, short_hash(index + machine_architecture()));
+  try {
+    wheel.cuda = remembered(question,
+                            [&] {
+                              progress("asking the wheel index which CUDA torch " + wheel.version +
+                                       " is built for");
+                              Package answer = wheel;
+                              answer.cuda =
+                                  Version(torch_wheel_cuda(wheel.version, wheel.python, index))
+                                      .first_parts(2)
+                                      .text();
+                              return Packages{answer};
+                            })
+                     .at(0)
+                     .cuda;
+  } catch (const CannotMeasure& error) {
+    progress(fmt::format("torch {} is taken to be built for CUDA {}: {}", wheel.version, wheel.cuda,
+                         error.what()));
+  }
+  return wheel;
+}
+
 Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known) {
   if (source == PackageSource::conda) {
     return remembered("torch-conda", [] { return read_conda_torch(search_conda("pytorch")); });
@@ -176,7 +225,7 @@ Packages offered_torch(PackageSource source, const std::string& cuda, const Know
 
 Packages offered_cudnn(PackageSource source, int cuda_major) {
   const std::string major = std::to_string(cuda_major);
-  return remembered(fmt::format("cudnn-cuda{}-{}", major, name_of(source)),
+  return remembered(fmt::format("libcudnn-cuda{}-{}", major, name_of(source)),
                     [&] { return ask_for_cudnn(source, major); });
 }
 

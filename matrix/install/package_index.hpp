@@ -11,10 +11,19 @@ namespace perfrepro {
 /// index when PERFREPRO_PIP_INDEX holds `{cuda}`.
 Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known);
 
+/// A wheel whose version has no label, such as +cu118, is listed with the CUDA that
+/// matrix/releases.json expects. This puts in the one that the wheel itself names, where the index
+/// lets a part of it be read. It does not throw.
+Package with_own_cuda(Package wheel);
+
 Packages offered_cudnn(PackageSource source, int cuda_major);
 
 /// The builds of a `micromamba search --json` answer, with MKL preferred as in PyTorch's own
 /// wheels.
 Packages read_conda_torch(const JsonNode& answer);
+
+/// The builds of such an answer that hold cuDNN's libraries. From 9.10 on those are in `libcudnn`,
+/// and `cudnn` only depends on it.
+Packages read_conda_cudnn(const JsonNode& answer, const std::string& cuda_major);
 
 }  // namespace perfrepro

@@ -27,7 +27,8 @@ class ReleaseSearch {
     for (const auto source : source_ ? std::vector{*source_} : shelves_.sources) {
       for (const auto& cuda : cudas) {
         try {
-          const Packages offered = shelves_.offered(source, cuda);
+          Packages offered = shelves_.offered(source, cuda);
+          check_until_one_suits(offered, suits);
           seen_.insert(seen_.end(), offered.begin(), offered.end());
           if (auto found = best_of(offered, suits)) return found;
         } catch (const CannotMeasure& error) {
@@ -58,11 +59,15 @@ class ReleaseSearch {
                                  source_ ? " from " + name_of(*source_) : "",
                                  join(neighbouring_versions(wanted_, versions_of(seen_)), ", ")));
     }
-    if (!cuda.empty() && !newest_covered(Version(cuda), shelves_.known.cuda)) {
+    Strings cudas = shelves_.known.cuda;
+    for (const auto& package : seen_) {
+      if (!package.cuda.empty()) cudas.push_back(package.cuda);
+    }
+    if (!cuda.empty() && !newest_covered(Version(cuda), cudas)) {
       throw BadInput(
           fmt::format("there is no CUDA {}; the nearest are {}, and torch {} comes with: {}", cuda,
-                      join(neighbouring_versions(Version(cuda), shelves_.known.cuda), ", "),
-                      wanted_.text(), join(builds, "; ")));
+                      join(neighbouring_versions(Version(cuda), cudas), ", "), wanted_.text(),
+                      join(builds, "; ")));
     }
     throw CannotRunHere(fmt::format(
         "no index in reach has torch {} for {}{}; PERFREPRO_PIP_INDEX can name one that has",
@@ -71,6 +76,17 @@ class ReleaseSearch {
   }
 
  private:
+  void check_until_one_suits(Packages& offered, const Suits& suits) const {
+    std::stable_sort(offered.begin(), offered.end(), [](const Package& left, const Package& right) {
+      return Version(right.version) < Version(left.version);
+    });
+    for (auto& package : offered) {
+      if (!wanted_.covers(Version(package.version))) continue;
+      package = shelves_.checked(package);
+      if (suits(package)) return;
+    }
+  }
+
   [[nodiscard]] std::optional<Package> best_of(const Packages& packages, const Suits& suits) const {
     const auto rank = [](const Package& package) {
       return std::pair(Version(package.version), Version(package.cuda));
@@ -108,7 +124,7 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
 }
 
 TorchShelves real_shelves(const KnownReleases& known) {
-  TorchShelves shelves{installed_packages(), {}, nullptr, known};
+  TorchShelves shelves{installed_packages(), {}, nullptr, known, with_own_cuda};
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
     if (has_installer(source)) shelves.sources.emplace_back(source);
   }
@@ -123,17 +139,21 @@ Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
   ReleaseSearch search(spec, shelves);
   const std::string cuda = spec.value("cuda");
   if (!cuda.empty() && cuda != kNoCuda) {
-    const auto found = search.find({cuda}, [&](const Package& package) {
+    const auto has_cuda = [&](const Package& package) {
       return Version(cuda).covers(Version(package.cuda));
+    };
+    auto found = search.find({cuda}, [&](const Package& package) {
+      return has_cuda(package) && (!gpu || !why_package_cannot_run(package, gpu));
     });
+    // One that does not fit is still the answer: the caller says why, or was told to go ahead.
+    if (!found && gpu) found = search.find({cuda}, has_cuda);
     if (found) return *found;
     search.explain_absence(cuda);
   }
   if (cuda.empty() && (gpu || spec.wants_gpu())) {
     const auto found = search.find(
         {shelves.known.wheel_cuda(Version(spec.value("torch")))}, [&](const Package& package) {
-          return !package.cuda.empty() &&
-                 (!gpu || !why_cuda_cannot_run(Version(package.cuda), gpu));
+          return !package.cuda.empty() && (!gpu || !why_package_cannot_run(package, gpu));
         });
     if (found) return *found;
   }

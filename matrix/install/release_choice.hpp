@@ -22,6 +22,9 @@ struct TorchShelves {
   /// Takes a source, and a CUDA or "". May throw CannotMeasure.
   std::function<Packages(PackageSource, const std::string&)> offered;
   KnownReleases known;
+  /// Corrects an offered build by its own metadata. That takes a request, so only those that might
+  /// be chosen are passed through it.
+  std::function<Package(Package)> checked = [](Package package) { return package; };
 };
 
 TorchShelves real_shelves(const KnownReleases& known);

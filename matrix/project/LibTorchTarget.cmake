@@ -79,7 +79,12 @@ if(torch_has_cuda)
   if(runtime_include AND crt_include)
     set(torch_cuda_includes "${runtime_include}" "${crt_include}")
     target_include_directories(libtorch SYSTEM INTERFACE ${cudnn_include} ${torch_cuda_includes} ${nccl_includes})
-    _perfrepro_folder_with(torch_cupti_include cupti.h ${includes})
+    # CUPTI's headers fit only their own CUDA's, so both are the stack's or both in one folder.
+    if(runtime_include IN_LIST own_includes)
+      _perfrepro_folder_with(torch_cupti_include cupti.h ${own_includes})
+    else()
+      _perfrepro_folder_with(torch_cupti_include cupti.h "${runtime_include}")
+    endif()
   endif()
 endif()
 

@@ -40,21 +40,37 @@ std::string loaded_blas(const std::string& configuration, const Strings& librari
   return mapped.empty() ? lower_case(word_after(configuration, "BLAS_INFO=")) : mapped;
 }
 
-void add_gpu_facts(Environment& environment, const std::string& configuration, Device device) {
+void add_gpu_facts(Environment& environment, Device device) {
   const Gpu gpu = find_gpu(device.gpu).value();
   environment[Fact::gpu] = gpu.name;
   environment[Fact::compute_capability] = gpu.compute_capability.text();
   environment[Fact::driver] = GpuMonitor(gpu).driver_version();
   environment[Fact::hardware] = slugify(gpu.name);
+}
 
-  // Ask the libraries themselves; only where they are built into LibTorch is its word taken.
+/// The release in the mapped runtime's file name. Every CUDA 11 goes by libcudart.so.11.0, so from
+/// there on only a whole name, such as libcudart.so.11.2.152, tells it.
+std::string cuda_in_file_name(const Strings& libraries) {
+  for (const auto& library : libraries) {
+    const std::string name = fs::path(library).filename();
+    if (!starts_with(name, "libcudart")) continue;
+    const Version version(word_after(name, ".so."));
+    if (version.part(0) < 11 || version.part(2) > 0) return version.first_parts(2).text();
+  }
+  return {};
+}
+
+/// Asks the libraries themselves; only where they are built into LibTorch is its word taken.
+void add_cuda_facts(Environment& environment, const std::string& configuration) {
   const auto runtime = loaded_library("cudart", "cudaRuntimeGetVersion");
   const auto cudnn = loaded_library("cudnn", "cudnnGetVersion");
-  int cuda = 0;
-  const bool asked =
-      runtime.has("cudaRuntimeGetVersion") && runtime.call("cudaRuntimeGetVersion", &cuda) == 0;
-  environment[Fact::cuda] =
-      asked ? cuda_version_text(cuda) : word_after(configuration, "CUDA Runtime ");
+  // Older runtimes do not answer on a machine with no driver.
+  int number = 0;
+  const bool answered =
+      runtime.has("cudaRuntimeGetVersion") && runtime.call("cudaRuntimeGetVersion", &number) == 0;
+  const std::string cuda =
+      answered ? cuda_version_text(number) : cuda_in_file_name(environment.libraries);
+  environment[Fact::cuda] = cuda.empty() ? word_after(configuration, "CUDA Runtime ") : cuda;
   environment[Fact::cudnn] = cudnn.has("cudnnGetVersion")
                                  ? cudnn_version_text(cudnn.call<std::size_t>("cudnnGetVersion"))
                                  : word_after(configuration, "- CuDNN ");
@@ -89,7 +105,9 @@ Environment loaded_environment(const detail::Backend& backend, Device device) {
   environment[Fact::hardware] = slugify(
       fmt::format("{} {}", replace_all(replace_all(environment[Fact::cpu], "(R)", ""), "(TM)", ""),
                   counted(std::stoul(environment[Fact::threads]), "thread")));
-  if (device.is_gpu()) add_gpu_facts(environment, configuration, device);
+  if (device.is_gpu()) add_gpu_facts(environment, device);
+  if (device.is_gpu() || !environment_variable("PERFREPRO_REPORT_CUDA").empty())
+    add_cuda_facts(environment, configuration);
   environment.add_tuning_variables();
   environment.drop_empty_facts();
   return environment;
