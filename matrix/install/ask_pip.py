@@ -131,7 +131,7 @@ def install(python: str, arguments: List[str]) -> int:
         "python_full_version": f"{python}.0",
         "implementation_version": f"{python}.0",
     }
-    markers.default_environment = environment.copy  # type: ignore[assignment]
+    markers.default_environment = environment.copy
     return int(main(["install", "--python-version", python, *arguments]))
 
 

@@ -94,7 +94,10 @@ Strings constraints_for(const std::string& torch_version) {
   Strings constraints = {fmt::format("torch=={}.*", torch.first_parts(3).text())};
   if (torch < Version("2.3")) constraints.emplace_back("numpy<2");
   // Left to itself, pip fetches every later torchvision first, or settles on one with no pin.
-  if (torch.part(0) <= 2) {
+  if (!(torch < Version("2.14"))) {
+    // From 0.29 on, one torchvision serves several releases of torch.
+    constraints.emplace_back("torchvision>=0.29");
+  } else {
     const int series = torch.part(0) == 1 ? std::max(torch.part(1) + 1, 4) : torch.part(1) + 15;
     constraints.push_back(fmt::format("torchvision==0.{}.*", series));
   }

@@ -44,15 +44,12 @@ if(PERFREPRO_PRECOMPILE)
   set_property(SOURCE "${harness}/torch/main.cpp" PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-# What this finds is for us to mend, so only our own checks build it.
+# What this finds is for us to mend, so no repro depends on it. ci/lint.sh compiles it.
 if(torch_cupti_include)
   add_library(nvidia_abi_check OBJECT EXCLUDE_FROM_ALL nvidia_abi_check.cpp)
   target_compile_features(nvidia_abi_check PRIVATE cxx_std_17)
   target_include_directories(nvidia_abi_check PRIVATE "${resources}/common")
   target_include_directories(nvidia_abi_check SYSTEM PRIVATE "${torch_cupti_include}" ${torch_cuda_includes})
-  if("$ENV{PERFREPRO_WARNINGS_AS_ERRORS}")
-    add_dependencies(harness nvidia_abi_check)
-  endif()
 endif()
 
 set_property(SOURCE "${harness}/torch/main.cpp" PROPERTY COMPILE_DEFINITIONS

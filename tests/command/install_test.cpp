@@ -18,6 +18,35 @@ class Installing : public CommandTest {
   }
   [[nodiscard]] Strings conda_calls() const { return split(read_file(path("conda.log")), '\n'); }
 
+  /// Puts a wheel with these files into the index for a variant, such as "cu118".
+  void offer_wheel(const std::string& variant, const std::string& name, const std::string& version,
+                   const StringMap& files, const std::string& metadata = "") {
+    const std::string stem = name + "-" + version;
+    const fs::path package = fs::path(stem) / name;
+    const fs::path record = fs::path(stem) / (stem + ".dist-info");
+    for (const auto& [file, text] : files) write(package / file, text);
+    write(record / "METADATA",
+          "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n" + metadata);
+    write(record / "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+    write(record / "RECORD", "");
+    const std::string wheel = stem + "-py3-none-any.whl";
+    const fs::path folder = fs::path("index") / variant / name;
+    write(folder / "index.html", "<!DOCTYPE html><a href=\"" + wheel + "\">" + wheel + "</a>");
+    run_command(
+        {{"python3", "-m", "zipfile", "-c", path(folder / wheel), path(package), path(record)}});
+  }
+
+  /// `cuda` is a Python literal.
+  void offer_torch(const std::string& variant, const std::string& version, const std::string& cuda,
+                   const std::string& metadata = "") {
+    StringMap files = {
+        {"lib/libc10.so", ""},
+        {"include/ATen/ATen.h", ""},
+        {"version.py", "__version__ = '" + version + "'\ncuda: Optional[str] = " + cuda + "\n"}};
+    if (cuda != "None") files["lib/libc10_cuda.so"] = "";
+    offer_wheel(variant, "torch", version, files, metadata);
+  }
+
   static constexpr const char* kStack = "torch=2.3.0,source=conda";
 };
 
@@ -78,22 +107,50 @@ TEST_F(Installing, RefusesAnUnknownReleaseWithTheNearest) {
               HasSubstr("the nearest are 2.3.0, 2.4.0"));
 }
 
+TEST_F(Installing, HoldsACondaBuildToTheCudaThatWasNamed) {
+  set_variable("FAKE_CONDA_CUDAS", "11.2 11.8");
+  expect(0, {"stacks", "install", "torch=2.3.0,cuda=11.2,source=conda", "--force"});
+  EXPECT_THAT(folder_entries(path("cache/stacks/torch-2.3.0-cuda11.2-conda/prefix/conda-meta")),
+              ElementsAre(testing::Property(&fs::path::filename, "cudatoolkit-11.2.0-h0_0.json")));
+}
+
+TEST_F(Installing, GivesACondaBuildALaterCudaOnlyIfNoneWasNamed) {
+  const Strings named = {"stacks", "install", "torch=2.3.0,cuda=11.2,source=conda", "--force"};
+  set_variable("FAKE_CONDA_CUDAS", "11.8");
+  EXPECT_THAT(expect(3, named), HasSubstr("Could not solve"));
+
+  set_variable("LD_LIBRARY_PATH", PERFREPRO_FAKE_NVIDIA);
+  set_variable("CUDA_VISIBLE_DEVICES", "0");
+  set_variable("FAKE_NVIDIA_capability_major", "8");
+  EXPECT_THAT(expect(0, {"stacks", "install", kStack}), HasSubstr("so it gets a later one"));
+  EXPECT_THAT(expect(3, named), HasSubstr("was installed with CUDA 11.8, not 11.2"));
+}
+
 TEST_F(Installing, TakesAWheelFromTheIndexForItsCuda) {
-  const std::string wheel = "torch-2.3.0+cu118-py3-none-any.whl";
-  const std::string record = "wheel/torch-2.3.0+cu118.dist-info";
-  write("wheel/torch/lib/libc10.so", "");
-  write("wheel/torch/lib/libc10_cuda.so", "");
-  write("wheel/torch/include/ATen/ATen.h", "");
-  write("wheel/torch/version.py", "__version__ = '2.3.0+cu118'\ncuda = '11.8'\n");
-  write(record + "/METADATA", "Metadata-Version: 2.1\nName: torch\nVersion: 2.3.0+cu118\n");
-  write(record + "/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-  write(record + "/RECORD", "");
-  write("index/cu118/torch/index.html",
-        "<!DOCTYPE html><a href=\"" + wheel + "\">" + wheel + "</a>");
-  run_command({{"python3", "-m", "zipfile", "-c", path("index/cu118/torch") / wheel,
-                path("wheel/torch"), path(record)}});
+  offer_torch("cu118", "2.3.0+cu118", "'11.8'");
   EXPECT_THAT(expect(0, {"stacks", "install", "torch=2.3.0,cuda=11.8,source=pip", "--force"}),
               HasSubstr("torch-2.3.0-cuda11.8-pip"));
+}
+
+TEST_F(Installing, TakesAWheelsOwnWordForItsCuda) {
+  offer_torch("cu141", "2.99.0", "'14.1'");
+  EXPECT_THAT(expect(0, {"stacks", "install", "torch=2.99.0,cuda=14.1,source=pip", "--force"}),
+              HasSubstr("torch-2.99.0-cuda14.1-pip"));
+  offer_torch("cpu", "2.10.0", "None");
+  EXPECT_THAT(expect(0, {"stacks", "install", "torch=2.10.0,source=pip"}),
+              HasSubstr("torch-2.10.0-cpu-pip"));
+}
+
+TEST_F(Installing, JudgesMarkersByTheStacksPython) {
+  // torch 2.0 is installed for Python 3.10 or earlier, whichever Python runs pip.
+  offer_torch("cpu", "2.0.1+cpu", "None",
+              "Requires-Dist: early; python_version < '3.11'\n"
+              "Requires-Dist: late; python_version >= '3.11'\n");
+  for (const std::string name : {"early", "late"})
+    offer_wheel("cpu", name, "1.0", {{"__init__.py", ""}});
+  expect(0, {"stacks", "install", "torch=2.0.1,source=pip"});
+  EXPECT_TRUE(fs::exists(path("cache/stacks/torch-2.0.1-cpu-pip/prefix/early")));
+  EXPECT_FALSE(fs::exists(path("cache/stacks/torch-2.0.1-cpu-pip/prefix/late")));
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ TEST_F(Requiring, LeavesTorchAndItsCompanionsToTheStack) {
 
 TEST_F(Requiring, FitsEachRelease) {
   EXPECT_THAT(constraints_for("2.8.0"), ElementsAre("torch==2.8.0.*", "torchvision==0.23.*"));
+  EXPECT_THAT(constraints_for("2.16.0"), ElementsAre("torch==2.16.0.*", "torchvision>=0.29"));
   EXPECT_THAT(constraints_for("1.12.1"),
               ElementsAre("torch==1.12.1.*", "numpy<2", "torchvision==0.13.*"));
   EXPECT_THAT(constraints_for("1.2.0"),

@@ -81,6 +81,39 @@ TEST(GpuFit, GivesTheReasonAStackCannotRun) {
   EXPECT_EQ(reason("10.0", card("7.5", "13.0")), "fits");
 }
 
+TEST(GpuFit, KnowsWhichCardsWheelsAndCudnnLeaveOut) {
+  const auto reason = [](const char* stack, const char* capability) {
+    return why_stack_cannot_run(shipped_matrix().parse(stack), card(capability, "13.0"))
+        .value_or("fits");
+  };
+  EXPECT_THAT(reason("cu128-2.10", "6.1"),
+              HasSubstr("wheel of torch 2.10.0 for CUDA 12.8, which needs 7.0"));
+  EXPECT_THAT(reason("torch=2.8.0,cuda=12.9,source=pip", "5.2"), HasSubstr("needs 7.0"));
+  EXPECT_THAT(reason("torch=2.11.0,cuda=12.8,source=pip", "7.0"), HasSubstr("needs 7.5"));
+  EXPECT_THAT(reason("torch=2.7.1,cuda=12.6,cudnn=9.11", "7.0"),
+              HasSubstr("too old for cuDNN 9.11"));
+  EXPECT_EQ(reason("cu128-2.10", "7.0"), "fits");
+  EXPECT_EQ(reason("cu126-2.7", "5.2"), "fits");
+  EXPECT_EQ(reason("torch=2.10.0,cuda=12.9,source=conda", "6.1"), "fits");
+}
+
+TEST(ShippedStacks, NameOnlyKnownReleases) {
+  const auto known = KnownReleases::read(source_folder() / "matrix" / "releases.json");
+  for (const auto& stack : shipped_matrix().stacks()) {
+    const StackSpec spec = shipped_matrix().parse(stack.name);
+    for (const auto& [key, versions] :
+         {std::pair("torch", known.torch), {"cuda", known.cuda}, {"cudnn", known.cudnn}}) {
+      const Version version(spec.value(key));
+      EXPECT_TRUE(version.empty() || newest_covered(version, versions)) << stack.name << ' ' << key;
+    }
+    if (spec.source() == PackageSource::pip && spec.wants_gpu()) {
+      EXPECT_EQ(known.wheel_cuda(Version(spec.value("torch"))), spec.value("cuda")) << stack.name;
+    }
+  }
+  EXPECT_EQ(shipped_matrix().parse(shipped_matrix().defaults().front()).value("torch"),
+            known.torch.back());
+}
+
 class Releases : public testing::Test {
  protected:
   Releases() {
@@ -88,7 +121,9 @@ class Releases : public testing::Test {
       if (offline_) throw CannotMeasure("offline");
       if (source == PackageSource::pip)
         return {{"torch", "2.2.0", "12.1", PackageSource::pip, ""},
-                {"torch", "2.3.0", "12.1", PackageSource::pip, ""}};
+                {"torch", "2.3.0", "12.1", PackageSource::pip, ""},
+                {"torch", "2.9.0", "12.8", PackageSource::pip, ""},
+                {"torch", "2.9.1", "12.8", PackageSource::pip, ""}};
       return {{"torch", "2.3.0", "", PackageSource::conda, ""},
               {"torch", "2.3.1", "", PackageSource::conda, ""},
               {"torch", "2.3.1", "11.8", PackageSource::conda, ""},
@@ -102,8 +137,19 @@ class Releases : public testing::Test {
     shelves_.installed = {installed};
     offline_ = true;
   }
+  /// The wheels of these releases turn out to be for another CUDA than they are listed with.
+  void let_wheels_name(const StringMap& cudas) {
+    shelves_.checked = [this, cudas](Package package) {
+      if (package.source != PackageSource::pip) return package;
+      checked_.push_back(package.version);
+      if (cudas.count(package.version) > 0) package.cuda = cudas.at(package.version);
+      return package;
+    };
+  }
+  [[nodiscard]] const Strings& checked() const { return checked_; }
 
  private:
+  Strings checked_;
   bool offline_ = false;
   TorchShelves shelves_{{},
                         {PackageSource::conda, PackageSource::pip},
@@ -118,6 +164,22 @@ TEST_F(Releases, FollowTheMachine) {
   EXPECT_EQ(choose("torch=2.3.1", card("9.0", "11.8")), "torch-2.3.1-cuda11.8-conda");
   EXPECT_EQ(choose("torch=2.3.1", card("12.0", "13.0")), "torch-2.3.1-cpu-conda");
   EXPECT_EQ(choose("torch=2.3.0", card("9.0", "13.0")), "torch-2.3.0-cuda12.1-pip");
+}
+
+TEST_F(Releases, AreNotWheelsThatLeaveTheCardOut) {
+  EXPECT_EQ(choose("torch=2,source=pip", card("7.0", "13.0")), "torch-2.9.1-cuda12.8-pip");
+  EXPECT_EQ(choose("torch=2,source=pip", card("6.1", "13.0")), "torch-2.3.0-cuda12.1-pip");
+  EXPECT_EQ(choose("torch=2,cuda=12,source=pip", card("6.1", "13.0")), "torch-2.3.0-cuda12.1-pip");
+}
+
+TEST_F(Releases, HaveTheCudaThatTheirWheelNames) {
+  let_wheels_name({{"2.9.1", "14.1"}, {"2.2.0", ""}});
+  EXPECT_EQ(choose("torch=2.9,cuda=14.1"), "torch-2.9.1-cuda14.1-pip");
+  EXPECT_THAT(checked(), ElementsAre("2.9.1")) << "each check is a request";
+  EXPECT_EQ(choose("torch=2.9,cuda=12.8"), "torch-2.9.0-cuda12.8-pip");
+  EXPECT_EQ(choose("torch=2.2.0", card("9.0", "13.0")), "torch-2.2.0-cpu-pip");
+  EXPECT_THAT(complaint_of<CannotRunHere>([&] { choose("torch=2.9.1,cuda=12.8"); }),
+              HasSubstr("only cuda=14.1,source=pip"));
 }
 
 TEST_F(Releases, ThatDoNotExistGetTheNearest) {
@@ -149,6 +211,19 @@ TEST(CondaBuilds, PreferMklAndReadTheirCuda) {
   EXPECT_EQ(packages[1].id(), "torch-1.7.1-cuda10.2-conda");
 }
 
+TEST(CondaBuilds, OfCudnnAreThoseThatHoldItsLibraries) {
+  const Packages packages = read_conda_cudnn(JsonNode::parse(R"({"result": {"pkgs": [
+      {"name": "cudnn", "version": "9.10.2.21", "build": "h0", "depends": ["cuda-version >=12,<13", "libcudnn-dev 9.10.2.21 h1"]},
+      {"name": "libcudnn", "version": "9.10.2.21", "build": "h2", "depends": ["cuda-version >=12,<13"]},
+      {"name": "libcudnn", "version": "9.20.0.48", "build": "h3", "depends": ["cuda-version >=13,<14"]},
+      {"name": "cudnn", "version": "8.9.7.29", "build": "h4", "depends": ["cuda-version >=12.0,<13"]}]}})",
+                                                             "answer"),
+                                             "12");
+  ASSERT_EQ(packages.size(), 2U);
+  EXPECT_EQ(packages[0].requirement, "libcudnn=9.10.2.21=h2");
+  EXPECT_EQ(packages[1].requirement, "cudnn=8.9.7.29=h4");
+}
+
 TEST(Installs, AreRefusedOnAFullDisk) {
   const Package wheel{"torch", "2.11.0", "13.0", PackageSource::pip, ""};
   EXPECT_THAT(
@@ -177,6 +252,16 @@ TEST(LoadedLibraries, MustBeTheDeclaredOnes) {
   EXPECT_THAT(mismatch("2.11.0", "9.14.0",
                        {"/s/libcudnn.so.9", "/w/libcudnn.so.9", "/w/libcudnn_cnn.so.9"}),
               HasSubstr("two cuDNNs"));
+}
+
+TEST(LoadedLibraries, AreCheckedOnACpuWhereTheStackNamesThem) {
+  const Stack stack{shipped_matrix().parse("cu112-1.9"), {}, {"/t", "1.9.1", true, "11.2"}};
+  EXPECT_EQ(stack.environment(), (StringMap{{"PERFREPRO_REPORT_CUDA", "1"}}));
+  EXPECT_EQ(stack.mismatch({{{"torch", "1.9.1"}, {"cuda", "11.8"}}, {}, {}}),
+            "the stack declares cuda 11.2 but loaded 11.8");
+  EXPECT_EQ(stack.mismatch({{{"torch", "1.9.1"}, {"cuda", "11.2"}}, {}, {}}), std::nullopt);
+  const Stack unnamed{shipped_matrix().parse("torch=1.9.1"), {}, stack.libtorch};
+  EXPECT_THAT(unnamed.environment(), IsEmpty());
 }
 
 }  // namespace
