@@ -43,10 +43,12 @@ check() {
   local cuda cudnn
   cuda=$(result cuda) cudnn=$(result cudnn)
   needs_cuda=$(cmake "-DSTACKS=$stack" -DDEVICE=cuda -P "$root/ci/matrix_jobs.cmake")
-  if [[ $needs_cuda && ! ($cuda && $cudnn) ]]; then
-    echo "$stack: FAILED: it ran, but reported CUDA '$cuda' and cuDNN '$cudnn'"
+  if [[ $needs_cuda && ! $cuda ]]; then
+    echo "$stack: FAILED: it ran, but did not tell which CUDA it loaded"
     return 1
   fi
+  # Some old wheels have it built in, and tell its release only on a GPU.
+  [[ ! $needs_cuda ]] || cudnn=${cudnn:-not reported}
   echo "$stack: loaded torch $(result torch)${cuda:+, CUDA $cuda}${cudnn:+, cuDNN $cudnn}"
 }
 

@@ -41,7 +41,9 @@ std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
     const std::string& key = name_of(fact);
     const std::string declared =
         fact == Fact::torch && spec.value(key).empty() ? libtorch.version : spec.value(key);
-    const bool may_be_unknown = fact != Fact::torch && !device.is_gpu();
+    // With no GPU a runtime may not tell its release, and a build for the CPU has neither library.
+    const bool may_be_unknown =
+        !device.is_gpu() && (fact == Fact::cuda || (fact == Fact::cudnn && !libtorch.has_cuda));
     if (declared.empty() || declared == kNoCuda || (may_be_unknown && loaded.fact(fact).empty()))
       continue;
     if (Version(declared)

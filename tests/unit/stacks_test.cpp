@@ -260,6 +260,9 @@ TEST(LoadedLibraries, AreCheckedOnACpuWhereTheStackNamesThem) {
   EXPECT_EQ(stack.mismatch({{{"torch", "1.9.1"}, {"cuda", "11.8"}}, {}, {}}),
             "the stack declares cuda 11.2 but loaded 11.8");
   EXPECT_EQ(stack.mismatch({{{"torch", "1.9.1"}, {"cuda", "11.2"}}, {}, {}}), std::nullopt);
+  const Stack with_cudnn{shipped_matrix().parse("cu112-1.9,cudnn=8.2"), {}, stack.libtorch};
+  EXPECT_EQ(with_cudnn.mismatch({{{"torch", "1.9.1"}, {"cuda", "11.2"}}, {}, {}}),
+            "the stack declares cudnn 8.2 but loaded none");
   const Stack unnamed{shipped_matrix().parse("torch=1.9.1"), {}, stack.libtorch};
   EXPECT_THAT(unnamed.environment(), IsEmpty());
 }
