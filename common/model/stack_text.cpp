@@ -67,6 +67,15 @@ std::string version_value(const std::string& key, const std::string& value) {
       fmt::format("'{}' is not a version; {} takes one such as {}", value, key, examples.at(key)));
 }
 
+/// "11.8" for "2.1.2+cu118", `none` for "2.1.2+cpu", and empty for any other version.
+std::string cuda_of_label(const std::string& version) {
+  if (ends_with(version, "+cpu")) return kNoCuda;
+  const auto label = version.find("+cu");
+  std::string digits = label == std::string::npos ? "" : version.substr(label + 3);
+  if (digits.size() < 2 || digits.find_first_not_of("0123456789") != std::string::npos) return {};
+  return digits.insert(digits.size() - 1, ".");
+}
+
 }  // namespace
 
 bool is_version_key(const std::string& key) {
@@ -85,6 +94,7 @@ std::string stack_value(const std::string& key, const std::string& value) {
 
 StackParts split_stack(const std::string& text) {
   StackParts parts;
+  std::string labelled_cuda;
   const Strings pieces = stack_pieces(text);
   for (std::size_t index = 0; index < pieces.size(); ++index) {
     const std::string piece = trim(pieces[index]);
@@ -100,9 +110,18 @@ StackParts split_stack(const std::string& text) {
     }
     const auto equals = piece.find('=');
     const std::string key = trim(piece.substr(0, equals));
-    if (!parts.keys.emplace(key, stack_value(key, trim(piece.substr(equals + 1)))).second) {
+    std::string value = trim(piece.substr(equals + 1));
+    if (key == "torch") {
+      labelled_cuda = cuda_of_label(value);
+      if (!labelled_cuda.empty()) value.erase(value.rfind('+'));
+    }
+    if (!parts.keys.emplace(key, stack_value(key, value)).second) {
       throw BadInput(fmt::format("the stack '{}' gives {} twice", text, key));
     }
+  }
+  if (!labelled_cuda.empty() &&
+      parts.keys.emplace("cuda", labelled_cuda).first->second != labelled_cuda) {
+    throw BadInput(fmt::format("the stack '{}' names two different CUDAs", text));
   }
   return parts;
 }

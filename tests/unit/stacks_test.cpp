@@ -30,6 +30,11 @@ TEST(StackText, TakesEveryForm) {
   EXPECT_EQ(split_stack(join_stack({"", spec.keys})).keys, spec.keys);
 }
 
+TEST(StackText, TakesTheCudaFromAVersionsLabel) {
+  EXPECT_EQ(join_stack(split_stack("torch=2.1.2+cpu")), "torch=2.1.2,cuda=none");
+  EXPECT_EQ(join_stack(split_stack("torch==2.1.2+cu118,cuda=11.8")), "torch=2.1.2,cuda=11.8");
+}
+
 TEST(StackText, EachMistakeGetsItsCure) {
   const StringMap expected = {{"curent", "did you mean 'current'?"},
                               {"2.3.0", "did you mean 'torch=2.3.0'?"},
@@ -37,7 +42,8 @@ TEST(StackText, EachMistakeGetsItsCure) {
                               {"current,sdpa=flsh", "did you mean 'flash'?"},
                               {"torch=2.3.0,source=pipp", "did you mean 'pip'?"},
                               {"torch=latest", "is not a version"},
-                              {"torch=2.3.0+cu121", "give its CUDA apart"},
+                              {"torch=2.3.0+rocm6.0", "give its CUDA apart"},
+                              {"torch=2.3.0+cu121,cuda=11.8", "names two different CUDAs"},
                               {"torch=2.3.0,torch=2.4.0", "gives torch twice"},
                               {"current,env.A=1,2", "write a comma inside a value as \\,"},
                               {"current,", "has an empty part"},
