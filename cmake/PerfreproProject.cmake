@@ -46,6 +46,7 @@ function(_perfrepro_set_up_project)
 
   file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/perfrepro/command.txt" CONTENT "$<TARGET_FILE:perfrepro::perfrepro>")
 
+  _perfrepro_name_tests_without_verdict()
   _perfrepro_count_gpus(gpus)
   _perfrepro_describe_gpus(${gpus})
   set_property(GLOBAL PROPERTY perfrepro_gpus ${gpus})
@@ -57,6 +58,24 @@ function(_perfrepro_set_up_project)
                     "a dashboard publishes: set the variable in the environment of ctest instead.")
   endif()
   set_property(GLOBAL PROPERTY perfrepro_stacks "${stacks}")
+endfunction()
+
+# Has CTest end with the tests that could not tell. A project's own CTestCustom.cmake stays.
+function(_perfrepro_name_tests_without_verdict)
+  set(file "${CMAKE_BINARY_DIR}/CTestCustom.cmake")
+  set(mark "# Written by perfrepro.")
+  if(EXISTS "${file}")
+    file(STRINGS "${file}" first_line LIMIT_COUNT 1)
+    if(NOT first_line STREQUAL mark)
+      return()
+    endif()
+  endif()
+  # CTest splits these commands itself, and starts no shell.
+  set(program "\"${CMAKE_COMMAND}\" \"-DRESULTS=${CMAKE_BINARY_DIR}/results\"")
+  set(script "-P \"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/tests_without_verdict.cmake\"")
+  file(WRITE "${file}" "${mark}\n"
+       "set(CTEST_CUSTOM_PRE_TEST [==[${program} -DBEFORE=ON ${script}]==])\n"
+       "set(CTEST_CUSTOM_POST_TEST [==[${program} ${script}]==])\n")
 endfunction()
 
 # With several GPUs, CTest gives each test one of its own. A project's own resource file stays.
@@ -177,6 +196,16 @@ function(perfrepro_add_shipped_repros)
   if(NOT ARGN)
     file(GLOB ARGN RELATIVE "${shipped}" CONFIGURE_DEPENDS "${shipped}/*/CMakeLists.txt")
     list(TRANSFORM ARGN REPLACE "/.*" "")
+    # CTest runs them in this order, and the founding reports come first.
+    set(founding "")
+    foreach(name IN LISTS ARGN)
+      file(STRINGS "${shipped}/${name}/CMakeLists.txt" is_founding REGEX "LABELS founding")
+      if(is_founding)
+        list(APPEND founding ${name})
+      endif()
+    endforeach()
+    list(PREPEND ARGN ${founding})
+    list(REMOVE_DUPLICATES ARGN)
   endif()
   foreach(name IN LISTS ARGN)
     add_subdirectory("${shipped}/${name}" "${CMAKE_CURRENT_BINARY_DIR}/repros/${name}")

@@ -85,10 +85,7 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
       ctest_tags(comparison), comparison.summary,
       describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)));
   std::vector<Verdict> verdicts = verdicts_of(comparison);
-  const auto& cases = comparison.cases;
-  if (context.options.strict &&
-      std::any_of(cases.begin(), cases.end(),
-                  std::mem_fn(&ComparedCase::is_skipped_on_candidate_only)))
+  if (context.options.strict && cases_without_verdict(comparison) > 0)
     verdicts.push_back(Verdict::inconclusive);
   return context.status(verdicts, comparison.provenance);
 }

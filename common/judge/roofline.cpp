@@ -34,9 +34,10 @@ std::optional<std::string> missing_precision(const Work& work, const Peaks& peak
 
 std::optional<double> roofline_ms(const Work& work, const Peaks& peaks) {
   // Few ops keep many cores busy, so a limit expects no gain from more threads than this.
-  constexpr double kMostThreadsExpected = 4;
+  constexpr double kMostThreadsExpected = 8;
   if (missing_precision(work, peaks)) return std::nullopt;
-  const double spare_threads = std::max(1.0, peaks.threads / kMostThreadsExpected);
+  const double expected = work.threads > 0 ? work.threads : kMostThreadsExpected;
+  const double spare_threads = std::max(1.0, peaks.threads / expected);
   return peaks.synchronize_ms +
          std::max(ms_at_peak(work, peaks) * spare_threads, work.ops * peaks.launch_ms);
 }

@@ -92,6 +92,10 @@ struct RunCase {
   std::optional<double> share_of_peak = {};
 
   [[nodiscard]] const std::string& name() const { return measurement.name; }
+  /// Nothing says that it is fine, and nothing that it is not.
+  [[nodiscard]] bool lacks_verdict() const {
+    return verdict == Verdict::inconclusive || verdict == Verdict::unchecked;
+  }
 };
 
 struct RunResult {
@@ -139,6 +143,9 @@ struct ComparedCase {
   [[nodiscard]] bool is_skipped_on_candidate_only() const {
     return verdict == Verdict::skipped && !base.fault;
   }
+  [[nodiscard]] bool lacks_verdict() const {
+    return verdict == Verdict::inconclusive || is_skipped_on_candidate_only();
+  }
 };
 
 struct Comparison {
@@ -161,6 +168,12 @@ const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
 
 /// A case as a WORKLOAD argument: by its file's path, if its workload was given by one.
 std::string case_argument(const StringMap& workload_files, const std::string& case_name);
+
+template <class Result>
+std::size_t cases_without_verdict(const Result& result) {
+  return std::count_if(result.cases.begin(), result.cases.end(),
+                       [](const auto& judged) { return judged.lacks_verdict(); });
+}
 
 template <class Result>
 std::vector<Verdict> verdicts_of(const Result& result) {

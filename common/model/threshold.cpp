@@ -32,7 +32,7 @@ std::string read_case_name(const JsonNode& node) {
 }
 
 Threshold::Roofline read_roofline(const JsonNode& node) {
-  node.allow_only({"flops", "bytes", "new_bytes", "ops", "seen"});
+  node.allow_only({"flops", "bytes", "new_bytes", "ops", "threads", "seen"});
   Threshold::Roofline roofline{read_work(node)};
   if (const auto seen = node.find("seen")) {
     for (const auto& [hardware, multiple] : seen->members())

@@ -13,6 +13,8 @@ struct Work {
   /// Those of them that go into tensors so large that each gets new memory from the system.
   double new_bytes = 0;
   double ops = 0;
+  /// The most CPU threads that it is expected to gain from; 0 for the usual number.
+  int threads = 0;
 };
 
 /// An allocation of this size or more is never served from memory that glibc has kept.

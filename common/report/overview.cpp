@@ -215,8 +215,8 @@ bool Outcome::needs_attention() const {
 }
 
 bool Outcome::is_open() const {
-  if (compared != nullptr && compared->is_skipped_on_candidate_only()) return true;
-  return !needs_attention() && (verdict == Verdict::inconclusive || verdict == Verdict::unchecked);
+  return !needs_attention() &&
+         (judged != nullptr ? judged->lacks_verdict() : compared->lacks_verdict());
 }
 
 std::string changes_at(const Series& series, const ChangePoint& move) {

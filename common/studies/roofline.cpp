@@ -61,9 +61,11 @@ const std::optional<Peaks>& MachinePeaks::of(const Environment& loaded) {
 
 void add_counted_work(RunResult& result, const Side& side, const MeasureOptions& options) {
   std::map<std::string, Measurement*> uncounted;
+  const int threads = side.subject.device.is_gpu() ? 0 : side.subject.own_threads;
   TracingPlan plan{{}, /*processes=*/1, /*for_replay=*/true};
   for (auto& judged : result.cases) {
     Measurement& measurement = judged.measurement;
+    if (measurement.notes.work) measurement.notes.work->threads = threads;
     if (measurement.fault || measurement.notes.work || measurement.is_sum) continue;
     uncounted[kCallMarker + judged.name()] = &measurement;
     plan.cases.push_back(judged.name());
@@ -77,8 +79,8 @@ void add_counted_work(RunResult& result, const Side& side, const MeasureOptions&
     trace_sides({side}, plan, options, [&](std::size_t /*side*/, const Trace& trace) {
       for (const HostEvent* call : traced_calls(trace)) {
         Measurement& measurement = *uncounted.at(*call->name);
-        const Work work =
-            count_work(trace, *call, tf32_use(measurement, result.measured.environment));
+        Work work = count_work(trace, *call, tf32_use(measurement, result.measured.environment));
+        work.threads = threads;
         if (work.ops > 0) measurement.notes.work = work;
       }
     });

@@ -7,6 +7,7 @@ namespace {
 void transpose_convolve(perfrepro::Test& test, std::int64_t step) {
   const auto longest = test.randn({1, 258, 700});
   const auto weight = test.randn({258, 1, 256});
+  test.count_work(/*flops=*/2.0 * 400 * 258 * 256, /*bytes=*/8e5);  // of the mean length
   std::int64_t position = 300;
   test.measure([&] {
     const auto input = longest.narrow(2, 0, 100 + position).contiguous();

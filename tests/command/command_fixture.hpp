@@ -22,6 +22,8 @@ class CommandTest : public InScratchFolder {
  protected:
   CommandTest() {
     for (const char* folder : {"cache", "thresholds", "tmp"}) fs::create_directories(path(folder));
+    // Or the command would print as for a dashboard whenever these tests run in one.
+    set_variable("DASHBOARD_TEST_FROM_CTEST", "");
     // Compiling torch's modules anew would take each test longer than all else.
     fs::create_directories(users_cache() / "bytecode");
     fs::create_symlink(users_cache() / "bytecode", path("cache/bytecode"));

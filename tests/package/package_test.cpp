@@ -107,6 +107,26 @@ TEST_F(Packaged, KeepsUsersTextAsText) {
   EXPECT_THAT(tests[1].texts_of("command"), AllOf(Contains(base), Contains(stack)));
 }
 
+TEST_F(Packaged, CTestEndsWithTheTestsThatCouldNotTell) {
+  pretend_gpus("");
+  write("own/model.py", "def bench_ones(device):\n    return lambda: 1\n");
+  write("own/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(own CXX)\nenable_testing()\n"
+        "find_package(perfrepro REQUIRED)\nperfrepro_add_repro(mine SOURCES model.py)\n"
+        "perfrepro_add_repro(on_gpu SOURCES model.py DEVICE cuda)\n");
+  expect_of(true, {PERFREPRO_CMAKE, "-S", path("own"), "-B", path("a build"),
+                   "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+                   "-DPERFREPRO_TEST_OPTIONS=--budget;0.001"});
+  const auto run_test = [&](const char* name) {
+    return expect_of(true, {PERFREPRO_CTEST, "--test-dir", path("a build"), "-R", name});
+  };
+  const std::string printed = run_test("mine");
+  if (includes(printed, "Skipped")) PERFREPRO_SKIP_OUTSIDE_CI("`current` has no Python");
+  EXPECT_THAT(printed, AllOf(HasSubstr("with no verdict"), HasSubstr("mine/ones went unchecked")));
+  EXPECT_THAT(run_test("on_gpu"),
+              AllOf(HasSubstr("nothing was checked"), Not(HasSubstr("mine/ones"))));
+}
+
 TEST_F(Packaged, LongRunOfAPythonFileAndAReplayAsTests) {
   write("own/model.py",
         "import torch\ndef bench_ones(device):\n    return lambda: torch.ones(9)\n");

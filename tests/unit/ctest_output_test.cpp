@@ -88,12 +88,13 @@ TEST(CTestOutput, HasDetailsThatFitCDash) {
 }
 
 TEST(CTestOutput, IsFitForSharing) {
-  const std::string reason = "cannot load '/home/someone/lib/libc10.so'";
+  const std::string reason =
+      "cannot load '/home/someone/lib/libc10.so' on current,env.HF_TOKEN=hf_madeup";
   RunResult result;
   result.cases = {{measured("a/b", {}), Verdict::error, reason}};
   result.notes = {reason};
   EXPECT_THAT(ctest_output(ctest_tags(result), reason, reason),
-              AllOf(HasSubstr("libc10.so"), Not(HasSubstr("someone"))));
+              AllOf(HasSubstr("libc10.so"), Not(HasSubstr("someone")), Not(HasSubstr("madeup"))));
 }
 
 }  // namespace

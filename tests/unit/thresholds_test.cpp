@@ -44,6 +44,21 @@ TEST_F(ThresholdFiles, ALatencyIsNotPortable) {
   EXPECT_THAT(complaint_of([&] { read_thresholds(file); }), HasSubstr("needs 'relative_to'"));
 }
 
+TEST_F(ThresholdFiles, EachMistakeInARooflineLimitGetsItsCause) {
+  const StringMap expected = {
+      {R"("roofline": {})", "work needs 'flops', 'bytes' or 'ops'"},
+      {R"("roofline": {"flop": 1})", "unknown key 'flop'; did you mean 'flops'?"},
+      {R"("roofline": {"flops": {"fp32": 1}})", "unknown key 'fp32'"},
+      {R"("roofline": {"bytes": -1})", "'bytes' cannot be negative"},
+      {R"("roofline": {"ops": 1}, "unit": "ms")", "a roofline limit has no 'unit'"},
+      {R"("roofline": {"ops": 1}, "metric": "memory")", "a roofline limit is on 'wall'"}};
+  for (const auto& entry : expected) {
+    const auto file =
+        with_entry(R"({"case": "a/b", "limit": 9, )" + entry.first + "}", kPortableFile);
+    EXPECT_THAT(complaint_of([&] { read_thresholds(file); }), HasSubstr(":3: " + entry.second));
+  }
+}
+
 TEST_F(ThresholdFiles, ANewerFormatIsNamedAsSuch) {
   const auto file = write("new.json", R"({"format": 2, "later": 1})");
   EXPECT_THAT(complaint_of([&] { read_thresholds(file); }), HasSubstr("newer perfrepro"));

@@ -170,6 +170,7 @@ Json to_json(const RunResult& result) {
   Json json = result_header("run", result.provenance);
   json["summary"] = result.summary;
   json["notes"] = result.notes;
+  json["cases_without_verdict"] = cases_without_verdict(result);
   json.update(to_json(result.measured));
   if (!result.workload_files.empty()) json["workloads"] = result.workload_files;
   if (result.peaks) json["peaks"] = to_json(*result.peaks);
@@ -189,6 +190,7 @@ Json to_json(const Comparison& comparison) {
   Json json = result_header("compare", comparison.provenance);
   json["summary"] = comparison.summary;
   json["notes"] = comparison.notes;
+  json["cases_without_verdict"] = cases_without_verdict(comparison);
   json["metric"] = name_of(comparison.metric);
   json["tolerance_percent"] = stored(comparison.tolerance * 100);
   json["side_by_side"] = comparison.side_by_side;

@@ -37,6 +37,12 @@ double read_amount(const JsonNode& owner, const char* key) {
   return amount;
 }
 
+int read_threads(const JsonNode& owner) {
+  const auto threads = owner.find("threads");
+  if (threads && threads->integer() < 1) threads->fail("'threads' must be 1 or more");
+  return threads ? threads->integer() : 0;
+}
+
 }  // namespace
 
 Json to_json(const Work& work) {
@@ -45,12 +51,13 @@ Json to_json(const Work& work) {
   set_amount(json, "bytes", work.bytes);
   set_amount(json, "new_bytes", work.new_bytes);
   set_amount(json, "ops", work.ops);
+  if (work.threads > 0) json["threads"] = work.threads;
   return json;
 }
 
 Work read_work(const JsonNode& node) {
   Work work{read_by_precision(node, "flops"), read_amount(node, "bytes"),
-            read_amount(node, "new_bytes"), read_amount(node, "ops")};
+            read_amount(node, "new_bytes"), read_amount(node, "ops"), read_threads(node)};
   if (work.flops.empty() && work.bytes == 0 && work.ops == 0)
     node.fail("work needs 'flops', 'bytes' or 'ops'");
   if (work.new_bytes > work.bytes) node.at("new_bytes").fail("'new_bytes' is a part of 'bytes'");
@@ -68,11 +75,10 @@ Json to_json(const Peaks& peaks) {
 }
 
 Peaks read_peaks(const JsonNode& node) {
-  const auto threads = node.find("threads");
   return {
       read_by_precision(node, "flops_per_second"), node.at("bytes_per_second").positive_number(),
       read_amount(node, "new_bytes_per_second"),   node.at("launch_ms").positive_number(),
-      read_amount(node, "synchronize_ms"),         threads ? threads->integer() : 0};
+      read_amount(node, "synchronize_ms"),         read_threads(node)};
 }
 
 }  // namespace perfrepro
