@@ -5,7 +5,7 @@
 namespace perfrepro {
 
 BaselineDoubt doubt_as_baseline(const RunCase& judged, Metric metric) {
-  constexpr double kMostSpread = 1.4;
+  constexpr double kMostSpread = 2;
   if (judged.verdict == Verdict::regressed || judged.verdict == Verdict::inconclusive)
     return BaselineDoubt::over_a_limit;
   if (metric == Metric::memory) return BaselineDoubt::none;

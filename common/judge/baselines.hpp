@@ -11,7 +11,7 @@ enum class BaselineDoubt {
   disturbed,
   /// It is over another of its limits, or may be.
   over_a_limit,
-  /// Its processes differ by more than a baseline's margin.
+  /// Its processes differ by two times or more.
   unsteady
 };
 

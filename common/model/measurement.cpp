@@ -124,8 +124,9 @@ Phases Measurement::phases() const {
 }
 
 bool Measurement::was_disturbed() const {
+  constexpr double kLongWait = 0.25;
   const std::size_t disturbed = std::count_if(samples.begin(), samples.end(), [](const auto& one) {
-    return one.kept_waiting || contains(one.disturbances, kGpuWasShared);
+    return one.kept_waiting > kLongWait || contains(one.disturbances, kGpuWasShared);
   });
   return 2 * disturbed > samples.size();
 }

@@ -74,6 +74,7 @@ std::string RunTable::new_lines(const RunResult& result) {
                     {loaded.on_gpu() ? ">device" : ">CPU time", ">first call", ">memory"});
   }
   Table table(headings);
+  for (const auto& judged : result.cases) make_room_for(judged.name());
   if (is_short_) table.keep_widths({name_width_, 7, 5, 7, 16, 8});
   for (; shown_ < result.cases.size(); ++shown_) {
     const RunCase& judged = result.cases[shown_];

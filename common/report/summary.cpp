@@ -71,7 +71,7 @@ std::string coarseness_of(const std::vector<RunCase>& cases) {
   if (catches.size() == 1)
     return fmt::format("; the roofline limit of 1 case catches only a slowdown of {} or more",
                        format_ratio(*most));
-  return fmt::format("; the roofline limits of {} cases catch only slowdowns from {} to {} up",
+  return fmt::format("; the roofline limits of {} cases catch only slowdowns of {} to {} or more",
                      catches.size(), format_ratio(*least), format_ratio(*most));
 }
 

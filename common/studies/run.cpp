@@ -56,26 +56,33 @@ class WorkloadRun {
   void choose_thresholds() {
     const Environment& loaded = rule_.stack.environment = measurer_.environment();
     if (loaded.facts.empty()) return;
-    for (const auto& threshold : store_.in_force(subject_.workload, subject_.path, loaded)) {
-      if (find_measurement(measurer_.measurements(), threshold.case_name) == nullptr) continue;
-      if (options_.metric && threshold.metric != *options_.metric) continue;
-      if (threshold.roofline && options_.counts_work) continue;
-      if (threshold.is_ratio() && has_other_threads()) {
+    const Thresholds in_force = store_.in_force(subject_.workload, subject_.path, loaded);
+    for (const auto& threshold : in_force) {
+      if (!threshold.is_ratio() || !applies(threshold)) continue;
+      if (has_other_threads()) {
         add_once(notes_, fmt::format("the ratios of {} were not held: they are for --threads {}",
                                      subject_.workload, subject_.own_threads));
-        continue;
+      } else {
+        rule_.thresholds.push_back(threshold);
       }
-      rule_.thresholds.push_back(threshold);
     }
+    // A case that is measured for another's ratio is then held to its own limits too.
+    for (const auto& ratio : rule_.thresholds) measurer_.add_case(ratio.relative_to);
+    std::copy_if(
+        in_force.begin(), in_force.end(), std::back_inserter(rule_.thresholds),
+        [&](const auto& threshold) { return !threshold.is_ratio() && applies(threshold); });
     rule_.limits_tested = std::max(rule_.limits_tested, rule_.thresholds.size());
-    for (const auto& threshold : rule_.thresholds) {
-      if (threshold.is_ratio()) measurer_.add_case(threshold.relative_to);
-    }
     for (const auto& limits :
          store_.unapplied({subject_.workload, subject_.path, subject_.all_cases()}, loaded)) {
       notes_.push_back(note_on(limits, subject_.workload, loaded));
       has_unapplied_limits_ = has_unapplied_limits_ || limits.were_meant();
     }
+  }
+
+  [[nodiscard]] bool applies(const Threshold& threshold) const {
+    return find_measurement(measurer_.measurements(), threshold.case_name) != nullptr &&
+           options_.metric.value_or(threshold.metric) == threshold.metric &&
+           !(threshold.roofline && options_.counts_work);
   }
 
   [[nodiscard]] bool needs_peaks() const {

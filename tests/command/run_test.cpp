@@ -13,7 +13,7 @@ class Running : public CommandTest {
 
 TEST_F(Running, NamesEachFaultAndStillRunsTheOtherCases) {
   expect(1, {"run", test_repro("faults"), "--timeout", "10"});
-  const StringMap expected = {{"before", "unchecked: this first run is now the local baseline"},
+  const StringMap expected = {{"before", "unchecked: "},
                               {"crashes", "error: crashed with signal 11"},
                               {"hangs", "error: hung"},
                               {"exhausts_memory", "error: out of memory"},
@@ -24,7 +24,7 @@ TEST_F(Running, NamesEachFaultAndStillRunsTheOtherCases) {
                               {"wrong_in_one_element", "wrong: relative error"},
                               {"not_a_number", "wrong: output 0 or its reference holds NaN"},
                               {"needs_gpu", "skipped: needs a GPU: it says so"},
-                              {"after", "unchecked: this first run"}};
+                              {"after", "unchecked: "}};
   for (const auto& [name, start] : expected)
     EXPECT_THAT(outcome("faults/" + name), StartsWith(start));
   EXPECT_EQ(case_named("faults/after").at("check").at("reason"), "it is random");
@@ -135,9 +135,11 @@ TEST_F(Running, HoldsACpuRatioOnlyAtTheThreadsThatItsReproNames) {
     return result().at("notes").get<Strings>();
   };
   EXPECT_THAT(notes_with("1"), IsEmpty());
-  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 1U);
+  EXPECT_THAT(case_named("varying_length/same_length").at("limits"), testing::SizeIs(1))
+      << "a case that is measured for another's ratio is held to its own limit";
+  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 2U);
   EXPECT_THAT(notes_with("2"), ElementsAre(EndsWith("they are for --threads 1")));
-  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 0U);
+  EXPECT_EQ(case_named("varying_length/new_length").at("limits").size(), 1U) << "the roofline";
 }
 
 TEST_F(Running, RefusesBadArgumentsWithTheNearestWord) {

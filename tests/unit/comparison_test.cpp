@@ -96,7 +96,7 @@ TEST(Environments, WarnOfWhatNobodyAskedToChange) {
 TEST(ExitStatus, IsTheFirstThatApplies) {
   EXPECT_EQ(exit_status({Verdict::error, Verdict::wrong}, false), 1);
   EXPECT_EQ(exit_status({Verdict::error, Verdict::pass}, false), 3);
-  EXPECT_EQ(exit_status({Verdict::skipped, Verdict::skipped}, true), 77);
+  EXPECT_EQ(exit_status({Verdict::skipped, Verdict::skipped}, false), 77);
   EXPECT_EQ(exit_status({Verdict::skipped, Verdict::known, Verdict::unchecked}, false), 0);
   EXPECT_EQ(exit_status({Verdict::inconclusive, Verdict::error}, true), 1);
 }

@@ -116,8 +116,10 @@ TEST(ShippedStacks, NameOnlyKnownReleases) {
       EXPECT_EQ(known.wheel_cuda(Version(spec.value("torch"))), spec.value("cuda")) << stack.name;
     }
   }
-  EXPECT_EQ(shipped_matrix().parse(shipped_matrix().defaults().front()).value("torch"),
-            known.torch.back());
+  Strings nightly;
+  for (const auto& name : shipped_matrix().expand({"nightly"}))
+    nightly.push_back(shipped_matrix().parse(name).value("torch"));
+  EXPECT_THAT(nightly, Contains(known.torch.back()));
 }
 
 class Releases : public testing::Test {
