@@ -124,7 +124,7 @@ Phases Measurement::phases() const {
 }
 
 bool Measurement::was_disturbed() const {
-  constexpr double kLongWait = 0.25;
+  static constexpr double kLongWait = 0.25;
   const std::size_t disturbed = std::count_if(samples.begin(), samples.end(), [](const auto& one) {
     return one.kept_waiting > kLongWait || contains(one.disturbances, kGpuWasShared);
   });
