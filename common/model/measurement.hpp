@@ -64,6 +64,9 @@ struct Sample {
   std::optional<double> launching_ms;
   /// If it took turns with a process of another subject, the median wall time in each turn.
   Numbers turns_ms;
+  /// The wall time of each call in order, or of runs of calls if there were many. Only the first
+  /// processes keep it.
+  Numbers calls_ms;
   Phases phases;
   Strings disturbances;
 

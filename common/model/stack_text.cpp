@@ -29,7 +29,7 @@ Strings split_at_commas(const std::string& text) {
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
 Strings plain_stack_keys() {
-  Strings keys = {"torch", "cuda", "cudnn", "source"};
+  Strings keys = {"torch", "cuda", "cudnn", "source", "label"};
   for (const auto& setting : setting_keys()) keys.push_back(setting);
   return keys;
 }
@@ -86,6 +86,7 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (is_version_key(key)) return version_value(key, value);
   if (contains(setting_keys(), key)) return setting_value(key, value);
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
+  if (key == "label") return value;
   if (key == "source") return name_of(parse_package_source(value));
   Strings keys = plain_stack_keys();
   keys.emplace_back("env.NAME");
@@ -124,6 +125,15 @@ StackParts split_stack(const std::string& text) {
     throw BadInput(fmt::format("the stack '{}' names two different CUDAs", text));
   }
   return parts;
+}
+
+std::string shown_name(const std::string& text) {
+  try {
+    const std::string label = lookup(split_stack(text).keys, "label");
+    return label.empty() ? text : label;
+  } catch (const BadInput&) {
+    return text;  // from the result of a later release
+  }
 }
 
 std::string leading_path(const std::string& text) { return trim(stack_pieces(text)[0]); }

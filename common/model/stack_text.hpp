@@ -23,6 +23,9 @@ struct StackParts {
 StackParts split_stack(const std::string& text);
 std::string join_stack(const StackParts& parts);
 
+/// Its `label`, or else the text itself.
+std::string shown_name(const std::string& text);
+
 /// The head of a STACK that begins with a path, whatever is wrong with its keys.
 std::string leading_path(const std::string& text);
 

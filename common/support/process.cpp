@@ -106,7 +106,8 @@ Child::Child(const Command& command) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // for when this process is killed outright
     int number = 0;
     for (const auto& end : child_ends) dup2(end.get(), number++);
-    execve(program->c_str(), argv.data(), envp.data());
+    if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
+      execve(program->c_str(), argv.data(), envp.data());
     perror(program->c_str());
     _exit(127);
   }

@@ -17,6 +17,8 @@ struct Command {
   Strings arguments;
   /// Set on top of this process's environment.
   StringMap environment = {};
+  /// Where it starts; by default, where this process is.
+  std::string folder = {};
 };
 
 struct ExitStatus {

@@ -18,6 +18,9 @@ struct Call {
   Phases phases = {};
 };
 
+/// Thrown by a source that has no more calls, as a script that has reached its end.
+struct OutOfCalls {};
+
 /// A case that is set up. All the time that sampling knows of comes from here, so a test can make
 /// up calls and know the verdict exactly.
 class CallSource {

@@ -91,6 +91,7 @@ Sample read_sample(const JsonNode& node) {
   sample.launches = node.number_of("launches");
   sample.launching_ms = node.number_of("launching_ms");
   for (const auto& ms : node.items_of("turns_ms")) sample.turns_ms.push_back(ms.number());
+  for (const auto& ms : node.items_of("calls_ms")) sample.calls_ms.push_back(ms.number());
   for (const auto& phase : node.items_of("phases")) {
     sample.phases.push_back({phase.at("name").text(), phase.at("ms").number()});
   }

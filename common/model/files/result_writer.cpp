@@ -106,6 +106,7 @@ Json to_json(const Sample& sample) {
   if (sample.launches) json["launches"] = *sample.launches;
   if (sample.launching_ms) json["launching_ms"] = stored(*sample.launching_ms);
   for (const double ms : sample.turns_ms) json["turns_ms"].push_back(stored(ms));
+  for (const double ms : sample.calls_ms) json["calls_ms"].push_back(round_to_digits(ms, 4));
   if (!sample.phases.empty()) json["phases"] = phases_json(sample.phases);
   if (!sample.disturbances.empty()) json["disturbances"] = sample.disturbances;
   return json;

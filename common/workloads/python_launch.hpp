@@ -1,0 +1,23 @@
+#pragma once
+
+#include "workloads/kinds.hpp"
+
+namespace perfrepro {
+
+/// How Python is started on a stack, for a Python file and for a command alike.
+struct PythonLaunch {
+  /// With the LibTorch that the interpreter imports.
+  Stack stack;
+  fs::path interpreter;
+  /// The stack's variables, and those that activate its environment.
+  StringMap variables;
+  Strings notes;
+
+  /// Where one of the user's files or folders is for this stack.
+  [[nodiscard]] fs::path relocated(const fs::path& path) const;
+};
+
+/// Installs what the workload needs. Throws CannotRunHere or CannotMeasure.
+PythonLaunch launch_python(const Preparation& preparation);
+
+}  // namespace perfrepro
