@@ -8,6 +8,9 @@
 namespace perfrepro {
 namespace {
 
+/// A share of the time; see Sample::kept_waiting.
+constexpr double kLongWait = 0.25;
+
 double ratio_of_figures(double over, double under, Metric metric) {
   return std::max(over, resolution_of(metric)) / std::max(under, resolution_of(metric));
 }
@@ -124,9 +127,8 @@ Phases Measurement::phases() const {
 }
 
 bool Measurement::was_disturbed() const {
-  static constexpr double kLongWait = 0.25;
   const std::size_t disturbed = std::count_if(samples.begin(), samples.end(), [](const auto& one) {
-    return one.kept_waiting > kLongWait || contains(one.disturbances, kGpuWasShared);
+    return one.kept_waiting.value_or(0) > kLongWait || contains(one.disturbances, kGpuWasShared);
   });
   return 2 * disturbed > samples.size();
 }
