@@ -5,6 +5,7 @@
 #include "model/files/threshold_store.hpp"
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
+#include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
@@ -77,7 +78,8 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
                                             : Strings{subject, join_stack(earlier), stack},
                             limit.metric),
           kExplains);
-  if (torch_changed) {
+  // A search goes from the older release to the newer.
+  if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
     suggest({"bisect", subject, "torch=" + lookup(then, "torch"), "torch=" + lookup(now, "torch")},
             "finds the release that brought it");
   }
