@@ -164,6 +164,8 @@ endfunction()
 #                     [PACKAGES <package>...] [LIBRARIES <target>...]
 #                     [WITH <package>...] [REQUIREMENTS <file>...])
 #
+# perfrepro_add_repro(<name> COMMAND <word>... [STEPS <kind>] [FIGURE <regex> [HIGHER_IS_BETTER]] ...)
+#
 # SOURCES are C++ files, or one Python file or replay file. Adds the target <name>, and the test
 # <name>@<stack> for each of PERFREPRO_STACKS.
 function(perfrepro_add_repro name)

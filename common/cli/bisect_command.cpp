@@ -19,8 +19,9 @@ struct BisectArguments {
   bool restart = false;
 
   void declare(OptionList& list) {
-    list.operands("OPERANDS", operands, "WORKLOAD GOOD BAD");
+    list.operands("OPERANDS", operands, "WORKLOAD GOOD BAD, or GOOD BAD -- COMMAND...");
     measuring.declare(list);
+    measuring.command.declare(list);
     list.flag("--restart", restart, "Forget the points of an interrupted search");
   }
 };
@@ -32,6 +33,11 @@ fs::path unfinished_file(const MeasuringContext& context, const Workload& worklo
   Strings identity = workload.cases;
   for (const auto& source : workload.declaration.sources) identity.push_back(read_file(source));
   for (const auto& file : workload.declaration.requirements) identity.push_back(read_file(file));
+  if (const auto& command = workload.declaration.command) {
+    identity.insert(identity.end(),
+                    {shell_line(command->words), workload.path, command->steps,
+                     try_read_file(workload.declaration.folder / command->script()).value_or("")});
+  }
   identity.push_back(join(workload.declaration.python_packages, " "));
   identity.push_back(fmt::format(
       "{} {} {} {} {} {} {} {} {} {} {}", workload.name(), ends[0].spec.text, ends[1].spec.text,
@@ -85,9 +91,12 @@ void search_releases(const MeasuringContext& context, const BisectArguments& arg
   fs::remove(unfinished, absent);
 }
 
-int bisect_command(const CommandLine& typed, const BisectArguments& arguments) {
-  const MeasuringContext context(typed, arguments.measuring);
-  if (arguments.operands.size() != 3) throw BadInput("bisect takes WORKLOAD GOOD BAD");
+int bisect_command(const CommandLine& typed, const BisectArguments& given) {
+  const MeasuringContext context(typed, given.measuring);
+  BisectArguments arguments = given;
+  arguments.operands = context.with_command(given.operands, 2);
+  if (arguments.operands.size() != 3)
+    throw BadInput("bisect takes WORKLOAD GOOD BAD, or GOOD BAD -- COMMAND...");
   Bisection bisection;
   int status = kExitCannotMeasure;
   try {

@@ -16,6 +16,7 @@ namespace {
 constexpr const char* kFooter =
     "A WORKLOAD is a repro, a repro's folder, a Python file or a replay file, with or without "
     "/case.\n"
+    "run, record, compare and bisect take a command in its place, at the end: -- python train.py\n"
     "A STACK is `current`, a name from `perfrepro stacks`, the path of a LibTorch or of a Python\n"
     "environment, or torch=2.3.0; any may go on with ,key=value as in current,cudnn.tf32=off.\n"
     "Exit status: 1 slower, regressed or wrong; 2 bad input; 3 could not measure; 77 all skipped.";
@@ -31,6 +32,9 @@ std::string require_positive(const std::string& text) {
 class ParserOptions final : public OptionList {
  public:
   explicit ParserOptions(CLI::App& command) : command_(command) {}
+
+  void command(Strings& words) override { command_words_ = &words; }
+  [[nodiscard]] Strings* command_words() const { return command_words_; }
 
   void operands(const char* kind, Strings& values, const char* help) override {
     command_.add_option(kind, values, help);
@@ -67,6 +71,7 @@ class ParserOptions final : public OptionList {
 
  private:
   CLI::App& command_;
+  Strings* command_words_ = nullptr;
 };
 
 /// CLI11 would refuse these too, but without the nearest valid word.
@@ -98,9 +103,16 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
                "perfrepro");
   app.set_version_flag("--version", PERFREPRO_VERSION);
   app.footer(kFooter);
+  int parsed = argc;
   for (const auto& command : commands) {
     ParserOptions options(*app.add_subcommand(command.name, command.description));
     command.declare(options);
+    if (options.command_words() == nullptr || argc < 2 || std::string(argv[1]) != command.name)
+      continue;
+    parsed = static_cast<int>(std::find(argv, argv + argc, std::string("--")) - argv);
+    options.command_words()->assign(argv + std::min(argc, parsed + 1), argv + argc);
+    if (parsed + 1 == argc)
+      throw BadInput("`--` needs a command after it, such as python train.py");
   }
   if (argc == 1) {
     std::cerr << app.help();
@@ -109,7 +121,7 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
   const CommandLine typed{argv[0], Strings(argv + 1, argv + argc)};
   require_known_words(app, typed.arguments);
   try {
-    app.require_subcommand(1)->parse(argc, argv);
+    app.require_subcommand(1)->parse(parsed, argv);
   } catch (const CLI::ParseError& error) {
     std::ostringstream answer;
     if (app.exit(error, answer, answer) != 0) throw BadInput(trim(answer.str()));

@@ -23,6 +23,8 @@ class OptionList {
   virtual ~OptionList() = default;
 
   virtual void operands(const char* kind, Strings& values, const char* help) = 0;
+  /// The words after `--`.
+  virtual void command(Strings& words) = 0;
   virtual void flag(const char* name, bool& value, const char* help) = 0;
   virtual void text(const char* name, const char* kind, std::string& value, const char* help) = 0;
   virtual void required_text(const char* name, const char* kind, std::string& value,

@@ -14,13 +14,17 @@
 namespace perfrepro {
 namespace {
 
+constexpr const char* kCompareOperands =
+    "WORKLOAD BASE CANDIDATE, or BASE CANDIDATE -- COMMAND..., or two saved results";
+
 struct CompareArguments {
   Strings operands;
   MeasuringOptions measuring;
 
   void declare(OptionList& list) {
-    list.operands("OPERANDS", operands, "WORKLOAD BASE CANDIDATE, or two saved results");
+    list.operands("OPERANDS", operands, kCompareOperands);
     measuring.declare(list);
+    measuring.command.declare(list);
   }
 };
 
@@ -72,12 +76,11 @@ Comparison compare_stacks(const MeasuringContext& context, const Strings& operan
 
 int compare_command(const CommandLine& typed, const CompareArguments& arguments) {
   const MeasuringContext context(typed, arguments.measuring);
-  const std::size_t count = arguments.operands.size();
-  if (count != 2 && count != 3) {
-    throw BadInput("compare takes WORKLOAD BASE CANDIDATE, or two saved results");
-  }
-  Comparison comparison = count == 2 ? compare_files(context, arguments.operands)
-                                     : compare_stacks(context, arguments.operands);
+  const Strings operands = context.with_command(arguments.operands, 2);
+  const std::size_t count = operands.size();
+  if (count != 2 && count != 3) throw BadInput(fmt::format("compare takes {}", kCompareOperands));
+  Comparison comparison =
+      count == 2 ? compare_files(context, operands) : compare_stacks(context, operands);
   context.stamp(comparison.provenance);
   put_into_words(comparison);
   context.save(to_json(comparison));

@@ -54,18 +54,27 @@ const std::vector<Declaration>& Context::known_repros() const {
 }
 
 Workloads Context::workloads(const Strings& names, const Strings& labels) const {
-  Workloads selected = select_workloads(installation, known_repros(), names, labels);
+  if (command_ && !labels.empty()) throw BadInput("a command is measured alone: drop --label");
+  Workloads selected = command_ && names == Strings{kCommandOperand}
+                           ? Workloads{*command_}
+                           : select_workloads(installation, known_repros(), names, labels);
   bool has_python = false;
   for (auto& workload : selected) {
     Declaration& declared = workload.declaration;
-    if (declared.kind() != Declaration::Kind::python) continue;
+    if (auto& command = declared.command) {
+      command->timeout_seconds = command_timeout_.value_or(command->timeout_seconds);
+      command->check();
+    } else if (declared.kind() != Declaration::Kind::python) {
+      continue;
+    }
     has_python = true;
     for (const auto& package : packages_.with) add_once(declared.python_packages, package);
     for (const auto& file : packages_.requirements) add_once(declared.requirements, file);
     read_requirements(declared.python_packages, declared.requirements);  // fails before any install
   }
   if (!has_python && !(packages_.with.empty() && packages_.requirements.empty()))
-    throw BadInput("--with and --requirements are for a Python file, and no workload is one");
+    throw BadInput(
+        "--with and --requirements are for a Python file or a command, and no workload is one");
   return selected;
 }
 
@@ -88,6 +97,10 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
                                                 const StackResolver& resolver, Device chosen,
                                                 int workers) const {
   MeasureOptions options{real_testbed(chosen, resolver.gpu(), workers)};
+  // A script may write files, so no more of it run than can take turns.
+  if (std::any_of(workloads.begin(), workloads.end(),
+                  [](const auto& workload) { return workload.declaration.command.has_value(); }))
+    options.testbed.most_workers = std::min(options.testbed.most_workers, 2);
   options.threads =
       device_options_.threads > 0 ? device_options_.threads : preferred_threads(workloads);
   return options;

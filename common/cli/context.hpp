@@ -13,6 +13,9 @@
 
 namespace perfrepro {
 
+/// Stands among the operands for the command that follows `--`.
+constexpr const char* kCommandOperand = "--";
+
 /// The shared options, turned into what the commands work with. Bad ones fail at construction.
 class Context {
  public:
@@ -39,6 +42,12 @@ class Context {
 
   /// Fills in this command and its times.
   void stamp(Provenance& provenance) const;
+
+ protected:
+  /// What the operand kCommandOperand stands for.
+  std::optional<Workload> command_;
+  /// For commands of the catalogue too.
+  std::optional<double> command_timeout_;
 
  private:
   ProjectOptions project_;

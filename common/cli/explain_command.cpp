@@ -97,7 +97,10 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   if (!arguments.output.empty()) require_report_file(arguments.output);
   if (!arguments.snippet.empty()) require_writable(arguments.snippet);
   std::error_code absent;
-  if (fs::equivalent(arguments.snippet, workload.declaration.sources[0], absent))
+  const Declaration& declared = workload.declaration;
+  const fs::path source = declared.command ? declared.folder / declared.command->script()
+                                           : fs::path(declared.sources.at(0));
+  if (fs::equivalent(arguments.snippet, source, absent))
     throw BadInput("--snippet would overwrite the workload");
 
   Explanation explanation;

@@ -1,6 +1,7 @@
 #include "cli/measuring_context.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/output.hpp"
 #include "model/files/history.hpp"
@@ -17,6 +18,40 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
       tolerance(given.tolerance_percent ? std::optional(*given.tolerance_percent / 100)
                                         : std::nullopt) {
   if (!options.json.empty()) require_writable(options.json);
+  command_timeout_ = options.timeout;
+  const auto& [spec, name] = options.command;
+  if (!spec.words.empty()) {
+    command_ = workload_of_command(known_repros(), spec, name);
+  } else if (!name.empty() || !spec.figure.empty() || !spec.steps.empty() ||
+             spec.higher_is_better) {
+    throw BadInput(
+        "--name, --steps, --figure and --higher-is-better are for a command, which follows `--`");
+  }
+}
+
+Strings MeasuringContext::with_command(Strings operands, std::size_t stacks) const {
+  const Strings& words = options.command.spec.words;
+  if (words.empty()) return operands;
+  // `--` may also just end the options, as in `run -- conv2d`.
+  const fs::path first = operands.empty() ? words[0] : operands[0];
+  const auto is_named = [&](const auto& repro) { return repro.name == workload_of(first); };
+  const auto is_file = [](const fs::path& path) {
+    return Declaration::kind_of(path) != Declaration::Kind::repro && fs::exists(path) &&
+           access(path.c_str(), X_OK) != 0;
+  };
+  const bool names_workload = std::any_of(known_repros().begin(), known_repros().end(), is_named) ||
+                              is_file(first) || is_file(first.parent_path()) ||
+                              fs::exists(first / "CMakeLists.txt");
+  if (operands.size() == stacks && (stacks > 0 || !names_workload)) {
+    operands.insert(operands.begin(), kCommandOperand);
+  } else if (names_workload && !find_program(words[0])) {
+    operands.insert(operands.end(), words.begin(), words.end());
+  } else {
+    throw BadInput(
+        fmt::format("the command after `--` is the workload, so {} before it",
+                    stacks == 0 ? "name no other" : "name two stacks, and nothing else,"));
+  }
+  return operands;
 }
 
 ThresholdStore MeasuringContext::thresholds(const Workloads& workloads, bool for_recording) const {

@@ -21,6 +21,9 @@ class MeasuringContext : public Context {
   /// A fraction.
   const std::optional<double> tolerance;
 
+  /// The operands, with kCommandOperand first if there is a command. Then `stacks` must be given.
+  [[nodiscard]] Strings with_command(Strings operands, std::size_t stacks) const;
+
   /// Read and checked against the names of the repros. A missing folder is fine `for_recording`.
   [[nodiscard]] ThresholdStore thresholds(const Workloads& workloads, bool for_recording) const;
 

@@ -17,7 +17,7 @@ void DeviceOptions::declare_with_threads(OptionList& list) {
 }
 
 void PackageOptions::declare(OptionList& list) {
-  list.texts("--with", "PACKAGE", with, "Add a package that a Python file needs");
+  list.texts("--with", "PACKAGE", with, "Add a package that a Python file or a command needs");
   list.texts("-r,--requirements", "FILE", requirements, "Add those of a requirements file");
 }
 
@@ -25,6 +25,15 @@ void SelectionOptions::declare(OptionList& list, const char* workloads_help) {
   list.operands("WORKLOAD", workloads, workloads_help);
   list.text("--stack", "STACK", stack, "Default: current");
   list.texts("-L,--label", "LABEL", labels, "Add the repros with this label");
+}
+
+void CommandOptions::declare(OptionList& list) {
+  list.command(spec.words);
+  list.text("--name", "NAME", name, "For a command: its name, in place of its script's");
+  list.text("--steps", "KIND", spec.steps,
+            "For a command: what marks a step; auto, optimizer, module, or none to time it whole");
+  list.text("--figure", "REGEX", spec.figure, "For a command: measure a number that it prints");
+  list.flag("--higher-is-better", spec.higher_is_better, "That number is a rate");
 }
 
 void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/command_line.hpp"
+#include "workloads/command/spec.hpp"
 
 /// The options that several commands share. A count of 0 means that it was not given.
 namespace perfrepro {
@@ -44,10 +45,20 @@ struct SelectionOptions {
   void declare(OptionList& list, const char* workloads_help = kDefaultWorkloadsHelp);
 };
 
+/// A command as the workload.
+struct CommandOptions {
+  CommandSpec spec;
+  std::string name;
+
+  void declare(OptionList& list);
+};
+
 struct MeasuringOptions {
   ProjectOptions project;
   DeviceOptions device;
   PackageOptions packages;
+  /// Only the commands that take one declare it.
+  CommandOptions command;
 
   std::optional<double> budget;
   std::optional<double> timeout;

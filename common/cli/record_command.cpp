@@ -30,6 +30,7 @@ struct RecordArguments {
   void declare(OptionList& list) {
     selection.declare(list);
     measuring.declare(list, "The margin of the new limits");
+    measuring.command.declare(list);
     list.count("--processes", processes, "Measure in this many (default 5)");
     list.text("--from", "RESULT", from, "Take figures that were already measured");
     list.text("--reason", "TEXT", reason, "Why a slowdown is accepted; it is kept");
@@ -121,7 +122,8 @@ Figures measured_figures(const MeasuringContext& context, const RecordArguments&
   options.metric = context.metric;
   options.fewest_processes = arguments.processes > 0 ? arguments.processes : kRecordingProcesses;
   options.until_decided = false;
-  options.with_device_times = !arguments.local && !arguments.roofline && arguments.relative_to.empty();
+  options.with_device_times =
+      !arguments.local && !arguments.roofline && arguments.relative_to.empty();
   options.counts_work = arguments.roofline;
   Figures figures{
       measure_workloads(context, arguments.selection.stack, workloads, store, options), {}, {}};
@@ -225,7 +227,8 @@ int record_command(const CommandLine& typed, const RecordArguments& arguments) {
   const RecordRequest request = record_request(context, arguments);
   const bool measures = arguments.from.empty();
   const Workloads workloads =
-      measures ? context.workloads(arguments.selection.workloads, arguments.selection.labels)
+      measures ? context.workloads(context.with_command(arguments.selection.workloads, 0),
+                                   arguments.selection.labels)
                : Workloads{};
   const ThresholdStore store = context.thresholds(workloads, /*for_recording=*/true);
   if (!arguments.local) require_writable(store.portable_file());

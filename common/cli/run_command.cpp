@@ -22,6 +22,7 @@ struct RunArguments {
     selection.declare(list);
     measuring.declare(list,
                       "Allow this much over the recorded figures, in place of the stored limits");
+    measuring.command.declare(list);
     list.count("--processes", processes, "Measure in at least this many (default 3)");
   }
 };
@@ -46,7 +47,8 @@ std::vector<Workloads> in_batches(const Workloads& workloads) {
 int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   const MeasuringContext context(typed, arguments.measuring);
   const SelectionOptions& selection = arguments.selection;
-  const Workloads workloads = context.workloads(selection.workloads, selection.labels);
+  const Workloads workloads =
+      context.workloads(context.with_command(selection.workloads, 0), selection.labels);
   const ThresholdStore store = context.thresholds(workloads, /*for_recording=*/false);
   RunOptions options;
   options.metric = context.metric;

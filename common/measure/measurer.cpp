@@ -69,7 +69,7 @@ void Measurer::take_turn(const protocol::Turn& turn) {
     attempt_.worker = pool_.take(job_->round.isolation);
     fault_all(pool_.fault());
     if (!attempt_.worker) return prepare_job();
-    job_->own_processes = WorkerProcess::alive();
+    job_->own_processes = WorkerCount::alive();
     attempt_.worker->send(*job_);
   }
   try {

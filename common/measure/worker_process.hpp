@@ -28,28 +28,36 @@ class EventSource {
   std::string printed_;
 };
 
+/// Counts the workers that this command has, measuring or waiting.
+class WorkerCount {
+ public:
+  WorkerCount() { ++alive_; }
+  ~WorkerCount() { --alive_; }
+  WorkerCount(const WorkerCount&) = delete;
+  WorkerCount& operator=(const WorkerCount&) = delete;
+
+  static int alive() { return alive_; }
+
+ private:
+  static inline int alive_ = 0;
+};
+
 /// A worker that is a real process.
 class WorkerProcess : public Worker {
  public:
-  explicit WorkerProcess(const Command& command) : source_(command) { ++alive_; }
-  ~WorkerProcess() override { --alive_; }
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  explicit WorkerProcess(const Command& command) : source_(command) {}
 
   void send(const protocol::Request& request) override;
   protocol::Event next_event(double timeout_seconds) override;
   void hold() override;
   void wait_for_exit(double timeout_seconds) override;
 
-  /// How many workers this command has, measuring or waiting.
-  static int alive() { return alive_; }
-
  protected:
-  explicit WorkerProcess(const Child& parent) : source_(parent) { ++alive_; }
+  explicit WorkerProcess(const Child& parent) : source_(parent) {}
   [[nodiscard]] Child& child() { return source_.child(); }
 
  private:
-  static inline int alive_ = 0;
+  WorkerCount count_;
   EventSource source_;
   bool is_held_ = false;
 };

@@ -76,6 +76,11 @@ void Environment::add_tuning_variables() {
   }
 }
 
+void Environment::name_cpu_hardware() {
+  const std::string cpu = replace_all(replace_all(fact(Fact::cpu), "(R)", ""), "(TM)", "");
+  (*this)[Fact::hardware] = slugify(cpu + " " + counted(std::stoul(fact(Fact::threads)), "thread"));
+}
+
 void Environment::drop_empty_facts() {
   for (auto fact = facts.begin(); fact != facts.end();) {
     fact = fact->second.empty() ? facts.erase(fact) : std::next(fact);

@@ -50,6 +50,8 @@ struct Environment {
 
   /// Records this process's variables that are known to change PyTorch's speed.
   void add_tuning_variables();
+  /// Sets `hardware` from the processor and the number of threads.
+  void name_cpu_hardware();
   void drop_empty_facts();
 
   /// Takes in another process's view of the same stack: each loads libraries as it needs them.

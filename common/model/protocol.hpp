@@ -22,6 +22,8 @@ namespace perfrepro::protocol {
 
 constexpr const char* kWorkerFlag = "--perfrepro_worker";
 
+constexpr const char* kCommandsAreUnchecked = "a command's results are not looked at";
+
 struct ListCases {};
 
 struct Setup {

@@ -66,4 +66,11 @@ std::string python_for(const Setting& setting) {
   return join(calls, "; ") + "  # the last from PyTorch 2.3 on";
 }
 
+std::map<std::string, Strings> settings_for_python() {
+  std::map<std::string, Strings> table;
+  for (const auto& setting : kSettings)
+    table[setting.key] = {setting.attribute, setting.since, setting.earlier_value};
+  return table;
+}
+
 }  // namespace perfrepro

@@ -20,4 +20,7 @@ bool setting_applies(const std::string& key, bool on_gpu);
 /// The line of Python that has the setting's effect.
 std::string python_for(const Setting& setting);
 
+/// Each key with its attribute, its first release, and what held before that.
+std::map<std::string, Strings> settings_for_python();
+
 }  // namespace perfrepro

@@ -44,10 +44,7 @@ bool kill_marked(const std::string& entry) {
     groups.erase(-group);
   }
   for (const pid_t group : groups) kill(-group, SIGKILL);
-  // One that is killed may just have forked.
-  constexpr int kMostSweeps = 100;
-  const std::string entry = fmt::format("{}={}", kMarkName, mark);
-  for (int sweep = 0; sweep < kMostSweeps && kill_marked(entry); ++sweep) usleep(10000);
+  kill_all_with(kMarkName, mark);
   _exit(0);
 }
 
@@ -84,6 +81,13 @@ const Guardian& guardian() {
 }
 
 }  // namespace
+
+void kill_all_with(const std::string& name, const std::string& value) {
+  // One that is killed may just have forked.
+  constexpr int kMostSweeps = 100;
+  const std::string entry = fmt::format("{}={}", name, value);
+  for (int sweep = 0; sweep < kMostSweeps && kill_marked(entry); ++sweep) usleep(10000);
+}
 
 void guard_process_group(pid_t group) { guardian().tell(group); }
 void release_process_group(pid_t group) { guardian().tell(-group); }

@@ -11,6 +11,9 @@ namespace perfrepro {
 void guard_process_group(pid_t group);
 void release_process_group(pid_t group);
 
+/// Kills every process that has this variable in its environment, and waits until they are gone.
+void kill_all_with(const std::string& name, const std::string& value);
+
 /// A variable to put into a program's environment. Whatever inherits it is killed too, even if it
 /// has left its process group.
 StringMap::value_type guardian_mark();

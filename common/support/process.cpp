@@ -151,6 +151,10 @@ Child::~Child() {
   reap();
 }
 
+void Child::kill_at_once() {
+  if (!status_ && pid_ > 0) reap();
+}
+
 void Child::freeze() const {
   if (!status_ && pid_ > 0) kill(-pid_, SIGSTOP);
 }
@@ -199,7 +203,8 @@ bool Child::read_available(int wait_milliseconds) {
     std::array<char, 1 << 16> block;  // NOLINT(*-member-init): read() fills it
     const ssize_t count = read(waits.at(index).fd, block.data(), block.size());
     for (ssize_t at = 0; at < count; ++at) {
-      if (block.at(at) == '\n') {
+      // A progress bar ends its lines with a carriage return alone.
+      if (block.at(at) == '\n' || (block.at(at) == '\r' && splits_at_returns_)) {
         lines_.push_back({stream, std::exchange(text, {})});
       } else {
         text += block.at(at);

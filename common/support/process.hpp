@@ -56,6 +56,13 @@ class Child {
   void send(const std::string& line) const;
   void close_input() { input_.reset(); }
 
+  /// Takes this for the stream of events, in place of the one that the child inherited.
+  void take_events_from(Descriptor events) { streams_.back() = std::move(events); }
+
+  void split_lines_at_returns() { splits_at_returns_ = true; }
+
+  /// With no chance for it to clean up.
+  void kill_at_once();
   /// Stops the whole group from running, and lets it go on.
   void freeze() const;
   void thaw() const;
@@ -79,6 +86,7 @@ class Child {
   Descriptor input_;
   std::array<Descriptor, 3> streams_;
   std::array<std::string, 3> unfinished_;
+  bool splits_at_returns_ = false;
   std::deque<Line> lines_;
   std::optional<ExitStatus> status_;
 };

@@ -17,6 +17,10 @@ std::vector<Declaration> read_declarations(const fs::path& folder) {
          node.texts_of("labels"), node.text_of("summary"), node.text_of("min_torch"),
          node.text_of("device"), read_file(file), Version(node.text_of("threads")).part(0),
          node.texts_of("with"), node.texts_of("requirements")});
+    if (const Strings words = node.texts_of("command"); !words.empty()) {
+      declarations.back().command = {words, node.text_of("figure"),
+                                     node.flag_of("higher_is_better"), node.text_of("steps")};
+    }
   }
   return declarations;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "matrix/installation.hpp"
 #include "support/text.hpp"
+#include "workloads/command/spec.hpp"
 
 namespace perfrepro {
 
@@ -25,10 +27,12 @@ struct Declaration {
   /// For a Python file: packages as `--with` takes them, and requirements files.
   Strings python_packages = {};
   Strings requirements = {};
+  /// It is run in `folder`.
+  std::optional<CommandSpec> command = {};
 
-  /// The last two have one source, their file.
-  enum class Kind { repro, python, replay };
-  [[nodiscard]] Kind kind() const { return kind_of(sources.at(0)); }
+  /// A Python file and a replay have one source, and a command has none.
+  enum class Kind { repro, python, replay, command };
+  [[nodiscard]] Kind kind() const { return command ? Kind::command : kind_of(sources.at(0)); }
   static Kind kind_of(const fs::path& source);
 };
 

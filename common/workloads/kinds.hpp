@@ -29,6 +29,7 @@ struct WorkloadKind {
 WorkloadKind repro_kind();
 WorkloadKind python_kind();
 WorkloadKind replay_kind();
+WorkloadKind command_kind();
 
 /// What the samplers of all kinds share: they hold a worker to the stack's LibTorch.
 class StackSampler : public Sampler {

@@ -28,6 +28,8 @@ WorkloadKind kind_of(const Declaration& declared) {
       return python_kind();
     case Declaration::Kind::replay:
       return replay_kind();
+    case Declaration::Kind::command:
+      return command_kind();
     case Declaration::Kind::repro:
       break;
   }

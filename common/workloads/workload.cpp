@@ -162,9 +162,27 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
   return workloads;
 }
 
+Workload workload_of_command(const std::vector<Declaration>& known, const CommandSpec& command,
+                             const std::string& name) {
+  Declaration declaration;
+  const std::string file = fs::path(command.script()).filename();
+  declaration.name =
+      name_of_file(name.empty() ? fs::path(file).stem() += ".py" : fs::path(name + ".py"));
+  if (!name.empty() && declaration.name != name)
+    throw BadInput(fmt::format("--name takes letters, digits and '_', as in {}", declaration.name));
+  if (std::any_of(known.begin(), known.end(),
+                  [&](const auto& other) { return other.name == declaration.name; }))
+    declaration.name += "_command";
+  declaration.folder = fs::current_path();
+  declaration.command = command;
+  return {declaration, {}, command.identity(declaration.folder)};
+}
+
 std::string no_bench_function(const fs::path& file) {
   return file.string() +
-         " has no bench_ function. Add one that sets up and returns the callable to time:\n"
+         " has no bench_ function. To measure it as a script, end the command with `-- python " +
+         file.string() +
+         "`. Or add a function that sets up and returns the callable to time:\n"
          "  def bench_step(device):\n"
          "      x = torch.randn(512, 512, device=device)\n"
          "      return lambda: x @ x";

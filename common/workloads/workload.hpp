@@ -32,6 +32,10 @@ using Workloads = std::vector<Workload>;
 Workloads select_workloads(const Installation& installation, const std::vector<Declaration>& known,
                            const Strings& arguments, const Strings& labels);
 
+/// A command that is run in the working directory. An empty `name` is taken from its script.
+Workload workload_of_command(const std::vector<Declaration>& known, const CommandSpec& command,
+                             const std::string& name);
+
 /// What to tell the user of such a Python file.
 std::string no_bench_function(const fs::path& file);
 

@@ -15,6 +15,7 @@ Bench::Bench(detail::Backend& backend, Device device, int threads, const StringM
 void Bench::with_case(const std::string& name, const std::function<void(detail::Body&)>& use) {
   use_ = use;
   notes_ = {};
+  is_pipelined_ = false;
   backend_.run(index_of(name), *this);
 }
 
@@ -25,17 +26,34 @@ void Bench::prepare(detail::Body& body) const {
   synchronize();
 }
 
-Call Bench::time_prepared(detail::Body& body) {
+Call Bench::time(detail::Body& body) {
+  const Stopwatch elapsed;
+  if (!is_pipelined_) prepare(body);
+  Call call = time_body(body, /*waits=*/!is_pipelined_);
+  // Steps that were left out must not use up the time for sampling.
+  call.elapsed_ms = is_pipelined_ ? call.wall_ms : elapsed.milliseconds();
+  return call;
+}
+
+Call Bench::time_prepared(detail::Body& body) { return time_body(body, /*waits=*/true); }
+
+void Bench::restart_call() {
   phase_starts_.clear();
+  own_phases_.clear();
   between_phases_ms_ = 0;
-  const double cpu_before = process_cpu_milliseconds();
+  cpu_before_ms_ = process_cpu_milliseconds();
   call_clock_ = Stopwatch();
+}
+
+Call Bench::time_body(detail::Body& body, bool waits) {
+  restart_call();
   body.call();
   Call call;
   call.launching_ms = call_clock_.milliseconds() - between_phases_ms_;
-  synchronize();
+  if (waits) synchronize();
   call.wall_ms = call_clock_.milliseconds();
-  call.cpu_ms = process_cpu_milliseconds() - cpu_before;
+  call.cpu_ms = process_cpu_milliseconds() - cpu_before_ms_;
+  call.phases = own_phases_;
   for (std::size_t index = 0; index < phase_starts_.size(); ++index) {
     const bool last = index + 1 == phase_starts_.size();
     const double end = last ? call.wall_ms : phase_starts_[index + 1].second;

@@ -27,16 +27,14 @@ class Bench : private detail::Timer {
   void with_case(const std::string& name, const std::function<void(detail::Body&)>& use);
   detail::Agreement check(const std::string& name);
 
-  /// One call, from an idle device to an idle device.
-  Call time(detail::Body& body) {
-    const Stopwatch elapsed;
-    prepare(body);
-    Call call = time_prepared(body);
-    call.elapsed_ms = elapsed.milliseconds();
-    return call;
-  }
+  /// One call, from an idle device to an idle device unless the case is pipelined.
+  Call time(detail::Body& body);
+  /// These two always wait for the device.
   void prepare(detail::Body& body) const;
   Call time_prepared(detail::Body& body);
+
+  [[nodiscard]] bool is_pipelined() const { return is_pipelined_ && gpu_; }
+  void synchronize() const;
 
   /// What the latest case said of itself.
   [[nodiscard]] const CaseNotes& case_notes() const { return notes_; }
@@ -44,6 +42,9 @@ class Bench : private detail::Timer {
  private:
   void measure(detail::Body& body) override;
   void begin_phase(const char* name) override;
+  void restart_call() override;
+  void add_phase(const char* name, double ms) override { add_to_phase(own_phases_, name, ms); }
+  void note_pipelined() override { is_pipelined_ = true; }
   void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
   void note_remark(const char* text) override { notes_.remark = text; }
   void note_compiles() override { notes_.compiles = true; }
@@ -59,14 +60,17 @@ class Bench : private detail::Timer {
   }
 
   [[nodiscard]] int index_of(const std::string& name) const;
-  void synchronize() const;
+  Call time_body(detail::Body& body, bool waits);
 
   detail::Backend& backend_;
   Device device_;
   std::optional<GpuContext> gpu_;
   std::function<void(detail::Body&)> use_;
   CaseNotes notes_;
+  bool is_pipelined_ = false;
   Stopwatch call_clock_;
+  double cpu_before_ms_ = 0;
+  Phases own_phases_;
   double between_phases_ms_ = 0;
   std::vector<std::pair<std::string, double>> phase_starts_;
 };

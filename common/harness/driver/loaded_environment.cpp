@@ -102,9 +102,9 @@ Environment loaded_environment(const detail::Backend& backend, Device device) {
   environment[Fact::allocator] =
       first_mapped(environment.libraries, {"jemalloc", "tcmalloc", "mimalloc"});
   environment[Fact::system] = operating_system();
-  environment[Fact::hardware] = slugify(
-      fmt::format("{} {}", replace_all(replace_all(environment[Fact::cpu], "(R)", ""), "(TM)", ""),
-                  counted(std::stoul(environment[Fact::threads]), "thread")));
+  if (environment[Fact::threads].empty())
+    environment[Fact::threads] = std::to_string(usable_cores());
+  environment.name_cpu_hardware();
   if (device.is_gpu()) add_gpu_facts(environment, device);
   if (device.is_gpu() || !environment_variable("PERFREPRO_REPORT_CUDA").empty())
     add_cuda_facts(environment, configuration);

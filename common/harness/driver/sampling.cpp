@@ -36,7 +36,9 @@ class BodyCalls : public CallSource {
     const double bytes = bench_.backend().gpu_memory_held();
     return bytes < 0 ? std::nullopt : std::optional(bytes / kBytesPerMebibyte);
   }
-  bool has_background_work() override { return perfrepro::has_background_work(); }
+  bool has_background_work() override {
+    return bench_.is_pipelined() || perfrepro::has_background_work();
+  }
 
  private:
   Bench& bench_;
@@ -101,6 +103,7 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
   BodyCalls calls(bench, body);
   CaseTimer timer(calls, pace);
   const auto next_turn = [&] {
+    bench.synchronize();  // a pipelined case's last steps would run in its partner's turn
     protocol::Turn turn;
     cpu_monitor.look_away(
         [&] { turn = await_turn(timer.needs_more(), timer.has_background_work()); });
@@ -130,7 +133,8 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
   if (reads_allocator && !sample.memory_growth_mib) {
     sample.figures[Metric::memory] = bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
   } else if (reads_allocator || (!on_gpu && with_details)) {
-    if (const auto memory = sample_memory(bench, body)) sample.figures[Metric::memory] = *memory;
+    const auto memory = sample_memory(bench, body);
+    if (memory) sample.figures[Metric::memory] = *memory;
   }
   return sample;
 }
@@ -161,10 +165,12 @@ std::string sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, 
     return {};
   } catch (const NoDeviceTime& failure) {
     return failure.reason;
+  } catch (const OutOfCalls&) {
+    return "the command had no steps left for it";
   }
 }
 
-std::optional<double> sample_memory(Bench& bench, detail::Body& body) {
+std::optional<double> sample_memory(Bench& bench, detail::Body& body) try {
   if (!bench.device().is_gpu()) {
     const ResidentPeak peak;
     bench.time(body);
@@ -173,6 +179,8 @@ std::optional<double> sample_memory(Bench& bench, detail::Body& body) {
   if (!bench.backend().reset_gpu_memory_peak()) return std::nullopt;
   bench.time(body);
   return bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
+} catch (const OutOfCalls&) {
+  return std::nullopt;
 }
 
 }  // namespace perfrepro

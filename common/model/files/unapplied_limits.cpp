@@ -30,8 +30,11 @@ bool may_have_become(const Threshold& threshold, const WorkloadIdentity& workloa
   if (workload.path.empty() || threshold.workload_file.empty()) return false;
   const std::string own_part = threshold.case_name.substr(threshold.case_name.find('/'));
   std::error_code unknown;
-  return contains(workload.cases, workload.name + own_part) &&
-         !fs::exists(recorded_path(threshold, workload), unknown);
+  // A command has the digest of its arguments after its script.
+  const fs::path path = recorded_path(threshold, workload);
+  const std::string file = path.filename();
+  return contains(workload.cases, workload.name + own_part) && !fs::exists(path, unknown) &&
+         !fs::exists(path.parent_path() / file.substr(0, file.rfind('#')), unknown);
 }
 
 }  // namespace

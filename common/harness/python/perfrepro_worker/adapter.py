@@ -15,6 +15,7 @@ from typing import Any, Callable, Dict, List, Tuple
 
 import torch
 
+from .facts import python_facts
 from .lazy_calls import Finisher
 from .outputs import SEED, random_draws, samples_of
 from .preloading import Preloader
@@ -104,13 +105,7 @@ class Adapter:
         return list(self.functions)
 
     def describe(self) -> Dict[str, Dict[str, str]]:
-        facts = {
-            "built_for": ".".join(str(torch.__version__).split("+")[0].split(".")[:3]),
-            "configuration": torch.__config__.show(),
-            "threads": str(torch.get_num_threads()),
-            "string_abi": "cxx11" if torch.compiled_with_cxx11_abi() else "pre-cxx11",
-            "python": "{}.{}.{}".format(*sys.version_info),
-        }
+        facts = python_facts()
         for name in ("numpy", "timm", "torchaudio", "torchvision", "transformers", "triton"):
             facts[name] = str(getattr(sys.modules.get(name), "__version__", ""))
         return {"facts": facts, "settings": self.settings.values()}

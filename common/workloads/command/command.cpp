@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "support/queue.hpp"
+#include "workloads/command/outside.hpp"
+#include "workloads/command/steps.hpp"
+#include "workloads/stack_build.hpp"
+
+namespace perfrepro {
+namespace {
+
+class CommandSampler final : public StackSampler {
+ public:
+  CommandSampler(const Installation& installation, const Stack& stack, CommandLaunch launch,
+                 StepPlan plan)
+      : StackSampler(stack),
+        installation_(installation),
+        launch_(std::move(launch)),
+        plan_(std::move(plan)) {}
+
+  std::unique_ptr<Worker> start(Isolation isolation) override {
+    if (plan_.json.empty()) return start_outside_worker(launch_, plan_.remark, loaded_);
+    if (!next_.compile_cache || isolation != Isolation::shared) {
+      next_.compile_cache = std::make_shared<TemporaryFolder>();
+      if (plan_.compiles) ++next_.parent;
+    }
+    next_.starts_alone = isolation == Isolation::cold;
+    return start_step_worker(launch_, plan_, next_);
+  }
+
+  [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const override {
+    return loaded.fact(Fact::torch).empty() ? std::nullopt : StackSampler::mismatch(loaded);
+  }
+
+  void prepare_tracing() override {
+    StackSampler::prepare_tracing();
+    build_recorder(installation_, stack().libtorch);
+  }
+
+ private:
+  const Installation& installation_;
+  CommandLaunch launch_;
+  StepPlan plan_;
+  StepWorkerStart next_;
+  std::optional<Environment> loaded_;
+};
+
+/// Every stack gets the plan of the first, so that all time the same thing.
+StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, const Stack& stack) {
+  static std::map<std::string, StepPlan> plans;
+  const CommandSpec& spec = launch.spec;
+  const std::string key = declared.name + '\n' + spec.identity(declared.folder);
+  if (plans.count(key) > 0) return plans.at(key);
+  progress(fmt::format(
+      "`{}` will be started several times and may be stopped early; files that it writes stay. Two "
+      "may be alive at once, if they fit; --workers 1 prevents that",
+      shell_line(spec.words)));
+  StepPlan plan{{}, "it is timed whole"};
+  if (!spec.figure.empty()) {
+    plan.remark = spec.higher_is_better
+                      ? "the figure is taken as units a second, and shown as the time for one"
+                      : "the figure is taken as milliseconds";
+  } else if (spec.steps != "none") {
+    const ActivityTicket ticket(Activity::building);
+    plan = find_steps(launch, {stack.device, 0, stack.spec.settings()});
+  }
+  return plans[key] = plan;
+}
+
+std::shared_ptr<Sampler> command_sampler(const Preparation& preparation, Subject& subject) {
+  for (const char* key : {"dtype", "channels_last"}) {
+    if (preparation.stack.spec.value(key).empty()) continue;
+    throw CannotMeasure(fmt::format(
+        "the stack's key {} cannot be applied to a command: use the script's own option", key));
+  }
+  const PythonLaunch python = launch_python(preparation);
+  CommandLaunch launch = launch_command(preparation, python);
+  StepPlan plan = plan_for(preparation.declared, launch, python.stack);
+  subject.notes = python.notes;
+  const char* own_name = !plan.json.empty()           ? "step"
+                         : launch.spec.figure.empty() ? "whole"
+                                                      : "figure";
+  subject.cpu_cases = subject.gpu_cases = {subject.workload + "/" + own_name};
+  if (!plan.json.empty() && !plan.uses_gpu && subject.device.is_gpu()) {
+    subject.device = {};
+    subject.notes.emplace_back("the command does not use the GPU, so it is judged as on a CPU");
+  }
+  return std::make_shared<CommandSampler>(preparation.installation, python.stack, std::move(launch),
+                                          std::move(plan));
+}
+
+}  // namespace
+
+WorkloadKind command_kind() {
+  return {[](const Installation&, const Declaration&) { return std::optional<Declaration>(); },
+          command_sampler};
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,54 @@
+#include "workloads/command/spec.hpp"
+
+#include "support/errors.hpp"
+#include "workloads/command/figure.hpp"
+
+namespace perfrepro {
+namespace {
+
+Strings::const_iterator script_among(const Strings& words) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-c") break;
+    if (*word == "-m" && word + 1 != words.end() && word[1] != "torch.distributed.run" &&
+        word[1] != "torch.distributed.launch")
+      return word + 1;
+    if (!starts_with(*word, "-") && (ends_with(*word, ".py") || ends_with(*word, ".sh")))
+      return word;
+  }
+  return words.begin();
+}
+
+}  // namespace
+
+const Strings& step_choices() {
+  static const Strings choices = {"auto", "optimizer", "module", "none"};
+  return choices;
+}
+
+void CommandSpec::check() const {
+  if (!steps.empty() && !contains(step_choices(), steps))
+    throw BadInput(unknown_name("value of --steps", steps, step_choices()));
+  if (higher_is_better && figure.empty()) throw BadInput("--higher-is-better goes with --figure");
+  if (figure.empty()) return;
+  if (!steps.empty()) throw BadInput("--figure is measured in place of steps: drop --steps");
+  const FigurePattern checked(figure);
+}
+
+std::string CommandSpec::script() const {
+  const auto word = script_among(words);
+  const bool is_module = word != words.begin() && word[-1] == "-m";
+  return is_module ? replace_all(*word, ".", "/") + ".py" : *word;
+}
+
+std::string CommandSpec::identity(const fs::path& folder) const {
+  std::error_code absent;
+  const fs::path file = folder / script();
+  Strings choices(script_among(words) + 1, words.end());
+  if (!figure.empty()) choices.push_back(figure);
+  const bool is_file = fs::is_regular_file(file, absent);
+  if (!is_file) choices.push_back(script());
+  return (is_file ? fs::canonical(file) : folder / ".").string() +
+         (choices.empty() ? "" : "#" + short_hash(join(choices, "\n")));
+}
+
+}  // namespace perfrepro
