@@ -38,6 +38,7 @@ StringMap Stack::environment() const {
 
 std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
   for (const Fact fact : {Fact::torch, Fact::cuda, Fact::cudnn}) {
+    if (loaded.fact(Fact::torch).empty()) break;  // a command need not load it
     const std::string& key = name_of(fact);
     const std::string declared =
         fact == Fact::torch && spec.value(key).empty() ? libtorch.version : spec.value(key);

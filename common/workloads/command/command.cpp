@@ -29,10 +29,6 @@ class CommandSampler final : public StackSampler {
     return start_step_worker(launch_, plan_, next_);
   }
 
-  [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const override {
-    return loaded.fact(Fact::torch).empty() ? std::nullopt : StackSampler::mismatch(loaded);
-  }
-
   void prepare_tracing() override {
     StackSampler::prepare_tracing();
     build_recorder(installation_, stack().libtorch);

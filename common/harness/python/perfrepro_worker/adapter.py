@@ -105,10 +105,7 @@ class Adapter:
         return list(self.functions)
 
     def describe(self) -> Dict[str, Dict[str, str]]:
-        facts = python_facts()
-        for name in ("numpy", "timm", "torchaudio", "torchvision", "transformers", "triton"):
-            facts[name] = str(getattr(sys.modules.get(name), "__version__", ""))
-        return {"facts": facts, "settings": self.settings.values()}
+        return {"facts": python_facts(), "settings": self.settings.values()}
 
     def set_up(self, name: str) -> Dict[str, str]:
         """Returns the settings that the case made for itself."""

@@ -3,6 +3,8 @@
 import sys
 from typing import Any, Dict
 
+from . import inventory
+
 
 def python_facts() -> Dict[str, str]:
     facts = {"built_for": "", "configuration": "", "python": "{}.{}.{}".format(*sys.version_info)}
@@ -12,4 +14,4 @@ def python_facts() -> Dict[str, str]:
         facts["configuration"] = torch.__config__.show()
         facts["threads"] = str(torch.get_num_threads())
         facts["string_abi"] = "cxx11" if torch.compiled_with_cxx11_abi() else "pre-cxx11"
-    return facts
+    return {**facts, **inventory.facts()}
