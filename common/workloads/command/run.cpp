@@ -194,7 +194,7 @@ void CommandRun::signal_claimant(int number) const {
 
 void CommandRun::fail(const std::string& cause) const {
   if (printed_.empty()) throw CannotMeasure(cause + "; it printed nothing");
-  throw CannotMeasure(cause + "; its last lines:\n" +
+  throw CannotMeasure(cause + "\nits last lines:\n" +
                       join(Strings(printed_.begin(), printed_.end()), "\n"));
 }
 

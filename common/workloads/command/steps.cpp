@@ -12,16 +12,18 @@
 namespace perfrepro {
 namespace {
 
-StepPlan plan_from(const JsonNode& found) {
+std::string what_a_step_is(const JsonNode& found) {
   const std::string name = found.text_of("class");
+  if (found.text_of("kind") == "module") {
+    return fmt::format("a step is from one call of the module {} to the next{}", name,
+                       found.flag_of("optimizer_is_idle")
+                           ? ", since its optimizer had not stepped yet (--steps optimizer waits)"
+                           : "");
+  }
   const int optimizers = found.at("optimizers").integer();
-  const std::string remark =
-      found.text_of("kind") == "module"
-          ? fmt::format("a step is from one call of the module {} to the next", name)
-      : optimizers > 1 ? fmt::format("a step is a round of {} optimizers, which {}.step() ends",
-                                     optimizers, name)
-                       : fmt::format("a step is from one {}.step() to the next", name);
-  return {json_line(found.raw()), remark, found.flag_of("uses_gpu"), found.flag_of("compiles")};
+  return optimizers > 1 ? fmt::format("a step is a round of {} optimizers, which {}.step() ends",
+                                      optimizers, name)
+                        : fmt::format("a step is from one {}.step() to the next", name);
 }
 
 /// A launcher's port may be fixed, and then no two runs can be alive at once.
@@ -136,11 +138,15 @@ StepPlan find_steps(const CommandLaunch& launch, const protocol::Setup& setup) {
         run.next_event(std::min(kSecondsBetweenNews, spec.timeout_seconds - waited.seconds()));
     if (!line && run.ended()) break;
     if (!line) {
-      show_status(fmt::format("looking for its steps, {:.0f} s", waited.seconds()));
+      show_status(fmt::format("looking for its steps, {:.0f} s{}", waited.seconds(),
+                              wanted == "auto" ? "; if it only infers, say --steps module" : ""));
       continue;
     }
     const JsonNode found = JsonNode::parse(*line, "the plan of its steps");
-    if (found.text_of("kind") != "none") return plan_from(found);
+    if (found.text_of("kind") != "none") {
+      return {json_line(found.raw()), what_a_step_is(found), found.flag_of("uses_gpu"),
+              found.flag_of("compiles")};
+    }
     steps_seen = std::max(steps_seen, found.at("steps_seen").integer());
     optimizer_is_idle = optimizer_is_idle || found.flag_of("optimizer_is_idle");
   }
@@ -151,7 +157,10 @@ StepPlan find_steps(const CommandLaunch& launch, const protocol::Setup& setup) {
         "and --figure measures a number that it prints",
         spec.timeout_seconds));
   }
-  if (!run.ended()->ok()) run.fail_with_status(steps_seen > 0 ? "" : "before its first step");
+  if (!run.ended()->ok()) {
+    run.fail_with_status(steps_seen > 0 ? "after " + counted(steps_seen, "step")
+                                        : "before its first step");
+  }
   if (optimizer_is_idle || wanted != "auto") {
     run.fail(fmt::format(
         "it ended {}: give it arguments that let it go on, or time it whole with --steps none",

@@ -117,10 +117,12 @@ class Watcher:
 
     def at_exit(self) -> None:
         has_failed = hasattr(sys, "last_value")
-        if os.getpid() != self.process or has_failed:
+        if os.getpid() != self.process:
             return
         if self.finder:
-            self.tell(self.finder.at_exit())
+            self.tell(self.finder.at_exit(has_failed))
+        elif has_failed:
+            return
         elif self.job["mode"] == "describe":
             self.describe()
         elif self.adapter:

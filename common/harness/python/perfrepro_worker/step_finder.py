@@ -91,6 +91,9 @@ class StepFinder:
             return max(repeated, key=lambda marker: self.seconds[marker])
         return min(repeated, key=lambda marker: (self.counts[marker], -marker[2]))
 
+    def has_idle_optimizer(self) -> bool:
+        return bool(self.events.made_optimizers and not self.events.optimizer_numbers)
+
     def plan(self, chosen: Marker) -> Plan:
         steps: List[Set[str]] = [set()]
         for marker, marks in self.history:
@@ -109,18 +112,17 @@ class StepFinder:
                 for mark in set().union(*whole)
                 if 2 * sum(mark in marks for marks in whole) > len(whole)
             ],
+            "optimizer_is_idle": self.has_idle_optimizer(),
             "uses_gpu": bool(torch.cuda.is_initialized()),
             "compiles": bool(dynamo and dynamo.counters["stats"]["unique_graphs"]),
         }
 
-    def at_exit(self) -> Plan:
+    def at_exit(self, has_failed: bool) -> Plan:
         chosen = self.choose()
-        if chosen and self.counts[chosen] >= ENOUGH_STEPS:
+        if chosen and self.counts[chosen] >= ENOUGH_STEPS and not has_failed:
             return self.plan(chosen)
         return {
             "kind": "none",
             "steps_seen": max(self.counts.values(), default=0),
-            "optimizer_is_idle": bool(
-                self.events.made_optimizers and not self.events.optimizer_numbers
-            ),
+            "optimizer_is_idle": self.has_idle_optimizer(),
         }
