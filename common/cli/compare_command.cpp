@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/compare_operands.hpp"
 #include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
@@ -15,7 +16,8 @@ namespace perfrepro {
 namespace {
 
 constexpr const char* kCompareOperands =
-    "WORKLOAD BASE CANDIDATE, or BASE CANDIDATE -- COMMAND..., or two saved results";
+    "WORKLOAD BASE CANDIDATE, or BASE CANDIDATE -- COMMAND..., or WORKLOAD[@STACK] twice, or two "
+    "saved results";
 
 struct CompareArguments {
   Strings operands;
@@ -30,9 +32,10 @@ struct CompareArguments {
 
 Comparison compare_files(const MeasuringContext& context, const Strings& files) {
   for (const auto& file : files) {
-    if (fs::exists(file) || ends_with(file, ".json")) continue;
+    if (names_saved_result(file)) continue;
     throw BadInput(
-        fmt::format("{} is not a saved result; to measure, give WORKLOAD BASE CANDIDATE", file));
+        fmt::format("{} is not a saved result, and the other operand is; compare takes {}", file,
+                    kCompareOperands));
   }
   const RunResult base = read_run_result(JsonNode::load(files[0]));
   const RunResult candidate = read_run_result(JsonNode::load(files[1]));
@@ -61,6 +64,72 @@ Comparison uncompared(const MeasuringContext& context, const Strings& operands,
   return comparison;
 }
 
+CompareOptions compare_options(const MeasuringContext& context, const Workloads& workloads,
+                               const StackResolver& resolver, Device device) {
+  return {context.measure_options(workloads, resolver, device),
+          context.metric.value_or(Metric::wall), context.tolerance};
+}
+
+/// `--with` is for whichever of the two runs Python.
+Workloads two_workloads(const MeasuringContext& context, const Strings& names) {
+  Workloads both;
+  std::vector<bool> runs_python;
+  for (const auto& name : names) {
+    const bool is_stack = name == kCurrentStack || name.find('=') < name.find('/') ||
+                          starts_with(name, std::string(kCurrentStack) + ",");
+    if (std::error_code absent; is_stack && !fs::exists(name, absent)) {
+      throw BadInput(fmt::format("{} is a stack, and not a workload; compare takes {}", name,
+                                 kCompareOperands));
+    }
+    const Workloads found =
+        select_workloads(context.installation, context.known_repros(), {name}, {});
+    const Workload& workload =
+        both.emplace_back(found.size() == 1 ? found[0] : context.single_workload(name));
+    const Declaration::Kind kind = workload.declaration.kind();
+    runs_python.push_back(kind == Declaration::Kind::python || kind == Declaration::Kind::command);
+  }
+  const PackageOptions& packages = context.options.packages;
+  const bool is_unused =
+      !contains(runs_python, true) && !(packages.with.empty() && packages.requirements.empty());
+  for (std::size_t side = 0; side < both.size(); ++side) {
+    if (runs_python[side] || is_unused) both[side] = context.single_workload(names[side]);
+  }
+  return both;
+}
+
+Comparison compare_subjects(const MeasuringContext& context, const Strings& operands) {
+  const SubjectOperand base = split_subject(operands[0]);
+  const SubjectOperand candidate = split_subject(operands[1]);
+  const Workloads workloads = two_workloads(context, {base.workload, candidate.workload});
+  const Strings stacks = {base.stack, candidate.stack};
+  const StackResolver resolver = context.resolver(workloads, stacks);
+  std::vector<Side> sides;
+  const auto without_stacks = [&](const Fault& fault) {
+    sides.clear();
+    for (std::size_t side = 0; side < stacks.size(); ++side) {
+      const Workload& workload = workloads[side];
+      Subject& subject =
+          sides.emplace_back(Side{{workload.name(), workload.path, workload.cases}}).subject;
+      subject.stack.text = stacks[side];
+      subject.fault = fault;
+    }
+  };
+  try {
+    const auto plans = resolver.plan_together(stacks);
+    for (std::size_t side = 0; side < stacks.size(); ++side) {
+      const Stack stack = provide_stack(resolver, plans[side]);
+      sides.push_back(prepare_on_stacks(context.installation, {stack}, workloads[side]).at(0));
+    }
+    progress(fmt::format("measuring {} and {}", operands[0], operands[1]));
+  } catch (const CannotRunHere& error) {
+    without_stacks({Verdict::skipped, error.what()});
+  } catch (const CannotMeasure& error) {
+    without_stacks({Verdict::error, error.what()});
+  }
+  return compare_workloads(sides[0], sides[1],
+                           compare_options(context, workloads, resolver, sides[0].subject.device));
+}
+
 Comparison compare_stacks(const MeasuringContext& context, const Strings& operands) {
   const Workload workload = context.single_workload(operands[0]);
   const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
@@ -79,8 +148,10 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   const Strings operands = context.with_command(arguments.operands, 2);
   const std::size_t count = operands.size();
   if (count != 2 && count != 3) throw BadInput(fmt::format("compare takes {}", kCompareOperands));
-  Comparison comparison =
-      count == 2 ? compare_files(context, operands) : compare_stacks(context, operands);
+  Comparison comparison = count == 3 ? compare_stacks(context, operands)
+                          : std::any_of(operands.begin(), operands.end(), names_saved_result)
+                              ? compare_files(context, operands)
+                              : compare_subjects(context, operands);
   context.stamp(comparison.provenance);
   put_into_words(comparison);
   context.save(to_json(comparison));
@@ -104,10 +175,9 @@ Comparison compare_plans(const MeasuringContext& context, const StackResolver& r
   const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
   progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
                        candidate.spec.text));
-  return compare_side_by_side(
-      sides[0], sides[1],
-      {context.measure_options({workload}, resolver, base.device),
-       context.metric.value_or(Metric::wall), context.tolerance, is_settled});
+  CompareOptions options = compare_options(context, {workload}, resolver, base.device);
+  options.is_settled = is_settled;
+  return compare_side_by_side(sides[0], sides[1], options);
 }
 
 Subcommand compare_subcommand() {

@@ -58,6 +58,8 @@ Workloads Context::workloads(const Strings& names, const Strings& labels) const 
   Workloads selected = command_ && names == Strings{kCommandOperand}
                            ? Workloads{*command_}
                            : select_workloads(installation, known_repros(), names, labels);
+  if (command_ && names == Strings{kCommandOperand})
+    workload_command_ = command_->declaration.command->words;
   bool has_python = false;
   for (auto& workload : selected) {
     Declaration& declared = workload.declaration;
@@ -124,6 +126,7 @@ Invocation Context::invocation(const std::string& thresholds_folder) const {
 
 void Context::stamp(Provenance& provenance) const {
   provenance.command = typed.arguments;
+  provenance.workload_command = workload_command_;
   provenance.started = started_;
   provenance.seconds = elapsed_.seconds();
 }

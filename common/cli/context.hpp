@@ -55,6 +55,8 @@ class Context {
   PackageOptions packages_;
   std::string started_ = utc_now();
   Stopwatch elapsed_;
+  /// Set once the words after `--` have been taken as the workload.
+  mutable Strings workload_command_;
   mutable std::optional<std::vector<Declaration>> known_repros_;
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "model/settings.hpp"
+#include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
@@ -35,19 +36,45 @@ bool follows_the_release(const std::string& key, const std::string& base,
                   key);
 }
 
+/// A C++ repro has no packages, and nor has a result of the first release.
+void add_package_differences(const Environment& base, const Environment& candidate,
+                             std::vector<EnvironmentDifference>& differences) {
+  if (base.packages.empty() || candidate.packages.empty()) return;
+  StringMap names = base.packages;
+  names.insert(candidate.packages.begin(), candidate.packages.end());
+  const auto first = static_cast<std::ptrdiff_t>(differences.size());
+  for (const auto& [name, unused] : names) {
+    const std::string before = lookup(base.packages, name);
+    const std::string after = lookup(candidate.packages, name);
+    if (before == after) continue;
+    differences.push_back({std::string(kPackageKey) + name, before, after, false,
+                           contains(base.imported, name) || contains(candidate.imported, name)});
+  }
+  std::stable_partition(differences.begin() + first, differences.end(),
+                        [](const auto& difference) { return difference.is_imported; });
+}
+
 }  // namespace
 
 const std::string& name_of(Fact fact) {
   static const Strings names = {"torch",  "cuda",           "cudnn",     "driver",
                                 "device", "hardware",       "gpu",       "compute_capability",
                                 "cpu",    "cpu_capability", "threads",   "blas",
-                                "onednn", "openmp",         "allocator", "system"};
+                                "onednn", "openmp",         "allocator", "system",
+                                "code"};
   return names.at(static_cast<std::size_t>(fact));
 }
 
 std::string Environment::headline() const {
   if (facts.empty()) return "nothing was loaded";
-  std::string text = "torch " + fact(Fact::torch);
+  // LibTorch gives a nightly the number of the release that it leads to.
+  const Version installed(lookup(packages, "torch"));
+  const bool is_release = installed == installed.release();
+  std::string text = "torch " + (is_release ? fact(Fact::torch) : installed.text());
+  if (fact(Fact::torch).empty()) {
+    const std::string python = lookup(facts, "python");
+    text = python.empty() ? "a command" : "Python " + python;
+  }
   if (!fact(Fact::cuda).empty()) text += ", CUDA " + fact(Fact::cuda);
   if (!fact(Fact::cudnn).empty()) text += ", cuDNN " + fact(Fact::cudnn);
   if (on_gpu()) return text + " on " + fact(Fact::gpu);
@@ -87,7 +114,17 @@ void Environment::drop_empty_facts() {
   }
 }
 
+void Environment::separate_packages() {
+  if (const auto names = facts.extract("pkg_imported")) imported = split(names.mapped(), ' ');
+  auto fact = facts.lower_bound(std::string(kPackageKey));
+  for (; fact != facts.end() && starts_with(fact->first, kPackageKey); fact = facts.erase(fact))
+    packages[fact->first.substr(kPackageKey.size())] = fact->second;
+}
+
 void Environment::merge(const Environment& other) {
+  for (const auto& [name, version] : other.packages) packages[name] = version;
+  for (const auto& name : other.imported) add_once(imported, name);
+  std::sort(imported.begin(), imported.end());
   for (const auto& [key, value] : other.facts) facts[key] = value;
   for (const auto& [key, value] : other.settings) settings[key] = value;
   for (const auto& library : other.libraries) add_once(libraries, library);
@@ -111,12 +148,16 @@ std::vector<EnvironmentDifference> differences_between(const Environment& base,
       if (before == after || key == name_of(Fact::hardware) ||
           (is_idle_setting && !contains(asked, key)))
         continue;
+      if (key == name_of(Fact::code) && (before.empty() || after.empty())) continue;
+      const bool was_asked =
+          contains(asked, key) || contains(asked, std::string(kPackageKey) + key);
       differences.push_back(
-          {key, before, after, !contains(asked, key) && !follows_the_release(key, before, after)});
+          {key, before, after, !was_asked && !follows_the_release(key, before, after)});
     }
   };
   add(base.facts, candidate.facts);
   add(base.settings, candidate.settings);
+  add_package_differences(base, candidate, differences);
   return differences;
 }
 

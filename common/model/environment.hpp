@@ -24,19 +24,27 @@ enum class Fact {
   onednn,
   openmp,
   allocator,
-  system
+  system,
+  /// A digest of the user's own Python files that were loaded.
+  code
 };
 
 /// Its key in a result file.
 const std::string& name_of(Fact fact);
 
+/// Comes before a package's name in a key.
+constexpr std::string_view kPackageKey = "pkg.";
+
 /// What a measuring process had loaded, and where it ran.
 struct Environment {
-  /// By the name of each Fact, and for a Python file the versions of Python and its packages.
+  /// By the name of each Fact, and for Python its version and those of a few packages.
   StringMap facts;
   /// Under a stack's keys, as read back from LibTorch, with `env.NAME` for tuning variables.
   StringMap settings;
   Strings libraries;
+  /// The version of every installed Python package, and the sorted names of those that were loaded.
+  StringMap packages = {};
+  Strings imported = {};
 
   [[nodiscard]] std::string fact(Fact key) const { return lookup(facts, name_of(key)); }
   std::string& operator[](Fact key) { return facts[name_of(key)]; }
@@ -53,6 +61,8 @@ struct Environment {
   /// Sets `hardware` from the processor and the number of threads.
   void name_cpu_hardware();
   void drop_empty_facts();
+  /// A Python process sends its packages among its facts. This moves them to their own members.
+  void separate_packages();
 
   /// Takes in another process's view of the same stack: each loads libraries as it needs them.
   void merge(const Environment& other);
@@ -64,6 +74,13 @@ struct EnvironmentDifference {
   std::string candidate;
   /// Neither a version under test nor asked for, so it may be the real cause of a change.
   bool unexpected = false;
+  /// It is a package that either side loaded.
+  bool is_imported = false;
+
+  /// "numpy" for the key `pkg.numpy`, and empty if it is no package.
+  [[nodiscard]] std::string package() const {
+    return starts_with(key, kPackageKey) ? key.substr(kPackageKey.size()) : "";
+  }
 
   /// "cudnn 9.14.0 -> 9.19.0".
   [[nodiscard]] std::string text() const {
@@ -72,7 +89,7 @@ struct EnvironmentDifference {
   }
 };
 
-/// `asked` holds the keys that either stack named.
+/// `asked` holds the keys that either stack named. Packages come last, the imported ones first.
 std::vector<EnvironmentDifference> differences_between(const Environment& base,
                                                        const Environment& candidate,
                                                        const Strings& asked);

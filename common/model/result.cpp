@@ -18,6 +18,8 @@ void RunResult::append(const RunResult& more) {
   provenance.interrupted = provenance.interrupted || more.provenance.interrupted;
   measured.stack = more.measured.stack;
   measured.environment.merge(more.measured.environment);
+  // The digest is of one workload.
+  if (!cases.empty() && !more.cases.empty()) measured.environment.facts.erase(name_of(Fact::code));
   cases.insert(cases.end(), more.cases.begin(), more.cases.end());
   for (const auto& note : more.notes) add_once(notes, note);
   workload_files.insert(more.workload_files.begin(), more.workload_files.end());

@@ -45,6 +45,8 @@ struct Provenance {
   std::string started;
   double seconds = 0;
   bool interrupted = false;
+  /// The words after `--`, if they were the workload.
+  Strings workload_command = {};
 };
 
 /// A stack as it was named, and as it turned out.
@@ -138,7 +140,10 @@ struct ComparedCase {
   std::vector<Metric> other_changes = {};
   OutputChange output_change = {};
 
-  [[nodiscard]] const std::string& name() const { return base.name; }
+  [[nodiscard]] std::string name() const {
+    const bool has_one_name = base.name == candidate.name || candidate.name.empty();
+    return has_one_name ? base.name : base.name + " vs " + candidate.name;
+  }
   /// It ran on the base, so the candidate has lost something that cannot be judged.
   [[nodiscard]] bool is_skipped_on_candidate_only() const {
     return verdict == Verdict::skipped && !base.fault;
@@ -146,6 +151,14 @@ struct ComparedCase {
   [[nodiscard]] bool lacks_verdict() const {
     return verdict == Verdict::inconclusive || is_skipped_on_candidate_only();
   }
+};
+
+/// One side's workload, where the two sides have different ones.
+struct ComparedWorkload {
+  /// With its case, if one was asked for.
+  std::string name;
+  /// The path that it was given by, if it is in no catalogue.
+  std::string path = {};
 };
 
 struct Comparison {
@@ -160,13 +173,17 @@ struct Comparison {
   std::vector<ComparedCase> cases;
   Strings notes;
   std::string summary;
+  /// Of two files with one name, it has the candidate's.
   StringMap workload_files = {};
+  /// The base's and the candidate's, if they are two workloads or two cases of one.
+  std::optional<std::pair<ComparedWorkload, ComparedWorkload>> workloads = {};
 };
 
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
 
-/// A case as a WORKLOAD argument: by its file's path, if its workload was given by one.
+/// A case as a WORKLOAD argument: by its file's path, if its workload was given by one. A command
+/// has no such argument; see report/command_words.hpp.
 std::string case_argument(const StringMap& workload_files, const std::string& case_name);
 
 template <class Result>

@@ -4,6 +4,7 @@
 
 #include "model/files/threshold_store.hpp"
 #include "model/stack_text.hpp"
+#include "report/command_words.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
 
@@ -25,6 +26,38 @@ Strings explain_arguments(Strings operands, Metric metric) {
   operands.insert(operands.begin(), "explain");
   if (metric == Metric::device) operands.insert(operands.end(), {"--metric", "device"});
   return operands;
+}
+
+constexpr const char* kBisects = "finds the release that brought it";
+
+/// A verb with its workload, which for a command comes last.
+Strings about_case(const char* verb, const Provenance& provenance, const std::string& subject,
+                   Strings operands) {
+  const Strings ending = command_ending(provenance);
+  if (ending.empty()) operands.insert(operands.begin(), subject);
+  operands.insert(operands.begin(), verb);
+  operands.insert(operands.end(), ending.begin(), ending.end());
+  return operands;
+}
+
+std::string try_next(const Invocation& invocation, const Strings& arguments, const char* purpose) {
+  return fmt::format("try next:\n  {}\n      {}\n\n", invocation.line(arguments), purpose);
+}
+
+/// A search goes from the older release to the newer, of torch or else of cuDNN.
+bool can_be_bisected(const Comparison& comparison) {
+  const auto settings = [](const MeasuredStack& side) {
+    StringMap keys = split_stack(side.stack).keys;
+    for (const char* key : {"torch", "cuda", "cudnn", "source", "label"}) keys.erase(key);
+    return keys;
+  };
+  if (settings(comparison.base) != settings(comparison.candidate)) return false;
+  for (const Fact axis : {Fact::torch, Fact::cudnn}) {
+    const Version good(comparison.base.environment.fact(axis));
+    const Version bad(comparison.candidate.environment.fact(axis));
+    if (!(good == bad)) return !good.empty() && good < bad;
+  }
+  return false;
 }
 
 std::string advise_on_regression(const RunResult& result, const RunCase& judged,
@@ -51,7 +84,8 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
       earlier.keys[key] = before;
     }
   }
-  const bool torch_changed = !then.empty() && lookup(then, "torch") != lookup(now, "torch");
+  const bool torch_changed =
+      then.count("torch") > 0 && now.count("torch") > 0 && then.at("torch") != now.at("torch");
   if (torch_changed) {
     earlier.head.clear();
     for (const char* key : {"cuda", "cudnn", "source"}) earlier.keys.erase(key);
@@ -70,18 +104,23 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     text += fmt::format("  {}\n      {}\n", invocation.line(arguments), purpose);
   };
   if (!changes.empty()) {
-    suggest({"compare", subject, join_stack(earlier), stack}, "measures the two side by side");
+    suggest(about_case("compare", result.provenance, subject, {join_stack(earlier), stack}),
+            "measures the two side by side");
   } else {
-    suggest({"run", subject, "--stack", stack}, "on a quiet machine, rules out a disturbance");
+    suggest(about_case("run", result.provenance, subject, {"--stack", stack}),
+            "on a quiet machine, rules out a disturbance");
   }
-  suggest(explain_arguments(changes.empty() ? Strings{subject, stack}
-                                            : Strings{subject, join_stack(earlier), stack},
-                            limit.metric),
-          kExplains);
+  if (!is_of_a_command(judged.measurement)) {
+    suggest(explain_arguments(changes.empty() ? Strings{subject, stack}
+                                              : Strings{subject, join_stack(earlier), stack},
+                              limit.metric),
+            kExplains);
+  }
   // A search goes from the older release to the newer.
   if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
-    suggest({"bisect", subject, "torch=" + lookup(then, "torch"), "torch=" + lookup(now, "torch")},
-            "finds the release that brought it");
+    suggest(about_case("bisect", result.provenance, subject,
+                       {"torch=" + then.at("torch"), "torch=" + now.at("torch")}),
+            kBisects);
   }
   Strings accept = {"record", "--from", saved, judged.name(), "--reason", "WHY"};
   if (limit.source == kLocalBaseline) accept.emplace_back("--local");
@@ -99,7 +138,8 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
 
 std::string Invocation::line(Strings arguments) const {
   arguments.insert(arguments.begin(), program);
-  arguments.insert(arguments.end(), options.begin(), options.end());
+  arguments.insert(std::find(arguments.begin(), arguments.end(), "--"), options.begin(),
+                   options.end());
   return shell_line(arguments);
 }
 
@@ -114,9 +154,11 @@ std::string advise(const RunResult& result, const Invocation& invocation,
     StackParts without_library = split_stack(result.measured.stack);
     without_library
         .keys[result.measured.environment.on_gpu() ? "cudnn.enabled" : "onednn.enabled"] = "off";
-    return fmt::format("try next:\n  {}\n      tells whether that library's kernel is at fault\n\n",
-                       invocation.line({"run", case_argument(result.workload_files, judged.name()),
-                                        "--stack", join_stack(without_library)}));
+    return try_next(
+        invocation,
+        about_case("run", result.provenance, case_argument(result.workload_files, judged.name()),
+                   {"--stack", join_stack(without_library)}),
+        "tells whether that library's kernel is at fault");
   }
   return {};
 }
@@ -124,12 +166,23 @@ std::string advise(const RunResult& result, const Invocation& invocation,
 std::string advise(const Comparison& comparison, const Invocation& invocation) {
   const ComparedCase* slowed = most_changed(comparison, Verdict::slower);
   if (slowed == nullptr || !comparison.side_by_side) return {};
-  const std::string subject = case_argument(comparison.workload_files, slowed->name());
-  return fmt::format(
-      "try next:\n  {}\n      {}\n\n",
-      invocation.line(explain_arguments(
-          {subject, comparison.base.stack, comparison.candidate.stack}, comparison.metric)),
-      kExplains);
+  const std::string subject = case_argument(
+      comparison.workloads
+          ? StringMap{{workload_of(slowed->candidate.name), comparison.workloads->second.path}}
+          : comparison.workload_files,
+      slowed->candidate.name);
+  Strings stacks = {comparison.base.stack, comparison.candidate.stack};
+  if (is_of_a_command(slowed->candidate)) {
+    if (comparison.workloads || !can_be_bisected(comparison)) return {};
+    if (comparison.metric != Metric::wall)
+      stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
+    return try_next(invocation, about_case("bisect", comparison.provenance, subject, stacks),
+                    kBisects);
+  }
+  // `explain` takes one workload, so of two it is given the slower.
+  const Strings operands =
+      comparison.workloads ? Strings{subject, stacks[1]} : Strings{subject, stacks[0], stacks[1]};
+  return try_next(invocation, explain_arguments(operands, comparison.metric), kExplains);
 }
 
 }  // namespace perfrepro

@@ -20,7 +20,7 @@ struct Invocation {
 /// regressed or is wrong. `saved` is the result's file.
 std::string advise(const RunResult& result, const Invocation& invocation, const std::string& saved);
 
-/// The command that explains a comparison's slowdown, or nothing if it has none.
+/// The command that looks into a comparison's slowdown, or nothing if there is none.
 std::string advise(const Comparison& comparison, const Invocation& invocation);
 
 }  // namespace perfrepro

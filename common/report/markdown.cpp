@@ -4,9 +4,11 @@
 
 #include <cctype>
 
+#include "report/differences.hpp"
 #include "report/explanation_text.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
+#include "report/stack_names.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
 #include "support/units.hpp"
@@ -43,44 +45,42 @@ std::string code_block(const Strings& lines, const char* language = "sh") {
   return fmt::format("{0}{2}\n{1}\n{0}\n\n", fence, code, language);
 }
 
-std::string column_name(const Overview& overview, std::size_t column) {
-  const Column& named = overview.columns[column];
-  const bool hardware_varies =
-      overview.columns.front().hardware != overview.columns.back().hardware;
-  return portable_stack(*named.stack) +
-         (hardware_varies && !named.hardware.empty() ? " on " + named.hardware : "");
+/// Both names, where two workloads were compared.
+std::string case_cell(const Outcome& outcome) {
+  const bool is_of_two = outcome.comparison != nullptr && outcome.comparison->workloads;
+  return is_of_two ? outcome.compared->name() : outcome.label;
 }
 
-std::string findings_section(const Overview& overview, const char* title,
+std::string findings_section(const Overview& overview, const StackNames& names, const char* title,
                              bool (Outcome::*is_shown)() const) {
   std::vector<Strings> rows;
   for (const auto& outcome : overview.outcomes) {
     if (!(outcome.*is_shown)()) continue;
     const std::string against =
-        outcome.comparison == nullptr ? "" : " against " + portable_stack(outcome.comparison->base);
-    rows.push_back({outcome.label, column_name(overview, outcome.column) + against,
+        outcome.comparison == nullptr ? "" : " against " + names.of(outcome.comparison->base);
+    rows.push_back({case_cell(outcome), names.of_column(outcome.column) + against,
                     name_of(outcome.verdict), anonymous(first_line(outcome.reason))});
   }
   return section(title, {"Case", "Stack", "Verdict", "Evidence"}, rows);
 }
 
-std::string warnings_section(const Overview& overview) {
+std::string warnings_section(const Overview& overview, const StackNames& names) {
   std::vector<Strings> rows;
   for (const auto& warnings : warnings_in(overview)) {
     const std::string against =
-        warnings.base == nullptr ? "" : " against " + portable_stack(*warnings.base);
+        warnings.base == nullptr ? "" : " against " + names.of(*warnings.base);
     for (const auto& line : warnings.lines)
-      add_once(rows, {portable_stack(*warnings.stack) + against, anonymous(line)});
+      add_once(rows, {names.of(*warnings.stack) + against, anonymous(line)});
   }
   return section("Warnings and notes", {"Stack", "Remark"}, rows);
 }
 
-std::string runs_section(const Overview& overview) {
+std::string runs_section(const Overview& overview, const StackNames& names) {
   std::vector<Strings> rows;
   for (const auto& outcome : overview.outcomes) {
     if (outcome.judged == nullptr) continue;
     const RunCase& judged = *outcome.judged;
-    Strings row = {outcome.label, column_name(overview, outcome.column)};
+    Strings row = {case_cell(outcome), names.of_column(outcome.column)};
     for (const Metric metric : kMetrics) row.push_back(figure_cell(judged.measurement, metric));
     const bool skipped = judged.verdict == Verdict::skipped;
     row.insert(
@@ -96,14 +96,14 @@ std::string runs_section(const Overview& overview) {
                  rows);
 }
 
-std::string comparisons_section(const Overview& overview) {
+std::string comparisons_section(const Overview& overview, const StackNames& names) {
   std::vector<Strings> rows;
   for (const auto& outcome : overview.outcomes) {
     if (outcome.compared == nullptr) continue;
     const Comparison& comparison = *outcome.comparison;
     const ComparedCase& compared = *outcome.compared;
     rows.push_back(
-        {outcome.label, portable_stack(comparison.base), portable_stack(comparison.candidate),
+        {case_cell(outcome), names.of(comparison.base), names.of(comparison.candidate),
          fmt::format("{}: {} to {}", words_for(comparison.metric),
                      figure_cell(compared, compared.base, comparison.metric),
                      figure_cell(compared, compared.candidate, comparison.metric)),
@@ -118,14 +118,38 @@ std::string comparisons_section(const Overview& overview) {
                  {"Case", "Base", "Candidate", "Change", "Ratio", "Processes", "Verdict"}, rows);
 }
 
-std::string moves_section(const Overview& overview) {
+std::string differences_sections(const Overview& overview, const StackNames& names) {
+  std::vector<const Comparison*> comparisons;
+  for (const auto& outcome : overview.outcomes) {
+    if (outcome.comparison != nullptr) add_once(comparisons, outcome.comparison);
+  }
+  Strings sections;
+  for (const Comparison* comparison : comparisons) {
+    std::vector<Strings> rows;
+    for (const auto& row : without_repeats(comparison->differences)) {
+      const auto cell = [&](const std::string& value) {
+        return value.empty() ? value : shared_value(row.key, value);
+      };
+      const bool is_idle = !row.package().empty() && !row.is_imported;
+      rows.push_back(
+          {row.key + (is_idle ? " (not imported)" : ""), cell(row.base), cell(row.candidate)});
+    }
+    add_once(sections, section("What differs",
+                               {"Key", "Base: " + names.of(comparison->base),
+                                "Candidate: " + names.of(comparison->candidate)},
+                               rows));
+  }
+  return join(sections, "");
+}
+
+std::string moves_section(const Overview& overview, const StackNames& names) {
   constexpr std::size_t kMostMoves = 30;
   std::vector<Strings> rows;
   for (const auto& [name, columns] : overview.cases) {
     for (const auto& [column, series] : columns) {
       for (const auto& move : series.trend.moves) {
         rows.push_back({series.measured[move.index].provenance->started.substr(0, 10), name,
-                        column_name(overview, column), format_ratio(move.ratio.estimate),
+                        names.of_column(column), format_ratio(move.ratio.estimate),
                         anonymous(changes_at(series, move))});
       }
     }
@@ -196,11 +220,14 @@ std::string commands_section(const Overview& overview) {
   return commands.empty() ? "" : "### To reproduce\n\n" + code_block(commands);
 }
 
-std::string environments_section(const Overview& overview) {
+std::string environments_section(const Overview& overview, const StackNames& names) {
   Strings headings = {"Key"};
   for (std::size_t column = 0; column < overview.columns.size(); ++column)
-    headings.push_back(column_name(overview, column));
+    headings.push_back(names.of_column(column));
   std::vector<Strings> rows;
+  Strings stacks = {"stack"};
+  for (const auto& column : overview.columns) stacks.push_back(portable_stack(*column.stack));
+  if (!overview.columns.empty()) rows.push_back(stacks);
   for (const auto& [key, values] : overview.environment_rows(/*only_differing=*/false)) {
     rows.push_back({key});
     for (const auto& value : values) rows.back().push_back(shared_value(key, value));
@@ -231,12 +258,15 @@ std::string markdown_text(const std::string& text) {
 
 std::string markdown_report(const Overview& overview) {
   const PrivateValuesOf known(overview);
+  const StackNames names(overview);
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
-         findings_section(overview, "Regressions and failures", &Outcome::needs_attention) +
-         findings_section(overview, "No verdict", &Outcome::is_open) + warnings_section(overview) +
-         explanations_section(overview) + bisections_section(overview) +
-         comparisons_section(overview) + runs_section(overview) + moves_section(overview) +
-         commands_section(overview) + environments_section(overview) +
+         findings_section(overview, names, "Regressions and failures", &Outcome::needs_attention) +
+         findings_section(overview, names, "No verdict", &Outcome::is_open) +
+         warnings_section(overview, names) + explanations_section(overview) +
+         bisections_section(overview) + comparisons_section(overview, names) +
+         differences_sections(overview, names) + runs_section(overview, names) +
+         moves_section(overview, names) + commands_section(overview) +
+         environments_section(overview, names) +
          fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",
                      PERFREPRO_VERSION);
 }

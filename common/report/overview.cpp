@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "report/case_labels.hpp"
+#include "report/differences.hpp"
 #include "report/summary.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
@@ -220,13 +221,10 @@ bool Outcome::is_open() const {
 }
 
 std::string changes_at(const Series& series, const ChangePoint& move) {
-  Strings changes;
-  for (const auto& difference :
-       differences_between(series.measured[move.index - 1].stack->environment,
-                           series.measured[move.index].stack->environment, {})) {
-    changes.push_back(difference.text());
-  }
-  return changes.empty() ? "nothing that was recorded changed" : join(changes, ", ");
+  const std::string changes =
+      in_brief(differences_between(series.measured[move.index - 1].stack->environment,
+                                   series.measured[move.index].stack->environment, {}));
+  return changes.empty() ? "nothing that was recorded changed" : changes;
 }
 
 std::map<std::string, Strings> Overview::environment_rows(bool only_differing) const {

@@ -5,6 +5,7 @@
 #include "judge/compare_rule.hpp"
 #include "judge/growth.hpp"
 #include "judge/output_rule.hpp"
+#include "report/sides.hpp"
 #include "report/summary.hpp"
 #include "support/units.hpp"
 
@@ -151,6 +152,18 @@ void remark_on_compiling(Measurement& measurement) {
       counted(compiled, "process"));
 }
 
+/// Two implementations may fairly differ, but a reader must know whether they did the same work.
+void note_outputs_of_two_workloads(ComparedCase& compared) {
+  if (!compared.ratio || compared.base.extent() != Extent::own_case) return;
+  if (!compared.different_values.empty()) {
+    add_once(compared.notes, "the two return different values, so they may not do the same work: " +
+                                 compared.different_values);
+  } else if (!change_in_outputs(compared.base, compared.candidate)) {
+    add_once(compared.notes, std::string("their outputs could not be compared, so nothing shows "
+                                         "that the two do the same work"));
+  }
+}
+
 }  // namespace
 
 std::string describe_change(const OutputChange& change, const Outputs& base,
@@ -186,6 +199,11 @@ void put_into_words(Comparison& comparison) {
     if (compared.reason.empty()) compared.reason = reason_for(compared, comparison.metric);
     remark_on_compiling(compared.base);
     remark_on_compiling(compared.candidate);
+    if (comparison.metric == Metric::wall &&
+        (compared.verdict == Verdict::slower || compared.verdict == Verdict::faster)) {
+      if (const auto phases = difference_by_phase(compared); !phases.empty())
+        add_once(compared.notes, phases);
+    }
     for (const Metric metric : compared.other_changes) {
       add_once(
           compared.notes,
@@ -196,6 +214,7 @@ void put_into_words(Comparison& comparison) {
     if (compared.output_change.kind != OutputChange::Kind::none)
       compared.different_values = describe_change(
           compared.output_change, compared.base.outputs.at(0), compared.candidate.outputs.at(0));
+    if (comparison.workloads) note_outputs_of_two_workloads(compared);
   }
   if (!comparison.side_by_side) {
     add_once(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/files/threshold_store.hpp"
+#include "model/stack_text.hpp"
 #include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
@@ -64,7 +65,8 @@ std::string RunTable::new_lines(const RunResult& result) {
   const Environment& loaded = result.measured.environment;
   std::string text;
   if (shown_ == result.cases.size() && shown_ > 0) return text;
-  if (shown_ == 0) text = fmt::format("{}: {}\n", result.measured.stack, loaded.headline());
+  if (shown_ == 0)
+    text = fmt::format("{}: {}\n", shown_name(result.measured.stack), loaded.headline());
   if (result.peaks && !std::exchange(has_shown_peaks_, true)) text += peaks_line(*result.peaks);
 
   Strings headings = {"case",   ">wall", ">calls",   ">of peak",

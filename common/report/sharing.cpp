@@ -79,6 +79,32 @@ void note_stack(PrivateValues& values, const std::string& stack, bool is_known_s
   }
 }
 
+/// Calls `take` for each word with the name that its value goes by, as `--token x` and `TOKEN=x`
+/// have one, with the part of the word before the value, and with the value.
+template <class Take>
+void for_each_value(const Strings& words, const Take& take) {
+  std::string option;
+  for (const auto& word : words) {
+    const std::size_t sign = word.find('=');
+    const bool is_named = sign != std::string::npos && sign < word.find_first_of(" /:");
+    if (!option.empty() && !starts_with(word, "--") &&
+        (!is_named || names_a_secret(option) || names_a_host_or_user(option))) {
+      take(option, "", word);
+    } else if (is_named) {
+      take(word.substr(0, sign), word.substr(0, sign + 1), word.substr(sign + 1));
+    } else {
+      take("", "", word);
+    }
+    option = starts_with(word, "-") && !is_named ? word : "";
+  }
+}
+
+void note_arguments(PrivateValues& values, const Strings& words) {
+  for_each_value(words, [&](const std::string& name, const std::string&, const std::string& value) {
+    note_variable(values, "env." + name, value);
+  });
+}
+
 PrivateValues& private_values() {
   static PrivateValues values = [] {
     PrivateValues found;
@@ -88,35 +114,18 @@ PrivateValues& private_values() {
       if (sign != std::string::npos)
         note_variable(found, "env." + text.substr(0, sign), text.substr(sign + 1));
     }
-    for (const auto& argument : split(try_read_file("/proc/self/cmdline").value_or(""), '\0'))
+    const Strings arguments = split(try_read_file("/proc/self/cmdline").value_or(""), '\0');
+    for (const auto& argument : arguments) {
       note_stack(found,
                  starts_with(argument, "--") ? argument.substr(argument.find('=') + 1) : argument,
                  /*is_known_stack=*/false);
+      if (const auto at = argument.find('@'); at != std::string::npos)
+        note_stack(found, argument.substr(at + 1), /*is_known_stack=*/false);
+    }
+    note_arguments(found, {std::find(arguments.begin(), arguments.end(), "--"), arguments.end()});
     return found;
   }();
   return values;
-}
-
-Strings measuring_options(const Environment& loaded, Metric metric) {
-  Strings options;
-  if (!loaded.facts.empty()) options = {"--device", loaded.fact(Fact::device)};
-  if (!loaded.facts.empty() && !loaded.on_gpu())
-    options.insert(options.end(), {"--threads", loaded.fact(Fact::threads)});
-  if (metric != Metric::wall) options.insert(options.end(), {"--metric", name_of(metric)});
-  return options;
-}
-
-/// A workload of the user's own goes by its file's name, without the folders.
-std::string shared_case(const StringMap& workload_files, const std::string& case_name) {
-  const std::string workload = workload_of(case_name);
-  return case_argument({{workload, fs::path(lookup(workload_files, workload)).filename()}},
-                       case_name);
-}
-
-std::string command_line(Strings words, const Strings& options) {
-  words.insert(words.begin(), "perfrepro");
-  words.insert(words.end(), options.begin(), options.end());
-  return shell_line(words);
 }
 
 }  // namespace
@@ -133,12 +142,34 @@ std::string anonymous(const std::string& text) {
 }
 
 std::string shared_value(const std::string& key, const std::string& value) {
+  const bool is_place =
+      starts_with(key, kPackageKey) && value.find_first_of("/:") != std::string::npos;
+  if (is_place || key == "label" || key == "workload") return anonymous(value);
   if (!starts_with(key, "env.") || is_switch_or_count(value)) return value;
   if (names_a_secret(key) || names_a_host_or_user(key)) return kRedacted;
   // The whole value is one path here, whatever spaces it holds.
   const bool is_path = includes(value, "/") && !includes(value, "://");
   return is_path ? replace_all(without_paths("\"/" + replace_all(value, "\"", "") + "\""), "\"", "")
                  : anonymous(value);
+}
+
+Strings shared_arguments(const Strings& words) {
+  Strings shared;
+  for_each_value(
+      words, [&](const std::string& name, const std::string& start, const std::string& value) {
+        const bool is_program = !shared.empty() && shared.back() == "--";
+        std::string shown = name == "--figure" || name == "-c" ? anonymous(value)
+                                                               : shared_value("env." + name, value);
+        // Code is taken to be in the working directory, as a Python file is.
+        if (is_program && start.empty() && includes(value, "/")) {
+          const std::string file = anonymous(fs::path(value).filename());
+          shown = starts_with(file, "python") || includes(value, "bin/") ? file : "./" + file;
+        } else if (starts_with(shown, ".../")) {
+          shown.erase(0, shown.find('/') + 1);
+        }
+        shared.push_back(start + shown);
+      });
+  return shared;
 }
 
 PrivateValuesOf::PrivateValuesOf(const Overview& overview) : before_(private_values()) {
@@ -152,6 +183,9 @@ PrivateValuesOf::PrivateValuesOf(const Overview& overview) : before_(private_val
     for (const auto& [name, file] :
          outcome.run != nullptr ? outcome.run->workload_files : outcome.comparison->workload_files)
       note_path(values, fs::path(file).parent_path());
+    note_arguments(values, outcome.provenance->workload_command);
+    if (outcome.comparison != nullptr && outcome.comparison->workloads)
+      note_path(values, fs::path(outcome.comparison->workloads->first.path).parent_path());
   }
 }
 
@@ -166,7 +200,7 @@ std::string portable_stack(const MeasuredStack& stack) {
     return anonymous(stack.stack);  // from a later release, with keys that this one lacks
   }
   const bool is_local = parts.head == kCurrentStack || includes(parts.head, "/");
-  if (!loaded.facts.empty() &&
+  if (!loaded.fact(Fact::torch).empty() &&
       (is_local || (parts.head.empty() && parts.keys.count("torch") == 0))) {
     parts.head.clear();
     for (const auto& [key, value] : loaded.stack_keys()) {
@@ -175,6 +209,9 @@ std::string portable_stack(const MeasuredStack& stack) {
   } else if (includes(parts.head, "/")) {
     parts.head = "...";
   }
+  // A branch moves, and its name may be private.
+  if (parts.keys.count("git") > 0 && loaded.facts.count("git") > 0)
+    parts.keys["git"] = loaded.facts.at("git");
   for (auto& [key, value] : parts.keys) value = shared_value(key, value);
   parts.head = anonymous(parts.head);
   return join_stack(parts);
@@ -183,28 +220,6 @@ std::string portable_stack(const MeasuredStack& stack) {
 std::string shared_stack(const MeasuredStack& stack) {
   const bool is_private = includes(stack.stack, "/") || anonymous(stack.stack) != stack.stack;
   return is_private ? portable_stack(stack) : stack.stack;
-}
-
-std::string reproducing_command(const Outcome& outcome, const Overview& overview) {
-  if (const Comparison* comparison = outcome.comparison) {
-    return command_line({"compare", shared_case(comparison->workload_files, outcome.case_name),
-                         portable_stack(comparison->base), portable_stack(comparison->candidate)},
-                        measuring_options(comparison->candidate.environment, comparison->metric));
-  }
-  const MeasuredStack& stack = *overview.columns[outcome.column].stack;
-  const auto& limits = outcome.judged->limits;
-  return command_line(
-      {"run", shared_case(outcome.run->workload_files, outcome.case_name), "--stack",
-       portable_stack(stack)},
-      measuring_options(stack.environment, limits.empty() ? Metric::wall : limits[0].metric));
-}
-
-std::string reproducing_command(const Bisection& bisection) {
-  if (!bisection.ends || bisection.case_name.empty()) return {};
-  const Comparison& ends = *bisection.ends;
-  return command_line({"bisect", shared_case(ends.workload_files, bisection.case_name),
-                       portable_stack(ends.base), portable_stack(ends.candidate)},
-                      measuring_options(ends.candidate.environment, ends.metric));
 }
 
 }  // namespace perfrepro

@@ -12,8 +12,12 @@ namespace perfrepro {
 /// their form, and also knows the private values in this process's arguments and environment.
 std::string anonymous(const std::string& text);
 
-/// The value of a fact, a setting or a stack's key. Only a variable's value is the user's.
+/// The value of a fact, a setting or a stack's key. Those that are the user's own text are
+/// made anonymous.
 std::string shared_value(const std::string& key, const std::string& value);
+
+/// Arguments without their paths, and without the values of options such as `--token` and `--host`.
+Strings shared_arguments(const Strings& words);
 
 /// While one lives, `anonymous` also knows the private values of these results: a password has no
 /// form to find it by, and a path with spaces has no clear end.

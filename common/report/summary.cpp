@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "report/sides.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -84,11 +85,12 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
   const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
                      : slower                            ? "larger"
                                                          : "smaller";
+  const auto [base, candidate] = names_of_sides(comparison, *largest);
   clauses.push_back(fmt::format(
-      "{} is {} {} on {} ({} to {}){}", largest->name(),
+      "{} is {} {} {} ({} to {}){}", comparison.workloads ? candidate : largest->name(),
       format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
-      comparison.candidate.stack, format_ratio(largest->ratio->low),
-      format_ratio(largest->ratio->high),
+      comparison.workloads ? "than " + base : "on " + stack_labels_of(comparison).second,
+      format_ratio(largest->ratio->low), format_ratio(largest->ratio->high),
       found.size() > 1
           ? fmt::format(", {} of {}", largest->base.extent() == Extent::whole ? "one" : "the most",
                         counted(found.size(), "such case"))
@@ -183,8 +185,9 @@ std::string summarize(const Comparison& comparison) {
   add_change(clauses, comparison, Verdict::faster);
   for (const auto& compared : cases) {
     if (compared.different_values.empty() || compared.verdict == Verdict::wrong) continue;
-    clauses.push_back(fmt::format("{} returns different values on the two stacks: {}",
-                                  compared.name(), compared.different_values));
+    clauses.push_back(fmt::format("{} returns different values on the two {}: {}", compared.name(),
+                                  comparison.workloads ? "sides" : "stacks",
+                                  compared.different_values));
   }
   if (!clauses.empty() && comparison.metric != Metric::wall) {
     clauses.push_back(fmt::format("judged by {}",

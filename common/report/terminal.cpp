@@ -4,6 +4,8 @@
 
 #include "judge/growth.hpp"
 #include "judge/intervals.hpp"
+#include "model/stack_text.hpp"
+#include "report/differences.hpp"
 #include "report/run_table.hpp"
 #include "report/summary.hpp"
 #include "report/table.hpp"
@@ -60,6 +62,12 @@ std::string paragraphs(const Strings& parts) {
   std::string text;
   for (const auto& part : parts) text += part.empty() ? "" : part + '\n';
   return text;
+}
+
+/// `workload` is empty if the two sides have the same.
+std::string side_line(const char* role, const std::string& workload, const MeasuredStack& side) {
+  return fmt::format("{:<11}{}{}: {}\n", role, workload.empty() ? "" : workload + " on ",
+                     shown_name(side.stack), side.environment.headline());
 }
 
 }  // namespace
@@ -133,17 +141,6 @@ std::string describe(const RunResult& result) {
   return RunTable(/*is_short=*/false).new_lines(result) + notes_below_table(result, false);
 }
 
-std::string describe(const std::vector<EnvironmentDifference>& differences) {
-  Table table({"differs", "base", "candidate"});
-  for (const auto& difference : differences) {
-    table.add_row({difference.key, difference.base.empty() ? "-" : difference.base,
-                   difference.candidate.empty() ? "-" : difference.candidate});
-  }
-  if (differences.empty())
-    return "nothing that was recorded differs between the two environments\n";
-  return table.text();
-}
-
 std::string describe(const Comparison& comparison) {
   Table table(
       {fmt::format("case ({})", words_for(comparison.metric, comparison.candidate.environment)),
@@ -165,11 +162,12 @@ std::string describe(const Comparison& comparison) {
   const auto& base = comparison.base;
   const auto& candidate = comparison.candidate;
   const bool both_loaded = !base.environment.facts.empty() && !candidate.environment.facts.empty();
-  return paragraphs(
-      {fmt::format("base       {}: {}\ncandidate  {}: {}\n", base.stack,
-                   base.environment.headline(), candidate.stack, candidate.environment.headline()),
-       both_loaded ? describe(comparison.differences) : "",
-       hanging_lines(remarks.lines()) + hanging_lines(warnings_about(comparison)), table.text()});
+  const auto& workloads = comparison.workloads;
+  return paragraphs({side_line("base", workloads ? workloads->first.name : "", base) +
+                         side_line("candidate", workloads ? workloads->second.name : "", candidate),
+                     both_loaded ? describe(comparison.differences) : "",
+                     hanging_lines(remarks.lines()) + hanging_lines(warnings_about(comparison)),
+                     table.text()});
 }
 
 std::string describe(const BisectPoint& point, const Bisection& bisection) {

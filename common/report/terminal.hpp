@@ -14,7 +14,6 @@ std::string describe(const RunResult& result);
 std::string notes_below_table(const RunResult& result, bool is_short);
 std::string describe(const Comparison& comparison);
 std::string describe(const std::vector<LimitChange>& changes);
-std::string describe(const std::vector<EnvironmentDifference>& differences);
 
 std::string describe(const Bisection& bisection);
 /// One line, to print as soon as the point is known.

@@ -9,6 +9,7 @@
 #include "judge/baselines.hpp"
 #include "judge/growth.hpp"
 #include "model/files/threshold_store.hpp"
+#include "report/sides.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -111,7 +112,8 @@ Strings warnings_about(const RunCase& judged) {
 }
 
 Strings warnings_about(const ComparedCase& compared) {
-  Strings warnings = compared.notes;
+  Strings warnings = remarks_of_sides(compared);
+  warnings.insert(warnings.end(), compared.notes.begin(), compared.notes.end());
   if (!compared.different_values.empty() && compared.verdict != Verdict::wrong &&
       !any_mentions(warnings, compared.different_values))
     warnings.push_back("the two stacks return different values: " + compared.different_values);

@@ -1,10 +1,23 @@
 #include "studies/compare.hpp"
 
+#include <fmt/format.h>
+
 #include "measure/loop.hpp"
+#include "studies/case_pairs.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
+
+/// A process reads back only the variables that are known to matter, and has a commit only if it
+/// runs Python. For the rest, the stack's word is taken.
+Environment with_written_keys(Environment loaded, const StringMap& keys) {
+  for (const auto& [key, value] : loaded.facts.empty() ? StringMap{} : keys) {
+    if (starts_with(key, "env.")) loaded.settings.emplace(key, value.empty() ? "''" : value);
+    if (key == "git") loaded.facts.emplace(key, value);
+  }
+  return loaded;
+}
 
 /// The keys that the user set out to vary: those written in either stack.
 void list_differences(Comparison& comparison, const StringMap& base_keys,
@@ -13,14 +26,68 @@ void list_differences(Comparison& comparison, const StringMap& base_keys,
   for (const auto* keys : {&base_keys, &candidate_keys}) {
     for (const auto& [key, value] : *keys) asked.push_back(key);
   }
-  comparison.differences =
-      differences_between(comparison.base.environment, comparison.candidate.environment, asked);
+  if (comparison.workloads || contains(asked, "git")) asked.push_back(name_of(Fact::code));
+  auto& differences = comparison.differences;
+  differences = differences_between(
+      with_written_keys(comparison.base.environment, base_keys),
+      with_written_keys(comparison.candidate.environment, candidate_keys), asked);
+  if (const auto& workloads = comparison.workloads) {
+    const bool has_one_name = workloads->first.name == workloads->second.name;
+    const auto shown = [&](const auto& side) { return has_one_name ? side.path : side.name; };
+    differences.insert(differences.begin(),
+                       {"workload", shown(workloads->first), shown(workloads->second)});
+  }
 }
 
-}  // namespace
+/// A process that did not reach its end may not have loaded all of the user's code.
+Environment environment_of(const Measurer& side, const Provenance& provenance) {
+  Environment loaded = side.environment();
+  if (side.has_only_faults() || provenance.interrupted) loaded.facts.erase(name_of(Fact::code));
+  return loaded;
+}
 
-Comparison compare_side_by_side(const Side& base, const Side& candidate,
-                                const CompareOptions& options) {
+using Measurements = std::vector<Measurement>;
+using JudgeCases = std::function<std::vector<ComparedCase>(const Measurements&, const Measurements&,
+                                                           const CompareRule&)>;
+
+/// Unlike compare_cases, it leaves each sum whole: two workloads need not share their parts.
+std::vector<ComparedCase> judge_pairs(const CasePairs& pairs, const Measurements& base,
+                                      const Measurements& candidate, CompareRule rule) {
+  if (rule.cases_tested == 0) rule.cases_tested = pairs.names.size();
+  std::vector<ComparedCase> cases;
+  for (const auto& pair : pairs.names) {
+    cases.push_back(compare_case(*find_measurement(base, pair.first),
+                                 *find_measurement(candidate, pair.first), rule));
+  }
+  return cases;
+}
+
+std::string first_few_cases(Strings names) {
+  constexpr std::size_t kMostNames = 8;
+  if (names.size() <= kMostNames) return join(names, ", ");
+  const std::size_t others = names.size() - kMostNames;
+  names.resize(kMostNames);
+  return fmt::format("{} and {} more", join(names, ", "), others);
+}
+
+bool are_one_workload(const Subject& base, const Subject& candidate) {
+  return base.workload == candidate.workload && base.path == candidate.path &&
+         base.asked == candidate.asked;
+}
+
+void name_workloads(Comparison& comparison, const Subject& base, const Subject& candidate) {
+  comparison.workload_files = candidate.workload_files();
+  comparison.workload_files.merge(base.workload_files());
+  const auto named = [](const Subject& subject) {
+    return ComparedWorkload{subject.asked.size() == 1 ? subject.asked[0] : subject.workload,
+                            subject.path};
+  };
+  comparison.workloads = {named(base), named(candidate)};
+}
+
+/// Leaves the differences to the caller.
+Comparison measure_both(const Side& base, const Side& candidate, const CompareOptions& options,
+                        const JudgeCases& judge_cases) {
   Comparison comparison;
   comparison.metric = options.metric;
   comparison.tolerance =
@@ -33,7 +100,7 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   Progress progress;
   const auto judge = [&] {
     goal.rule.is_paired = progress.took_turns;
-    return compare_cases(before.measurements(), after.measurements(), goal.rule);
+    return judge_cases(before.measurements(), after.measurements(), goal.rule);
   };
   try {
     measure(
@@ -44,12 +111,51 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   }
   comparison.cases = judge();
   comparison.workload_files = base.subject.workload_files();
-  comparison.base = {base.subject.stack.text, before.environment()};
-  comparison.candidate = {candidate.subject.stack.text, after.environment()};
-  list_differences(comparison, base.subject.stack.keys, candidate.subject.stack.keys);
+  comparison.base = {base.subject.stack.text, environment_of(before, comparison.provenance)};
+  comparison.candidate = {candidate.subject.stack.text,
+                          environment_of(after, comparison.provenance)};
   for (const auto* side : {&before, &after}) {
     for (const auto& note : side->notes()) add_once(comparison.notes, note);
   }
+  return comparison;
+}
+
+}  // namespace
+
+Comparison compare_side_by_side(const Side& base, const Side& candidate,
+                                const CompareOptions& options) {
+  Comparison comparison = measure_both(base, candidate, options, compare_cases);
+  list_differences(comparison, base.subject.stack.keys, candidate.subject.stack.keys);
+  return comparison;
+}
+
+Comparison compare_workloads(const Side& base, const Side& candidate,
+                             const CompareOptions& options) {
+  if (are_one_workload(base.subject, candidate.subject))
+    return compare_side_by_side(base, candidate, options);
+  const CasePairs pairs = pair_cases(base.subject, candidate.subject);
+  if (pairs.names.empty()) {
+    throw BadInput(fmt::format(
+        "no case has the same name on both sides, so name one on each, as WORKLOAD/CASE: the base "
+        "has {}, and the candidate {}",
+        first_few_cases(pairs.only_on_base), first_few_cases(pairs.only_on_candidate)));
+  }
+  Comparison comparison =
+      measure_both(paired_base(base, pairs), paired_candidate(candidate, pairs), options,
+                   [&](const auto& before, const auto& after, const CompareRule& rule) {
+                     return judge_pairs(pairs, before, after, rule);
+                   });
+  for (std::size_t index = 0; index < pairs.names.size(); ++index)
+    comparison.cases[index].candidate.name = pairs.names[index].second;
+  const auto note_unpaired = [&](const Strings& names, const char* other_side) {
+    if (names.empty()) return;
+    comparison.notes.push_back(fmt::format("not compared, for lack of a partner on the {}: {}",
+                                           other_side, first_few_cases(names)));
+  };
+  note_unpaired(pairs.only_on_base, "candidate");
+  note_unpaired(pairs.only_on_candidate, "base");
+  name_workloads(comparison, base.subject, candidate.subject);
+  list_differences(comparison, base.subject.stack.keys, candidate.subject.stack.keys);
   return comparison;
 }
 

@@ -25,6 +25,11 @@ struct CompareOptions {
 Comparison compare_side_by_side(const Side& base, const Side& candidate,
                                 const CompareOptions& options);
 
+/// The same for two workloads, or two cases of one; studies/case_pairs.hpp says which cases meet.
+/// Throws BadInput if none do.
+Comparison compare_workloads(const Side& base, const Side& candidate,
+                             const CompareOptions& options);
+
 Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metric metric,
                          std::optional<double> tolerance);
 

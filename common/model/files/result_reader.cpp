@@ -69,6 +69,9 @@ Environment read_environment(const JsonNode& node) {
   }
   environment.settings = node.text_map_of("settings");
   environment.libraries = node.texts_of("libraries");
+  environment.packages = node.text_map_of("packages");
+  environment.imported = node.texts_of("imported");
+  environment.separate_packages();
   return environment;
 }
 
@@ -135,7 +138,7 @@ CaseNotes read_case_notes(const JsonNode& owner) {
 
 Provenance read_provenance(const JsonNode& file) {
   return {file.texts_of("command"), file.at("started").text(), file.at("seconds").number(),
-          file.flag_of("interrupted")};
+          file.flag_of("interrupted"), file.texts_of("workload_command")};
 }
 
 MeasuredStack read_measured_stack(const JsonNode& node) {
@@ -146,7 +149,7 @@ std::vector<EnvironmentDifference> read_differences(const JsonNode& file) {
   std::vector<EnvironmentDifference> differences;
   for (const auto& node : file.items_of("differences")) {
     differences.push_back({node.at("key").text(), node.text_of("base"), node.text_of("candidate"),
-                           node.flag_of("unexpected")});
+                           node.flag_of("unexpected"), node.flag_of("imported")});
   }
   return differences;
 }
@@ -180,13 +183,21 @@ Comparison read_comparison(const JsonNode& file) {
   comparison.side_by_side = file.flag_of("side_by_side");
   comparison.differences = read_differences(file);
   comparison.workload_files = file.text_map_of("workloads");
+  if (file.at("base").find("workload")) {
+    const auto workload = [&](const char* side) {
+      return ComparedWorkload{file.at(side).at("workload").text(), file.at(side).text_of("path")};
+    };
+    comparison.workloads = {workload("base"), workload("candidate")};
+  }
   comparison.notes = file.texts_of("notes");
   comparison.summary = file.text_of("summary");
   for (const auto& node : file.at("cases").items()) {
     const std::string name = node.at("name").text();
-    ComparedCase compared{read_measurement(node.at("base"), name),
-                          read_measurement(node.at("candidate"), name), read_verdict(node),
-                          node.text_of("reason")};
+    const auto measurement = [&](const JsonNode& side) {
+      return read_measurement(side, side.find("name") ? side.at("name").text() : name);
+    };
+    ComparedCase compared{measurement(node.at("base")), measurement(node.at("candidate")),
+                          read_verdict(node), node.text_of("reason")};
     if (node.find("ratio")) compared.ratio = read_interval(node, "ratio");
     if (node.flag_of("over_calls")) compared.statistic = Statistic::over_calls;
     compared.too_few_processes = node.flag_of("too_few_processes");

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files/result_json.hpp"
+#include "model/stack_text.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -49,6 +50,11 @@ void add_measurement(Json& json, const Measurement& measurement) {
   for (const auto& sample : measurement.samples) json["samples"].push_back(to_json(sample));
 }
 
+void add_compared_workload(Json& side, const ComparedWorkload& workload) {
+  side["workload"] = workload.name;
+  if (!workload.path.empty()) side["path"] = workload.path;
+}
+
 Json verdict_json(const std::string& name, Verdict verdict, const std::string& reason) {
   Json json = {{"name", name}, {"verdict", name_of(verdict)}};
   if (!reason.empty()) json["reason"] = reason;
@@ -77,13 +83,15 @@ Json limit_json(const LimitResult& limit) {
 }  // namespace
 
 Json result_header(const std::string& kind, const Provenance& provenance) {
-  return {{"format", kResultFormat},
-          {"kind", kind},
-          {"perfrepro", PERFREPRO_VERSION},
-          {"command", provenance.command},
-          {"started", provenance.started},
-          {"seconds", round_to_digits(provenance.seconds, 4)},
-          {"interrupted", provenance.interrupted}};
+  Json json = {{"format", kResultFormat},
+               {"kind", kind},
+               {"perfrepro", PERFREPRO_VERSION},
+               {"command", provenance.command},
+               {"started", provenance.started},
+               {"seconds", round_to_digits(provenance.seconds, 4)},
+               {"interrupted", provenance.interrupted}};
+  if (!provenance.workload_command.empty()) json["workload_command"] = provenance.workload_command;
+  return json;
 }
 
 Json to_json(const Environment& environment) {
@@ -91,6 +99,8 @@ Json to_json(const Environment& environment) {
   for (const auto& [key, value] : environment.facts) json[key] = value;
   json["settings"] = environment.settings;
   json["libraries"] = environment.libraries;
+  if (!environment.packages.empty())
+    json.update({{"packages", environment.packages}, {"imported", environment.imported}});
   return json;
 }
 
@@ -153,7 +163,10 @@ Json to_json(const CaseNotes& notes) {
 }
 
 Json to_json(const MeasuredStack& measured) {
-  return {{"stack", measured.stack}, {"environment", to_json(measured.environment)}};
+  Json json = {{"stack", measured.stack}};
+  if (const auto label = shown_name(measured.stack); label != measured.stack) json["label"] = label;
+  json["environment"] = to_json(measured.environment);
+  return json;
 }
 
 Json to_json(const std::vector<EnvironmentDifference>& differences) {
@@ -163,6 +176,7 @@ Json to_json(const std::vector<EnvironmentDifference>& differences) {
                     {"base", difference.base},
                     {"candidate", difference.candidate},
                     {"unexpected", difference.unexpected}});
+    if (!difference.package().empty()) list.back()["imported"] = difference.is_imported;
   }
   return list;
 }
@@ -197,6 +211,10 @@ Json to_json(const Comparison& comparison) {
   json["side_by_side"] = comparison.side_by_side;
   json["base"] = to_json(comparison.base);
   json["candidate"] = to_json(comparison.candidate);
+  if (const auto& workloads = comparison.workloads) {
+    add_compared_workload(json["base"], workloads->first);
+    add_compared_workload(json["candidate"], workloads->second);
+  }
   if (!comparison.workload_files.empty()) json["workloads"] = comparison.workload_files;
   json["differences"] = to_json(comparison.differences);
   json["cases"] = Json::array();
@@ -210,6 +228,10 @@ Json to_json(const Comparison& comparison) {
     if (compared.too_few_processes) entry["too_few_processes"] = true;
     entry["notes"] = compared.notes;
     if (!compared.different_values.empty()) entry["different_values"] = compared.different_values;
+    if (comparison.workloads) {
+      entry["base"]["name"] = compared.base.name;
+      entry["candidate"]["name"] = compared.candidate.name;
+    }
     add_measurement(entry["base"], compared.base);
     add_measurement(entry["candidate"], compared.candidate);
     json["cases"].push_back(std::move(entry));

@@ -1,0 +1,41 @@
+#include "report/command_words.hpp"
+
+#include "model/protocol.hpp"
+
+namespace perfrepro {
+
+Strings options_among(const Provenance& provenance, const Strings& names) {
+  const Strings& words = provenance.command;
+  const auto end = std::find(words.begin(), words.end(), "--");
+  Strings options;
+  for (auto word = words.begin(); word != end; ++word) {
+    const std::size_t sign = word->find('=');
+    if (!contains(names, word->substr(0, sign))) continue;
+    if (sign != std::string::npos) {
+      options.insert(options.end(), {word->substr(0, sign), word->substr(sign + 1)});
+    } else if (word + 1 != end) {
+      options.insert(options.end(), {word[0], word[1]});
+      ++word;
+    }
+  }
+  return options;
+}
+
+Strings command_ending(const Provenance& provenance) {
+  const Strings& command = provenance.workload_command;
+  if (command.empty()) return {};
+  Strings words = options_among(provenance, {"--name", "--steps", "--figure"});
+  const Strings& typed = provenance.command;
+  if (std::find(typed.begin(), typed.end(), "--higher-is-better") <
+      std::find(typed.begin(), typed.end(), "--"))
+    words.emplace_back("--higher-is-better");
+  words.emplace_back("--");
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+bool is_of_a_command(const Measurement& measurement) {
+  return measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
+}
+
+}  // namespace perfrepro

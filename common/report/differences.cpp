@@ -1,0 +1,94 @@
+#include "report/differences.hpp"
+
+#include <fmt/format.h>
+
+#include "report/redaction/redaction.hpp"
+#include "report/table.hpp"
+
+namespace perfrepro {
+namespace {
+
+struct Abridged {
+  Differences shown;
+  /// Names of packages.
+  Strings more_imported;
+  Strings not_imported;
+};
+
+Abridged abridged(const Differences& differences) {
+  constexpr std::size_t kMostPackages = 12;
+  Abridged parts;
+  std::size_t packages = 0;
+  for (const auto& difference : without_repeats(differences)) {
+    const std::string package = difference.package();
+    if (package.empty() || (difference.is_imported && ++packages <= kMostPackages)) {
+      parts.shown.push_back(difference);
+    } else {
+      (difference.is_imported ? parts.more_imported : parts.not_imported).push_back(package);
+    }
+  }
+  return parts;
+}
+
+Strings packages_left_out(const Abridged& parts) {
+  static constexpr std::size_t kMostNames = 5;
+  Strings clauses;
+  const auto add = [&](Strings names, const char* which) {
+    if (names.empty()) return;
+    const std::size_t count = names.size();
+    names.resize(std::min(count, kMostNames));
+    clauses.push_back(fmt::format("{} {} ({}{})", counted(count, "package"), which,
+                                  join(names, ", "), count > kMostNames ? ", ..." : ""));
+  };
+  add(parts.more_imported, "imported too");
+  add(parts.not_imported, "not imported");
+  return clauses;
+}
+
+std::string difference_cell(const std::string& key, const std::string& value) {
+  if (value.empty()) return "-";
+  const bool is_private =
+      starts_with(key, "env.") && (names_a_secret(key) || names_a_host_or_user(key));
+  return is_private ? kRedacted : value;
+}
+
+}  // namespace
+
+Differences without_repeats(const Differences& differences) {
+  Differences kept;
+  for (const auto& difference : differences) {
+    const std::string package = difference.package();
+    const auto says_it = [&](const EnvironmentDifference& fact) {
+      return fact.key == package && fact.base == difference.base &&
+             fact.candidate == difference.candidate;
+    };
+    if (std::none_of(differences.begin(), differences.end(), says_it)) kept.push_back(difference);
+  }
+  return kept;
+}
+
+std::string describe(const Differences& differences) {
+  if (differences.empty())
+    return "nothing that was recorded differs between the two environments\n";
+  const Abridged parts = abridged(differences);
+  Table table({"differs", "base", "candidate"});
+  for (const auto& row : parts.shown) {
+    table.add_row(
+        {row.key, difference_cell(row.key, row.base), difference_cell(row.key, row.candidate)});
+  }
+  const Strings rest = packages_left_out(parts);
+  if (rest.empty()) return table.text();
+  return fmt::format("{}{}: {}; --json and `report` list them\n",
+                     parts.shown.empty() ? "" : table.text(),
+                     parts.shown.empty() ? "differs" : "also differs", join(rest, " and "));
+}
+
+std::string in_brief(const Differences& differences) {
+  const Abridged parts = abridged(differences);
+  Strings clauses;
+  for (const auto& difference : parts.shown) clauses.push_back(difference.text());
+  for (const auto& clause : packages_left_out(parts)) clauses.push_back(clause);
+  return join(clauses, ", ");
+}
+
+}  // namespace perfrepro

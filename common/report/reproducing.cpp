@@ -1,0 +1,168 @@
+#include <fmt/format.h>
+
+#include "model/stack_text.hpp"
+#include "report/command_words.hpp"
+#include "report/differences.hpp"
+#include "report/sharing.hpp"
+#include "support/errors.hpp"
+#include "support/version.hpp"
+
+// The commands that sharing.hpp declares.
+namespace perfrepro {
+namespace {
+
+Strings measuring_options(const Environment& loaded, Metric metric) {
+  Strings options;
+  if (!loaded.facts.empty()) options = {"--device", loaded.fact(Fact::device)};
+  if (!loaded.facts.empty() && !loaded.on_gpu())
+    options.insert(options.end(), {"--threads", loaded.fact(Fact::threads)});
+  if (metric != Metric::wall) options.insert(options.end(), {"--metric", name_of(metric)});
+  return options;
+}
+
+/// A workload of the user's own goes by its file's name, without the folders.
+std::string shared_case(const std::string& path, const std::string& case_name) {
+  return case_argument({{workload_of(case_name), fs::path(path).filename()}}, case_name);
+}
+
+std::string shared_case(const StringMap& workload_files, const std::string& case_name) {
+  return shared_case(lookup(workload_files, workload_of(case_name)), case_name);
+}
+
+/// `workload` is left out if the result is of a command.
+std::string shared_line(const char* verb, const std::string& workload, const Strings& operands,
+                        const Strings& options, const Provenance& provenance) {
+  Strings words = {"perfrepro", verb};
+  if (provenance.workload_command.empty()) words.push_back(workload);
+  for (const Strings& more :
+       {operands, options,
+        shared_arguments(options_among(provenance, {"--with", "-r", "--requirements", "--calls"})),
+        shared_arguments(command_ending(provenance))})
+    words.insert(words.end(), more.begin(), more.end());
+  return shell_line(words);
+}
+
+/// The key and the value that give a stack this side of a difference, or nothing.
+std::optional<std::pair<std::string, std::string>> key_for(const EnvironmentDifference& difference,
+                                                           const std::string& value,
+                                                           bool torch_differs) {
+  const std::string& key = difference.key;
+  const std::string package = difference.package();
+  if (value.empty()) return std::nullopt;
+  if (starts_with(key, "env.")) return {{key, shared_value(key, value)}};
+  if (key == "python" &&
+      !(Version(difference.base).first_parts(2) == Version(difference.candidate).first_parts(2)))
+    return {{key, Version(value).first_parts(2).text()}};
+  // A version with a local label or an origin is not to be had from an index.
+  if (!difference.is_imported || includes(value, "+") || includes(value, " ")) return std::nullopt;
+  const bool comes_with_torch = starts_with(package, "nvidia-") || starts_with(package, "cuda-") ||
+                                ends_with(package, "triton");
+  if (package == "torch" || (comes_with_torch && torch_differs)) return std::nullopt;
+  return {{key, value}};
+}
+
+/// Whether portable_stack names releases in place of an environment that only this machine has.
+bool is_replaced_in_sharing(const MeasuredStack& side) {
+  const StackParts parts = split_stack(side.stack);
+  return parts.head.empty() ? parts.keys.count("torch") == 0
+                            : parts.head == kCurrentStack || includes(parts.head, "/");
+}
+
+std::string stack_with_differences(const Comparison& comparison, bool is_base) {
+  const MeasuredStack& side = is_base ? comparison.base : comparison.candidate;
+  const bool torch_differs = comparison.base.environment.fact(Fact::torch) !=
+                             comparison.candidate.environment.fact(Fact::torch);
+  try {
+    if (!is_replaced_in_sharing(side)) return portable_stack(side);
+    StackParts parts = split_stack(portable_stack(side));
+    for (const auto& difference : comparison.differences) {
+      const std::string& value = is_base ? difference.base : difference.candidate;
+      if (difference.package() == "torch" && !torch_differs && !value.empty()) {
+        parts.keys["torch"] = Version(value).text();
+      } else if (const auto key = key_for(difference, value, torch_differs)) {
+        parts.keys.insert(*key);
+      }
+    }
+    return join_stack(parts);
+  } catch (const BadInput&) {
+    return portable_stack(side);  // from a later release, with keys that this one lacks
+  }
+}
+
+struct SharedStacks {
+  std::string base;
+  std::string candidate;
+  /// Ends the line.
+  std::string comment = {};
+};
+
+std::string without_label(const std::string& stack) {
+  const std::size_t start = stack.find("label=");
+  if (start == std::string::npos) return stack;
+  return stack.substr(0, start) + stack.substr(std::min(stack.find(',', start), stack.size()));
+}
+
+/// Where no keys can tell the two apart, it says so rather than compare a stack with itself.
+SharedStacks shared_stacks(const Comparison& comparison) {
+  SharedStacks stacks{stack_with_differences(comparison, true),
+                      stack_with_differences(comparison, false)};
+  if (without_label(comparison.base.stack) == without_label(comparison.candidate.stack) &&
+      comparison.side_by_side)
+    return stacks;
+  if (without_label(stacks.base) != without_label(stacks.candidate)) return stacks;
+  Strings keys;
+  for (const auto& difference : without_repeats(comparison.differences)) {
+    if (difference.package().empty() || difference.is_imported) keys.push_back(difference.key);
+  }
+  return {"BASE", "CANDIDATE",
+          fmt::format(
+              "  # two environments with {}{}", replace_all(stacks.base, "\n", " "),
+              keys.empty() ? "" : " that differ in " + replace_all(join(keys, ", "), "\n", " "))};
+}
+
+std::string line_for_two_workloads(const Comparison& comparison, const ComparedCase& compared,
+                                   const SharedStacks& stacks) {
+  const auto& [base, candidate] = comparison.workloads.value();
+  std::string first = shared_case(base.path, compared.base.name);
+  std::string second = shared_case(candidate.path, compared.candidate.name);
+  if (base.path != candidate.path && workload_of(first) == workload_of(second)) {
+    first.insert(0, "base/");
+    second.insert(0, "candidate/");
+  }
+  return shared_line("compare", first + "@" + stacks.base, {second + "@" + stacks.candidate},
+                     measuring_options(comparison.candidate.environment, comparison.metric),
+                     comparison.provenance);
+}
+
+}  // namespace
+
+std::string reproducing_command(const Outcome& outcome, const Overview& overview) {
+  if (const Comparison* comparison = outcome.comparison) {
+    const SharedStacks stacks = shared_stacks(*comparison);
+    if (comparison->workloads)
+      return line_for_two_workloads(*comparison, *outcome.compared, stacks) + stacks.comment;
+    return shared_line("compare", shared_case(comparison->workload_files, outcome.case_name),
+                       {stacks.base, stacks.candidate},
+                       measuring_options(comparison->candidate.environment, comparison->metric),
+                       comparison->provenance) +
+           stacks.comment;
+  }
+  const MeasuredStack& stack = *overview.columns[outcome.column].stack;
+  const auto& limits = outcome.judged->limits;
+  return shared_line(
+      "run", shared_case(outcome.run->workload_files, outcome.case_name),
+      {"--stack", portable_stack(stack)},
+      measuring_options(stack.environment, limits.empty() ? Metric::wall : limits[0].metric),
+      outcome.run->provenance);
+}
+
+std::string reproducing_command(const Bisection& bisection) {
+  if (!bisection.ends || bisection.case_name.empty()) return {};
+  const Comparison& ends = *bisection.ends;
+  return shared_line("bisect", shared_case(ends.workload_files, bisection.case_name),
+                     {portable_stack(ends.base), portable_stack(ends.candidate)},
+                     measuring_options(ends.candidate.environment, ends.metric),
+                     bisection.provenance);
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "report/overview.hpp"
+
+namespace perfrepro {
+
+/// A short name for each stack of a report, which holds nothing private.
+class StackNames {
+ public:
+  explicit StackNames(const Overview& overview);
+
+  [[nodiscard]] std::string of(const MeasuredStack& stack) const;
+  /// With the hardware, if the report has more than one.
+  [[nodiscard]] std::string of_column(std::size_t column) const;
+
+ private:
+  const Overview& overview_;
+  /// By the stack as written and as shared: two environments may have the same releases, and
+  /// `current` may have other releases on another machine.
+  std::map<std::pair<std::string, std::string>, std::string> names_;
+};
+
+}  // namespace perfrepro
