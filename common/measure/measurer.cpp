@@ -4,6 +4,7 @@
 
 #include "measure/worker_process.hpp"
 #include "model/weighted_sum.hpp"
+#include "model/call_series.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -158,6 +159,7 @@ void Measurer::take_sample(const protocol::Sampled& sampled) {
   sample.parent = attempt_.worker->parent();
   if (const auto& asked = job_->round.calls; asked.count(measurement.name) > 0)
     sample.calls_asked = asked.at(measurement.name);
+  if (!keeps_calls(measurement, sample)) sample.calls_ms.clear();
   measurement.notes = sampled.notes;
   // A later fork finds the compile cache full, so its first call is not a user's.
   const auto is_sibling = [&](const Sample& other) {

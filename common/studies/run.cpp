@@ -8,6 +8,7 @@
 #include "measure/loop.hpp"
 #include "studies/limit_notes.hpp"
 #include "studies/roofline.hpp"
+#include "model/call_series.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -204,6 +205,7 @@ RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
     }
     clear_status();
     if (!own) own = run.result();
+    drop_steady_calls(*own);
     if (options.on_workload) options.on_workload(*own);
     result.append(*own);
   }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "harness/sampling/warm_up.hpp"
+#include "model/call_series.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -210,6 +211,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   sample.figures[Metric::wall] = median(wall);
   sample.means[Metric::wall] = mean_of(wall);
   sample.longest_ms = *std::max_element(wall.begin(), wall.end());
+  sample.calls_ms = thinned_calls(wall);
   sample.time_growth = growth_of(wall);
   sample.memory_growth_mib = memory_growth();
   if (on_gpu) sample.launching_ms = median(each(&Call::launching_ms));
