@@ -2,26 +2,22 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "judge/intervals.hpp"
+#include "model/stack_text.hpp"
+#include "report/answer.hpp"
 #include "report/explanation_text.hpp"
+#include "report/html_sides.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
+#include "report/summary.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
-
-/// Four digits are all that a chart can show, and a year of runs has a million figures.
-double drawn(double value) {
-  if (value <= 0) return 0;
-  const double scale = std::pow(10.0, std::clamp(3 - std::floor(std::log10(value)), 0.0, 12.0));
-  return std::round(value * scale) / scale;
-}
 
 /// [started, median, low, high, limit or null, verdict or "", the value of each process...]
 Json point_data(const Observation& observation, Metric metric) {
@@ -59,10 +55,35 @@ Json series_data(std::size_t column, const Series& series, Metric metric) {
   const Measurement& last = *series.measured.back().measurement;
   for (const Metric each : kMetrics) data["figures"].push_back(figure_cell(last, each));
   data["remarks"] = last.disturbances();
-  for (const auto& remark : {phases_cell(last), notes_cell(last)}) {
-    if (!remark.empty()) data["remarks"].push_back(remark);
-  }
   return data;
+}
+
+/// Columns that differ only in their hardware have the same label.
+Strings column_labels(const Overview& overview) {
+  Strings labels;
+  for (const auto& column : overview.columns)
+    labels.push_back(anonymous(shown_name(shared_stack(*column.stack))));
+  return labels;
+}
+
+void add_compared(Json& data, const Outcome& outcome) {
+  const Comparison& comparison = *outcome.comparison;
+  const ComparedCase& compared = *outcome.compared;
+  data["base"] = outcome.base_column;
+  if (outcome.base_label != outcome.label) data["base_case"] = outcome.base_label;
+  data["sides"] = {side_data(compared.base), side_data(compared.candidate)};
+  if (!compared.ratio) return;
+  // The reason of a decided case would only repeat these.
+  data["reason"] = compared.reason;
+  if (compared.verdict == Verdict::wrong) return;
+  data["ratio"] = format_ratio(compared.ratio->estimate);
+  data["interval"] = interval_cell(compared);
+  data["change"] = fmt::format(
+      "{} {} → {}{}",
+      words_for(comparison.metric, comparison.candidate.environment, compared.statistic),
+      figure_cell(compared, compared.base, comparison.metric),
+      figure_cell(compared, compared.candidate, comparison.metric),
+      comparison.side_by_side ? "" : "; not measured side by side");
 }
 
 Json outcome_data(const Outcome& outcome, const Overview& overview) {
@@ -70,48 +91,97 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
                {"column", outcome.column},
                {"verdict", name_of(outcome.verdict)},
                {"reason", outcome.reason},
-               {"started", outcome.provenance->started}};
+               {"started", outcome.provenance->started},
+               {"change", ""}};
   if (outcome.comparison != nullptr) {
-    data["base"] = shared_stack(outcome.comparison->base);
-    if (!outcome.comparison->side_by_side)
-      data["reason"] = outcome.reason + "; not measured side by side";
-  } else if (!outcome.judged->limits.empty()) {
-    data["limit"] = limit_in_full(outcome.judged->limits[0]);
-    data["peak"] = peak_cell(*outcome.judged);
+    add_compared(data, outcome);
+  } else {
+    const RunCase& judged = *outcome.judged;
+    data["sides"] = Json::array({side_data(judged.measurement)});
+    if (!judged.limits.empty()) {
+      data["limit"] = limit_in_full(judged.limits[0]);
+      data["peak"] = peak_cell(judged);
+      data["change"] = "its limit is " + limit_in_full(judged.limits[0]);
+    }
   }
   if (outcome.is_open()) data["open"] = true;
+  if (outcome.leans_slow()) data["leans"] = true;
   if (outcome.needs_attention()) data["command"] = reproducing_command(outcome, overview);
   return data;
 }
 
-Json warnings_data(const Overview& overview) {
+/// What differed in a comparison is there once, however many cases it has.
+void add_outcomes(Json& data, const Overview& overview) {
+  std::map<const Comparison*, std::size_t> places;
+  for (const auto& outcome : overview.outcomes) {
+    data["outcomes"].push_back(outcome_data(outcome, overview));
+    if (outcome.comparison == nullptr) continue;
+    const auto [place, is_new] = places.try_emplace(outcome.comparison, places.size());
+    data["outcomes"].back()["comparison"] = place->second;
+    if (!is_new) continue;
+    std::vector<Strings> rows;
+    for (const auto& [key, base, candidate, unexpected] : outcome.comparison->differences)
+      rows.push_back({key, shared_value(key, base), shared_value(key, candidate)});
+    data["comparisons"].push_back(rows);
+  }
+}
+
+Json warnings_data(const Overview& overview, const Strings& labels) {
+  const auto label_of = [&](const MeasuredStack& stack) {
+    for (std::size_t column = 0; column < labels.size(); ++column) {
+      if (overview.columns[column].stack->stack == stack.stack) return labels[column];
+    }
+    return shown_name(shared_stack(stack));  // of a bisection
+  };
   std::vector<Strings> rows;
   for (const auto& warnings : warnings_in(overview)) {
     const std::string against =
-        warnings.base == nullptr ? "" : " against " + shared_stack(*warnings.base);
+        warnings.base == nullptr ? "" : " against " + label_of(*warnings.base);
     for (const auto& line : warnings.lines)
-      add_once(rows, {shared_stack(*warnings.stack) + against, line});
+      add_once(rows, {label_of(*warnings.stack) + against, line});
   }
   return rows;
 }
 
+/// Rows of a key and each column's value; or, for a key that does not differ, its one value.
+Json environments_data(const Overview& overview) {
+  const auto differing_rows = overview.environment_rows(/*only_differing=*/true);
+  std::vector<Strings> differing;
+  std::vector<Strings> alike;
+  for (const auto& [key, values] : overview.environment_rows(/*only_differing=*/false)) {
+    if (differing_rows.count(key) == 0) {
+      alike.push_back({key, shared_value(key, *std::max_element(values.begin(), values.end()))});
+      continue;
+    }
+    differing.push_back({key});
+    for (const auto& value : values) differing.back().push_back(shared_value(key, value));
+  }
+  return {{"differing", differing}, {"alike", alike}};
+}
+
 Json page_data(const Overview& overview) {
-  Json data = {{"headline", overview.headline},
+  const Strings labels = column_labels(overview);
+  const Answer answer = answer_of(overview, labels);
+  Json data = {{"answer",
+                {{"verdict", name_of(answer.verdict)},
+                 {"sentence", answer.sentence},
+                 {"details", answer.details}}},
+               {"headline", overview.headline},
                {"metric", words_for(overview.metric)},
                {"unit", unit_of(overview.metric)},
                {"version", PERFREPRO_VERSION},
-               {"differences", overview.environment_rows(/*only_differing=*/true)},
-               {"environments", overview.environment_rows(/*only_differing=*/false)}};
-  data["warnings"] = warnings_data(overview);
-  for (const char* list : {"columns", "outcomes", "cases", "bisections", "explanations"})
+               {"environments", environments_data(overview)},
+               {"warnings", warnings_data(overview, labels)}};
+  for (const char* list :
+       {"columns", "outcomes", "comparisons", "cases", "bisections", "explanations"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {
-    data["columns"].push_back({{"stack", shared_stack(*column.stack)},
+    data["columns"].push_back({{"label", labels[data["columns"].size()]},
+                               {"stack", shared_stack(*column.stack)},
                                {"hardware", column.hardware},
                                {"loaded", column.stack->environment.headline()}});
   }
-  for (const auto& outcome : overview.outcomes)
-    data["outcomes"].push_back(outcome_data(outcome, overview));
+  add_outcomes(data, overview);
   for (const auto& [name, columns] : overview.cases) {
     Json all = Json::array();
     for (const auto& [column, series] : columns) {
@@ -130,7 +200,8 @@ Json page_data(const Overview& overview) {
                         {"lines", block.lines},
                         {"python", block.python}});
     }
-    data["explanations"].push_back({{"summary", explanation->summary}, {"blocks", blocks}});
+    data["explanations"].push_back(
+        {{"summary", with_labels(explanation->summary, overview, labels)}, {"blocks", blocks}});
   }
   for (const Bisection* bisection : overview.bisections) {
     data["bisections"].push_back({{"summary", bisection->summary},
@@ -151,13 +222,10 @@ void make_anonymous(Json& data, StringMap& done) {
     for (auto& item : data) make_anonymous(item, done);
   } else if (data.is_object()) {
     for (auto& [key, value] : data.get_ref<Json::object_t&>()) {
-      if (key == "environments" || key == "differences") {
-        for (auto& [name, row] : value.get_ref<Json::object_t&>()) {
-          for (auto& cell : row) cell = shared_value(name, cell.get<std::string>());
-        }
-      } else if (key != "case" && key != "name" && key != "command" && key != "python") {
-        make_anonymous(value, done);
-      }
+      // Names that are always kept, and then what was cleaned as it was made.
+      static const Strings kept = {"case",    "base_case", "name",        "python",
+                                   "command", "answer",    "comparisons", "environments"};
+      if (!contains(kept, key)) make_anonymous(value, done);
     }
   }
 }
@@ -174,7 +242,8 @@ Json shared_page_data(const Overview& overview) {
 
 std::string html_report(const Overview& overview, const fs::path& page_folder) {
   std::string page = read_file(page_folder / "page.html");
-  for (const std::string file : {"page.css", "charts.js", "page.js"}) {
+  for (const std::string file :
+       {"page.css", "elements.js", "charts.js", "evidence.js", "page.js"}) {
     page = replace_all(page, "/*" + file + "*/", read_file(page_folder / file));
   }
   // With no '<' in it, no name can end the script element that holds the data.

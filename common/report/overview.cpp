@@ -24,6 +24,16 @@ StringMap workload_files_of(const Explanation& explanation) {
   return explanation.run ? explanation.run->workload_files : StringMap{};
 }
 
+/// Among cases with one verdict, a replay's sum comes before its ops.
+std::tuple<bool, bool, int, Extent, double> precedence_of(const Outcome& outcome) {
+  if (!outcome.needs_attention()) return {false, false, severity_of(outcome.verdict), {}, 0};
+  const bool is_run = outcome.judged != nullptr;
+  const auto [severity, excess] =
+      is_run ? urgency_of(*outcome.judged) : urgency_of(*outcome.compared);
+  return {true, outcome.verdict != Verdict::error, severity,
+          (is_run ? outcome.judged->measurement : outcome.compared->base).extent(), excess};
+}
+
 class Arranger {
  public:
   Arranger(const Archive& archive, Metric metric) : archive_(archive), labels_(archive) {
@@ -113,9 +123,13 @@ class Arranger {
     const std::size_t base = column_of_.at(key_of(comparison.base));
     const std::size_t candidate = column_of_.at(key_of(comparison.candidate));
     for (const auto& compared : comparison.cases) {
-      const std::string label = labels_.of(comparison.workload_files, compared.name());
+      const std::string base_label = labels_.of(comparison.workload_files, compared.base.name);
+      const std::string label =
+          compared.candidate.name.empty()
+              ? base_label
+              : labels_.of(comparison.workload_files, compared.candidate.name);
       if (compared.ratio && comparison.side_by_side) {
-        observe(label, base, {&comparison.provenance, &comparison.base, &compared.base});
+        observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
         observe(label, candidate,
                 {&comparison.provenance, &comparison.candidate, &compared.candidate});
       }
@@ -127,9 +141,9 @@ class Arranger {
                              format_ratio(compared.ratio->estimate),
                              format_ratio(compared.ratio->low), format_ratio(compared.ratio->high));
       }
-      compared_[{label, candidate, base}] = {compared.name(),  label,    candidate,
-                                             compared.verdict, reason,   &comparison.provenance,
-                                             &comparison,      &compared};
+      compared_[{label, candidate, base, base_label}] = {
+          compared.name(), label,     candidate, compared.verdict, reason, &comparison.provenance,
+          &comparison,     &compared, nullptr,   nullptr,          base,   base_label};
     }
   }
 
@@ -175,21 +189,16 @@ class Arranger {
         });
     std::stable_sort(overview_.outcomes.begin(), overview_.outcomes.end(),
                      [](const auto& left, const auto& right) {
-                       return std::pair(left.needs_attention(), severity_of(left.verdict)) >
-                              std::pair(right.needs_attention(), severity_of(right.verdict));
+                       return precedence_of(left) > precedence_of(right);
                      });
   }
 
   void write_headline() {
-    std::vector<std::pair<Verdict, std::size_t>> counts;
-    for (const auto& outcome : overview_.outcomes) {
-      if (counts.empty() || counts.back().first != outcome.verdict)
-        counts.emplace_back(outcome.verdict, 0);
-      ++counts.back().second;
-    }
+    std::map<Verdict, std::size_t> counts;
+    for (const auto& outcome : overview_.outcomes) ++counts[outcome.verdict];
     Strings parts;
-    for (const auto& [verdict, count] : counts)
-      parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+    for (const auto& outcome : overview_.outcomes)
+      add_once(parts, fmt::format("{} {}", counts[outcome.verdict], name_of(outcome.verdict)));
     Strings stacks;
     for (const auto& column : overview_.columns) add_once(stacks, column.stack->stack);
     overview_.headline = counted(archive_.size(), "result");
@@ -204,15 +213,19 @@ class Arranger {
   Overview overview_;
   StringMap last_hardware_;
   std::map<ColumnKey, std::size_t> column_of_;
-  std::map<std::tuple<std::string, std::size_t, std::size_t>, Outcome> compared_;
+  std::map<std::tuple<std::string, std::size_t, std::size_t, std::string>, Outcome> compared_;
 };
 
 }  // namespace
 
+bool Outcome::leans_slow() const {
+  if (verdict != Verdict::inconclusive) return false;
+  if (judged != nullptr) return urgency_of(*judged).second > 1;
+  return urgency_of(*compared).second > 1 + comparison->tolerance / 2;
+}
+
 bool Outcome::needs_attention() const {
-  if (verdict != Verdict::inconclusive) return severity_of(verdict) >= severity_of(Verdict::error);
-  return judged != nullptr ? urgency_of(*judged).second > 1
-                           : urgency_of(*compared).second > 1 + comparison->tolerance;
+  return leans_slow() || severity_of(verdict) >= severity_of(Verdict::error);
 }
 
 bool Outcome::is_open() const {

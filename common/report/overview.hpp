@@ -52,8 +52,14 @@ struct Outcome {
   /// Set if it comes from a run.
   const RunCase* judged = nullptr;
   const RunResult* run = nullptr;
+  /// Of a comparison. The label differs from `label` if two cases were compared.
+  std::size_t base_column = 0;
+  std::string base_label = {};
 
-  /// It failed, or is undecided with an estimate over its limit or the tolerance.
+  /// It is undecided, and its estimate is over its limit, or nearer to the tolerance than to no
+  /// change.
+  [[nodiscard]] bool leans_slow() const;
+  /// It failed, or leans slow.
   [[nodiscard]] bool needs_attention() const;
   /// It does not need attention, but nothing says that it is fine either.
   [[nodiscard]] bool is_open() const;
@@ -65,7 +71,7 @@ struct Overview {
   std::vector<Column> columns;
   /// By the case's label, then by column.
   std::map<std::string, std::map<std::size_t, Series>> cases;
-  /// The most severe first.
+  /// Failures first, the largest of each kind first; then those that lean slow; then errors.
   std::vector<Outcome> outcomes;
   /// The latest of each distinct search.
   std::vector<const Bisection*> bisections;

@@ -20,11 +20,90 @@ class Reporting : public CommandTest {
     const Completed shown = run_command(
         {{find_browser(), "--headless", "--no-sandbox", "--disable-gpu",
           "--disable-background-networking", "--user-data-dir=" + path("browser").string(),
-          "--dump-dom", "file://" + file.string()}});
+          "--window-size=1300,900", "--dump-dom", "file://" + file.string()}});
     EXPECT_TRUE(shown.status.ok()) << shown.log;
     return shown.output.substr(std::min(shown.output.rfind("</script>"), shown.output.size()));
   }
+
+  /// Runs a script at the end of the page, and gives the text that it adds.
+  std::string asked_of_page(const fs::path& file, const std::string& script) {
+    return drawn_page(write("asked.html", read_file(file) + "<script>" + script + "</script>"));
+  }
 };
+
+/// Says what is on the first screen, in order. Then it opens everything, and names whatever reaches
+/// past the window or its chart, or has to be scrolled.
+constexpr const char* kLayoutQuestions = R"js(
+const box = (node) => node.getBoundingClientRect();
+const all = (selector) => [...document.querySelectorAll(selector)];
+const seen = all("h1, .finding > summary .row > b").filter((node) => box(node).bottom < 900)
+  .sort((one, other) => box(one).top - box(other).top).map((node) => node.textContent.slice(0, 9));
+const peaks = all(".calls")[0].querySelectorAll(".process");
+const stalls = [...peaks].map((line) => box(line).height > 30);
+while (all("details:not([open])").length) {
+  for (const node of all("details:not([open])")) {
+    node.open = true;
+    node.dispatchEvent(new Event("toggle"));
+  }
+}
+const wide = all("body *").filter((node) => {
+  if (!node.ownerSVGElement) return box(node).right > 1300 || (node.clientWidth && node.scrollWidth > node.clientWidth + 1);
+  const chart = box(node.ownerSVGElement);
+  return node.tagName === "text" && (box(node).left < chart.left - 1 || box(node).right > chart.right + 1);
+}).map((node) => `${node.tagName} ${node.textContent.slice(0, 20)}`);
+document.body.append(`window ${innerWidth}; first: ${seen}; stalls: ${stalls}; wide: [${wide.slice(0, 9)}]; ` +
+  ["waiting for data", "a step is one call", "package199", "long".repeat(50)].filter((text) => document.body.textContent.includes(text)).length + " found");
+)js";
+
+/// Many long stacks and names, with 200 packages of which 30 differ.
+Comparison crowded_comparison(int number) {
+  std::string tail;
+  while (tail.size() < 200) tail += "long";
+  Comparison comparison;
+  comparison.provenance = {{"compare"}, "2026-01-10T02:00:00Z", 1.0 + number};
+  comparison.tolerance = 0.1;
+  comparison.base = {"current,label=before", {{{"torch", "2.3.0"}, {"hardware", "box"}}, {}, {}}};
+  comparison.candidate = comparison.base;
+  comparison.candidate.stack = "current,env.A=" + tail + ",env.B=" + std::to_string(number) + tail;
+  for (int package = 0; package < 200; ++package) {
+    const std::string name = "package" + std::to_string(package);
+    comparison.base.environment.facts[name] = "1.0";
+    comparison.candidate.environment.facts[name] = package < 30 ? "2.0+" + tail : "1.0";
+  }
+  comparison.differences =
+      differences_between(comparison.base.environment, comparison.candidate.environment, {});
+  const auto add = [&](const std::string& name, Verdict verdict, double ratio) {
+    ComparedCase compared{measured(name + tail, {1, 1}), measured(name + tail, {ratio, ratio}),
+                          verdict, verdict == Verdict::error ? "it failed:\n" + tail + tail : "",
+                          Interval{ratio, ratio / 1.2, ratio * 1.2}};
+    for (Measurement* side : {&compared.base, &compared.candidate}) {
+      side->notes.remark = "a step is one call";
+      side->samples[0].phases = {{"waiting_for_data", 0.5}, {"rest", 0.5}};
+      side->samples[0].calls_ms = Numbers(50, 1);
+    }
+    compared.candidate.samples[0].calls_ms[20] = 40;
+    comparison.cases.push_back(compared);
+  };
+  add("a/steady_", Verdict::same, 1);
+  if (number > 0) return comparison;
+  add("a/broken_", Verdict::error, 1);
+  add("a/leaning", Verdict::inconclusive, 1.3);
+  for (int index = 0; index < 20; ++index)
+    add("a/slow_" + std::to_string(10 + index), Verdict::slower, 2 + index);
+  return comparison;
+}
+
+TEST_F(Reporting, PutsTheAnswerFirstAndNothingOffTheScreen) {
+  if (find_browser().empty()) GTEST_SKIP() << "needs Chromium or Chrome";
+  for (int number = 0; number < 20; ++number) {
+    write_json_file(path("results") / (std::to_string(number) + ".json"),
+                    to_json(crowded_comparison(number)));
+  }
+  expect(0, {"report", path("results"), "-o", path("report.html")});
+  EXPECT_THAT(asked_of_page(path("report.html"), kLayoutQuestions),
+              HasSubstr("window 1300; first: a/slow_29,a/slow_29,a/slow_28,a/slow_27,a/slow_26,"
+                        "a/leaning,a/broken_; stalls: false,true; wide: []; 4 found"));
+}
 
 TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
   if (find_browser().empty()) GTEST_SKIP() << "needs Chromium or Chrome";
@@ -50,7 +129,8 @@ TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
           HasSubstr("&lt;b&gt;slow&lt;/b&gt;"), HasSubstr("env.A=&lt;img src=x&gt;"),
           HasSubstr("<svg"), HasSubstr("note: a package was ignored"), HasSubstr("Moved 25.0x"),
           HasSubstr("on 2026-01-16: torch 2.1.2 -&gt; 2.3.0")));
-  EXPECT_LT(page.find("class=\"finding\""), page.find("Repros by stack"));
+  EXPECT_LT(page.find("<h1>a/&lt;/script&gt;"), page.find("class=\"finding\""));
+  EXPECT_LT(page.find("class=\"finding\""), page.find("<h2>Cases"));
 }
 
 TEST_F(Reporting, NeedsNoArgumentForTheLocalHistory) {

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "model/files/result_json.hpp"
+#include "report/answer.hpp"
 #include "report/ctest_output.hpp"
 #include "report/markdown.hpp"
 #include "report/sharing.hpp"
@@ -87,6 +88,73 @@ TEST(Overviews, ForgetAFailedBuildOnceItHasRun) {
   archive.runs[0].cases[0].measurement = {"a", {}, {}, Fault{}};
   EXPECT_EQ(arrange(archive, Metric::wall).headline,
             "2 results on 1 stack; latest verdicts: 1 pass");
+}
+
+/// One comparison, at a tolerance of 10%, with a case for each verdict and ratio.
+Archive compared_as(const std::vector<std::pair<Verdict, double>>& cases) {
+  Archive archive;
+  Comparison& comparison = archive.comparisons.emplace_back();
+  comparison.base = night(0, "old", "2.9.0", 1, Verdict::pass).measured;
+  comparison.candidate = night(0, "new", "2.10.0", 1, Verdict::pass).measured;
+  comparison.tolerance = 0.1;
+  for (const auto& [verdict, ratio] : cases) {
+    const std::string name = "a/" + std::to_string(comparison.cases.size());
+    comparison.cases.push_back({measured(name, {1}), measured(name, {ratio}), verdict, "",
+                                Interval{ratio, ratio / 1.2, ratio * 1.2}});
+  }
+  return archive;
+}
+
+Answer answer_to(const Archive& archive) {
+  return answer_of(arrange(archive, Metric::wall), {"old", "new"});
+}
+
+TEST(Overviews, PutCasesThatLeanSlowBetweenRegressionsAndErrors) {
+  const Archive archive = compared_as({{Verdict::inconclusive, 1.01},
+                                       {Verdict::error, 1},
+                                       {Verdict::inconclusive, 1.08},
+                                       {Verdict::slower, 2},
+                                       {Verdict::slower, 3}});
+  const Overview overview = arrange(archive, Metric::wall);
+  Strings order;
+  for (const auto& outcome : overview.outcomes) order.push_back(outcome.label);
+  EXPECT_THAT(order, ElementsAre("a/4", "a/3", "a/2", "a/1", "a/0"));
+  EXPECT_THAT(overview.headline, EndsWith("2 slower, 2 inconclusive, 1 error"));
+  EXPECT_EQ(answer_to(archive).sentence, "a/4 is 3.00 times slower on new than on old");
+  EXPECT_THAT(answer_to(archive).details,
+              ElementsAre(HasSubstr("2 slower, 1 undecided and leaning slow")));
+}
+
+TEST(Answers, NeverLetCouldNotTellLookFine) {
+  const auto expect_answer = [](const Archive& archive, Verdict verdict, const char* sentence) {
+    EXPECT_EQ(answer_to(archive).sentence, sentence);
+    EXPECT_EQ(answer_to(archive).verdict, verdict) << sentence;
+  };
+  expect_answer(compared_as({{Verdict::same, 1}}), Verdict::same, "No slowdown was found");
+  expect_answer(compared_as({{Verdict::same, 1}, {Verdict::inconclusive, 1}}),
+                Verdict::inconclusive, "No slowdown was found, but 1 case has no verdict");
+  expect_answer(compared_as({{Verdict::same, 1}, {Verdict::inconclusive, 1.3}}),
+                Verdict::inconclusive, "Undecided: a/1 may be slower on new than on old");
+  expect_answer(compared_as({{Verdict::inconclusive, 1}}), Verdict::inconclusive,
+                "1 case has no verdict");
+  expect_answer(compared_as({}), Verdict::inconclusive, "Nothing was measured");
+  Archive interrupted = compared_as({{Verdict::same, 1}, {Verdict::inconclusive, 2}});
+  interrupted.comparisons[0].provenance.interrupted = true;
+  EXPECT_EQ(answer_to(interrupted).verdict, Verdict::inconclusive);
+}
+
+TEST(Answers, NameBothCasesIfTheyDiffer) {
+  Archive archive = compared_as({{Verdict::slower, 2}});
+  archive.comparisons[0].candidate = archive.comparisons[0].base;
+  archive.comparisons[0].cases[0].base.name = "a/fast";
+  EXPECT_EQ(answer_to(archive).sentence, "a/0 is 2.00 times slower than a/fast");
+  EXPECT_EQ(arrange(archive, Metric::wall).cases.at("a/fast").at(0).measured.size(), 1U);
+}
+
+TEST(Answers, AreTheBisectionsIfNothingElseWasJudged) {
+  Archive archive;
+  archive.bisections.emplace_back().summary = "torch 2.3.0 is the first slow release";
+  EXPECT_EQ(answer_of(arrange(archive, Metric::wall), {}).sentence, archive.bisections[0].summary);
 }
 
 TEST(Markdown, KeepsNamesAsText) {

@@ -20,12 +20,17 @@ function unpack([started, median, low, high, limit, verdict, ...samples]) {
 }
 
 /** Round values from zero up, so that the size of a step on the page is its size in fact. */
-function ticksUpTo(points) {
-  const most = points.reduce((top, point) => Math.max(top, point.limit ?? 0, ...point.samples), 0);
+function ticksUpTo(highest) {
+  const most = highest || 1;
   const power = 10 ** Math.floor(Math.log10(most / 4));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size * 4 >= most);
   return Array.from({ length: Math.floor(most / step) + 2 }, (_, index) => index * step);
 }
+
+const highestOf = (points) => points.reduce((top, point) => Math.max(top, point.limit ?? 0, ...point.samples), 0);
+
+/** SVG text cannot wrap, so a long one loses its middle. */
+const clipped = (text, most) => text.length > most ? `${text.slice(0, most / 2)}…${text.slice(1 - most / 2)}` : text;
 
 function dots(kind, places) {
   return shape("path", { class: kind, d: places.map(([x, y]) => `M${x.toFixed(1)} ${y.toFixed(1)}h0`).join("") });
@@ -41,7 +46,7 @@ function describePoint(point, unit) {
 function versionsChart(rows, unit) {
   const [left, right, rowHeight] = [170, 50, 24];
   const bottom = rows.length * rowHeight + 4;
-  const ticks = ticksUpTo(rows.map((row) => row.point));
+  const ticks = ticksUpTo(highestOf(rows.map((row) => row.point)));
   const x = (value) => left + (value / ticks.at(-1)) * (WIDTH - left - right);
   const chart = shape("svg", { viewBox: `0 0 ${WIDTH} ${bottom + 18}`, role: "img" });
   for (const tick of ticks) {
@@ -51,7 +56,7 @@ function versionsChart(rows, unit) {
   rows.forEach(({ label, point, step }, index) => {
     const y = (index + 0.5) * rowHeight;
     const row = shape("g", {}, shape("title", {}, `${label}\n${describePoint(point, unit)}`),
-      shape("text", { x: left - 8, y: y + 4, "text-anchor": "end" }, label.length > 28 ? `…${label.slice(-27)}` : label),
+      shape("text", { x: left - 8, y: y + 4, "text-anchor": "end" }, clipped(label, 24)),
       shape("path", { class: "whisker", d: `M${x(point.low)} ${y}H${x(point.high)}` }),
       dots("samples", point.samples.map((value) => [x(value), y + 6])),
       dots(point.verdict === "regressed" ? "failed" : "marks", [[x(point.median), y]]));
@@ -65,7 +70,7 @@ function versionsChart(rows, unit) {
 /** Runs are spaced evenly, so that a burst of runs on one day stays readable. */
 function historyChart(points, moves, unit, onHover) {
   const [left, right, top, bottom] = [58, 12, 16, 140];
-  const ticks = ticksUpTo(points);
+  const ticks = ticksUpTo(highestOf(points));
   const stride = (WIDTH - left - right) / points.length;
   const x = (index) => left + (index + 0.5) * stride;
   const y = (value) => bottom - (value / ticks.at(-1)) * (bottom - top);
@@ -98,5 +103,37 @@ function historyChart(points, moves, unit, onHover) {
     const index = Math.floor((((event.clientX - box.left) * WIDTH) / box.width - left) / stride);
     onHover(points[Math.max(0, Math.min(points.length - 1, index))]);
   });
+  return chart;
+}
+
+/** A panel for each side, on the same scales, with a line for each process that kept its calls. */
+function callsChart(sides, names, noun) {
+  const [left, right, caption] = [58, 14, 20];
+  const height = sides.length > 1 ? 108 : 150;
+  const all = sides.flatMap((side) => side.series);
+  const ticks = ticksUpTo(Math.max(...all.flatMap((series) => series.ms)));
+  const calls = Math.max(2, ...all.map((series) => Math.max(series.calls, series.ms.length)));
+  const x = (call) => left + ((call - 1) / (calls - 1)) * (WIDTH - left - right);
+  const chart = shape("svg", { viewBox: `0 0 ${WIDTH} ${sides.length * height + 18}`, role: "img", "aria-label": `Time by ${noun}` });
+  sides.forEach((side, index) => {
+    const bottom = (index + 1) * height;
+    const y = (ms) => bottom - (ms / ticks.at(-1)) * (height - caption - 4);
+    const panel = shape("g", { class: `side-${index + 2 - sides.length}` },
+      shape("text", { class: "name", x: left, y: bottom - height + caption - 2 }, clipped(names[index], 60)));
+    for (const tick of ticks) {
+      panel.append(shape("path", { class: "rule", d: `M${left} ${y(tick)}H${WIDTH - right}` }),
+        shape("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, figure(tick, "ms")));
+    }
+    for (const series of side.series) {
+      const stride = series.calls > series.ms.length ? (series.calls - 1) / (series.ms.length - 1) : 1;
+      const places = series.ms.map((ms, at) => `${x(1 + at * stride).toFixed(1)} ${y(ms).toFixed(1)}`);
+      panel.append(shape("path", { class: series === side.series[0] ? "process" : "process second", d: `M${places.join("L")}h0` }));
+    }
+    chart.append(panel);
+  });
+  const foot = sides.length * height + 14;
+  chart.append(shape("text", { x: left, y: foot }, `${noun} 1`),
+    ...ticksUpTo(calls).filter((call) => Number.isInteger(call) && call > 1 && call <= calls)
+      .map((call) => shape("text", { x: x(call), y: foot, "text-anchor": "middle" }, String(call))));
   return chart;
 }

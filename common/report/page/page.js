@@ -1,34 +1,7 @@
 // Lays the report out. Outcomes arrive with the most severe first.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function table(headings, rows) {
-  const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, ...[cell].flat())));
-  return element("div", { className: "scroll" },
-    element("table", {}, row("th", headings), ...rows.map((cells) => row("td", cells))));
-}
-
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
-    groups.get(keyOf(item)).push(item);
-  }
-  return groups;
-}
-
-const badge = (outcome) => element("span", { className: `verdict ${outcome.verdict}`, title: outcome.reason }, outcome.verdict);
-const stackOf = (index) => data.columns[index].stack;
-const heading = (column) => [column.stack, element("small", { title: column.loaded }, column.hardware || "did not run")];
 const outcomesByCase = grouped(data.outcomes, (outcome) => outcome.case);
 const findings = data.outcomes.filter((outcome) => outcome.command);
-const openOutcomes = data.outcomes.filter((outcome) => outcome.open);
 const panels = new Map();
 
 function caseLink(name, ...content) {
@@ -36,24 +9,35 @@ function caseLink(name, ...content) {
   return element("a", { href: `#${encodeURIComponent(name)}`, onclick: () => { panels.get(name).open = true; } }, ...content);
 }
 
+function answerSection() {
+  const { verdict, sentence, details } = data.answer;
+  return [element("header", { className: `answer ${verdict}` }, element("h1", {}, sentence), ...details.map((line) => element("p", {}, line))),
+    element("p", { className: "faint" }, data.headline)];
+}
+
+/** Each verdict shows its own first few, so that many regressions cannot push the undecided away. */
+function findingsList() {
+  return [element("h2", {}, findings.some((outcome) => outcome.leans) ? "Regressions, failures and cases that lean slow" : "Regressions and failures"),
+    ...[...grouped(findings, (outcome) => outcome.verdict)].flatMap(([verdict, all]) => firstOf(all, 4, `with the verdict ${verdict}`,
+      (some) => some.map((outcome) => outcomeRow(outcome, "finding", false))))];
+}
+
+/** The worst finding's evidence is on show. It follows the list, which it would otherwise split. */
 function findingsSection() {
-  const entries = findings.map((outcome) => element("div", { className: "finding" },
-    element("p", {}, badge(outcome), " ", element("b", {}, caseLink(outcome.case, outcome.case)),
-      ` on ${stackOf(outcome.column)}${outcome.base ? ` against ${outcome.base}` : ""} `,
-      element("span", { className: "faint" }, `${data.columns[outcome.column].hardware} ${outcome.started.slice(0, 10)}`)),
-    element("p", {}, outcome.reason), element("pre", {}, outcome.command)));
-  return [element("h2", {}, "Regressions and failures"),
-    ...(entries.length ? entries : [element("p", {}, openOutcomes.length ? "None was found, but the cases below have no verdict." : "None among the latest results.")])];
+  const [worst] = findings;
+  if (!worst) return [];
+  if (findings.length === 1) return [outcomeRow(worst, "finding", true)];
+  return [...findingsList(), element("h2", {}, worst.case, faint(" on ", ...sidesInWords(worst))), ...outcomeBody(worst)];
 }
 
 function openSection() {
-  const rows = openOutcomes.map((outcome) => [caseLink(outcome.case, outcome.case),
-    `${stackOf(outcome.column)}${outcome.base ? ` against ${outcome.base}` : ""}`, badge(outcome), outcome.reason]);
-  return rows.length ? [element("h2", {}, "No verdict"), table(["case", "stack", "verdict", "why"], rows)] : [];
+  const open = data.outcomes.filter((outcome) => outcome.open);
+  return open.length ? [element("h2", {}, "No verdict"),
+    ...firstOf(open, 6, "without a verdict", (some) => some.map((outcome) => outcomeRow(outcome, "open", false)))] : [];
 }
 
 function warningsSection() {
-  return data.warnings.length ? [element("h2", {}, "Warnings and notes"), table(["stack", "remark"], data.warnings)] : [];
+  return data.warnings.length ? [element("h2", {}, "Warnings and notes"), table([], data.warnings)] : [];
 }
 
 function explanationsSection() {
@@ -71,14 +55,16 @@ function bisectionsSection() {
 
 function gridSection() {
   const byRepro = grouped(data.outcomes, (outcome) => outcome.case.split("/")[0]);
-  const rows = [...byRepro.keys()].sort().map((repro) => [repro, ...data.columns.map((_, index) => {
+  const rows = [...byRepro.keys()].sort().map((repro) => [repro, data.columns.map((_, index) => {
     const here = byRepro.get(repro).filter((outcome) => outcome.column === index);
-    if (!here.length) return "";
+    if (!here.length) return byRepro.get(repro).some((outcome) => outcome.base === index) ? faint("base") : "";
     const alike = here.filter((outcome) => outcome.verdict === here[0].verdict).length;
-    const share = alike < here.length && !["pass", "same"].includes(here[0].verdict) ? element("span", { className: "faint" }, ` ${alike} of ${here.length}`) : "";
+    const share = alike < here.length && !["pass", "same"].includes(here[0].verdict) ? element("small", {}, `${alike} of ${here.length}`) : "";
     return [caseLink(here[0].case, badge(here[0])), share];
   })]);
-  return rows.length ? [element("h2", {}, "Repros by stack"), table(["repro", ...data.columns.map(heading)], rows)] : [];
+  // A single verdict would only repeat the answer.
+  const cells = new Set(data.outcomes.map((outcome) => `${outcome.column} ${outcome.case.split("/")[0]}`));
+  return cells.size > 1 ? [element("h2", {}, "Workloads by stack"), ...tablesByStack("workload", rows, 8)] : [];
 }
 
 function historyOf(series) {
@@ -86,7 +72,7 @@ function historyOf(series) {
   const readout = element("small", {}, describePoint(points.at(-1), data.unit));
   const moves = series.moves.map((move) => element("p", {},
     `Moved ${move.ratio} (${move.interval}) on ${points[move.index].started.slice(0, 10)}: ${move.changes}.`));
-  return element("div", {}, element("h3", {}, `Over time: ${stackOf(series.column)}`),
+  return element("div", {}, element("h3", {}, `Over time: ${labelOf(series.column)}`),
     historyChart(points, series.moves, data.unit, (point) => { readout.textContent = describePoint(point, data.unit); }),
     readout, ...moves);
 }
@@ -95,31 +81,25 @@ function caseBody(entry) {
   const outcomes = outcomesByCase.get(entry.name) ?? [];
   const rows = entry.series.map((series) => {
     const own = outcomes.filter((outcome) => outcome.column === series.column);
-    return [heading(data.columns[series.column]), ...series.figures, own.find((outcome) => outcome.peak)?.peak ?? "-",
-      own.find((outcome) => outcome.limit)?.limit ?? "-",
-      [...own.map((outcome) => element("div", {}, badge(outcome),
-        ` ${outcome.base ? `against ${outcome.base}: ` : ""}${outcome.command && !outcome.base ? "" : outcome.reason}`)),
-      ...series.remarks.map((remark) => element("small", {}, remark))]];
+    return [stackHeading(series.column), ...series.figures, own.find((outcome) => outcome.peak)?.peak ?? "-",
+      own.find((outcome) => outcome.limit)?.limit ?? "-", series.remarks.map((remark) => element("small", {}, remark))];
   });
   const charts = [...grouped(entry.series, (series) => data.columns[series.column].hardware)].flatMap(([hardware, all]) => [
     element("div", {}, element("h3", {}, `Across stacks: ${data.metric} on ${hardware}`),
-      versionsChart(all.map((series) => ({ label: stackOf(series.column), point: unpack(series.points.at(-1)), step: series.step })), data.unit)),
+      versionsChart(all.map((series) => ({ label: labelOf(series.column), point: unpack(series.points.at(-1)), step: series.step })), data.unit)),
     ...all.filter((series) => series.points.length > 1).map(historyOf)]);
-  return [element("div", { className: "figures" }, table(["stack", "wall", "device", "first call", "memory", "of peak", "limit", "verdict"], rows)),
+  const hasPlot = (outcome) => outcome.sides.some((side) => side.series.length);
+  return [...outcomes.map((outcome, index) => outcomeRow(outcome, "outcome", index === 0 && outcome !== findings[0] && hasPlot(outcome))),
+    table(["stack", "wall", "device", "first call", "memory", "of peak", "limit", ""], rows),
     element("div", { className: "charts" }, ...charts)];
 }
 
-/** A case is drawn when it is first opened: a year of history has hundreds of charts. */
-function casePanel(entry, isOpen) {
+function casePanel(entry, open) {
   const worst = outcomesByCase.get(entry.name)?.[0];
   const moves = entry.series.reduce((count, series) => count + series.moves.length, 0);
-  const panel = element("details", { id: entry.name, open: isOpen }, element("summary", {}, entry.name, " ", worst ? badge(worst) : "",
-    element("span", { className: "faint" }, moves ? ` moved ${moves === 1 ? "once" : `${moves} times`}` : "")));
-  const draw = () => { if (panel.open && panel.children.length === 1) panel.append(...caseBody(entry)); };
-  panel.addEventListener("toggle", draw);
-  draw();
-  panels.set(entry.name, panel);
-  return panel;
+  panels.set(entry.name, fold({ id: entry.name, className: "case", open },
+    [entry.name, " ", worst ? badge(worst) : "", faint(moves ? ` moved ${moves === 1 ? "once" : `${moves} times`}` : "")], () => caseBody(entry)));
+  return panels.get(entry.name);
 }
 
 function casesSection() {
@@ -132,16 +112,16 @@ function casesSection() {
 }
 
 function environmentsSection() {
-  const tableOf = (rows) => table(["", ...data.columns.map(heading)],
-    Object.entries(rows).map(([key, values]) => [key, ...values.map((value) => value || "-")]));
   if (!data.columns.length) return [];
-  const differs = Object.keys(data.differences).length > 0;
-  return [element("h2", {}, "What differs between the environments"),
-    differs ? tableOf(data.differences) : element("p", {}, "Nothing that was recorded."),
-    element("details", {}, element("summary", {}, "Everything recorded"), tableOf(data.environments))];
+  const tablesOf = (rows) => tablesByStack("", rows.map(([key, ...values]) => [key, values.map((value) => value || "-")]), 5);
+  const { differing, alike } = data.environments;
+  return [element("h2", {}, "Stacks"),
+    table(["label", "as written", "loaded"], data.columns.map((column, index) => [stackHeading(index), column.stack, column.loaded])),
+    ...(differing.length ? [element("h3", {}, "What differs between them"), ...firstOf(differing, 12, "that differ", tablesOf)] : []),
+    fold({ className: "more" }, `${alike.length} recorded values${data.columns.length > 1 ? " that do not differ" : ""}`, () => [table([], alike)])];
 }
 
-document.body.append(element("h1", {}, "perfrepro report"), element("p", { className: "faint" }, data.headline),
-  ...findingsSection(), ...openSection(), ...warningsSection(), ...explanationsSection(), ...bisectionsSection(), ...gridSection(),
-  ...casesSection(), ...environmentsSection(),
+document.title = `perfrepro: ${data.answer.sentence}`;
+document.body.append(...answerSection(), ...findingsSection(), ...openSection(), ...warningsSection(), ...explanationsSection(),
+  ...bisectionsSection(), ...gridSection(), ...casesSection(), ...environmentsSection(),
   element("p", { className: "faint" }, `Made by perfrepro ${data.version}.`));

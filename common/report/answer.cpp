@@ -1,0 +1,160 @@
+#include "report/answer.hpp"
+
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "report/sharing.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+template <class Test>
+std::size_t count_outcomes(const Overview& overview, Test test) {
+  return std::count_if(overview.outcomes.begin(), overview.outcomes.end(), test);
+}
+
+std::size_t count_verdict(const Overview& overview, Verdict verdict) {
+  return count_outcomes(overview, [&](const Outcome& one) { return one.verdict == verdict; });
+}
+
+/// "on new than on old", or of two cases "than a/old".
+std::string than_its_base(const Outcome& outcome, const Strings& labels) {
+  const std::string& stack = labels[outcome.column];
+  const std::string& base = labels[outcome.base_column];
+  if (outcome.base_label == outcome.label) return fmt::format("on {} than on {}", stack, base);
+  if (stack == base) return "than " + outcome.base_label;
+  return fmt::format("on {} than {} on {}", stack, outcome.base_label, base);
+}
+
+std::string change_in_words(const Outcome& outcome, const Strings& labels) {
+  const double ratio = outcome.compared->ratio.value().estimate;
+  const bool is_memory = outcome.comparison->metric == Metric::memory;
+  const char* word = ratio < 1   ? (is_memory ? "smaller" : "faster")
+                     : is_memory ? "larger"
+                                 : "slower";
+  const std::string figure =
+      outcome.comparison->metric == Metric::first_call ? "the first call of " : "";
+  return fmt::format("{}{} is {} {} {}", figure, outcome.label,
+                     format_excess(std::max(ratio, 1 / ratio)), word,
+                     than_its_base(outcome, labels));
+}
+
+std::string finding_in_words(const Outcome& outcome, const Strings& labels) {
+  const std::string& stack = labels[outcome.column];
+  const bool is_compared = outcome.compared != nullptr;
+  if (outcome.verdict == Verdict::slower && is_compared && outcome.compared->ratio)
+    return change_in_words(outcome, labels);
+  if (outcome.verdict == Verdict::inconclusive) {
+    return "Undecided: " + outcome.label +
+           (is_compared ? " may be slower " + than_its_base(outcome, labels)
+                        : " may have regressed on " + stack);
+  }
+  const char* predicate = outcome.verdict == Verdict::wrong   ? "gives a wrong result"
+                          : outcome.verdict == Verdict::error ? "could not be measured"
+                                                              : "regressed";
+  // Either side of a comparison may be the one that failed.
+  return fmt::format("{} {} {}", outcome.label, predicate,
+                     is_compared ? fmt::format("in the comparison of {} with {}", stack,
+                                               labels[outcome.base_column])
+                                 : "on " + stack);
+}
+
+/// The counts of what needs attention or has no verdict, if the first case is not all of that.
+Strings tally_of(const Overview& overview) {
+  const std::vector<std::pair<std::size_t, const char*>> counts = {
+      {count_verdict(overview, Verdict::wrong), "with a wrong result"},
+      {count_verdict(overview, Verdict::regressed), "regressed"},
+      {count_verdict(overview, Verdict::slower), "slower"},
+      {count_outcomes(overview, std::mem_fn(&Outcome::leans_slow)), "undecided and leaning slow"},
+      {count_verdict(overview, Verdict::error), "not measured because of an error"},
+      {count_outcomes(overview, std::mem_fn(&Outcome::is_open)), "without a verdict"}};
+  Strings parts;
+  std::size_t total = 0;
+  for (const auto& [count, words] : counts) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, words));
+    total += count;
+  }
+  if (total < 2) return {};
+  return {fmt::format("Of {}: {}", counted(overview.outcomes.size(), "latest verdict"),
+                      join(parts, ", "))};
+}
+
+Answer answer_without_findings(const Overview& overview, const Strings& labels) {
+  const std::size_t open = count_outcomes(overview, std::mem_fn(&Outcome::is_open));
+  const std::size_t decided = count_outcomes(overview, [](const Outcome& one) {
+    return !one.is_open() && one.verdict != Verdict::skipped;
+  });
+  const std::string lacking =
+      counted(open, "case") + (open == 1 ? " has" : " have") + " no verdict";
+  if (decided == 0) return {Verdict::inconclusive, open == 0 ? "Nothing was measured" : lacking};
+  const std::string found = count_verdict(overview, Verdict::known) > 0
+                                ? "No new slowdown was found"
+                                : "No slowdown was found";
+  if (open > 0) return {Verdict::inconclusive, found + ", but " + lacking};
+  const Outcome& first = overview.outcomes.front();
+  const bool is_faster =
+      first.verdict == Verdict::faster && first.compared != nullptr && first.compared->ratio;
+  return {Verdict::same, found + (is_faster ? ", and " + change_in_words(first, labels) : "")};
+}
+
+/// The summaries of the newest bisections and explanations.
+Strings causes_found(const Overview& overview, const Strings& labels) {
+  constexpr std::size_t kMostCauses = 3;
+  std::multimap<std::string, std::string, std::greater<>> by_age;
+  for (const Bisection* bisection : overview.bisections)
+    by_age.emplace(bisection->provenance.started, bisection->summary);
+  for (const Explanation* explanation : overview.explanations)
+    by_age.emplace(explanation->provenance.started, explanation->summary);
+  Strings causes;
+  for (const auto& [started, summary] : by_age) {
+    if (causes.size() < kMostCauses) add_once(causes, with_labels(summary, overview, labels));
+  }
+  return causes;
+}
+
+}  // namespace
+
+std::string with_labels(std::string summary, const Overview& overview, const Strings& labels) {
+  for (std::size_t column = 0; column < labels.size(); ++column) {
+    summary = replace_all(summary, " on " + overview.columns[column].stack->stack + " (",
+                          " on " + labels[column] + " (");
+  }
+  return anonymous(summary);
+}
+
+Answer answer_of(const Overview& overview, const Strings& labels) {
+  const auto& outcomes = overview.outcomes;
+  Strings causes = causes_found(overview, labels);
+  Answer answer;
+  if (!outcomes.empty() && outcomes.front().needs_attention()) {
+    const bool has_failed = severity_of(outcomes.front().verdict) > severity_of(Verdict::error);
+    answer = {has_failed ? Verdict::slower : Verdict::inconclusive,
+              finding_in_words(outcomes.front(), labels), tally_of(overview)};
+  } else if (!causes.empty() && count_verdict(overview, Verdict::unchecked) == outcomes.size()) {
+    // Nothing was held to a limit, so the question was what the cause is.
+    answer.sentence = causes.front();
+    causes.erase(causes.begin());
+  } else {
+    answer = answer_without_findings(overview, labels);
+    // One result's own summary says how large a slowdown it rules out.
+    if (!outcomes.empty() && count_outcomes(overview, [&](const Outcome& one) {
+                               return one.provenance != outcomes.front().provenance;
+                             }) == 0) {
+      const Outcome& first = outcomes.front();
+      const std::string& summary =
+          first.run != nullptr ? first.run->summary : first.comparison->summary;
+      if (!summary.empty()) answer.details.push_back(with_labels(summary, overview, labels));
+    }
+  }
+  if (count_outcomes(overview, [](const Outcome& one) { return one.provenance->interrupted; }) >
+      0) {
+    answer.details.emplace_back("A measurement was interrupted, so cases may be missing");
+    if (answer.verdict == Verdict::same) answer.verdict = Verdict::inconclusive;
+  }
+  answer.details.insert(answer.details.end(), causes.begin(), causes.end());
+  return answer;
+}
+
+}  // namespace perfrepro
