@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "judge/intervals.hpp"
-#include "model/stack_text.hpp"
 #include "report/answer.hpp"
 #include "report/explanation_text.hpp"
 #include "report/html_sides.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
+#include "report/stack_labels.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
@@ -60,9 +60,16 @@ Json series_data(std::size_t column, const Series& series, Metric metric) {
 
 /// Columns that differ only in their hardware have the same label.
 Strings column_labels(const Overview& overview) {
+  std::map<std::string, std::size_t> places;
+  Strings stacks;
+  for (const auto& column : overview.columns) {
+    if (places.try_emplace(column.stack->stack, stacks.size()).second)
+      stacks.push_back(anonymous(shared_stack(*column.stack)));
+  }
+  const Strings of_stacks = short_labels(stacks);
   Strings labels;
   for (const auto& column : overview.columns)
-    labels.push_back(anonymous(shown_name(shared_stack(*column.stack))));
+    labels.push_back(of_stacks[places.at(column.stack->stack)]);
   return labels;
 }
 
@@ -131,7 +138,7 @@ Json warnings_data(const Overview& overview, const Strings& labels) {
     for (std::size_t column = 0; column < labels.size(); ++column) {
       if (overview.columns[column].stack->stack == stack.stack) return labels[column];
     }
-    return shown_name(shared_stack(stack));  // of a bisection
+    return short_labels({shared_stack(stack)})[0];  // of a bisection
   };
   std::vector<Strings> rows;
   for (const auto& warnings : warnings_in(overview)) {

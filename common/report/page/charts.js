@@ -10,7 +10,7 @@ function shape(tag, attributes, ...children) {
 }
 
 function figure(value, unit) {
-  const steps = unit === "ms" ? [[1000, "s"], [1, "ms"], [0.001, "us"]] : [[1024, "GiB"], [1, "MiB"]];
+  const steps = unit === "ms" ? [[1000, "s"], [1, "ms"], [0.001, "us"]] : [[1024, "GiB"], [1, "MiB"], [1 / 1024, "KiB"]];
   const [size, name] = steps.find(([step]) => value >= step) ?? steps.at(-1);
   return value === 0 ? "0" : `${Number((value / size).toPrecision(3))} ${name}`;
 }
@@ -136,4 +136,14 @@ function callsChart(sides, names, noun) {
     ...ticksUpTo(calls).filter((call) => Number.isInteger(call) && call > 1 && call <= calls)
       .map((call) => shape("text", { x: x(call), y: foot, "text-anchor": "middle" }, String(call))));
   return chart;
+}
+
+/** The first process of each side in one small picture, so that a stall shows in a list. */
+function sparkline(sides) {
+  const lines = sides.map((side) => side.series[0]?.ms ?? []);
+  const highest = Math.max(0, ...lines.flat());
+  if (!highest) return "";
+  const path = (times) => times.map((ms, at) => `${at ? "L" : "M"}${((100 * at) / times.length).toFixed(1)} ${(19 - (18 * ms) / highest).toFixed(1)}`).join("");
+  return shape("svg", { class: "sparkline", viewBox: "0 0 100 20", "aria-hidden": true },
+    ...lines.map((times, index) => shape("path", { class: `process side-${index + 2 - sides.length}`, d: path(times) })));
 }

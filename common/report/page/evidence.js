@@ -6,7 +6,7 @@ const isCompared = (outcome) => outcome.base !== undefined;
 
 /** "new against old", with the base's case if it is another one. */
 function sidesInWords(outcome) {
-  const where = hardwareVaries ? faint(` on ${data.columns[outcome.column].hardware || "no hardware"}`) : "";
+  const where = hardwareVaries ? element("small", {}, data.columns[outcome.column].hardware) : "";
   if (!isCompared(outcome)) return [stackName(outcome.column), where];
   return [stackName(outcome.column), faint(" against "), outcome.base_case ? `${outcome.base_case} on ` : "", stackName(outcome.base), where];
 }
@@ -56,15 +56,20 @@ function differencesOf(outcome, names) {
     (some) => [table(["differs", ...names], some.map((cells) => cells.map((cell) => cell || "-")))]))];
 }
 
+/** What all sides say, such as what a step is, is said once. */
+function remarksOf(sides, names) {
+  const clauses = sides.map((side) => side.remark.split("; ").filter(Boolean));
+  const shared = clauses[0].filter((clause) => clauses.every((own) => own.includes(clause)));
+  return [...shared, ...clauses.flatMap((own, index) => own.filter((clause) => !shared.includes(clause)).map((clause) => `${names[index]}: ${clause}`))];
+}
+
 function evidenceOf(outcome) {
   const { sides } = outcome;
   const names = namesOfSides(outcome);
   const noun = sides.some((side) => side.phases.some(({ phase }) => phase === "waiting_for_data")) ? "step" : "call";
-  const remarks = new Set(sides.map((side) => side.remark).filter(Boolean));
-  const remarkLines = remarks.size < 2 ? [...remarks] : sides.map((side, index) => `${names[index]}: ${side.remark}`);
   const figures = sides.some((side) => side.processes > 0) ? figuresTable(sides, names, noun) : "";
   return element("div", { className: "evidence" },
-    element("div", {}, figures, ...remarkLines.map((line) => element("small", {}, line)), ...(isCompared(outcome) ? differencesOf(outcome, names) : [])),
+    element("div", {}, figures, ...remarksOf(sides, names).map((line) => element("small", {}, line)), ...(isCompared(outcome) ? differencesOf(outcome, names) : [])),
     callsFigure(sides, names, noun));
 }
 
@@ -77,10 +82,10 @@ function outcomeBody(outcome) {
 
 /** One line that opens to the evidence. */
 function outcomeRow(outcome, className, open) {
-  const change = outcome.ratio ? [element("b", {}, outcome.ratio), ` (${outcome.interval}) `, faint(outcome.change)]
+  const change = outcome.ratio ? [element("b", {}, outcome.ratio), ` (${outcome.interval})`, element("small", {}, outcome.change)]
     : [outcome.reason.split("\n")[0] || outcome.change];
   const summary = element("span", { className: "row" }, element("span", {}, badge(outcome)), element("b", {}, outcome.case),
     element("span", {}, ...sidesInWords(outcome)),
-    element("span", {}, outcome.leans ? element("b", { className: "leans" }, "leans slow: ") : "", ...change));
+    element("span", {}, outcome.leans ? element("b", { className: "leans" }, "leans slow: ") : "", ...change), sparkline(outcome.sides));
   return fold({ className, open }, summary, () => outcomeBody(outcome));
 }

@@ -37,7 +37,9 @@ function openSection() {
 }
 
 function warningsSection() {
-  return data.warnings.length ? [element("h2", {}, "Warnings and notes"), table([], data.warnings)] : [];
+  const lists = [...grouped(data.warnings, ([stack]) => stack)].flatMap(([stack, rows]) => [element("h3", {}, stack),
+    element("ul", {}, ...rows.map(([, line]) => element("li", {}, line)))]);
+  return lists.length ? [element("h2", {}, "Warnings and notes"), ...lists] : [];
 }
 
 function explanationsSection() {
@@ -122,6 +124,6 @@ function environmentsSection() {
 }
 
 document.title = `perfrepro: ${data.answer.sentence}`;
-document.body.append(...answerSection(), ...findingsSection(), ...openSection(), ...warningsSection(), ...explanationsSection(),
-  ...bisectionsSection(), ...gridSection(), ...casesSection(), ...environmentsSection(),
+document.body.append(...answerSection(), ...findingsSection(), ...openSection(), ...warningsSection(), ...bisectionsSection(),
+  ...explanationsSection(), ...gridSection(), ...casesSection(), ...environmentsSection(),
   element("p", { className: "faint" }, `Made by perfrepro ${data.version}.`));
