@@ -28,6 +28,8 @@ RunCase made_up_case(int night, int stack, int index, std::mt19937& random) {
                       {Metric::first_call, 50 * wall},
                       {Metric::memory, 64}};
     sample.launches = 5;
+    // Steady cases that pass keep none; see model/call_series.hpp.
+    if (is_slow && round < 2) sample.calls_ms = Numbers(sample.calls, wall);
   }
   judged.measurement.check = Check{"the same body in float64", 3e-4, 5e-3};
   judged.limits.push_back({Metric::wall,

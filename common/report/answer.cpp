@@ -23,6 +23,8 @@ std::size_t count_verdict(const Overview& overview, Verdict verdict) {
 std::string than_its_base(const Outcome& outcome, const Strings& labels) {
   const std::string& stack = labels[outcome.column];
   const std::string& base = labels[outcome.base_column];
+  if (outcome.base_label == outcome.label && stack == base)
+    return "as the candidate than as the base";
   if (outcome.base_label == outcome.label) return fmt::format("on {} than on {}", stack, base);
   if (stack == base) return "than " + outcome.base_label;
   return fmt::format("on {} than {} on {}", stack, outcome.base_label, base);
@@ -55,6 +57,8 @@ std::string finding_in_words(const Outcome& outcome, const Strings& labels) {
                           : outcome.verdict == Verdict::error ? "could not be measured"
                                                               : "regressed";
   // Either side of a comparison may be the one that failed.
+  if (is_compared && outcome.base_label != outcome.label)
+    return fmt::format("{} against {} {}", outcome.label, outcome.base_label, predicate);
   return fmt::format("{} {} {}", outcome.label, predicate,
                      is_compared ? fmt::format("in the comparison of {} with {}", stack,
                                                labels[outcome.base_column])
@@ -132,6 +136,9 @@ Answer answer_of(const Overview& overview, const Strings& labels) {
     const bool has_failed = severity_of(outcomes.front().verdict) > severity_of(Verdict::error);
     answer = {has_failed ? Verdict::slower : Verdict::inconclusive,
               finding_in_words(outcomes.front(), labels), tally_of(overview)};
+    if (outcomes.front().leans_slow())
+      answer.details.emplace_back(
+          "To decide it, measure with a larger --budget or on a quieter machine");
   } else if (!causes.empty() && count_verdict(overview, Verdict::unchecked) == outcomes.size()) {
     // Nothing was held to a limit, so the question was what the cause is.
     answer.sentence = causes.front();

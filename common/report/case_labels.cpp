@@ -38,6 +38,11 @@ CaseLabels::CaseLabels(const Archive& archive) {
   };
   for (const auto& run : archive.runs) add(run);
   for (const auto& comparison : archive.comparisons) add(comparison);
+  for (const auto& comparison : archive.comparisons) {
+    if (!comparison.workloads) continue;
+    for (const auto& side : {comparison.workloads->first, comparison.workloads->second})
+      paths_by_name[workload_of(side.name)].insert(side.path);
+  }
   for (auto& [name, paths] : paths_by_name) {
     if (paths.size() < 2) continue;
     paths.erase("");  // a repro of the catalogue keeps its plain name

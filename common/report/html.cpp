@@ -7,6 +7,7 @@
 #include "judge/intervals.hpp"
 #include "report/answer.hpp"
 #include "report/explanation_text.hpp"
+#include "report/html_environments.hpp"
 #include "report/html_sides.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
@@ -125,11 +126,7 @@ void add_outcomes(Json& data, const Overview& overview) {
     if (outcome.comparison == nullptr) continue;
     const auto [place, is_new] = places.try_emplace(outcome.comparison, places.size());
     data["outcomes"].back()["comparison"] = place->second;
-    if (!is_new) continue;
-    std::vector<Strings> rows;
-    for (const auto& [key, base, candidate, unexpected] : outcome.comparison->differences)
-      rows.push_back({key, shared_value(key, base), shared_value(key, candidate)});
-    data["comparisons"].push_back(rows);
+    if (is_new) data["comparisons"].push_back(differences_data(*outcome.comparison));
   }
 }
 
@@ -148,22 +145,6 @@ Json warnings_data(const Overview& overview, const Strings& labels) {
       add_once(rows, {label_of(*warnings.stack) + against, line});
   }
   return rows;
-}
-
-/// Rows of a key and each column's value; or, for a key that does not differ, its one value.
-Json environments_data(const Overview& overview) {
-  const auto differing_rows = overview.environment_rows(/*only_differing=*/true);
-  std::vector<Strings> differing;
-  std::vector<Strings> alike;
-  for (const auto& [key, values] : overview.environment_rows(/*only_differing=*/false)) {
-    if (differing_rows.count(key) == 0) {
-      alike.push_back({key, shared_value(key, *std::max_element(values.begin(), values.end()))});
-      continue;
-    }
-    differing.push_back({key});
-    for (const auto& value : values) differing.back().push_back(shared_value(key, value));
-  }
-  return {{"differing", differing}, {"alike", alike}};
 }
 
 Json page_data(const Overview& overview) {

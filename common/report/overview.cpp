@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <tuple>
 
 #include "report/case_labels.hpp"
@@ -88,10 +89,13 @@ class Arranger {
     }
     auto& columns = overview_.columns;
     for (const auto& [key, stack] : latest) columns.push_back({key.first, stack});
-    const auto order = [](const Column& column) {
+    std::set<std::string> bases;
+    for (const auto& comparison : archive_.comparisons) bases.insert(comparison.base.stack);
+    const auto order = [&](const Column& column) {
       const Environment& loaded = column.stack->environment;
       return std::tuple(column.hardware.empty(), column.hardware, Version(loaded.fact(Fact::torch)),
-                        Version(loaded.fact(Fact::cuda)), Version(loaded.fact(Fact::cudnn)));
+                        Version(loaded.fact(Fact::cuda)), Version(loaded.fact(Fact::cudnn)),
+                        bases.count(column.stack->stack) == 0);
     };
     std::stable_sort(columns.begin(), columns.end(), [&](const auto& left, const auto& right) {
       return order(left) < order(right);
@@ -122,14 +126,19 @@ class Arranger {
   void add_comparison(const Comparison& comparison) {
     const std::size_t base = column_of_.at(key_of(comparison.base));
     const std::size_t candidate = column_of_.at(key_of(comparison.candidate));
+    StringMap base_files = comparison.workload_files;
+    if (const auto& workloads = comparison.workloads)
+      base_files[workload_of(workloads->first.name)] = workloads->first.path;
     for (const auto& compared : comparison.cases) {
-      const std::string base_label = labels_.of(comparison.workload_files, compared.base.name);
+      const std::string base_label = labels_.of(base_files, compared.base.name);
       const std::string label =
           compared.candidate.name.empty()
               ? base_label
               : labels_.of(comparison.workload_files, compared.candidate.name);
       if (compared.ratio && comparison.side_by_side) {
-        observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
+        // A case against itself is one moment of its history, and not two.
+        if (base != candidate || base_label != label)
+          observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
         observe(label, candidate,
                 {&comparison.provenance, &comparison.candidate, &compared.candidate});
       }

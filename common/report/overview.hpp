@@ -67,7 +67,7 @@ struct Outcome {
 
 struct Overview {
   Metric metric = Metric::wall;
-  /// By hardware, then from the oldest versions to the newest.
+  /// By hardware, then from the oldest versions to the newest, then the bases of comparisons first.
   std::vector<Column> columns;
   /// By the case's label, then by column.
   std::map<std::string, std::map<std::size_t, Series>> cases;

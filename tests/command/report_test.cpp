@@ -40,6 +40,7 @@ const seen = all("h1, .finding > summary .row > b").filter((node) => box(node).b
   .sort((one, other) => box(one).top - box(other).top).map((node) => node.textContent.slice(0, 9));
 const peaks = all(".calls")[0].querySelectorAll(".process");
 const stalls = [...peaks].map((line) => box(line).height > 30);
+const differs = all(".differences td")[0].textContent;
 while (all("details:not([open])").length) {
   for (const node of all("details:not([open])")) {
     node.open = true;
@@ -51,7 +52,7 @@ const wide = all("body *").filter((node) => {
   const chart = box(node.ownerSVGElement);
   return node.tagName === "text" && (box(node).left < chart.left - 1 || box(node).right > chart.right + 1);
 }).map((node) => `${node.tagName} ${node.textContent.slice(0, 20)}`);
-document.body.append(`window ${innerWidth}; first: ${seen}; stalls: ${stalls}; wide: [${wide.slice(0, 9)}]; ` +
+document.body.append(`window ${innerWidth}; first: ${seen}; stalls: ${stalls}; differs: ${differs}; wide: [${wide.slice(0, 9)}]; ` +
   ["waiting for data", "a step is one call", "package199", "long".repeat(50)].filter((text) => document.body.textContent.includes(text)).length + " found");
 )js";
 
@@ -67,9 +68,10 @@ Comparison crowded_comparison(int number) {
   comparison.candidate.stack = "current,env.A=" + tail + ",env.B=" + std::to_string(number) + tail;
   for (int package = 0; package < 200; ++package) {
     const std::string name = "package" + std::to_string(package);
-    comparison.base.environment.facts[name] = "1.0";
-    comparison.candidate.environment.facts[name] = package < 30 ? "2.0+" + tail : "1.0";
+    comparison.base.environment.packages[name] = "1.0";
+    comparison.candidate.environment.packages[name] = package < 30 ? "2.0+" + tail : "1.0";
   }
+  comparison.base.environment.imported = {"package29"};
   comparison.differences =
       differences_between(comparison.base.environment, comparison.candidate.environment, {});
   const auto add = [&](const std::string& name, Verdict verdict, double ratio) {
@@ -100,9 +102,11 @@ TEST_F(Reporting, PutsTheAnswerFirstAndNothingOffTheScreen) {
                     to_json(crowded_comparison(number)));
   }
   expect(0, {"report", path("results"), "-o", path("report.html")});
-  EXPECT_THAT(asked_of_page(path("report.html"), kLayoutQuestions),
-              HasSubstr("window 1300; first: a/slow_29,a/slow_29,a/slow_28,a/slow_27,a/slow_26,"
-                        "a/leaning,a/broken_; stalls: false,true; wide: []; 4 found"));
+  EXPECT_THAT(
+      asked_of_page(path("report.html"), kLayoutQuestions),
+      HasSubstr(
+          "window 1300; first: a/slow_29,a/slow_29,a/slow_28,a/slow_27,a/slow_26,"
+          "a/leaning,a/broken_; stalls: false,true; differs: pkg.package29; wide: []; 4 found"));
 }
 
 TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {

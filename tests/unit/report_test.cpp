@@ -6,6 +6,7 @@
 #include "model/files/result_json.hpp"
 #include "report/answer.hpp"
 #include "report/ctest_output.hpp"
+#include "report/html.hpp"
 #include "report/markdown.hpp"
 #include "report/sharing.hpp"
 #include "tests/helpers.hpp"
@@ -155,6 +156,30 @@ TEST(Answers, AreTheBisectionsIfNothingElseWasJudged) {
   Archive archive;
   archive.bisections.emplace_back().summary = "torch 2.3.0 is the first slow release";
   EXPECT_EQ(answer_of(arrange(archive, Metric::wall), {}).sentence, archive.bisections[0].summary);
+}
+
+TEST(Answers, TellTwoFilesOfOneNameApart) {
+  Archive archive = compared_as({{Verdict::slower, 2}});
+  Comparison& comparison = archive.comparisons[0];
+  comparison.candidate = comparison.base;
+  comparison.workloads = {{"a", "/code/one/a.py"}, {"a", "/code/two/a.py"}};
+  comparison.workload_files = {{"a", "/code/two/a.py"}};
+  EXPECT_EQ(answer_to(archive).sentence, "a (two)/0 is 2.00 times slower than a (one)/0");
+}
+
+TEST(Pages, HoldTheInventoryAndTheCallsOfTheLatestRunOnly) {
+  Archive archive;
+  for (int day = 0; day < 9; ++day) {
+    RunResult& run = archive.runs.emplace_back(night(day, "s", "2.3.0", 1, Verdict::regressed));
+    run.measured.environment.packages = {{"tqdm", "4.66.1"}};
+    run.cases[0].measurement.samples[0].calls_ms = {1, 7777};
+  }
+  const std::string page =
+      html_report(arrange(archive, Metric::wall), source_folder() / "common/report/page");
+  for (const char* text : {"tqdm", "7777"}) {
+    EXPECT_NE(page.find(text), std::string::npos) << text;
+    EXPECT_EQ(page.find(text), page.rfind(text)) << text;
+  }
 }
 
 TEST(Markdown, KeepsNamesAsText) {
