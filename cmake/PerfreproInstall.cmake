@@ -2,14 +2,24 @@
 # stack's project find their files the same way in both.
 include(CMakePackageConfigHelpers)
 set(share share/perfrepro)
+set(programs bin)
+set(libraries lib/perfrepro)
+set(licences share/doc/perfrepro/licenses)
+# A wheel holds the same tree, which pip unpacks into the environment's prefix.
+set(wheel ${SKBUILD})
+if(wheel)
+  set(programs "${SKBUILD_SCRIPTS_DIR}")
+  set(libraries libexec/perfrepro)  # `pip install --target` would drop lib/
+  set(licences "${SKBUILD_METADATA_DIR}/licenses")
+endif()
 
-install(TARGETS perfrepro RUNTIME DESTINATION bin)
-install(TARGETS perfrepro_driver LIBRARY DESTINATION lib/perfrepro)
+install(TARGETS perfrepro RUNTIME DESTINATION "${programs}")
+install(TARGETS perfrepro_driver LIBRARY DESTINATION ${libraries})
 set_target_properties(perfrepro_driver PROPERTIES INSTALL_RPATH "$ORIGIN")
 # Distributions ship Google Benchmark as a shared library, which the archive must not lack.
 get_target_property(benchmark_type benchmark::benchmark TYPE)
 if(benchmark_type STREQUAL "SHARED_LIBRARY")
-  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION lib/perfrepro)
+  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${libraries})
 endif()
 
 install(DIRECTORY cmake repros thresholds DESTINATION ${share})
@@ -27,10 +37,26 @@ install(FILES matrix/install/ask_pip.py DESTINATION ${share}/matrix/install)
 install(FILES CTestConfig.cmake DESTINATION ${share})
 install(FILES LICENSE README.md DESTINATION share/doc/perfrepro)
 install(DIRECTORY docs DESTINATION share/doc/perfrepro)
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproLicences.cmake")
+_perfrepro_install_licences("${licences}")
+
+# The shipped repros are described now, so that the installed command knows them without CMake.
+set(declarations declarations)
+file(REAL_PATH "${PROJECT_SOURCE_DIR}" checkout)
+_perfrepro_json_text(start_of_paths "${checkout}/")
+string(REGEX REPLACE "\"$" "" start_of_paths "${start_of_paths}")
+file(GLOB described "${CMAKE_BINARY_DIR}/perfrepro/declarations/*.json")
+foreach(file IN LISTS described)
+  file(READ "${file}" json)
+  string(REPLACE "${start_of_paths}" "\"" json "${json}")
+  cmake_path(GET file FILENAME name)
+  file(WRITE "${PROJECT_BINARY_DIR}/install/${declarations}/${name}" "${json}")
+  install(FILES "${PROJECT_BINARY_DIR}/install/${declarations}/${name}" DESTINATION ${share}/${declarations})
+endforeach()
 
 set(resources .)
-set(driver ../../lib/perfrepro/libperfrepro_driver.so)
-_perfrepro_json_object(home TEXTS resources driver)
+set(driver ../../${libraries}/libperfrepro_driver.so)
+_perfrepro_json_object(home TEXTS resources driver declarations FLAGS wheel)
 file(WRITE "${PROJECT_BINARY_DIR}/install/home.json" "${home}")
 install(FILES "${PROJECT_BINARY_DIR}/install/home.json" DESTINATION ${share})
 

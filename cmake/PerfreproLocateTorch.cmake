@@ -1,4 +1,5 @@
-# Finds a LibTorch and reads its version from its files, without loading it.
+# Finds a LibTorch and reads its version from its files, without loading it. The command does
+# the same in matrix/torch_location.cpp, and a test holds the two to one answer.
 include_guard(GLOBAL)
 
 function(_perfrepro_torch_of_python result python)

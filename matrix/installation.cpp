@@ -32,6 +32,9 @@ Installation Installation::find(const fs::path& project) {
   found.resources = resources_folder();
   found.driver_library = fs::weakly_canonical(home / description.at("driver").text());
   found.is_checkout = description.flag_of("checkout");
+  if (description.find("declarations"))
+    found.shipped_declarations = home / description.text_of("declarations");
+  if (description.flag_of("wheel")) found.python_prefix = home.parent_path().parent_path();
   found.builds = cache_folder() / "builds";
   found.thresholds = "thresholds";
   found.matrix = found.resources / "matrix" / "stacks.json";

@@ -14,6 +14,10 @@ struct Installation {
   fs::path resources;
   fs::path driver_library;
   bool is_checkout = false;
+  /// The shipped repros' declarations, with paths relative to `resources`. Empty in a build tree.
+  fs::path shipped_declarations;
+  /// Where pip installed it, such as a virtual environment. Empty unless it came as a wheel.
+  fs::path python_prefix;
 
   std::string cmake = "cmake";
   /// Empty for CMake's own choice.

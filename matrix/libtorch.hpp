@@ -8,7 +8,7 @@
 
 namespace perfrepro {
 
-/// A LibTorch on disk, as cmake/PerfreproLocateTorch.cmake describes it.
+/// A LibTorch on disk.
 struct LibTorch {
   /// Holds lib/ and include/.
   fs::path root;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "matrix/install/requirements.hpp"
+#include "matrix/own_environment.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 Installation installation_for(const ProjectOptions& project) {
   Installation installation = Installation::find(project.folder);
   if (!project.matrix.empty()) installation.matrix = project.matrix;
+  use_own_environment(installation);
   return installation;
 }
 

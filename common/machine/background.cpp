@@ -46,7 +46,7 @@ std::vector<pid_t> descendants(pid_t process) {
 }
 
 bool has_background_work() {
-  const std::string own = std::to_string(gettid());
+  const std::string own = std::to_string(syscall(SYS_gettid));
   for (const auto& thread : folder_entries("/proc/self/task")) {
     if (thread.filename() != own && waits_for_the_outside(thread)) return true;
   }

@@ -62,7 +62,7 @@ const std::optional<Peaks>& MachinePeaks::of(const Environment& loaded) {
 void add_counted_work(RunResult& result, const Side& side, const MeasureOptions& options) {
   std::map<std::string, Measurement*> uncounted;
   const int threads = side.subject.device.is_gpu() ? 0 : side.subject.own_threads;
-  TracingPlan plan{{}, /*processes=*/1, /*for_replay=*/true};
+  TracingPlan plan{{}, /*processes=*/1, /*for_replay=*/true, /*only_counts_work=*/true};
   for (auto& judged : result.cases) {
     Measurement& measurement = judged.measurement;
     if (measurement.notes.work) measurement.notes.work->threads = threads;

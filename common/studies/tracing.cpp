@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "matrix/build_tools.hpp"
 #include "measure/pool.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -41,7 +42,13 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
   for (const auto& side : sides)
     preparing.push_back(
         std::async(std::launch::async, [&side] { side.sampler->prepare_tracing(); }));
-  for (auto& prepared : preparing) prepared.get();
+  for (auto& prepared : preparing) {
+    try {
+      prepared.get();
+    } catch (const MissingBuildTools&) {
+      if (!plan.only_counts_work) throw;
+    }
+  }
 
   const Testbed::Lease device = options.testbed.take_device();
   std::deque<Pool> pools;

@@ -14,6 +14,8 @@ struct TracingPlan {
   int processes = 1;
   /// Records one call of each case, with every argument.
   bool for_replay = false;
+  /// Times are not needed, so PyTorch's profiler will do where the recorder cannot be built.
+  bool only_counts_work = false;
 };
 
 /// Traces the cases in fresh processes, and hands each trace over with its side's index. The sides

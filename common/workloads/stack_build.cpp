@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/host.hpp"
+#include "matrix/build_tools.hpp"
 #include "support/errors.hpp"
 #include "support/file_lock.hpp"
 #include "support/process.hpp"
@@ -130,6 +131,8 @@ fs::path recorder_path(const Installation& installation, const LibTorch& libtorc
 }
 
 void build_recorder(const Installation& installation, const LibTorch& libtorch) {
+  if (const std::string missing = missing_build_tools(installation); !missing.empty())
+    throw MissingBuildTools("recording ops " + missing);
   if (!fs::exists(recorder_path(installation, libtorch)))
     progress("building the recorder of ops for torch " + libtorch.version);
   const std::string failure = StackBuild(installation, libtorch).build({});
@@ -140,6 +143,8 @@ std::vector<BuiltRepro> build_repros(const Installation& installation, const Lib
                                      const std::vector<Declaration>& repros,
                                      std::size_t repros_to_come) {
   if (repros.empty()) return {};
+  if (const std::string missing = missing_build_tools(installation); !missing.empty())
+    return std::vector<BuiltRepro>(repros.size(), {{}, "compiling it " + missing});
   const StackBuild build(installation, libtorch, repros_to_come);
   Strings missing;
   for (const auto& repro : repros) {

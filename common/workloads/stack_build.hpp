@@ -28,7 +28,8 @@ std::vector<BuiltRepro> build_repros(const Installation& installation, const Lib
                                      const std::vector<Declaration>& repros,
                                      std::size_t repros_to_come = 0);
 
-/// The module that traces a Python workload. Building it throws CannotMeasure if it fails.
+/// The module that traces a Python workload. Building it throws CannotMeasure if it fails, which
+/// is a MissingBuildTools if it could not be tried.
 fs::path recorder_path(const Installation& installation, const LibTorch& libtorch);
 void build_recorder(const Installation& installation, const LibTorch& libtorch);
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "harness/driver/profiled_ops.hpp"
 #include "model/settings.hpp"
 #include "perfrepro/detail/backend.hpp"
 #include "support/errors.hpp"
@@ -61,7 +62,14 @@ class PythonBackend : public detail::Backend {
   }
 
   void record_ops(detail::OpSink* sink, bool nested_arguments) override {
-    SharedLibrary(recorder_).call<void>("perfrepro_record_ops", sink, nested_arguments);
+    if (sink != nullptr && !fs::exists(recorder_)) {
+      adapter_.tell("start_profiler");
+      profiler_sink_ = sink;
+    } else if (detail::OpSink* waiting = std::exchange(profiler_sink_, nullptr)) {
+      hand_over_ops(adapter_.tell("stop_profiler"), *waiting);
+    } else {
+      SharedLibrary(recorder_).call<void>("perfrepro_record_ops", sink, nested_arguments);
+    }
   }
 
   [[nodiscard]] double gpu_memory_held() const override {
@@ -88,6 +96,8 @@ class PythonBackend : public detail::Backend {
   const char* name_;
   const char* recorder_;
   PythonAdapter adapter_;
+  /// Set while PyTorch's profiler stands in for a recorder that could not be built.
+  detail::OpSink* profiler_sink_ = nullptr;
   mutable std::optional<Strings> cases_;
 };
 

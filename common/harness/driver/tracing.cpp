@@ -1,6 +1,7 @@
 #include "harness/driver/tracing.hpp"
 
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -37,6 +38,7 @@ void Tracer::trace_calls(const std::string& name, detail::Body& body) {
     set_recording(true);
     begin(this, marker.c_str(), /*is_annotation=*/true, -1, "");
     bench_.time_prepared(body);
+    if (for_replay_) set_recording(false);  // a profiler hands its ops over only when it stops
     end(this);
     set_recording(false);
     if (gpu_) keep_gpu_events();
@@ -70,7 +72,7 @@ const std::string* Tracer::kept(const char* text) { return &texts_.try_emplace(t
 
 void Tracer::begin(const void* key, const char* name, bool is_annotation, std::int64_t sequence,
                    const char* details) {
-  static thread_local const auto thread = static_cast<std::uint32_t>(gettid());
+  static thread_local const auto thread = static_cast<std::uint32_t>(syscall(SYS_gettid));
   const std::lock_guard lock(mutex_);
   open_[key] = ops_.size();
   ops_.push_back({kept(name), kept(details), is_annotation, sequence, thread, 0, 0});

@@ -17,6 +17,7 @@ import torch
 
 from .facts import python_facts
 from .lazy_calls import Finisher
+from .op_profiler import OpProfiler
 from .outputs import SEED, random_draws, samples_of
 from .preloading import Preloader
 from .settings import Precisions, SettingError, Settings
@@ -27,7 +28,7 @@ def compiled_graphs() -> int:
     return int(dynamo.counters["stats"]["unique_graphs"]) if dynamo else 0
 
 
-class Adapter:
+class Adapter(OpProfiler):
     def __init__(self, path: str, preloader: Preloader) -> None:
         self.path = path
         self.preloader = preloader

@@ -11,8 +11,10 @@ import sys
 import unittest
 from typing import Any, Dict, List, Optional, Tuple
 
+from .op_profiler import OpProfiler
 
-class CommandAdapter:
+
+class CommandAdapter(OpProfiler):
     def __init__(self, folder: str, job: Dict[str, Any]) -> None:
         self.folder = folder
         self.job = job

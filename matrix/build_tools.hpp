@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "matrix/installation.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+
+/// Something must be compiled, and this machine lacks a tool for that.
+class MissingBuildTools : public CannotMeasure {
+ public:
+  using CannotMeasure::CannotMeasure;
+};
+
+/// "needs CMake ..., and there is none on PATH: ...", with how to get what is missing. It is empty
+/// if CMake, a build program and a C++ compiler are all there.
+std::string missing_build_tools(const Installation& installation);
+
+}  // namespace perfrepro

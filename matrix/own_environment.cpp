@@ -1,0 +1,25 @@
+#include "matrix/own_environment.hpp"
+
+#include <cstdlib>
+
+#include "matrix/probe.hpp"
+
+namespace perfrepro {
+
+void use_own_environment(const Installation& installation) {
+  const fs::path& prefix = installation.python_prefix;
+  if (prefix.empty()) return;
+  const std::string programs = prefix / "bin";
+  const bool is_environment =
+      fs::exists(prefix / "pyvenv.cfg") || fs::exists(prefix / "conda-meta");
+  const bool comes_first =
+      is_environment &&
+      !probe_interpreter(prefix / "bin" / "python3").value_or(Interpreter{}).torch.empty();
+  const std::string others = environment_variable("PATH");
+  const std::string path = others.empty() ? programs
+                           : comes_first  ? programs + ":" + others
+                                          : others + ":" + programs;
+  setenv("PATH", path.c_str(), 1);
+}
+
+}  // namespace perfrepro
