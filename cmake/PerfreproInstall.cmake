@@ -33,7 +33,7 @@ install(FILES common/ops/trace/argument.hpp DESTINATION ${share}/common/ops/trac
 install(DIRECTORY common/report/page DESTINATION ${share}/common/report)
 install(DIRECTORY matrix/project DESTINATION ${share}/matrix)
 install(FILES matrix/probe.py matrix/releases.json matrix/stacks.json DESTINATION ${share}/matrix)
-install(FILES matrix/install/ask_pip.py DESTINATION ${share}/matrix/install)
+install(DIRECTORY matrix/install DESTINATION ${share}/matrix FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(FILES CTestConfig.cmake DESTINATION ${share})
 install(FILES LICENSE README.md DESTINATION share/doc/perfrepro)
 install(DIRECTORY docs DESTINATION share/doc/perfrepro)

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "matrix/environment_file.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -30,10 +31,11 @@ std::string read_plain_name(const JsonNode& node) {
 NamedStack read_named_stack(const JsonNode& node) {
   const Strings own_keys = {"name", "tiers", "from", "base", "note"};
   Strings valid = own_keys;
-  for (const char* key : {"torch", "cuda", "cudnn", "source"}) valid.emplace_back(key);
+  for (const char* key : {"torch", "cuda", "cudnn", "source", "label", "python", "git"})
+    valid.emplace_back(key);
   for (const auto& key : setting_keys()) valid.push_back(key);
   for (const auto& [key, value] : node.members()) {
-    if (!starts_with(key, "env.") && !contains(valid, key))
+    if (!starts_with(key, "env.") && !starts_with(key, kPackagePrefix) && !contains(valid, key))
       value.fail(unknown_name("key", key, valid));
   }
 
@@ -48,7 +50,7 @@ NamedStack read_named_stack(const JsonNode& node) {
     if (contains(own_keys, key)) continue;
     const std::string text = value.text();  // not a number: 2.10 would be read as 2.1
     try {
-      stack.keys[key] = stack_value(key, text);
+      stack.keys[stack_key(key)] = stack_value(stack_key(key), text);
     } catch (const BadInput& error) {
       value.fail(error.what());
     }
@@ -85,6 +87,19 @@ std::string with_relative_path_marked(const std::string& text) {
       split_stack(kCurrentStack + path.substr(comma));
   }
   throw BadInput(fmt::format("the stack {} does not exist", path));
+}
+
+/// The keys that were written after the file win over what it says.
+void start_from_file(const fs::path& file, StackSpec& spec) {
+  const EnvironmentFile described = read_environment_file(file);
+  spec.file = fs::absolute(file);
+  if (spec.keys.count("torch") == 0 && !described.torch_fault.empty())
+    throw BadInput(described.torch_fault);
+  if (!described.torch.empty()) spec.keys.emplace("torch", described.torch);
+  if (spec.keys.count("torch") == 0) return;
+  spec.origin = StackSpec::Origin::release;
+  if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
+  if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
 }
 
 }  // namespace
@@ -162,10 +177,13 @@ StackSpec Matrix::parse(const std::string& written) const {
   std::error_code unreadable;
   if (head.empty() || head == kCurrentStack) {
     if (head.empty() && spec.keys.count("torch") > 0) spec.origin = StackSpec::Origin::release;
+  } else if (is_environment_file(with_home(head))) {
+    start_from_file(with_home(head), spec);
   } else if (fs::exists(with_home(head), unreadable)) {
     spec.origin = StackSpec::Origin::folder;
     spec.folder = fs::absolute(with_home(head));
-  } else if (includes(head, "/")) {
+  } else if (includes(head, "/") ||
+             contains(Strings{".txt", ".yml", ".yaml"}, fs::path(head).extension().string())) {
     fail_on_missing_stack(head);
   } else if (Version::is_plain(head)) {
     throw BadInput(fmt::format("unknown stack '{0}'; did you mean 'torch={0}'?", head));

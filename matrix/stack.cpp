@@ -18,6 +18,25 @@ std::optional<std::string> stray_library(const Strings& libraries, const std::st
   return std::nullopt;
 }
 
+/// perfrepro_worker/revision.py looks at the imported modules, and reports what it has against
+/// them.
+std::optional<std::string> python_mismatch(const Stack& stack, const Environment& loaded) {
+  const std::string python = lookup(loaded.facts, "python");
+  const std::string declared = stack.spec.value("python");
+  if (python.empty()) {
+    if (declared.empty() && stack.spec.packages().empty()) return std::nullopt;
+    return "no Python process of the command reported, so the stack's Python and packages cannot "
+           "be "
+           "checked; it must start Python without -I, -E or -S, and keep what PYTHONPATH holds";
+  }
+  if (!declared.empty() && !Version(declared).covers(Version(python)))
+    return fmt::format("the stack declares python {} but loaded {}", declared, python);
+  if (loaded.facts.count("stray_import") > 0) return loaded.facts.at("stray_import");
+  if (stack.checkout && lookup(loaded.facts, "git") != stack.checkout->commit())
+    return "the process did not confirm that it ran commit " + stack.checkout->commit();
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }
@@ -73,7 +92,7 @@ std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
       return fmt::format("the stack loaded parts of two cuDNNs: {} and {}", library, *stray);
     }
   }
-  return std::nullopt;
+  return python_mismatch(*this, loaded);
 }
 
 }  // namespace perfrepro

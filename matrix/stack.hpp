@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
+#include "matrix/git/checkout.hpp"
 #include "matrix/install/release_choice.hpp"
 #include "matrix/libtorch.hpp"
 #include "matrix/matrix_file.hpp"
@@ -21,6 +23,8 @@ struct StackPlan {
   std::optional<LibTorch> on_disk = {};
   std::optional<Package> release = {};
   Strings notes = {};
+  /// Set if `release` stands in for the user's own LibTorch, which is for another Python.
+  std::optional<LibTorch> replaced = {};
 
   [[nodiscard]] const std::string& torch_version() const {
     return on_disk ? on_disk->version : release->version;
@@ -40,6 +44,10 @@ struct Stack {
   LibTorch libtorch;
   std::optional<Package> release = {};
   std::optional<fs::path> preloaded_cudnn = {};
+  /// As in StackPlan.
+  std::optional<LibTorch> replaced = {};
+  /// What `git=` means for one workload. Only the stack of a PythonLaunch has it.
+  std::shared_ptr<const Checkout> checkout = {};
 
   /// The variables that its processes get.
   [[nodiscard]] StringMap environment() const;
@@ -72,6 +80,7 @@ class StackResolver {
 
  private:
   [[nodiscard]] StackPlan plan_on(const StackSpec& spec, std::optional<Device> device) const;
+  [[nodiscard]] StackPlan plan_libtorch(const StackSpec& spec, std::optional<Device> device) const;
   [[nodiscard]] Package default_release(const StackSpec& spec, bool for_cpu) const;
   void require_runnable(const StackSpec& spec) const;
   void choose_device(StackPlan& plan, std::optional<Device> device) const;

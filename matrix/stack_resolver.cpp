@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include "matrix/environment_file.hpp"
 #include "matrix/install/conda_cuda.hpp"
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/python_choice.hpp"
 #include "matrix/stack.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
@@ -127,7 +129,30 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
   return plans;
 }
 
+/// A file tells of another machine, so its CUDA and its Python give way where they cannot be had.
 StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> device) const {
+  const EnvironmentFile file =
+      spec.file.empty() ? EnvironmentFile{} : read_environment_file(spec.file);
+  std::optional<StackPlan> plan;
+  Strings notes = file.notes;
+  if (spec.value("cuda").empty() && !file.cuda.empty() && file.cuda != kNoCuda) {
+    StackSpec with_cuda = spec;
+    with_cuda.keys["cuda"] = file.cuda;
+    try {
+      if (device && !device->is_gpu()) throw CannotRunHere("the stack runs on the CPU");
+      plan = plan_libtorch(with_cuda, device);
+    } catch (const std::runtime_error& error) {
+      notes.push_back(
+          fmt::format("the file's CUDA {} cannot be had: {}", file.cuda, first_line(error.what())));
+    }
+  }
+  if (!plan) plan = plan_libtorch(spec, device);
+  plan->notes.insert(plan->notes.begin(), notes.begin(), notes.end());
+  choose_python(*plan, file, known_);
+  return *plan;
+}
+
+StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Device> device) const {
   const bool for_cpu = device ? !device->is_gpu() : spec.value("cuda") == kNoCuda;
   require_real_cudnn(spec.value("cudnn"), known_);
   if (!for_cpu && !ignore_gpu_ && (device || spec.wants_gpu())) require_runnable(spec);
@@ -217,7 +242,8 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
 Stack StackResolver::provide(const StackPlan& plan) const {
   std::optional<LibTorch> libtorch = plan.on_disk;
   if (plan.release) {
-    if (plan.spec.origin == StackSpec::Origin::current && !plan.is_on_disk()) {
+    if (plan.spec.origin == StackSpec::Origin::current && !plan.is_on_disk() && !plan.replaced &&
+        !plan.release->has_named_python) {
       progress("no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python");
     }
     const bool names_cuda = !Version(plan.spec.value("cuda")).empty();
@@ -228,7 +254,7 @@ Stack StackResolver::provide(const StackPlan& plan) const {
       throw CannotMeasure(plan.release->id() + " holds no LibTorch that perfrepro can use");
     require_declared_versions(plan.spec, *libtorch);
   }
-  Stack stack{plan.spec, plan.device, *libtorch, plan.release};
+  Stack stack{plan.spec, plan.device, *libtorch, plan.release, {}, plan.replaced};
   const std::string cudnn = plan.spec.value("cudnn");
   if (cudnn.empty() || !libtorch->has_cuda) return stack;
   stack.preloaded_cudnn = provide_cudnn(*libtorch, cudnn);

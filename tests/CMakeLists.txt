@@ -12,7 +12,7 @@ function(_perfrepro_sanitized_library name)
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   target_compile_definitions(${name} PUBLIC _GLIBCXX_ASSERTIONS)
   target_link_options(${name} PUBLIC ${checks})
-  target_link_libraries(${name} PUBLIC Boost::headers Threads::Threads ZLIB::ZLIB)
+  target_link_libraries(${name} PUBLIC Boost::headers Threads::Threads ZLIB::ZLIB perfrepro_yaml)
 endfunction()
 
 # Further arguments are properties of its tests.

@@ -26,13 +26,16 @@ struct ListArguments {
   }
 };
 
-/// Cases are known only to a built repro. Listing builds if it must, but installs nothing.
+/// Cases are known only to a built repro. Listing builds if it must, but installs no torch.
 std::vector<Side> sides_to_list(const Context& context, const Workloads& workloads,
                                 const std::string& stack) {
   const StackResolver resolver = context.resolver({}, {stack});
   std::string why_not = "no LibTorch is installed yet; `perfrepro build` installs one";
   try {
     const StackPlan plan = resolver.plan(stack);
+    if (stack != kCurrentStack)
+      why_not = fmt::format("the stack is not installed yet; `{}` installs it",
+                            shell_line({"perfrepro", "stacks", "install", stack}));
     if (plan.is_on_disk()) {
       return prepare_workloads(context.installation, resolver.provide(plan), workloads,
                                {/*for_any_device=*/true});
@@ -57,6 +60,7 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
     for (const auto& repro : context.known_repros()) workloads.push_back({repro});
   }
   Json repros = Json::array();
+  bool has_failed = false;
   const std::vector<Side> sides = sides_to_list(context, workloads, selection.stack);
   for (std::size_t index = 0; index < sides.size(); ++index) {
     const Declaration& repro = workloads[index].declaration;
@@ -71,8 +75,8 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
       print(fmt::format("  {}{}\n", name, devices.size() == 1 ? " (" + devices[0] + " only)" : ""));
       cases.push_back({{"name", name}, {"devices", devices}});
     }
-    if (subject.fault)
-      print("  its cases are not known: " + first_line(subject.fault->reason) + '\n');
+    if (subject.fault) print("  its cases are not known: " + hanging(subject.fault->reason) + '\n');
+    has_failed = has_failed || (subject.fault && subject.fault->verdict == Verdict::error);
     repros.push_back({{"name", repro.name},
                       {"labels", repro.labels},
                       {"summary", repro.summary},
@@ -83,7 +87,7 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
     write_json_file(arguments.json,
                     {{"format", kResultFormat}, {"kind", "list"}, {"repros", repros}});
   }
-  return 0;
+  return has_failed ? kExitCannotMeasure : 0;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/install/python_environment.hpp"
 #include "model/files/result_json.hpp"
 #include "report/table.hpp"
 #include "support/errors.hpp"
@@ -93,13 +94,17 @@ int show_stacks(const Context& context, const StackResolver& resolver,
   return 0;
 }
 
-int install_stacks(const StackResolver& resolver, const Strings& names) {
+int install_stacks(const Context& context, const StackResolver& resolver, const Strings& names) {
   const Strings stacks = resolver.matrix().expand(names);
   for (const auto& name : stacks) static_cast<void>(resolver.matrix().parse(name));
   std::vector<Verdict> verdicts;
   for (const auto& name : stacks) {
     try {
       const Stack stack = provide_stack(resolver, resolver.plan(name));
+      if (!stack.spec.file.empty() || !stack.spec.python_keys().empty()) {
+        for (const auto& note : provide_python(context.installation, stack, {}).notes)
+          print(fmt::format("{}: {}\n", name, note));
+      }
       print(fmt::format("{} is ready: torch {} in {}\n", name, stack.libtorch.version,
                         stack.libtorch.root.string()));
       verdicts.push_back(Verdict::pass);
@@ -151,6 +156,7 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
   if (contains(names, "all")) {
     fs::remove_all(python_layers_folder(std::nullopt));
     fs::remove_all(bytecode_folder());
+    fs::remove_all(checkouts_folder());
   }
   remove_leftovers();
   print(fmt::format("removed {}\n", counted(doomed.size(), "package")));
@@ -169,7 +175,7 @@ int stacks_command(const CommandLine& typed, const StacksArguments& arguments) {
   if (!contains(actions, operands[0])) throw BadInput(unknown_name("action", operands[0], actions));
   const Strings names(operands.begin() + 1, operands.end());
   if (names.empty()) throw BadInput(fmt::format("stacks {} needs a STACK", operands[0]));
-  return operands[0] == "install" ? install_stacks(resolver, names)
+  return operands[0] == "install" ? install_stacks(context, resolver, names)
                                   : remove_stacks(context, resolver.matrix(), names);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
@@ -29,17 +31,18 @@ Strings split_at_commas(const std::string& text) {
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
 Strings plain_stack_keys() {
-  Strings keys = {"torch", "cuda", "cudnn", "source", "label"};
+  Strings keys = {"torch", "cuda", "cudnn", "source", "label", "python", "git"};
   for (const auto& setting : setting_keys()) keys.push_back(setting);
   return keys;
 }
 
-/// Only a variable's value can hold a '/'.
+/// Only the value of a variable or of `git` can hold a '/'.
 bool ends_a_path(const std::string& part) {
   if (!is_key_and_value(part)) return false;
   const std::string key = trim(part.substr(0, part.find('=')));
-  return starts_with(key, kEnvironmentPrefix) ||
-         (!includes(part, "/") && contains(plain_stack_keys(), key));
+  return starts_with(key, kEnvironmentPrefix) || key == "git" ||
+         (!includes(part, "/") &&
+          (starts_with(key, kPackagePrefix) || contains(plain_stack_keys(), key)));
 }
 
 /// A path at the start keeps its commas, up to the first that a key follows.
@@ -76,7 +79,57 @@ std::string cuda_of_label(const std::string& version) {
   return digits.insert(digits.size() - 1, ".");
 }
 
+bool has_only(const std::string& text, std::string_view marks) {
+  return std::all_of(text.begin(), text.end(), [&](unsigned char letter) {
+    return std::isalnum(letter) != 0 || contains(marks, static_cast<char>(letter));
+  });
+}
+
+std::string package_value(const std::string& key, const std::string& value) {
+  const std::string name = key.substr(std::string_view(kPackagePrefix).size());
+  std::string version =
+      starts_with(value, "=") || starts_with(value, "v") ? value.substr(1) : value;
+  if (!name.empty() && name[0] != '-' && has_only(name, "._-") && !version.empty() &&
+      std::isdigit(static_cast<unsigned char>(version[0])) != 0 && has_only(version, ".+!_-"))
+    return version;
+  throw BadInput(fmt::format(
+      "'{}={}' is not a package with one version, as in pkg.numpy=1.26.4; --with takes a range",
+      key, value));
+}
+
+std::string python_value(const std::string& value) {
+  const Version python(value);
+  const bool is_known = Version::is_plain(value) && python.part(0) == 3 && python.part(1) >= 6;
+  if (is_known && python.first_parts(2).text() == value) return value;
+  throw BadInput(fmt::format("python takes a minor release from 3.6 on, such as {}, and not '{}'",
+                             is_known ? python.first_parts(2).text() : "3.11", value));
+}
+
+StringMap keys_after(std::string_view prefix, const StringMap& keys) {
+  StringMap found;
+  for (const auto& [key, value] : keys) {
+    if (starts_with(key, prefix)) found[key.substr(prefix.size())] = value;
+  }
+  return found;
+}
+
 }  // namespace
+
+std::string package_name(const std::string& written) {
+  std::string name;
+  for (const char letter : lower_case(written)) {
+    const bool is_dash = letter == '-' || letter == '_' || letter == '.';
+    if (!is_dash || !ends_with(name, "-")) name += is_dash ? '-' : letter;
+  }
+  return name;
+}
+
+std::string stack_key(const std::string& written) {
+  if (!starts_with(written, kPackagePrefix)) return written;
+  const std::string name = package_name(written.substr(std::string_view(kPackagePrefix).size()));
+  if (name == "torch" || name == "pytorch") return "torch";
+  return name == "python" ? name : kPackagePrefix + name;
+}
 
 bool is_version_key(const std::string& key) {
   return key == "torch" || key == "cuda" || key == "cudnn";
@@ -86,10 +139,14 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (is_version_key(key)) return version_value(key, value);
   if (contains(setting_keys(), key)) return setting_value(key, value);
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
-  if (key == "label") return value;
+  if (starts_with(key, kPackagePrefix)) return package_value(key, value);
+  if (key == "python") return python_value(value);
+  if (key == "git" && (value.empty() || value[0] == '-'))
+    throw BadInput(fmt::format("git takes a branch, a tag or a commit, and not '{}'", value));
+  if (key == "label" || key == "git") return value;
   if (key == "source") return name_of(parse_package_source(value));
   Strings keys = plain_stack_keys();
-  keys.emplace_back("env.NAME");
+  keys.insert(keys.end(), {"env.NAME", "pkg.NAME"});
   throw BadInput(unknown_name("stack key", key, keys));
 }
 
@@ -110,7 +167,7 @@ StackParts split_stack(const std::string& text) {
       continue;
     }
     const auto equals = piece.find('=');
-    const std::string key = trim(piece.substr(0, equals));
+    const std::string key = stack_key(trim(piece.substr(0, equals)));
     std::string value = trim(piece.substr(equals + 1));
     if (key == "torch") {
       labelled_cuda = cuda_of_label(value);
@@ -168,13 +225,16 @@ StringMap StackSpec::settings() const {
   return chosen;
 }
 
-StringMap StackSpec::environment() const {
-  StringMap variables;
+StringMap StackSpec::environment() const { return keys_after(kEnvironmentPrefix, keys); }
+
+StringMap StackSpec::packages() const { return keys_after(kPackagePrefix, keys); }
+
+Strings StackSpec::python_keys() const {
+  Strings found;
   for (const auto& [key, given] : keys) {
-    if (starts_with(key, kEnvironmentPrefix))
-      variables[key.substr(kEnvironmentPrefix.size())] = given;
+    if (key == "python" || key == "git" || starts_with(key, kPackagePrefix)) found.push_back(key);
   }
-  return variables;
+  return found;
 }
 
 }  // namespace perfrepro

@@ -12,6 +12,8 @@ namespace perfrepro {
 /// The value of `cuda` that asks for the CPU.
 constexpr const char* kNoCuda = "none";
 constexpr const char* kCurrentStack = "current";
+/// Begins the key that gives a Python package a version.
+constexpr const char* kPackagePrefix = "pkg.";
 
 /// A STACK as written: `current`, a name or a path, if any, and then its keys.
 struct StackParts {
@@ -29,8 +31,15 @@ std::string shown_name(const std::string& text);
 /// The head of a STACK that begins with a path, whatever is wrong with its keys.
 std::string leading_path(const std::string& text);
 
+/// The usual spelling of a key: `pkg.Scikit_Learn` is `pkg.scikit-learn`, and `pkg.torch` is
+/// `torch`.
+std::string stack_key(const std::string& written);
+
 /// The usual spelling of a key's value. Throws BadInput for an unknown key or value.
 std::string stack_value(const std::string& key, const std::string& value);
+
+/// A package's name as indexes spell it: lower case, with single dashes.
+std::string package_name(const std::string& written);
 
 /// `torch`, `cuda` or `cudnn`.
 bool is_version_key(const std::string& key);
@@ -44,9 +53,13 @@ struct StackSpec {
   Origin origin = Origin::current;
   fs::path folder;
   StringMap keys;
+  /// The requirements file, environment.yml or `collect_env` output that it began with, if any.
+  fs::path file = {};
 
   [[nodiscard]] std::string value(const std::string& key) const { return lookup(keys, key); }
-  [[nodiscard]] bool is_plain_current() const { return origin == Origin::current && keys.empty(); }
+  [[nodiscard]] bool is_plain_current() const {
+    return origin == Origin::current && keys.empty() && file.empty();
+  }
   /// It names a CUDA or a cuDNN, which only a GPU would use.
   [[nodiscard]] bool wants_gpu() const;
   /// Nothing if any source will do.
@@ -55,6 +68,10 @@ struct StackSpec {
   [[nodiscard]] StringMap settings() const;
   /// The `env.NAME` keys, by NAME.
   [[nodiscard]] StringMap environment() const;
+  /// The `pkg.NAME` keys, by NAME.
+  [[nodiscard]] StringMap packages() const;
+  /// Those of `pkg.NAME`, `python` and `git` that it has. They mean nothing to a C++ program.
+  [[nodiscard]] Strings python_keys() const;
 };
 
 }  // namespace perfrepro

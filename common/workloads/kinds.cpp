@@ -30,6 +30,15 @@ void StackSampler::prepare_tracing() {
                                   stack_.libtorch.version));
 }
 
+std::optional<Fault> why_not_for_programs(const StackSpec& stack) {
+  const Strings keys = stack.python_keys();
+  if (keys.empty()) return std::nullopt;
+  return Fault{Verdict::error,
+               fmt::format("a C++ repro or a replay is built from the work tree and runs no "
+                           "Python, so {} would change nothing: drop {} from the stack",
+                           join(keys, " and "), keys.size() == 1 ? "it" : "them")};
+}
+
 std::shared_ptr<Sampler> program_sampler(const Preparation& preparation, const StringMap& variables,
                                          std::shared_ptr<TemporaryFolder> scratch) {
   Command command{{preparation.program, protocol::kWorkerFlag}, variables};

@@ -48,6 +48,9 @@ class StackSampler : public Sampler {
   Stack stack_;
 };
 
+/// Set if the stack has keys that a C++ program would silently ignore.
+std::optional<Fault> why_not_for_programs(const StackSpec& stack);
+
 /// Starts a built program for each worker. `scratch` holds files that they need.
 std::shared_ptr<Sampler> program_sampler(const Preparation& preparation,
                                          const StringMap& variables = {},

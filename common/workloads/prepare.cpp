@@ -65,6 +65,7 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     subject.fault = why_not_built(workload.declaration, stack, for_any_device);
     const auto compiled =
         kind_of(workload.declaration).to_compile(installation, workload.declaration);
+    if (compiled && !subject.fault) subject.fault = why_not_for_programs(stack.spec);
     if (compiled && !subject.fault) subject.fault = why_not_built(*compiled, stack, for_any_device);
     build_of.push_back(compiled && !subject.fault ? std::optional(to_build.size()) : std::nullopt);
     if (build_of.back()) to_build.push_back(*compiled);

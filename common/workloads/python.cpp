@@ -71,7 +71,8 @@ std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject&
       {launch.interpreter, "-u", installation.resources / "common/harness/python/worker.py",
        launch.relocated(declared.sources.at(0)), declared.name, installation.driver_library,
        recorder_path(installation, launch.stack.libtorch)},
-      launch.variables};
+      launch.variables,
+      launch.stack.checkout ? launch.relocated(fs::current_path()) : fs::path()};
   return std::make_shared<PythonSampler>(installation, launch.stack, command);
 }
 

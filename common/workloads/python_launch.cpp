@@ -1,7 +1,14 @@
 #include "workloads/python_launch.hpp"
 
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
 #include "machine/host.hpp"
+#include "matrix/git/furnishing.hpp"
 #include "matrix/install/python_environment.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
 
 namespace perfrepro {
 namespace {
@@ -24,32 +31,106 @@ void preload_libstdcxx(const fs::path& interpreter, StringMap& variables) {
 }
 
 /// What activating the environment would set. conda-forge's torch.compile finds its headers by it.
-void activate(const fs::path& interpreter, StringMap& variables) {
+void activate(const PythonEnvironment& python, StringMap& variables) {
+  const fs::path& interpreter = python.interpreter;
   const fs::path prefix = fs::canonical(interpreter).parent_path().parent_path();
   if (fs::exists(prefix / "conda-meta")) variables.emplace("CONDA_PREFIX", prefix);
-  variables.emplace("PATH",
-                    interpreter.parent_path().string() + ":" + environment_variable("PATH"));
+  variables.emplace("PATH", join(python.program_folders, ":") + ":" + environment_variable("PATH"));
+}
+
+/// Where the path begins in a word such as `--config=a.yaml`.
+std::size_t path_start(const std::string& word) {
+  return starts_with(word, "-") && includes(word, "=") ? word.find('=') + 1 : 0;
+}
+
+/// The workload's own file comes first, and then what a command's other words may name.
+std::vector<fs::path> files_named_by(const Declaration& declared) {
+  if (!declared.command) return {declared.sources.at(0)};
+  const Strings& words = declared.command->words;
+  std::vector<fs::path> files = {declared.folder / declared.command->script()};
+  for (const auto& word : words) files.push_back(declared.folder / word.substr(path_start(word)));
+  return files;
+}
+
+/// The work tree that holds the workload: the one of its file, or else the one that it is run in.
+fs::path work_tree_of(const Declaration& declared) {
+  std::error_code absent;
+  const fs::path file = files_named_by(declared).front();
+  const fs::path own = fs::is_regular_file(file, absent) && !includes(file.string(), "/bin/")
+                           ? work_tree_holding(file.parent_path())
+                           : fs::path();
+  return own.empty() ? work_tree_holding(declared.folder) : own;
+}
+
+void check_out(const Declaration& declared, const fs::path& work_tree, PythonLaunch& launch) {
+  const std::string ref = launch.stack.spec.value("git");
+  if (work_tree.empty()) {
+    throw CannotMeasure(
+        fmt::format("git={} needs a workload in a git repository, and {} is in none", ref,
+                    declared.folder.string()));
+  }
+  const auto checkout = std::make_shared<Checkout>(work_tree, ref);
+  launch.notes.push_back(fmt::format("git={} is commit {}", ref, checkout->commit()));
+  const fs::path start = declared.command ? declared.folder : fs::current_path();
+  for (const auto& note : furnish(*checkout, files_named_by(declared), start))
+    launch.notes.push_back(fmt::format("git={}: {}", ref, note));
+  if (declared.command && !starts_with(declared.command->words.at(0), "python")) {
+    launch.notes.push_back(
+        fmt::format("git={}: the command starts in the checkout, and only Python's imports are "
+                    "checked against it",
+                    ref));
+  }
+  launch.stack.checkout = checkout;
+}
+
+/// What perfrepro_worker/revision.py is to hold the imports to.
+std::string import_rules(const fs::path& work_tree, const Stack& stack, const StringMap& pinned) {
+  return json_line(
+      {{"work_tree", work_tree.string()},
+       {"checkout", stack.checkout ? stack.checkout->folder().string() : ""},
+       {"commit", stack.checkout ? stack.checkout->commit() : ""},
+       {"source_folders", stack.checkout ? stack.checkout->source_folders() : Strings{"", "src"}},
+       {"packages", pinned}});
 }
 
 }  // namespace
 
-fs::path PythonLaunch::relocated(const fs::path& path) const { return path; }
+fs::path PythonLaunch::relocated(const fs::path& path) const {
+  return stack.checkout ? stack.checkout->counterpart(path).value_or(path) : path;
+}
+
+std::string PythonLaunch::relocated_argument(const std::string& word,
+                                             const fs::path& folder) const {
+  std::error_code absent;
+  const std::string named = word.substr(path_start(word));
+  if (!stack.checkout || named.empty() || !fs::exists(folder / named, absent)) return word;
+  const fs::path wanted = relocated(folder / named);
+  if (fs::equivalent(wanted, relocated(folder) / named, absent) || !fs::exists(wanted, absent))
+    return word;
+  return word.substr(0, path_start(word)) + wanted.string();
+}
 
 PythonLaunch launch_python(const Preparation& preparation) {
   const Declaration& declared = preparation.declared;
-  const Requirements requirements =
-      read_requirements(declared.python_packages, declared.requirements);
-  const PythonEnvironment python =
-      provide_python(preparation.installation, preparation.stack, requirements);
-  PythonLaunch launch{preparation.stack, python.interpreter, {}, requirements.notes};
+  const fs::path work_tree = work_tree_of(declared);
+  PythonLaunch launch{preparation.stack, {}, {}, {}};
   Stack& stack = launch.stack;
+  // A snippet that perfrepro wrote has no folder, and none of the user's code.
+  if (!stack.spec.value("git").empty() && !declared.folder.empty())
+    check_out(declared, work_tree, launch);
+  const PythonEnvironment python =
+      provide_python(preparation.installation, stack,
+                     read_requirements(declared.python_packages, declared.requirements));
+  launch.interpreter = python.interpreter;
+  launch.notes.insert(launch.notes.end(), python.notes.begin(), python.notes.end());
   stack.libtorch = python.libtorch;
   StringMap& variables = launch.variables = stack.environment();
+  variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
   variables.emplace("PYTHONHASHSEED", "0");
   if (stack.release) variables.emplace("PYTHONNOUSERSITE", "1");
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
-  activate(python.interpreter, variables);
+  activate(python, variables);
   preload_libstdcxx(python.interpreter, variables);
   return launch;
 }

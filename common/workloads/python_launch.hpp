@@ -15,6 +15,9 @@ struct PythonLaunch {
 
   /// Where one of the user's files or folders is for this stack.
   [[nodiscard]] fs::path relocated(const fs::path& path) const;
+  /// The same for a word of a command that the user started in `folder`, if the word names one.
+  [[nodiscard]] std::string relocated_argument(const std::string& word,
+                                               const fs::path& folder) const;
 };
 
 /// Installs what the workload needs. Throws CannotRunHere or CannotMeasure.

@@ -36,7 +36,8 @@ std::vector<RequirementEntry> read_requirement_entries(const JsonNode& answer) {
   for (const auto& node : answer.items_of("entries")) {
     entries.push_back({node.at("number").integer(), node.at("line").text(), node.text_of("name"),
                        node.flag_of("pinned"), node.flag_of("invalid"), node.texts_of("includes"),
-                       node.texts_of("constraints")});
+                       node.texts_of("constraints"), node.text_of("wanted"),
+                       node.flag_of("elsewhere")});
   }
   return entries;
 }

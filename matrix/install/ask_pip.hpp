@@ -19,11 +19,15 @@ struct RequirementEntry {
   std::string name;
   /// Whether it asks for one exact version.
   bool is_pinned = false;
-  /// Whether it is an option that pip does not accept.
+  /// Whether pip does not accept it.
   bool is_invalid = false;
   /// The files that `-r` and `-c` name.
   Strings included_files;
   Strings constraint_files;
+  /// What follows the name: "==1.0", ">=1,<2", or "@" for an address.
+  std::string wanted;
+  /// Whether its marker rules it out on this machine.
+  bool is_for_elsewhere = false;
 };
 
 /// Uses the pip of `python`, or else this machine's; returns nothing if that is missing or fails.

@@ -31,8 +31,13 @@ def describe_requirement(text: str) -> Dict[str, Any]:
         return {
             "name": canonicalize_name(requirement.name),
             "pinned": any(clause.operator in ("==", "===") for clause in requirement.specifier),
+            "wanted": "@" if requirement.url else str(requirement.specifier) + text[len(attempt) :],
+            "elsewhere": bool(
+                requirement.marker and not requirement.marker.evaluate({"extra": ""})
+            ),
+            "invalid": attempt != text and not re.fullmatch("(py)?torch", attempt.strip().lower()),
         }
-    return {}
+    return {"invalid": not re.search(r"/|^\.|\$\{|\.(whl|zip|gz|bz2|xz)\b", text)}
 
 
 def describe_line(line: str) -> Dict[str, Any]:

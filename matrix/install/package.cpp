@@ -9,8 +9,8 @@
 namespace perfrepro {
 
 std::string Package::id() const {
-  return fmt::format("{}-{}-{}-{}", product, version, cuda.empty() ? "cpu" : "cuda" + cuda,
-                     name_of(source));
+  return fmt::format("{}-{}-{}-{}{}", product, version, cuda.empty() ? "cpu" : "cuda" + cuda,
+                     name_of(source), has_named_python ? "-py" + python : "");
 }
 
 Json to_json(const Package& package) {
@@ -19,14 +19,20 @@ Json to_json(const Package& package) {
           {"cuda", package.cuda},
           {"source", name_of(package.source)},
           {"requirement", package.requirement},
-          {"python", package.python}};
+          {"python", package.python},
+          {"named_python", package.has_named_python}};
 }
 
 Package read_package(const JsonNode& node) {
   const std::size_t source = node.at("source").choice("source", package_source_names());
-  return {node.at("product").text(),     node.at("version").text(),
-          node.text_of("cuda"),          static_cast<PackageSource>(source),
-          node.at("requirement").text(), node.text_of("python")};
+  return {node.at("product").text(),
+          node.at("version").text(),
+          node.text_of("cuda"),
+          static_cast<PackageSource>(source),
+          node.at("requirement").text(),
+          node.text_of("python"),
+          {},
+          node.flag_of("named_python")};
 }
 
 Strings versions_of(const Packages& packages) {

@@ -22,6 +22,9 @@ struct Package {
   /// For a wheel: the Python release that it is for, and the index if not pip's own.
   std::string python = {};
   std::string index = {};
+  /// Whether a stack asked for that Python. It is then installed apart from the release's usual
+  /// build.
+  bool has_named_python = false;
 
   /// Its folder's name in the cache: "torch-2.3.0-cpu-conda".
   [[nodiscard]] std::string id() const;

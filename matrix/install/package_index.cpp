@@ -76,11 +76,14 @@ void add_if_new(Packages& packages, const Package& package) {
   if (std::none_of(packages.begin(), packages.end(), same)) packages.push_back(package);
 }
 
-Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& known) {
+Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& known,
+                              const std::string& named_python) {
   progress("asking the wheel index for its releases of torch");
   // Between them these Pythons have a wheel of every release. The machine's own comes first.
   Strings pythons = {"3.13", "3.10", "3.7"};
   if (!host_python_version().empty()) pythons.insert(pythons.begin(), host_python_version());
+  const bool is_named = !named_python.empty();
+  if (is_named) pythons = {named_python};
   Packages packages;
   std::string failure;
   for (const auto& python : pythons) {
@@ -89,11 +92,12 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
       const std::string local = spelling.substr(release.size());
       if (!Version::is_plain(release)) continue;
       if (!local.empty() && local != "+cpu" && !starts_with(local, "+cu")) continue;
-      if (!compiles_with(Version(release), Version(python))) continue;
+      if (!is_named && !compiles_with(Version(release), Version(python))) continue;
       const std::string cuda =
           local.empty() ? known.wheel_cuda(Version(release)) : cuda_from_digits(local.substr(3));
-      add_if_new(packages,
-                 {"torch", release, cuda, PackageSource::pip, "torch==" + spelling, python});
+      add_if_new(
+          packages,
+          {"torch", release, cuda, PackageSource::pip, "torch==" + spelling, python, {}, is_named});
     }
   }
   if (packages.empty()) throw CannotMeasure("the wheel index could not be searched:\n" + failure);
@@ -139,7 +143,7 @@ std::string python_for_build(const std::vector<JsonNode>& builds, const std::str
 
 }  // namespace
 
-Packages read_conda_torch(const JsonNode& answer) {
+Packages read_conda_torch(const JsonNode& answer, const std::string& named_python) {
   Packages packages;
   const auto builds = answer.at("result").items_of("pkgs");
   for (const bool generic_blas : {false, true}) {
@@ -153,9 +157,18 @@ Packages read_conda_torch(const JsonNode& answer) {
       }
       const std::string cuda = starts_with(name, "cuda") ? cuda_from_digits(name.substr(4)) : "";
       const std::string kind = name.substr(0, python);
-      add_if_new(packages, {"torch", version, cuda, PackageSource::conda,
-                            fmt::format("pytorch={}={}py3{}*", version, kind,
-                                        python_for_build(builds, version, kind))});
+      const bool is_named = !named_python.empty();
+      const std::string minor =
+          is_named ? named_python.substr(2) : python_for_build(builds, version, kind);
+      if (is_named && !starts_with(name.substr(python), "py3" + minor)) continue;
+      add_if_new(packages, {"torch",
+                            version,
+                            cuda,
+                            PackageSource::conda,
+                            fmt::format("pytorch={}={}py3{}*", version, kind, minor),
+                            named_python,
+                            {},
+                            is_named});
     }
   }
   return packages;
@@ -210,15 +223,18 @@ Package with_own_cuda(Package wheel) {
   return wheel;
 }
 
-Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known) {
+Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known,
+                       const std::string& python) {
+  const std::string suffix = python.empty() ? "" : "-py" + python;
   if (source == PackageSource::conda) {
-    return remembered("torch-conda", [] { return read_conda_torch(search_conda("pytorch")); });
+    return remembered("torch-conda" + suffix,
+                      [&] { return read_conda_torch(search_conda("pytorch"), python); });
   }
   const std::string variant = cuda.empty() ? "cpu" : "cu" + replace_all(cuda, ".", "");
   const std::string index =
       replace_all(environment_variable("PERFREPRO_PIP_INDEX"), "{cuda}", variant);
-  Packages packages = remembered("torch-pip-" + short_hash(index),
-                                 [&] { return ask_for_torch_wheels(index, known); });
+  Packages packages = remembered("torch-pip-" + short_hash(index) + suffix,
+                                 [&] { return ask_for_torch_wheels(index, known, python); });
   for (auto& package : packages) package.index = index;
   return packages;
 }

@@ -8,8 +8,9 @@
 namespace perfrepro {
 
 /// One package for each version and CUDA. `cuda` is empty or the one wanted, which selects the
-/// index when PERFREPRO_PIP_INDEX holds `{cuda}`.
-Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known);
+/// index when PERFREPRO_PIP_INDEX holds `{cuda}`. With `python`, only builds for that release.
+Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known,
+                       const std::string& python = "");
 
 /// A wheel whose version has no label, such as +cu118, is listed with the CUDA that
 /// matrix/releases.json expects. This puts in the one that the wheel itself names, where the index
@@ -20,7 +21,7 @@ Packages offered_cudnn(PackageSource source, int cuda_major);
 
 /// The builds of a `micromamba search --json` answer, with MKL preferred as in PyTorch's own
 /// wheels.
-Packages read_conda_torch(const JsonNode& answer);
+Packages read_conda_torch(const JsonNode& answer, const std::string& named_python = "");
 
 /// The builds of such an answer that hold cuDNN's libraries. From 9.10 on those are in `libcudnn`,
 /// and `cudnn` only depends on it.

@@ -2,32 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "matrix/environment_file.hpp"
 #include "matrix/install/installers.hpp"
+#include "matrix/install/layer.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/probe.hpp"
+#include "matrix/python_choice.hpp"
 #include "support/errors.hpp"
-#include "support/file_lock.hpp"
-#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
-
-Interpreter require_interpreter(const fs::path& program) {
-  const auto python = probe_interpreter(program);
-  if (!python) throw CannotMeasure(program.string() + " does not run as Python 3.6 or later");
-  return *python;
-}
-
-/// "3.7" for a wheel that holds _C.cpython-37m-x86_64-linux-gnu.so; empty for a plain LibTorch.
-std::string python_of_wheel(const LibTorch& libtorch) {
-  constexpr std::string_view kStart = "_C.cpython-3";
-  for (const auto& file : folder_entries(libtorch.root)) {
-    const std::string name = file.filename().string();
-    if (starts_with(name, kStart))
-      return "3." + Version(name.substr(kStart.size())).first_parts(1).text();
-  }
-  return {};
-}
 
 std::optional<fs::path> own_interpreter(const Installation& installation, const Stack& stack) {
   const fs::path& root = stack.libtorch.root;
@@ -43,7 +27,7 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
   }
   candidates.push_back(root / "bin" / "python");
   candidates.push_back((root / "../../../../bin/python3").lexically_normal());
-  if (const auto named = find_program("python" + python_of_wheel(stack.libtorch));
+  if (const auto named = find_program("python" + python_of(stack.libtorch));
       named && !stack.release)
     candidates.push_back(*named);
   for (const auto& candidate : candidates) {
@@ -73,74 +57,6 @@ fs::path interpreter_of_release(const std::string& release) {
   return package_prefix(python) / "bin" / "python";
 }
 
-void require_success(const Completed& completed, const std::string& what) {
-  if (completed.status.ok()) return;
-  throw CannotMeasure(
-      fmt::format("{} ({}):\n{}", what, completed.status.text(), last_lines(completed.log, 15)));
-}
-
-/// A virtual environment that also sees the packages in `sites`. pip never changes those.
-void make_layer(const fs::path& folder, const fs::path& base, const Strings& sites) {
-  require_success(run_command({{base, "-m", "venv", "--without-pip", folder}}),
-                  base.string() + " could not make a virtual environment");
-  std::string lines;
-  for (const auto& site : sites)
-    lines += fmt::format("import site; site.addsitedir({})\n", json_text(site));
-  write_file_atomically(folder_entries(folder / "lib").at(0) / "site-packages" / "stack.pth",
-                        lines);
-}
-
-void install_into_layer(const fs::path& folder, const Strings& lines, const Stack& stack) {
-  const fs::path python = folder / "bin" / "python";
-  write_file_atomically(folder / "requirements.txt", join(lines, "\n") + '\n');
-  write_file_atomically(folder / "constraints.txt",
-                        join(constraints_for(stack.libtorch.version), "\n") + '\n');
-  const Strings arguments = {"install",
-                             "--prefer-binary",
-                             "--progress-bar",
-                             "off",
-                             "-r",
-                             folder / "requirements.txt",
-                             "-c",
-                             folder / "constraints.txt"};
-  // This machine's pip may be too new for an old stack's Python, so that Python's own comes first.
-  const bool has_pip =
-      require_interpreter(python).has_pip || run_command({{python, "-m", "ensurepip"}}).status.ok();
-  // Before 20.3 pip installs packages whose needs conflict, such as another torch's torchvision.
-  if (has_pip) {
-    require_success(run_command(*pip_command({"install", "pip>=20.3"}, {python, "-m", "pip"})),
-                    "this stack's pip is too old, and a later one could not be installed");
-  }
-  Strings through_host = {"--python", python};
-  through_host.insert(through_host.end(), arguments.begin(), arguments.end());
-  auto command =
-      has_pip ? pip_command(arguments, {python, "-m", "pip"}) : pip_command(through_host);
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
-  if (stack.release && !stack.release->index.empty())
-    command->environment["PIP_EXTRA_INDEX_URL"] = stack.release->index;
-  require_success(run_with_progress(*command, "installing"),
-                  fmt::format("the packages asked for could not be installed beside torch {}",
-                              stack.libtorch.version));
-  if (fs::exists(folder_entries(folder / "lib").at(0) / "site-packages" / "torch")) {
-    throw CannotMeasure("one of the packages asked for would replace the stack's torch");
-  }
-}
-
-/// Makes an environment once. One that was broken off lacks its mark, and is made again.
-void make_once(const fs::path& folder, const std::string& what, const std::function<void()>& make) {
-  const FileLock lock(folder.string() + ".lock", "installing " + what);
-  if (fs::exists(folder / "ready") && fs::exists(folder / "bin" / "python")) return;
-  fs::remove_all(folder);
-  progress(fmt::format("installing {} into {}", what, folder.string()));
-  try {
-    make();
-  } catch (const CannotMeasure&) {
-    fs::remove_all(folder);
-    throw;
-  }
-  write_file_atomically(folder / "ready", "");
-}
-
 Requirements parse_with_own_pip(const Requirements::Unparsed& asked,
                                 const std::optional<fs::path>& own) {
   if (!own) throw CannotMeasure("adding packages to this stack needs pip 20 or later, or uv");
@@ -152,49 +68,158 @@ Requirements parse_with_own_pip(const Requirements::Unparsed& asked,
         "adding packages needs pip or uv, and this stack's Python could not supply pip");
     python = scratch.path() / "bin" / "python";
   }
-  Requirements requirements = read_requirements(asked.packages, asked.files, python);
-  for (const auto& note : requirements.notes) progress(note);
-  return requirements;
+  return read_requirements(asked.packages, asked.files, python);
+}
+
+/// The packages of the user's own environment, for the one that stands in for it on another Python.
+Requirements packages_to_carry(const Installation& installation, const Stack& stack) {
+  Requirements carried;
+  const auto python =
+      stack.replaced ? own_interpreter(installation, {stack.spec, stack.device, *stack.replaced})
+                     : std::nullopt;
+  if (!python) return carried;
+  Strings seen = {"torch", "pip", "setuptools", "wheel", "perfrepro"};
+  for (const auto& record : package_records(require_interpreter(*python).sites)) {
+    const Strings parts = split(record.stem().string(), '-');
+    const std::string name = package_name(parts.at(0));
+    if (parts.size() < 2 || contains(seen, name) || comes_with_torch(name)) continue;
+    seen.push_back(name);
+    const bool is_from_conda = trim(try_read_file(record / "INSTALLER").value_or("")) == "conda";
+    if (is_companion(name)) {
+      carried.companions.push_back(name);
+    } else if (fs::exists(record / "direct_url.json") && !is_from_conda) {
+      carried.notes.push_back(
+          name + " came from no index, so it is left out on this Python; --with adds it");
+    } else if (stack.spec.packages().count(name) == 0) {
+      carried.lines.push_back(name + "==" + parts[1]);
+    }
+  }
+  return carried;
+}
+
+/// One or two numbers name the newest release of that series, as they do for `torch`.
+std::string requirement_for(const std::string& name, const std::string& version) {
+  const bool is_series = Version::is_plain(version) && split(version, '.').size() < 3;
+  return name + "==" + version + (is_series ? ".*" : "");
+}
+
+std::string lines_named_in(const std::string& log, const Requirements& listed) {
+  Strings named;
+  for (const auto& spec : listed.conda) {
+    if (includes(log, " " + spec.substr(0, spec.find_first_of("=<>!~")) + " "))
+      named.push_back(fmt::format("{}: '{}'", lookup(listed.places, spec), spec));
+  }
+  return named.empty() ? "a line of the file" : join(named, " and ");
+}
+
+/// The stack's build of torch again, in an environment that also has these.
+fs::path conda_environment_with(const Stack& stack, const Strings& companions,
+                                const Requirements& listed) {
+  Strings specs = companions;
+  specs.insert(specs.end(), listed.conda.begin(), listed.conda.end());
+  fs::path prefix = python_layers_folder(stack.release) / ("conda-" + digest_of(specs));
+  make_once(prefix, join(specs, ", "), [&] {
+    // A file's packages may need another Python, but a companion must not bring one along.
+    if (listed.conda.empty()) specs.push_back("python=" + python_of(stack.libtorch));
+    const Completed completed = install_with_conda(*stack.release, prefix, specs);
+    require_success(
+        completed,
+        listed.conda.empty()
+            ? fmt::format("conda-forge has no {} for torch {}; try source=pip",
+                          join(companions, " and "), stack.libtorch.version)
+            : fmt::format("{} cannot be had from conda-forge beside torch {}",
+                          lines_named_in(completed.log, listed), stack.libtorch.version));
+  });
+  return prefix;
+}
+
+/// Gives a stack of bare wheels an interpreter.
+fs::path interpreter_for_wheels(const Stack& stack) {
+  const LibTorch& libtorch = stack.libtorch;
+  if (python_of(libtorch).empty()) {
+    throw CannotRunHere(fmt::format("a Python file needs PyTorch, and {} is a LibTorch alone",
+                                    libtorch.root.string()));
+  }
+  const fs::path folder =
+      python_layers_folder(stack.release) / digest_of({libtorch.root, libtorch.version});
+  make_once(folder, "an interpreter", [&] {
+    make_environment_over(folder, interpreter_of_release(python_of(libtorch)),
+                          {libtorch.root.parent_path()});
+  });
+  return folder / "bin" / "python";
+}
+
+struct Wishes {
+  Firmness firmness;
+  Requirements packages;
+};
+
+/// In the order of their layers.
+std::vector<Wishes> wishes_for(const Installation& installation, const Stack& stack,
+                               const Requirements& asked) {
+  Requirements listed;
+  if (!stack.spec.file.empty()) listed = read_environment_file(stack.spec.file).packages;
+  Requirements keyed;
+  for (const auto& [name, version] : stack.spec.packages()) {
+    (is_companion(name) ? keyed.companions : keyed.lines).push_back(requirement_for(name, version));
+    // The key wins, also over a line that could not be had.
+    auto& lines = listed.lines;
+    const auto is_replaced = [&, &key = name](const std::string& line) {
+      return package_name(line.substr(0, line.find_first_of(" =<>!~[;@"))) == key;
+    };
+    lines.erase(std::remove_if(lines.begin(), lines.end(), is_replaced), lines.end());
+  }
+  return {{Firmness::carried, packages_to_carry(installation, stack)},
+          {Firmness::listed, listed},
+          {Firmness::added, asked},
+          {Firmness::keyed, keyed}};
 }
 
 }  // namespace
 
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
                                  const Requirements& asked) {
-  const fs::path home = python_layers_folder(stack.release);
-  LibTorch libtorch = stack.libtorch;
-  std::optional<fs::path> own = own_interpreter(installation, stack);
-  const Requirements requirements =
-      asked.unparsed ? parse_with_own_pip(*asked.unparsed, own) : asked;
-  Strings lines = requirements.lines;
-  if (stack.release && stack.release->source == PackageSource::conda &&
-      !requirements.companions.empty()) {
-    // PyPI's torchvision does not load into conda-forge's torch.
-    const fs::path prefix = home / ("conda-" + join(requirements.companions, "-"));
-    make_once(prefix, join(requirements.companions, ", "), [&] {
-      require_success(install_with_conda(*stack.release, prefix, requirements.companions),
-                      fmt::format("conda-forge has no {} for torch {}; try source=pip",
-                                  join(requirements.companions, " and "), libtorch.version));
-    });
-    own = prefix / "bin" / "python";
-    libtorch = locate_libtorch(installation, prefix).value();
-  } else {
-    lines.insert(lines.end(), requirements.companions.begin(), requirements.companions.end());
+  const std::optional<fs::path> own = own_interpreter(installation, stack);
+  const std::vector<Wishes> layers = wishes_for(
+      installation, stack, asked.unparsed ? parse_with_own_pip(*asked.unparsed, own) : asked);
+  PythonEnvironment python{own ? *own : interpreter_for_wheels(stack), stack.libtorch};
+  // PyPI's torchvision does not load into conda-forge's torch.
+  const bool is_conda = stack.release && stack.release->source == PackageSource::conda;
+  Strings companions;
+  Requirements listed;
+  for (const auto& [firmness, packages] : layers) {
+    for (const auto& name : packages.companions) add_once(companions, name);
+    if (firmness == Firmness::listed) listed = packages;
   }
-  if (own && lines.empty()) return {*own, libtorch};
-  if (!own && python_of_wheel(libtorch).empty()) {
-    throw CannotRunHere(fmt::format("a Python file needs PyTorch, and {} is a LibTorch alone",
-                                    libtorch.root.string()));
+  if (is_conda && !(companions.empty() && listed.conda.empty())) {
+    const fs::path prefix = conda_environment_with(stack, companions, listed);
+    python = {prefix / "bin" / "python", locate_libtorch(installation, prefix).value()};
   }
-  const fs::path layer =
-      home / short_hash(join({own.value_or(""), libtorch.root, libtorch.version, join(lines, "\n")},
-                             "\n"));
-  make_once(layer, lines.empty() ? "an interpreter" : counted(lines.size(), "requirement"), [&] {
-    make_layer(layer, own ? *own : interpreter_of_release(python_of_wheel(libtorch)),
-               own ? require_interpreter(*own).sites : Strings{libtorch.root.parent_path()});
-    if (!lines.empty()) install_into_layer(layer, lines, stack);
-  });
-  return {layer / "bin" / "python", libtorch};
+  python.program_folders = {python.interpreter.parent_path()};
+  for (auto [firmness, packages] : layers) {
+    if (!is_conda)
+      packages.lines.insert(packages.lines.end(), packages.companions.begin(),
+                            packages.companions.end());
+    for (const auto& note : packages.notes) add_once(python.notes, note);
+    if (packages.lines.empty()) continue;
+    const Layer layer = provide_layer(python.interpreter, stack, packages, firmness);
+    python.interpreter = layer.interpreter;
+    python.program_folders.insert(python.program_folders.begin(), layer.interpreter.parent_path());
+    python.notes.insert(python.notes.end(), layer.notes.begin(), layer.notes.end());
+  }
+  if (stack.spec.packages().empty()) return python;
+  for (const auto& record : package_records(require_interpreter(python.interpreter).sites)) {
+    const Strings parts = split(record.stem().string(), '-');
+    if (parts.size() > 1 && stack.spec.packages().count(package_name(parts[0])) > 0)
+      python.pinned.emplace(package_name(parts[0]), parts[1]);
+  }
+  for (const auto& [name, version] : stack.spec.packages()) {
+    const Version found(lookup(python.pinned, name));
+    if (found == Version(version) || Version(version).covers(found)) continue;
+    throw CannotMeasure(fmt::format("the stack declares {} {}, but got {}", name, version,
+                                    found.empty() ? "none" : found.text()));
+  }
+  return python;
 }
 
 }  // namespace perfrepro

@@ -10,11 +10,19 @@ struct PythonEnvironment {
   fs::path interpreter;
   /// The stack's own, or the same build in an environment that also has its companions.
   LibTorch libtorch;
+  /// The folders of its console scripts, for PATH.
+  Strings program_folders = {};
+  /// The exact version that each `pkg.NAME` came to, by NAME.
+  StringMap pinned = {};
+  /// What was asked for and gave way, and what else had to move.
+  Strings notes = {};
 };
 
-/// Finds the stack's interpreter, or makes one for a stack of bare wheels. Packages that it lacks
-/// go into a layer over it in the cache, so neither the stack nor the user's environment changes.
-/// Throws CannotRunHere for a LibTorch with no Python, and CannotMeasure if an install fails.
+/// Finds the stack's interpreter, or makes one for a stack of bare wheels. Packages go into
+/// layers over it in the cache, so neither the stack nor the user's environment changes: first
+/// those of the stack's file, then those `asked` for, and last those of its `pkg.` keys. Each layer
+/// is made once, so stacks that differ in `pkg.` keys alone share all the others. Throws
+/// CannotRunHere for a LibTorch with no Python, and CannotMeasure if an install fails.
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
                                  const Requirements& asked);
 

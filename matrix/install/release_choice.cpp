@@ -115,6 +115,7 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
   const bool is_release = spec.origin == StackSpec::Origin::release;
   if (package.product != (is_release ? "torch" : "cudnn") || spec.value(package.product).empty())
     return false;
+  if (spec.value("python") != (package.has_named_python ? package.python : "")) return false;
   const std::string cuda = spec.value("cuda");
   const bool has_its_cuda = cuda == kNoCuda
                                 ? package.cuda.empty() || package.source == PackageSource::pip
@@ -123,13 +124,17 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
          (has_its_cuda || !is_release) && spec.source().value_or(package.source) == package.source;
 }
 
-TorchShelves real_shelves(const KnownReleases& known) {
-  TorchShelves shelves{installed_packages(), {}, nullptr, known, with_own_cuda};
+TorchShelves real_shelves(const KnownReleases& known, const std::string& python) {
+  TorchShelves shelves{{}, {}, nullptr, known, with_own_cuda};
+  for (const auto& package : installed_packages()) {
+    if ((package.has_named_python ? package.python : "") == python)
+      shelves.installed.push_back(package);
+  }
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
     if (has_installer(source)) shelves.sources.emplace_back(source);
   }
-  shelves.offered = [known](PackageSource source, const std::string& cuda) {
-    return offered_torch(source, cuda, known);
+  shelves.offered = [known, python](PackageSource source, const std::string& cuda) {
+    return offered_torch(source, cuda, known, python);
   };
   return shelves;
 }

@@ -27,7 +27,8 @@ struct TorchShelves {
   std::function<Package(Package)> checked = [](Package package) { return package; };
 };
 
-TorchShelves real_shelves(const KnownReleases& known);
+/// With `python`, they hold only builds for that release of Python.
+TorchShelves real_shelves(const KnownReleases& known, const std::string& python = "");
 
 /// The build that a `torch=...` stack means. It downloads nothing but indexes.
 ///

@@ -21,8 +21,9 @@ class RequirementsReader {
     for (const auto& entry : parse(package)) add_entry(entry);
   }
 
-  void add_file(const fs::path& file) {
-    const std::string text = read_text_file(file);
+  void add_file(const fs::path& file) { add_text(read_text_file(file), file); }
+
+  void add_text(const std::string& text, const fs::path& file) {
     if (contains(seen_, fs::weakly_canonical(file))) return;
     seen_.push_back(fs::weakly_canonical(file));
     for (const auto& entry : parse(text)) {
@@ -35,7 +36,10 @@ class RequirementsReader {
         read_.lines.push_back("-c " +
                               shell_line({fs::absolute(file.parent_path() / name).string()}));
       }
-      if (entry.included_files.empty() && entry.constraint_files.empty()) add_entry(entry);
+      if (!entry.included_files.empty() || !entry.constraint_files.empty()) continue;
+      read_.places.emplace(entry.line,
+                           fmt::format("{}:{}", file.filename().string(), entry.line_number));
+      add_entry(entry);
     }
   }
 
@@ -52,17 +56,14 @@ class RequirementsReader {
   void add_entry(const RequirementEntry& entry) {
     const std::string& name = entry.name;
     const bool is_torch = name == "torch" || name == "pytorch";
-    // What `pip freeze` lists because one particular torch needed it.
-    const bool comes_with_torch =
-        name == "triton" || (starts_with(name, "nvidia-") && entry.is_pinned &&
-                             !starts_with(name, "nvidia-ml") && !starts_with(name, "nvidia-dali"));
-    const bool is_companion = contains(Strings{"torchvision", "torchaudio", "torchtext"}, name);
-    if (is_companion) add_once(read_.companions, name);
-    if (!is_torch && !comes_with_torch && !is_companion) {
+    const bool is_brought = comes_with_torch(name) && (entry.is_pinned || name == "triton");
+    if (is_torch && !entry.is_for_elsewhere) read_.torch.push_back(entry);
+    if (is_companion(name)) add_once(read_.companions, name);
+    if (!is_torch && !is_brought && !is_companion(name)) {
       read_.lines.push_back(entry.line);
     } else if (lower_case(entry.line) != name) {
       add_once(read_.notes, fmt::format("{} follows each stack's torch, not the version asked for",
-                                        comes_with_torch ? "what comes with torch" : name));
+                                        is_brought ? "what comes with torch" : name));
     }
   }
 
@@ -89,6 +90,23 @@ Requirements read_requirements(const Strings& packages, const Strings& files,
   return {{}, {}, {}, Requirements::Unparsed{packages, files}};
 }
 
+Requirements read_requirements_text(const std::string& text, const fs::path& file) {
+  RequirementsReader reader({});
+  reader.add_text(text, file);
+  if (!reader.lacked_pip()) return reader.requirements();
+  throw BadInput(fmt::format("reading {} as a stack needs pip 20 or later, or uv", file.string()));
+}
+
+bool is_companion(const std::string& package) {
+  return contains(Strings{"torchvision", "torchaudio", "torchtext"}, package);
+}
+
+bool comes_with_torch(const std::string& package) {
+  return package == "triton" ||
+         (starts_with(package, "nvidia-") && !starts_with(package, "nvidia-ml") &&
+          !starts_with(package, "nvidia-dali"));
+}
+
 Strings constraints_for(const std::string& torch_version) {
   const Version torch = Version(torch_version).release();
   Strings constraints = {fmt::format("torch=={}.*", torch.first_parts(3).text())};
@@ -100,6 +118,14 @@ Strings constraints_for(const std::string& torch_version) {
   } else {
     const int series = torch.part(0) == 1 ? std::max(torch.part(1) + 1, 4) : torch.part(1) + 15;
     constraints.push_back(fmt::format("torchvision==0.{}.*", series));
+  }
+  // torchaudio names no torch that it needs. Its 2.11 is the first to serve later releases too.
+  if (!(torch < Version("2.11"))) {
+    constraints.emplace_back("torchaudio>=2.11");
+  } else if (torch.part(0) == 1) {
+    constraints.push_back(fmt::format("torchaudio==0.{}.*", std::max(torch.part(1), 3)));
+  } else {
+    constraints.push_back(fmt::format("torchaudio==2.{}.*", torch.part(1)));
   }
   // Those releases import a name that Pillow 7 dropped.
   if (torch < Version("1.4")) constraints.emplace_back("pillow<7");

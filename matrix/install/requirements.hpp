@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "matrix/install/ask_pip.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -25,6 +26,13 @@ struct Requirements {
   };
   std::optional<Unparsed> unparsed = {};
 
+  /// "freeze.txt:3" for each of `lines` and `conda` that came from a file.
+  StringMap places = {};
+  /// What an environment.yml asks of conda, such as "numpy=1.26".
+  Strings conda = {};
+  /// The lines for torch itself, which the stack's torch takes the place of.
+  std::vector<RequirementEntry> torch = {};
+
   [[nodiscard]] bool empty() const { return lines.empty() && companions.empty() && !unparsed; }
 };
 
@@ -32,6 +40,15 @@ struct Requirements {
 /// this machine's. With nothing to read it starts no program. Throws BadInput.
 Requirements read_requirements(const Strings& packages, const Strings& files,
                                const fs::path& python = {});
+
+/// Reads `text` as if it were the content of `file`. Throws BadInput, also if there is no pip.
+Requirements read_requirements_text(const std::string& text, const fs::path& file);
+
+/// torchvision and the others that are compiled against torch.
+bool is_companion(const std::string& package);
+
+/// What `pip freeze` lists because one particular torch needed it.
+bool comes_with_torch(const std::string& package);
 
 /// Lines of a constraints file that keep this torch, and keep what is added fit for it.
 Strings constraints_for(const std::string& torch_version);

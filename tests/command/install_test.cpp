@@ -1,6 +1,7 @@
 #include <future>
 
 #include "tests/command/command_fixture.hpp"
+#include "tests/command/made_up_wheel.hpp"
 
 namespace perfrepro {
 namespace {
@@ -21,19 +22,9 @@ class Installing : public CommandTest {
   /// Puts a wheel with these files into the index for a variant, such as "cu118".
   void offer_wheel(const std::string& variant, const std::string& name, const std::string& version,
                    const StringMap& files, const std::string& metadata = "") {
-    const std::string stem = name + "-" + version;
-    const fs::path package = fs::path(stem) / name;
-    const fs::path record = fs::path(stem) / (stem + ".dist-info");
-    for (const auto& [file, text] : files) write(package / file, text);
-    write(record / "METADATA",
-          "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n" + metadata);
-    write(record / "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-    write(record / "RECORD", "");
-    const std::string wheel = stem + "-py3-none-any.whl";
     const fs::path folder = fs::path("index") / variant / name;
+    const std::string wheel = make_wheel(path(folder), name, version, files, metadata).filename();
     write(folder / "index.html", "<!DOCTYPE html><a href=\"" + wheel + "\">" + wheel + "</a>");
-    run_command(
-        {{"python3", "-m", "zipfile", "-c", path(folder / wheel), path(package), path(record)}});
   }
 
   /// `cuda` is a Python literal.

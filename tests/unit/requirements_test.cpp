@@ -24,10 +24,12 @@ TEST_F(Requiring, LeavesTorchAndItsCompanionsToTheStack) {
 }
 
 TEST_F(Requiring, FitsEachRelease) {
-  EXPECT_THAT(constraints_for("2.8.0"), ElementsAre("torch==2.8.0.*", "torchvision==0.23.*"));
-  EXPECT_THAT(constraints_for("2.16.0"), ElementsAre("torch==2.16.0.*", "torchvision>=0.29"));
-  EXPECT_THAT(constraints_for("1.12.1"),
-              ElementsAre("torch==1.12.1.*", "numpy<2", "torchvision==0.13.*"));
+  EXPECT_THAT(constraints_for("2.8.0"),
+              ElementsAre("torch==2.8.0.*", "torchvision==0.23.*", "torchaudio==2.8.*"));
+  EXPECT_THAT(constraints_for("2.16.0"),
+              ElementsAre("torch==2.16.0.*", "torchvision>=0.29", "torchaudio>=2.11"));
+  EXPECT_THAT(constraints_for("1.12.1"), ElementsAre("torch==1.12.1.*", "numpy<2",
+                                                     "torchvision==0.13.*", "torchaudio==0.12.*"));
   EXPECT_THAT(constraints_for("1.2.0"),
               AllOf(Contains("torchvision==0.4.*"), Contains("pillow<7")));
 }

@@ -14,11 +14,13 @@ def main(
     from perfrepro_worker.bytecode import keep_bytecode
 
     keep_bytecode(bytecode)
+    from perfrepro_worker import revision
     from perfrepro_worker.parent import wait_to_be_a_worker
     from perfrepro_worker.preloading import Preloader
 
     # The file's neighbours can be imported, but none may stand in for what torch itself needs.
     sys.path.pop(0)
+    revision.steer_imports()
     sys.argv = [path]
     preloader = Preloader(path, notes)
     wait_to_be_a_worker(preloader, mode == "preload", own_command)

@@ -94,8 +94,7 @@ CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch&
   const fs::path folder = python.relocated(declared.folder);
   Strings words = spec.words;
   for (auto& word : words) {
-    std::error_code absent;
-    if (starts_with(word, "/") && fs::exists(word, absent)) word = python.relocated(word);
+    word = python.relocated_argument(word, declared.folder);
   }
   Command command{program_words(words.at(0), folder, python), python.variables, folder};
   command.arguments.insert(command.arguments.end(), words.begin() + 1, words.end());

@@ -15,6 +15,7 @@ import time
 from typing import TYPE_CHECKING, Any, Callable, Dict, Optional
 
 from .bytecode import keep_bytecode
+from .revision import steer_imports
 
 if TYPE_CHECKING:
     from .command_adapter import CommandAdapter
@@ -133,6 +134,7 @@ def watch(folder: str) -> None:
     with open(os.path.join(folder, "job.json"), encoding="utf-8") as file:
         job = json.load(file)
     keep_bytecode(job["bytecode"])
+    steer_imports()
     watcher = Watcher(folder, job)
     sys.meta_path.insert(0, AfterImportingTorch(watcher.on_torch))
     atexit.register(watcher.at_exit)

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Dict
 
-from . import inventory
+from . import inventory, revision
 
 
 def python_facts() -> Dict[str, str]:
@@ -14,4 +14,4 @@ def python_facts() -> Dict[str, str]:
         facts["configuration"] = torch.__config__.show()
         facts["threads"] = str(torch.get_num_threads())
         facts["string_abi"] = "cxx11" if torch.compiled_with_cxx11_abi() else "pre-cxx11"
-    return {**facts, **inventory.facts()}
+    return {**facts, **inventory.facts(), **revision.facts()}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "matrix/install/requirements.hpp"
+
+namespace perfrepro {
+
+/// What a requirements or freeze file, an environment.yml or the output of `collect_env` describes.
+struct EnvironmentFile {
+  /// As the keys of a stack take them; empty where the file names none.
+  std::string torch;
+  std::string cuda;
+  std::string python;
+  /// Why the file's line for torch cannot be had, if it cannot. A `torch` key then cures that.
+  std::string torch_fault;
+  Requirements packages;
+  Strings notes;
+};
+
+/// Any file but an interpreter.
+bool is_environment_file(const fs::path& path);
+
+/// Tells the three kinds apart by their content. Throws BadInput with the line at fault.
+EnvironmentFile read_environment_file(const fs::path& file);
+
+}  // namespace perfrepro

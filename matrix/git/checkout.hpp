@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "support/descriptor.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace perfrepro {
+
+/// The top of the git work tree that holds a folder; empty if none does. It starts no program.
+fs::path work_tree_holding(const fs::path& folder);
+
+/// Holds every checkout.
+fs::path checkouts_folder();
+
+/// Runs git in a work tree, and returns its output split at NUL, as `-z` gives it. Throws
+/// CannotMeasure.
+Strings git_entries(const fs::path& work_tree, const Strings& arguments);
+
+/// One commit of the user's repository, with its submodules, in a folder of the cache that is this
+/// object's alone. The user's repository is only read. A folder is used again once it is free, so
+/// going from one commit to the next writes only the files that differ.
+class Checkout {
+ public:
+  /// Throws CannotMeasure.
+  Checkout(fs::path work_tree, const std::string& ref);
+
+  [[nodiscard]] const fs::path& work_tree() const { return work_tree_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+  [[nodiscard]] const std::string& commit() const { return commit_; }
+  /// The submodules that are empty here, because the user's repository lacks their commit.
+  [[nodiscard]] const Strings& empty_submodules() const { return empty_submodules_; }
+
+  /// The folders that hold the repository's importable packages, here or in the work tree, relative
+  /// to its top: those of each Python project in it, and their src/, lib/ and python/.
+  [[nodiscard]] Strings source_folders() const;
+
+  /// Where a path of the work tree is in the checkout; nothing for a path outside it.
+  [[nodiscard]] std::optional<fs::path> counterpart(const fs::path& path) const;
+
+ private:
+  void take_free_folder();
+  void check_out(const fs::path& source, const std::string& commit, const fs::path& target);
+
+  fs::path work_tree_;
+  std::string commit_;
+  fs::path folder_;
+  Descriptor lock_;
+  Strings empty_submodules_;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "matrix/install/requirements.hpp"
+#include "matrix/probe.hpp"
+#include "matrix/stack.hpp"
+
+/// A layer is a virtual environment in the cache that also sees the packages of the one below it.
+namespace perfrepro {
+
+/// Where a layer's packages were asked for, which decides what becomes of a pin that cannot be had.
+enum class Firmness {
+  /// In the user's environment for another Python: it gives way, or is left out.
+  carried,
+  /// In the file that is the stack: it is an error, but gives way to what torch needs.
+  listed,
+  /// With `--with`, which is left to pip, or with `-r`, whose pins give way.
+  added,
+  /// With `pkg.`: it is an error.
+  keyed
+};
+
+struct Layer {
+  fs::path interpreter;
+  /// What gave way, and what else had to move.
+  Strings notes;
+};
+
+/// Makes the layer unless the cache has one for the same lines, the same content of the local files
+/// that they name, and the same packages below. Throws CannotMeasure with the line at fault.
+Layer provide_layer(const fs::path& below, const Stack& stack, const Requirements& packages,
+                    Firmness firmness);
+
+/// An empty layer on the interpreter `base` that sees the packages in `sites`. pip never changes
+/// those.
+void make_environment_over(const fs::path& folder, const fs::path& base, const Strings& sites);
+
+/// Makes an environment once. One that was broken off lacks its mark, and is made again.
+void make_once(const fs::path& folder, const std::string& what, const std::function<void()>& make);
+
+/// The NAME-VERSION.dist-info and .egg-info entries of these folders, in their order.
+std::vector<fs::path> package_records(const Strings& sites);
+
+/// For the name of a folder in the cache.
+std::string digest_of(const Strings& parts);
+
+/// These two throw CannotMeasure.
+Interpreter require_interpreter(const fs::path& program);
+void require_success(const Completed& completed, const std::string& what);
+
+}  // namespace perfrepro

@@ -1,0 +1,101 @@
+#include "tests/command/command_fixture.hpp"
+#include "tests/command/made_up_wheel.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Installs made-up wheels from a folder, over `current`. Commands that import no torch tell what
+/// they got through --figure, so nothing here depends on time.
+class Layers : public PythonTest {
+ protected:
+  Layers() {
+    set_variable("PIP_NO_INDEX", "1");
+    set_variable("PIP_FIND_LINKS", path("wheels"));
+  }
+
+  fs::path offer(const std::string& name, const std::string& version, int value,
+                 const std::string& metadata = "", const std::string& tag = "py3-none-any") {
+    return make_wheel(path("wheels"), name, version,
+                      {{"__init__.py", "VALUE = " + std::to_string(value) + "\n"}}, metadata, tag);
+  }
+
+  /// The same torch as `current`, as the user's own: its layers then go into this test's cache.
+  std::string own_stack() {
+    const std::string ready = expect(0, {"stacks", "install", "current"});
+    return trim(ready.substr(ready.rfind(" in ") + 4));
+  }
+
+  std::string run_alpha(int status, const std::string& stack, const Strings& options = {}) {
+    Strings arguments = {"run",      "--stack",      stack,         "--name", "alpha",
+                         "--figure", "value (\\d+)", "--processes", "1"};
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    Command run = command(arguments);
+    run.arguments.insert(run.arguments.end(),
+                         {"--", "python", "-c", "import alpha; print('value', alpha.VALUE)"});
+    const Completed completed = run_command(run);
+    EXPECT_EQ(completed.status.code, status) << completed.log;
+    fs::remove_all(path("cache/baselines"));
+    return completed.log;
+  }
+
+  [[nodiscard]] double value() const { return case_named("alpha/figure").at("wall_ms"); }
+};
+
+TEST_F(Layers, AKeyMovesWhatItMustAndIsInstalledOnce) {
+  offer("alpha", "1.0", 1);
+  offer("alpha", "2.0", 2);
+  offer("beta", "1.0", 1, "Requires-Dist: alpha\n");
+  offer("beta", "2.0", 2, "Requires-Dist: alpha>=2\n");
+  const std::string stack = own_stack() + ",pkg.alpha=1.0";
+  EXPECT_THAT(run_alpha(0, stack, {"--with", "beta"}),
+              HasSubstr("had to move too: beta 2.0 -> 1.0"));
+  EXPECT_EQ(value(), 1);
+  EXPECT_THAT(run_alpha(0, stack, {"--with", "beta"}),
+              AllOf(HasSubstr("beta 2.0 -> 1.0"), Not(HasSubstr("installing"))));
+
+  write("shadow/alpha/__init__.py", "VALUE = 9\n");
+  EXPECT_THAT(
+      run_alpha(3, stack + ",env.PYTHONPATH=" + path("shadow").string(), {"--with", "beta"}),
+      HasSubstr("the stack declares alpha 1.0 but loaded"));
+}
+
+TEST_F(Layers, APinWithNoWheelIsAnErrorInAStackAndGivesWayInRequirements) {
+  offer("alpha", "1.0", 1, "", "cp35-cp35m-linux_x86_64");
+  offer("alpha", "2.0", 2);
+  const std::string stack = own_stack();
+  EXPECT_THAT(run_alpha(3, stack + ",pkg.alpha=1.0"), HasSubstr("only for 3.5; add ,python=3.5"));
+  offer("gamma", "1.0", 1);
+  const fs::path freeze = write("freeze.txt", "alpha==1.0\ngamma @ file:///feedstock/gamma/work\n");
+  EXPECT_THAT(run_alpha(0, stack, {"-r", freeze}),
+              AllOf(HasSubstr("freeze.txt:1: 'alpha==1.0' gave way to 2.0"),
+                    HasSubstr("gamma/work' gave way to 1.0")));
+  const fs::path file =
+      write("empty_bench.py", "def bench_nothing(device):\n    return lambda: 0\n");
+  EXPECT_THAT(
+      expect(3, {"list", file, "--stack", stack, "-r", write("typo.txt", "alpha\nalhpa==1\n")}),
+      HasSubstr("typo.txt:2: 'alhpa==1' cannot be had"));
+}
+
+TEST_F(Layers, FollowTheContentOfLocalFiles) {
+  const std::string stack = own_stack();
+  for (const int built : {7, 5}) {
+    run_alpha(0, stack, {"--with", offer("alpha", "1.0", built)});
+    EXPECT_EQ(value(), built);
+  }
+  offer("alpha", "2.0", 3);
+  offer("alpha", "3.0", 2);
+  const fs::path requirements = write("requirements.txt", "alpha\n-c pins.txt\n");
+  for (const auto& [pin, expected] : {std::pair("alpha==2.0", 3), {"alpha==3.0", 2}}) {
+    write("pins.txt", pin);
+    run_alpha(0, stack, {"-r", requirements});
+    EXPECT_EQ(value(), expected);
+  }
+}
+
+TEST_F(Layers, AreRefusedForAProgram) {
+  EXPECT_THAT(expect(3, {"run", test_repro("probe"), "--stack", "pkg.alpha=1.0"}),
+              HasSubstr("pkg.alpha would change nothing"));
+}
+
+}  // namespace
+}  // namespace perfrepro
