@@ -26,8 +26,7 @@ std::optional<std::string> python_mismatch(const Stack& stack, const Environment
   if (python.empty()) {
     if (declared.empty() && stack.spec.packages().empty()) return std::nullopt;
     return "no Python process of the command reported, so the stack's Python and packages cannot "
-           "be "
-           "checked; it must start Python without -I, -E or -S, and keep what PYTHONPATH holds";
+           "be checked; it must start Python without -I, -E or -S, and keep what PYTHONPATH holds";
   }
   if (!declared.empty() && !Version(declared).covers(Version(python)))
     return fmt::format("the stack declares python {} but loaded {}", declared, python);

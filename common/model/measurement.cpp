@@ -68,6 +68,15 @@ Phases median_phases(const std::vector<Phases>& repeats) {
   return medians;
 }
 
+Phases mean_phases(const std::vector<Phases>& repeats) {
+  Phases means;
+  for (const auto& phases : repeats) {
+    for (const auto& phase : phases)
+      add_to_phase(means, phase.name, phase.ms / static_cast<double>(repeats.size()));
+  }
+  return means;
+}
+
 Numbers Measurement::values(Metric metric, Statistic statistic) const {
   Numbers found;
   for (const auto& sample : samples) {

@@ -21,6 +21,7 @@ using Phases = std::vector<Phase>;
 
 void add_to_phase(Phases& phases, const std::string& name, double ms);
 Phases median_phases(const std::vector<Phases>& repeats);
+Phases mean_phases(const std::vector<Phases>& repeats);
 
 /// Which figure stands for the many calls of a process.
 enum class Statistic {

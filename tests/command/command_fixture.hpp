@@ -35,8 +35,9 @@ class CommandTest : public InScratchFolder {
 
   [[nodiscard]] Command command(Strings arguments) const {
     if (contains(Strings{"run", "record", "compare", "bisect", "explain"}, arguments.at(0))) {
-      arguments.insert(arguments.end(), {"--thresholds", path("thresholds"), "--json",
-                                         path("result.json"), "--threads", "1"});
+      arguments.insert(
+          std::find(arguments.begin(), arguments.end(), "--"),
+          {"--thresholds", path("thresholds"), "--json", path("result.json"), "--threads", "1"});
     }
     arguments.insert(arguments.begin(), PERFREPRO_PROGRAM);
     Command made{arguments, variables_};

@@ -219,7 +219,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   if (!on_gpu) sample.figures[Metric::device] = mean_of(each(&Call::cpu_ms));
   std::vector<Phases> phases;
   for (const auto& call : calls_) phases.push_back(call.phases);
-  sample.phases = median_phases(phases);
+  sample.phases = calls_.back().has_bursty_phases ? mean_phases(phases) : median_phases(phases);
   const double one_off =
       total_of(warm_up_ms_) - mean_of(wall) * static_cast<double>(warm_up_ms_.size());
   if (one_off > std::max(Pace{}.warm_up_ms, mean_of(wall))) sample.one_off_ms = one_off;

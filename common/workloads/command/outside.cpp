@@ -8,6 +8,7 @@
 #include "machine/host.hpp"
 #include "support/clock.hpp"
 #include "support/errors.hpp"
+#include "support/progress.hpp"
 #include "workloads/command/figure.hpp"
 
 namespace perfrepro {
@@ -70,8 +71,19 @@ class OutsideWorker final : public Worker {
     CommandRun run(launch_, setup_, {{"mode", "describe"}}, /*listens=*/true);
     run.send(protocol::Setup{setup_.device.is_gpu() ? Device{0} : Device{}, 0, setup_.settings});
     std::optional<std::string> event;
+    double next_news = kSecondsBetweenNews;
     for (const Stopwatch waited; !event;) {
-      const auto line = run.next_line(spec_.timeout_seconds - waited.seconds());
+      const bool is_late = waited.seconds() >= spec_.timeout_seconds;
+      if (waited.seconds() >= next_news && !is_late) {
+        next_news += kSecondsBetweenNews;
+        show_status(fmt::format(
+            "{}, {:.0f} s", pattern_ ? "--figure has matched no line yet" : "waiting for its end",
+            waited.seconds()));
+      }
+      const auto line =
+          is_late ? std::nullopt
+                  : run.next_line(std::min(next_news, spec_.timeout_seconds) - waited.seconds());
+      if (!line && !is_late && !run.ended()) continue;
       if (!line) {
         require_sound_end(run);
         break;

@@ -20,6 +20,9 @@ struct CommandLaunch {
   StringMap job;
 };
 
+/// How often a long wait for a command is reported.
+constexpr double kSecondsBetweenNews = 15;
+
 /// Throws CannotMeasure if its program cannot be found.
 CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python);
 

@@ -127,19 +127,19 @@ class StepWorker final : public Worker {
 }  // namespace
 
 StepPlan find_steps(const CommandLaunch& launch, const protocol::Setup& setup) {
-  constexpr double kSecondsBetweenNews = 15;
   const CommandSpec& spec = launch.spec;
   const std::string wanted = spec.steps.empty() ? "auto" : spec.steps;
   CommandRun run(launch, setup, {{"mode", "find_steps"}, {"steps", wanted}}, /*listens=*/true);
   int steps_seen = 0;
   bool optimizer_is_idle = false;
+  bool awaits_training = false;
   for (const Stopwatch waited; waited.seconds() < spec.timeout_seconds;) {
     const auto line =
         run.next_event(std::min(kSecondsBetweenNews, spec.timeout_seconds - waited.seconds()));
     if (!line && run.ended()) break;
     if (!line) {
       show_status(fmt::format("looking for its steps, {:.0f} s{}", waited.seconds(),
-                              wanted == "auto" ? "; if it only infers, say --steps module" : ""));
+                              awaits_training ? "; if it only infers, say --steps module" : ""));
       continue;
     }
     const JsonNode found = JsonNode::parse(*line, "the plan of its steps");
@@ -147,6 +147,7 @@ StepPlan find_steps(const CommandLaunch& launch, const protocol::Setup& setup) {
       return {json_line(found.raw()), what_a_step_is(found), found.flag_of("uses_gpu"),
               found.flag_of("compiles")};
     }
+    awaits_training = found.flag_of("awaits_training");
     steps_seen = std::max(steps_seen, found.at("steps_seen").integer());
     optimizer_is_idle = optimizer_is_idle || found.flag_of("optimizer_is_idle");
   }

@@ -41,6 +41,7 @@ class StepFinder:
         self.seconds: Dict[Marker, float] = {}
         self.since = 0.0
         self.expects_training: Optional[bool] = None
+        self.awaits_training = False
         if wanted != "module":
             events.watch_optimizers(self.on_optimizer)
         if wanted != "optimizer":
@@ -76,6 +77,9 @@ class StepFinder:
         if self.expects_training is None:
             self.expects_training = may_train()
         waits = self.wanted == "auto" and (self.expects_training or self.events.made_optimizers)
+        if waits and watched > SECONDS_FOR_INFERENCE and not self.awaits_training:
+            self.awaits_training = True
+            self.report({"kind": "none", "steps_seen": 0, "awaits_training": True})
         if watched < (SECONDS_FOR_TRAINING_TO_BEGIN if waits else SECONDS_FOR_INFERENCE):
             return
         chosen = self.choose()
