@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "matrix/build_tools.hpp"
 #include "model/files/result_json.hpp"
 #include "report/table.hpp"
 #include "support/errors.hpp"
@@ -76,7 +77,11 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
       cases.push_back({{"name", name}, {"devices", devices}});
     }
     if (subject.fault) print("  its cases are not known: " + hanging(subject.fault->reason) + '\n');
-    has_failed = has_failed || (subject.fault && subject.fault->verdict == Verdict::error);
+    // A wheel's user need not have a compiler, and can still look at what there is.
+    const bool lacks_tools = repro.kind() == Declaration::Kind::repro &&
+                             !missing_build_tools(context.installation).empty();
+    if (subject.fault && subject.fault->verdict == Verdict::error && !lacks_tools)
+      has_failed = true;
     repros.push_back({{"name", repro.name},
                       {"labels", repro.labels},
                       {"summary", repro.summary},

@@ -26,6 +26,11 @@ std::optional<double> ResidentPeak::mebibytes() const {
   return std::max(0.0, number_field_of("/proc/self/status", "VmHWM") - *start_kib_) / 1024;
 }
 
+std::optional<double> ResidentPeak::whole_mebibytes() const {
+  const auto rise = mebibytes();
+  return rise ? std::optional(*rise + *start_kib_ / 1024) : std::nullopt;
+}
+
 double private_memory_mebibytes() {
   const Strings pages = split(try_read_file("/proc/self/statm").value_or("0 0 0"), ' ');
   return (std::stod(pages.at(1)) - std::stod(pages.at(2))) * static_cast<double>(getpagesize()) /

@@ -16,6 +16,8 @@ class ResidentPeak {
   ResidentPeak();
   /// Nothing if the kernel cannot reset its high-water mark.
   [[nodiscard]] std::optional<double> mebibytes() const;
+  /// The highest point itself.
+  [[nodiscard]] std::optional<double> whole_mebibytes() const;
 
  private:
   std::optional<double> start_kib_;

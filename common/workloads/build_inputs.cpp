@@ -61,8 +61,9 @@ struct DependencyRule {
   Strings inputs;
 };
 
-/// Reads the first rule of a dependency file, which is in Make's syntax.
-DependencyRule read_dependency_file(const fs::path& file) {
+/// Reads the first rule of a dependency file, which is in Make's syntax. ccache may have made the
+/// paths of its inputs relative to the build folder.
+DependencyRule read_dependency_file(const fs::path& file, const fs::path& build_folder) {
   const std::string text = read_file(file);
   Strings words(1);
   for (const char* at = text.c_str(); *at != '\0' && *at != '\n'; ++at) {
@@ -79,6 +80,9 @@ DependencyRule read_dependency_file(const fs::path& file) {
   if (words.back().empty()) words.pop_back();
   if (words.empty() || !ends_with(words.front(), ":")) return {};
   words.front().pop_back();
+  for (auto input = words.begin() + 1; input != words.end(); ++input) {
+    if (!starts_with(*input, "/")) *input = fs::weakly_canonical(build_folder / *input);
+  }
   return {words.front(), {words.begin() + 1, words.end()}};
 }
 
@@ -114,7 +118,7 @@ void BuildInputs::remove_stale_outputs() {
     // An interrupted build leaves outputs whose inputs were never recorded.
     const bool is_unrecorded = no_record || fs::last_write_time(file) > recorded;
     if (!is_unrecorded && changed.empty()) continue;
-    const DependencyRule rule = read_dependency_file(file);
+    const DependencyRule rule = read_dependency_file(file, folder_);
     if (!is_unrecorded && std::none_of(rule.inputs.begin(), rule.inputs.end(), is_changed))
       continue;
     if (!rule.output.empty()) fs::remove(folder_ / rule.output);
@@ -133,9 +137,9 @@ void BuildInputs::record_new_inputs() {
   for (const auto& file : files_of_targets(folder_)) {
     if (file.extension() != ".d" || fs::last_write_time(file) < recorded) continue;
     has_built = true;
-    for (const auto& input : read_dependency_file(file).inputs) {
+    for (const auto& input : read_dependency_file(file, folder_).inputs) {
       // Only the build writes to its own folder, and it dates those files correctly.
-      if (input[0] != '/' || states_.count(input) > 0 || starts_with(input, generated)) continue;
+      if (states_.count(input) > 0 || starts_with(input, generated)) continue;
       const struct stat status = status_of_input(input);
       // If it changed during the build, the compiler may have read either version.
       const bool is_settled = timespec_ns(status.st_ctim) < build_start_ns_;

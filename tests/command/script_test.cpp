@@ -81,7 +81,7 @@ TEST_F(Script, IsTimedOnItsFirstRankUnderTorchrun) {
 }
 
 TEST_F(Script, IsComparedOnTwoStacks) {
-  expect_here(1, {"compare", "current", "current,env.MIB=200", "--metric", "memory", "--", "python",
+  expect_here(1, {"compare", "current", "current,env.MIB=400", "--metric", "memory", "--", "python",
                   python_file("script.py"), "grows"});
   EXPECT_EQ(outcome("script/step"), "slower: ");
   EXPECT_EQ(result().at("workload_command").size(), 3);

@@ -30,8 +30,8 @@ Call Bench::time(detail::Body& body) {
   const Stopwatch elapsed;
   if (!is_pipelined_) prepare(body);
   Call call = time_body(body, /*waits=*/!is_pipelined_);
+  call.has_bursty_phases = is_script();
   // Steps that were left out must not use up the time for sampling.
-  call.has_bursty_phases = is_pipelined_;
   call.elapsed_ms = is_pipelined_ ? call.wall_ms : elapsed.milliseconds();
   return call;
 }

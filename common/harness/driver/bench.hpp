@@ -33,6 +33,7 @@ class Bench : private detail::Timer {
   void prepare(detail::Body& body) const;
   Call time_prepared(detail::Body& body);
 
+  [[nodiscard]] bool is_script() const { return is_pipelined_; }
   [[nodiscard]] bool is_pipelined() const { return is_pipelined_ && gpu_; }
   void synchronize() const;
 

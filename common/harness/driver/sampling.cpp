@@ -174,7 +174,8 @@ std::optional<double> sample_memory(Bench& bench, detail::Body& body) try {
   if (!bench.device().is_gpu()) {
     const ResidentPeak peak;
     bench.time(body);
-    return peak.mebibytes();
+    // A script's step ends in the middle of its loop, where it holds much of what it needs.
+    return bench.is_script() ? peak.whole_mebibytes() : peak.mebibytes();
   }
   if (!bench.backend().reset_gpu_memory_peak()) return std::nullopt;
   bench.time(body);

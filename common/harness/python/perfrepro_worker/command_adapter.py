@@ -95,7 +95,6 @@ class CommandAdapter(OpProfiler):
     def reset_gpu_memory_peak(self) -> None:
         reset = getattr(self.torch.cuda, "reset_peak_memory_stats", None)
         (reset or self.torch.cuda.reset_max_memory_allocated)()
-        self.allocated_at_reset = self.gpu_memory_held()
 
     def gpu_memory_peak(self) -> int:
-        return int(self.torch.cuda.max_memory_allocated() - self.allocated_at_reset)
+        return int(self.torch.cuda.max_memory_allocated())
