@@ -1,9 +1,20 @@
 #include "matrix/conda_file.hpp"
 
 #include <fmt/format.h>
-#include <yaml.h>
 
 #include "support/errors.hpp"
+
+#ifdef PERFREPRO_LACKS_YAML
+
+perfrepro::CondaFile perfrepro::parse_conda_file(const std::string& /*text*/,
+                                                 const fs::path& file) {
+  throw BadInput(file.string() +
+                 " cannot be read, because this perfrepro was built without LibYAML");
+}
+
+#else
+
+#include <yaml.h>
 
 namespace perfrepro {
 namespace {
@@ -106,3 +117,5 @@ CondaFile parse_conda_file(const std::string& text, const fs::path& file) {
 }
 
 }  // namespace perfrepro
+
+#endif

@@ -12,7 +12,7 @@ add() {
   mkdir -p "$source" "$prefix/share/licenses/$1"
   curl --fail --silent --show-error --location --retry 3 "https://github.com/$2" |
     tar --extract --gzip --strip-components=1 --directory "$source"
-  cp "$source"/LICENSE* "$prefix/share/licenses/$1"
+  cp "$source"/L[Ii][Cc][Ee]* "$prefix/share/licenses/$1"
   cmake -S "$source" -B "$source-build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
     -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF "-DCMAKE_INSTALL_PREFIX=$prefix" "${@:3}"
   cmake --build "$source-build" --parallel "$(nproc)" --target install
@@ -24,3 +24,4 @@ add cli11 CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz -DCLI11_BUILD_TESTS=OFF
 add fmt fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz -DFMT_TEST=OFF -DFMT_DOC=OFF
 add googletest google/googletest/archive/refs/tags/v1.14.0.tar.gz -DBUILD_GMOCK=OFF
 add json nlohmann/json/archive/refs/tags/v3.11.3.tar.gz -DJSON_BuildTests=OFF
+add yaml yaml/libyaml/archive/refs/tags/0.2.5.tar.gz -DCMAKE_POLICY_VERSION_MINIMUM=3.5

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "measure/worker_process.hpp"
-#include "model/weighted_sum.hpp"
 #include "model/call_series.hpp"
+#include "model/weighted_sum.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {

@@ -6,9 +6,9 @@
 #include "judge/roofline.hpp"
 #include "machine/host.hpp"
 #include "measure/loop.hpp"
+#include "model/call_series.hpp"
 #include "studies/limit_notes.hpp"
 #include "studies/roofline.hpp"
-#include "model/call_series.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

@@ -40,7 +40,7 @@ def source_files(folder: str) -> List[str]:
         listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
         done = subprocess.run(listing, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)  # noqa: UP022
         names = [name for name in os.fsdecode(done.stdout).split("\0") if name]
-    files = []
+    files: List[str] = []
     for name in names or os.listdir(folder):
         if not is_product(folder, name):
             files.extend(files_below(folder, name))

@@ -25,7 +25,8 @@ def ask_indexes(names: List[str], python: str, options_file: str) -> Dict[str, O
         with command._build_session(options) as session:
             finder = command._build_package_finder(options, session, make_target_python(options))
             list(parse_requirements(options_file, session, finder, options))
-            evaluate, seen = finder.evaluate_links, []
+            evaluate = finder.evaluate_links
+            seen: List[str] = []
 
             def note_and_evaluate(link_evaluator: Any, links: Any) -> Any:
                 links = list(links)

@@ -106,6 +106,13 @@ TEST_F(Script, WithNoStepsIsTimedWhole) {
   EXPECT_GT(case_named("sleep/whole").at("wall_ms"), 50);
 }
 
+TEST_F(Script, GetsAnEmptyFolderInEachRun) {
+  run(0, {}, {"mkdir", "{scratch}/out"});
+  EXPECT_GT(case_named("mkdir/whole").at("calls"), 0);
+  EXPECT_THAT(run(3, {}, {"mkdir", "out"}),
+              AllOf(HasSubstr("File exists"), HasSubstr("{scratch} in")));
+}
+
 TEST_F(Script, IsDeclaredInCMake) {
   write("mine/CMakeLists.txt",
         "perfrepro_add_repro(rate COMMAND sh -c \"true; echo 4 ms\" FIGURE \"([0-9]+) ms\")\n");

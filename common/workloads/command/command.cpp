@@ -48,10 +48,11 @@ StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, cons
   const CommandSpec& spec = launch.spec;
   const std::string key = declared.name + '\n' + spec.identity(declared.folder);
   if (plans.count(key) > 0) return plans.at(key);
-  progress(fmt::format(
-      "`{}` will be started several times and may be stopped early; files that it writes stay. Two "
-      "may be alive at once, if they fit; --workers 1 prevents that",
-      shell_line(spec.words)));
+  progress(
+      fmt::format("`{}` will be started several times, and may be stopped early.\nFiles that it "
+                  "writes stay, unless you give it {{scratch}} as their folder. Two runs may be "
+                  "alive at once, unless you add --workers 1.",
+                  shell_line(spec.words)));
   StepPlan plan{{}, "it is timed whole"};
   if (!spec.figure.empty()) {
     plan.remark = spec.higher_is_better

@@ -128,6 +128,9 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   Descriptor events = named_pipe(folder_.path() / "events");
 
   Command command = launch.command;
+  const fs::path scratch = folder_.path() / "scratch";
+  fs::create_directory(scratch);
+  for (auto& word : command.arguments) word = replace_all(word, "{scratch}", scratch.string());
   command.environment.insert(variables.begin(), variables.end());
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
@@ -202,7 +205,8 @@ void CommandRun::fail_with_status(const std::string& when) const {
   fail(fmt::format("the command failed with {}{}{}: {}", ended().value().text(),
                    when.empty() ? "" : " ", when,
                    lacks_module ? "--with PACKAGE adds a package to the stack"
-                                : "it must run by itself on this stack first"));
+                                : "it must run by itself on this stack, again and again; {scratch} "
+                                  "in an argument gives each run an empty folder"));
 }
 
 }  // namespace perfrepro

@@ -1,7 +1,7 @@
 """What perfrepro does inside each Python process of a command.
 
-workloads/command/run.cpp makes the run's folder, with the job and two named pipes. The first process
-that has something to tell claims them, so wrappers and launchers need pass nothing on.
+workloads/command/run.cpp makes the run's folder, with the job and two named pipes. The first
+process that has something to tell claims them, so wrappers and launchers need pass nothing on.
 """
 
 import atexit

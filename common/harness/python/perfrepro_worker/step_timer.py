@@ -62,7 +62,7 @@ class StepTimer:
                 self.steps_to_refill = STEPS_AHEAD if self.plan["uses_gpu"] else 0
 
     def keep_pace_with_gpu(self) -> None:
-        event: Any = torch.cuda.Event()  # type: ignore[no-untyped-call]
+        event: Any = torch.cuda.Event()
         event.record()
         self.queued.append(event)
         if len(self.queued) > STEPS_AHEAD:

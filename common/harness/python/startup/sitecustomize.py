@@ -1,4 +1,4 @@
-"""Runs at the start of each Python process of a command, whose PYTHONPATH begins with this folder."""
+"""Runs at the start of each Python process of a command, whose PYTHONPATH begins here."""
 
 import os
 import sys
