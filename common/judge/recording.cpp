@@ -108,7 +108,7 @@ Threshold entry_for(const Thresholds& thresholds, const Measurement& measurement
   fresh.case_name = measurement.name;
   fresh.metric = request.metric;
   fresh.relative_to = request.relative_to;
-  if (request.is_roofline) fresh.roofline.emplace();
+  if (request.is_roofline) fresh.roofline = Threshold::Roofline{};
   fresh.device = fresh.is_portable() ? environment.fact(Fact::device) : "";
   fresh.unit = fresh.is_portable() ? "" : unit_of(request.metric);
   const auto stored = std::find_if(thresholds.begin(), thresholds.end(), [&](const auto& other) {

@@ -163,7 +163,7 @@ void read_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
 
 }  // namespace
 
-std::uint64_t covered_length(std::vector<Span> spans) {
+std::uint64_t covered_length(std::vector<TimeSpan> spans) {
   std::sort(spans.begin(), spans.end());
   std::uint64_t length = 0;
   std::uint64_t reached = 0;
@@ -288,7 +288,7 @@ std::uint64_t GpuActivity::now_ns() const {
 }
 
 GpuWork GpuActivity::take() {
-  std::vector<Span> spans;
+  std::vector<TimeSpan> spans;
   for (const auto& event : take_events()) spans.push_back(event.span);
   return {static_cast<double>(covered_length(spans)) / 1e6, spans.size()};
 }

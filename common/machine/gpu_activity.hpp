@@ -15,7 +15,7 @@ struct GpuWork {
   std::size_t launches = 0;
 };
 
-using Span = std::pair<std::uint64_t, std::uint64_t>;
+using TimeSpan = std::pair<std::uint64_t, std::uint64_t>;
 
 /// Work on the GPU, or a call of the CUDA API. Work has the correlation of the call that began it.
 struct GpuEvent {
@@ -23,14 +23,14 @@ struct GpuEvent {
   Kind kind = Kind::kernel;
   /// Lasts as long as the process.
   const std::string* name = nullptr;
-  Span span = {};
+  TimeSpan span = {};
   std::uint32_t correlation = 0;
   /// For a call: the thread's number in the system.
   std::uint32_t thread = 0;
 };
 
 /// The length covered by at least one span: kernels that overlap on two streams count once.
-std::uint64_t covered_length(std::vector<Span> spans);
+std::uint64_t covered_length(std::vector<TimeSpan> spans);
 
 /// Reads the GPU's own timestamps of each kernel, copy and fill through CUPTI. Unlike a pair of
 /// events it leaves out the time in which the GPU waits for the host.
@@ -65,7 +65,7 @@ class GpuActivity {
   /// A fill of our own: when it ran by its record, and between which times of the steady clock.
   struct Marker {
     std::uint64_t recorded_ns = 0;
-    Span steady = {};
+    TimeSpan steady = {};
   };
 
   void attach(Detail detail);

@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "machine/cuda_driver.hpp"
 #include "machine/gpu.hpp"

@@ -60,15 +60,15 @@ bool can_be_bisected(const Comparison& comparison) {
   return false;
 }
 
-std::string advise_on_regression(const RunResult& result, const RunCase& judged,
-                                 const Invocation& invocation, const std::string& saved) {
-  const LimitResult& limit = judged.limits.front();
-  const StringMap then = recorded_keys(limit);
-  const StringMap now = result.measured.environment.stack_keys();
-  const std::string& stack = result.measured.stack;
-  const std::string subject = case_argument(result.workload_files, judged.name());
+struct EarlierStack {
+  StackParts parts;
+  Strings changes;
+  bool torch_changed = false;
+};
 
-  // The stack that the limit was recorded on, as near as it can be had from this one.
+/// The stack that a limit was recorded on, as near as it can be had from the present one.
+EarlierStack stack_when_recorded(const std::string& stack, const StringMap& then,
+                                 const StringMap& now) {
   StackParts earlier = split_stack(stack);
   Strings changes;
   StringMap keys = then;
@@ -90,6 +90,32 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     earlier.head.clear();
     for (const char* key : {"cuda", "cudnn", "source"}) earlier.keys.erase(key);
   }
+  return {earlier, changes, torch_changed};
+}
+
+Strings accepting_arguments(const RunCase& judged, const Invocation& invocation,
+                            const std::string& saved) {
+  const LimitResult& limit = judged.limits.front();
+  Strings accept = {"record", "--from", saved, judged.name(), "--reason", "WHY"};
+  if (limit.source == kLocalBaseline) accept.emplace_back("--local");
+  if (limit.metric != Metric::wall)
+    accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
+  if (limit.roofline_ms) accept.emplace_back("--roofline");
+  if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
+  accept.insert(accept.end(), invocation.thresholds_options.begin(),
+                invocation.thresholds_options.end());
+  return accept;
+}
+
+std::string advise_on_regression(const RunResult& result, const RunCase& judged,
+                                 const Invocation& invocation, const std::string& saved) {
+  const LimitResult& limit = judged.limits.front();
+  const StringMap then = recorded_keys(limit);
+  const StringMap now = result.measured.environment.stack_keys();
+  const std::string& stack = result.measured.stack;
+  const std::string subject = case_argument(result.workload_files, judged.name());
+
+  const auto [earlier, changes, torch_changed] = stack_when_recorded(stack, then, now);
 
   std::string text;
   if (!changes.empty()) {
@@ -122,15 +148,8 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
                        {"torch=" + then.at("torch"), "torch=" + now.at("torch")}),
             kBisects);
   }
-  Strings accept = {"record", "--from", saved, judged.name(), "--reason", "WHY"};
-  if (limit.source == kLocalBaseline) accept.emplace_back("--local");
-  if (limit.metric != Metric::wall)
-    accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
-  if (limit.roofline_ms) accept.emplace_back("--roofline");
-  if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
-  accept.insert(accept.end(), invocation.thresholds_options.begin(),
-                invocation.thresholds_options.end());
-  if (!saved.empty()) suggest(accept, "accepts the slowdown");
+  if (!saved.empty())
+    suggest(accepting_arguments(judged, invocation, saved), "accepts the slowdown");
   return text;
 }
 

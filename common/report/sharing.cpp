@@ -134,8 +134,8 @@ std::string anonymous(const std::string& text) {
   // URLs go first, since a known value in one would otherwise be taken for the whole of it.
   std::string shown = without_private_urls(text);
   // Backwards, so that a value goes before any that it begins with.
-  for (auto value = private_values().rbegin(); value != private_values().rend(); ++value)
-    shown = without_words(std::move(shown), *value);
+  std::for_each(private_values().rbegin(), private_values().rend(),
+                [&](const std::string& value) { shown = without_words(std::move(shown), value); });
   shown = without_paths(without_hosts(without_secrets(shown)));
   for (const auto& name : private_names()) shown = without_words(std::move(shown), name);
   return shown;

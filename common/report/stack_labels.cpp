@@ -24,14 +24,12 @@ StackParts parts_for_label(const std::string& stack) {
 std::string shortened_head(const std::string& head, const std::vector<StackParts>& all) {
   if (head.size() <= kLongestLabelPart || !includes(head, "/") || includes(head, " ")) return head;
   const Strings folders = split(head, '/');
-  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    const auto has_it_too = [&](const StackParts& other) {
-      return other.head != head && contains(split(other.head, '/'), *folder);
-    };
-    if (!folder->empty() && std::none_of(all.begin(), all.end(), has_it_too))
-      return "/.../" + *folder;
-  }
-  return head;
+  const auto own = std::find_if(folders.rbegin(), folders.rend(), [&](const std::string& folder) {
+    return !folder.empty() && std::none_of(all.begin(), all.end(), [&](const StackParts& other) {
+      return other.head != head && contains(split(other.head, '/'), folder);
+    });
+  });
+  return own == folders.rend() ? head : "/.../" + *own;
 }
 
 std::string shortened_key(const std::string& key, const std::string& value) {

@@ -36,7 +36,7 @@ class WorkloadRun {
         goal = choose_goal();
       }
       if (!rule_.peaks && needs_peaks()) find_peaks();
-      const auto round = next_round(judge(), goal, so_far);
+      auto round = next_round(judge(), goal, so_far);
       if (round) tell_progress(*round, so_far);
       return round;
     };

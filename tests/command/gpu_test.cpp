@@ -68,6 +68,12 @@ TEST_F(OnFakeGpu, GivesTheDeviceTimeAndTheFactsThatTheCardGave) {
   }
 }
 
+TEST_F(OnFakeGpu, GivesTheDeviceTimeOfOneStepOfAScript) {
+  expect(0, {"run", "--name", "workload", "--stack", stack(), "--device", "cuda", "--budget",
+             "0.001", "--", "python", fakes() / "script.py"});
+  expect_recorded_work("step");
+}
+
 TEST_F(OnFakeGpu, FindsTwoPercentOfDeviceTime) {
   compare_device_time(1, "50", "51");
   const Json compared = case_named("workload/plain");

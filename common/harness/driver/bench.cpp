@@ -29,16 +29,24 @@ void Bench::prepare(detail::Body& body) const {
 Call Bench::time(detail::Body& body) {
   const Stopwatch elapsed;
   if (!is_pipelined_) prepare(body);
-  Call call = time_body(body, /*waits=*/!is_pipelined_);
+  Call call = time_body(body, /*waits=*/!is_pipelined_, {});
   call.has_bursty_phases = is_script();
   // Steps that were left out must not use up the time for sampling.
   call.elapsed_ms = is_pipelined_ ? call.wall_ms : elapsed.milliseconds();
   return call;
 }
 
-Call Bench::time_prepared(detail::Body& body) { return time_body(body, /*waits=*/true); }
+Call Bench::time_prepared(detail::Body& body, const std::function<void()>& on_restart) {
+  return time_body(body, /*waits=*/true, on_restart);
+}
 
 void Bench::restart_call() {
+  if (waits_) synchronize();
+  if (on_restart_) on_restart_();
+  start_clocks();
+}
+
+void Bench::start_clocks() {
   phase_starts_.clear();
   own_phases_.clear();
   between_phases_ms_ = 0;
@@ -46,8 +54,10 @@ void Bench::restart_call() {
   call_clock_ = Stopwatch();
 }
 
-Call Bench::time_body(detail::Body& body, bool waits) {
-  restart_call();
+Call Bench::time_body(detail::Body& body, bool waits, const std::function<void()>& on_restart) {
+  waits_ = waits;
+  on_restart_ = on_restart;
+  start_clocks();
   body.call();
   Call call;
   call.launching_ms = call_clock_.milliseconds() - between_phases_ms_;

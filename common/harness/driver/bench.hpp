@@ -31,7 +31,8 @@ class Bench : private detail::Timer {
   Call time(detail::Body& body);
   /// These two always wait for the device.
   void prepare(detail::Body& body) const;
-  Call time_prepared(detail::Body& body);
+  /// `on_restart` is called, with the device idle, after each step that a script leaves out.
+  Call time_prepared(detail::Body& body, const std::function<void()>& on_restart = {});
 
   [[nodiscard]] bool is_script() const { return is_pipelined_; }
   [[nodiscard]] bool is_pipelined() const { return is_pipelined_ && gpu_; }
@@ -44,6 +45,7 @@ class Bench : private detail::Timer {
   void measure(detail::Body& body) override;
   void begin_phase(const char* name) override;
   void restart_call() override;
+  [[nodiscard]] bool waits_for_device() const override { return waits_; }
   void add_phase(const char* name, double ms) override { add_to_phase(own_phases_, name, ms); }
   void note_pipelined() override { is_pipelined_ = true; }
   void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
@@ -61,7 +63,8 @@ class Bench : private detail::Timer {
   }
 
   [[nodiscard]] int index_of(const std::string& name) const;
-  Call time_body(detail::Body& body, bool waits);
+  Call time_body(detail::Body& body, bool waits, const std::function<void()>& on_restart);
+  void start_clocks();
 
   detail::Backend& backend_;
   Device device_;
@@ -69,6 +72,8 @@ class Bench : private detail::Timer {
   std::function<void(detail::Body&)> use_;
   CaseNotes notes_;
   bool is_pipelined_ = false;
+  bool waits_ = true;
+  std::function<void()> on_restart_;
   Stopwatch call_clock_;
   double cpu_before_ms_ = 0;
   Phases own_phases_;

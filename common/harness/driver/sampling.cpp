@@ -69,7 +69,7 @@ class CallsUnderCupti final : public CallSource {
     const Stopwatch elapsed;
     bench_.prepare(body_);
     take();  // what came before the call is not its work
-    Call call = bench_.time_prepared(body_);
+    Call call = bench_.time_prepared(body_, [&] { take(); });
     const GpuWork work = take();
     call.busy_ms = work.busy_ms;
     call.launches = static_cast<double>(work.launches);

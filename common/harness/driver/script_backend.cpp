@@ -65,7 +65,7 @@ class ScriptSteps final : public detail::Body {
       if (!step.has_script_ended) ask_script(nullptr);
       if (step.has_script_ended) throw OutOfCalls{};
       if (step.is_unusual) unusual_ms_.push_back(clock.milliseconds());
-      if (step.is_unusual || step.is_refilling) continue;
+      if (step.is_unusual || (step.is_refilling && !timer_.waits_for_device())) continue;
       timer_.add_phase("waiting_for_data", step.waited_ms);
       timer_.add_phase("rest", clock.milliseconds() - step.waited_ms);
       return;

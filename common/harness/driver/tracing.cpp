@@ -94,7 +94,7 @@ void Tracer::write(const fs::path& file) {
   const std::uint64_t origin = ops_.empty() ? 0 : ops_.front().start_ns;
   const char* separator = "";
   const auto write_event = [&](const char* category, const std::string& name, std::uint32_t thread,
-                               const Span& span, const std::string& members) {
+                               const TimeSpan& span, const std::string& members) {
     std::string& quoted = texts_[name];
     if (quoted.empty()) quoted = json_text(name);
     out << fmt::format(

@@ -26,6 +26,20 @@ class Tensor:
         return []
 
 
+def _class_with(method):
+    return type("StandIn", (), {method: lambda _self: None})
+
+
+nn = SimpleNamespace(Module=_class_with("eval"))
+utils = SimpleNamespace(
+    data=SimpleNamespace(
+        DataLoader=_class_with("__iter__"),
+        dataloader=SimpleNamespace(_BaseDataLoaderIter=_class_with("__next__")),
+        get_worker_info=lambda: None,
+    )
+)
+
+
 def ones(*_sizes, **_options):
     return Tensor()
 

@@ -35,3 +35,22 @@ def memory_allocated():
 
 def max_memory_allocated():
     return 0
+
+
+def init():
+    context = ctypes.c_void_p()
+    _driver.cuInit(0)
+    _driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    _driver.cuCtxSetCurrent(context)
+
+
+def is_initialized():
+    return True
+
+
+class Event:
+    def record(self):
+        pass
+
+    def synchronize(self):
+        pass
