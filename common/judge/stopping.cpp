@@ -1,15 +1,18 @@
 #include "judge/stopping.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "judge/growth.hpp"
 #include "judge/intervals.hpp"
+#include "support/statistics.hpp"
 
 namespace perfrepro {
 namespace {
 
+constexpr double kDefaultSeconds = 120;
+
 bool is_within_budget(const Effort& effort, const Progress& progress, std::size_t rounds_needed) {
-  constexpr double kDefaultSeconds = 120;
   if (progress.rounds == 0 || (!effort.budget_seconds && progress.rounds < rounds_needed))
     return true;
   return progress.seconds < effort.budget_seconds.value_or(kDefaultSeconds);
@@ -51,13 +54,40 @@ bool looks_changed(const ComparedCase& compared, const CompareRule& rule) {
           (ratios.size() > 1 && std::abs(log_t_statistic(ratios)) > kSuggestiveT));
 }
 
-/// While the rounds' ratios are noisy, a round spends about as long on timing as on all else.
+/// The variance of the rounds' log ratios that is each process's own luck, such as how its heap
+/// lies. It shows alike in both halves of a round's turns, so it is their covariance.
+double variance_between_processes(const ComparedCase& compared) {
+  std::array<Numbers, 2> halves;
+  for (std::size_t index = 0;
+       index < std::min(compared.base.samples.size(), compared.candidate.samples.size()); ++index) {
+    const Sample& base = compared.base.samples[index];
+    const Sample& candidate = compared.candidate.samples[index];
+    const std::size_t turns = std::min(base.turns_ms.size(), candidate.turns_ms.size());
+    if (base.round != candidate.round || turns < 2) continue;
+    std::array<Numbers, 2> ratios;
+    for (std::size_t turn = 0; turn < turns; ++turn)
+      ratios.at(2 * turn / turns).push_back(candidate.turns_ms[turn] / base.turns_ms[turn]);
+    for (const std::size_t half : {0, 1}) halves.at(half).push_back(median(ratios.at(half)));
+  }
+  if (halves[0].size() < kFewestForSame) return 0;
+  Numbers products;
+  Numbers quotients;
+  for (std::size_t round = 0; round < halves[0].size(); ++round) {
+    products.push_back(halves[0][round] * halves[1][round]);
+    quotients.push_back(halves[0][round] / halves[1][round]);
+  }
+  return std::max(0.0, std::pow(log_spread(products), 2) - std::pow(log_spread(quotients), 2)) / 4;
+}
+
+/// While the rounds' ratios are noisy, a round spends about as long on timing as on all else. It
+/// spends less where the noise is between processes, since only more of them average that.
 double next_stretch(const std::vector<const ComparedCase*>& open, const CompareGoal& goal,
                     const Progress& progress) {
   constexpr double kMostStretch = 8;
   constexpr double kSpreadsInTolerance = 5;
   double timed_seconds = 0;
   double spread = 0;
+  double between = 0;
   for (const ComparedCase* compared : open) {
     if (!compared->ratio || compared->base.extent() == Extent::whole) continue;
     for (const auto* side : {&compared->base, &compared->candidate}) {
@@ -65,13 +95,36 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
       timed_seconds +=
           last.calls * last.figure(Metric::wall, Statistic::over_calls).value_or(0) / 1e3;
     }
-    spread = std::max(spread, log_spread(ratios_by_round(compared->candidate, compared->base,
-                                                         goal.rule.metric, compared->statistic)));
+    const double own = log_spread(ratios_by_round(compared->candidate, compared->base,
+                                                  goal.rule.metric, compared->statistic));
+    if (own <= spread) continue;
+    spread = own;
+    between = variance_between_processes(*compared);
   }
   const bool is_noisy = spread * kSpreadsInTolerance > goal.rule.tolerance;
   if (!is_noisy || !is_time_of_calls(goal.rule.metric) || timed_seconds == 0) return 1;
   const double overhead = progress.last_seconds - timed_seconds;
-  return std::clamp(progress.last.stretch * overhead / timed_seconds, 1.0, kMostStretch);
+  double factor = overhead / timed_seconds;
+  // The optimal allocation of two-stage sampling.
+  if (between > 0 && factor > 0)
+    factor =
+        std::min(factor, std::sqrt(factor * std::max(0.0, spread * spread - between) / between));
+  return std::clamp(progress.last.stretch * factor, 1.0, kMostStretch);
+}
+
+/// Whether the default budget is worth extending: at this pace, the interval would narrow enough
+/// for `same` within the extension.
+bool is_nearly_same(const ComparedCase& compared, const CompareGoal& goal,
+                    const Progress& progress) {
+  constexpr double kLongestSeconds = 2.5 * kDefaultSeconds;
+  if (goal.effort.budget_seconds || goal.is_settled || !compared.ratio ||
+      compared.cause != Cause::interval || progress.seconds >= kLongestSeconds)
+    return false;
+  const Interval& ratio = *compared.ratio;
+  const double half_width = std::log(ratio.high / ratio.low) / 2;
+  return std::abs(std::log(ratio.estimate)) / 2 +
+             half_width * std::sqrt(progress.seconds / kLongestSeconds) <
+         std::log1p(goal.rule.tolerance);
 }
 
 /// Few at first, since a large change is decided by the fewest processes, and a GPU opens its
@@ -149,8 +202,11 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
       rule.cases_tested > 0 ? rule.cases_tested : std::max<std::size_t>(1, sound.size());
   const std::size_t rounds_needed =
       std::max(rounds_for_rank_test(tested), rounds_for_small_changes(tested));
+  const bool is_nearly_done = std::all_of(open.begin(), open.end(), [&](const auto* compared) {
+    return is_nearly_same(*compared, goal, progress);
+  });
   if (round.cases.empty() || progress.rounds >= kMostRounds ||
-      !is_within_budget(goal.effort, progress, rounds_needed))
+      !(is_nearly_done || is_within_budget(goal.effort, progress, rounds_needed)))
     return std::nullopt;
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call) round.cases = sound;

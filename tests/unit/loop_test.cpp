@@ -172,6 +172,22 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
   EXPECT_LT(ratio.high / ratio.low, 1.15);
 }
 
+TEST_F(OnAFakeMachine, LuckOfWholeProcessesGetsMoreOfThemAndNotLongerOnes) {
+  const auto lucky = [&](int period) {
+    auto made = sampler(
+        {[period](const FakeCall& call) { return call.process / period % 2 == 0 ? 11 : 13.6; }});
+    made->start_ms = 2000;
+    return made;
+  };
+  const ComparedCase compared = compare(lucky(1), lucky(2)).cases.at(0);
+  EXPECT_EQ(compared.verdict, Verdict::same);
+  EXPECT_GT(machine.now_ms, 130e3) << "the default budget was extended";
+  EXPECT_LT(compared.base.samples.back().calls, 130);
+
+  options.measure.effort.budget_seconds = 120;
+  EXPECT_EQ(compare(lucky(1), lucky(2)).cases.at(0).verdict, Verdict::inconclusive);
+}
+
 TEST_F(OnAFakeMachine, AVastSlowdownIsDecidedOnABusyMachine) {
   options.measure.effort.budget_seconds = 10;
   const FakeCase wild{[](const FakeCall& call) {

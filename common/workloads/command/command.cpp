@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "judge/intervals.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/queue.hpp"
@@ -26,6 +27,10 @@ class CommandSampler final : public StackSampler {
       if (plan_.compiles) ++next_.parent;
     }
     next_.starts_alone = isolation == Isolation::cold;
+    // Its start is dear, and its steps are less even than the calls of a benchmark. After the
+    // first processes, the stopping rule knows better.
+    constexpr double kLonger = 3;
+    next_.least_stretch = started_++ < kFewestForSame ? kLonger : 1;
     return start_step_worker(launch_, plan_, next_);
   }
 
@@ -39,6 +44,7 @@ class CommandSampler final : public StackSampler {
   CommandLaunch launch_;
   StepPlan plan_;
   StepWorkerStart next_;
+  std::size_t started_ = 0;
   std::optional<Environment> loaded_;
 };
 

@@ -45,10 +45,8 @@ class StepWorker final : public Worker {
       setup_ = *setup;
       if (!start_.starts_alone) begin();
     } else if (const auto* asked = std::get_if<protocol::TimingJob>(&request)) {
-      // Its start is dear, and its steps are less even than the calls of a benchmark.
-      constexpr double kLonger = 3;
       protocol::TimingJob job = *asked;
-      job.round.stretch = std::max(job.round.stretch, kLonger);
+      job.round.stretch = std::max(job.round.stretch, start_.least_stretch);
       run_->send(job);
     } else {
       run_->send(request);

@@ -25,6 +25,8 @@ struct StepWorkerStart {
   std::shared_ptr<TemporaryFolder> compile_cache;
   int parent = 0;
   bool starts_alone = false;
+  /// See Round::stretch.
+  double least_stretch = 1;
 };
 
 std::unique_ptr<Worker> start_step_worker(const CommandLaunch& launch, const StepPlan& plan,
