@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "matrix/conda_file.hpp"
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
@@ -205,7 +207,11 @@ bool is_environment_file(const fs::path& path) {
 }
 
 EnvironmentFile read_environment_file(const fs::path& file) {
-  const std::string text = replace_all(replace_all(read_text_file(file), "\r\n", "\n"), "\r", "\n");
+  // Text copied from a web page has no-break spaces, and a terminal's log has colour codes.
+  const std::string text = std::regex_replace(
+      replace_all(replace_all(replace_all(read_text_file(file), "\r\n", "\n"), "\r", "\n"),
+                  "\u00a0", " "),
+      std::regex("\x1b\\[[0-9;]*m"), "");
   if (contains(text, '\0')) {
     throw BadInput(file.string() +
                    " is no stack: it is not an interpreter named python, a requirements file, an "

@@ -54,6 +54,13 @@ TEST_F(StackFiles, CollectEnvMayBeQuoted) {
   EXPECT_THAT(file.packages.lines, ElementsAre("six==1.16.0"));
 }
 
+TEST_F(StackFiles, CollectEnvMayComeFromAWebPageOrATerminal) {
+  const EnvironmentFile file = read("report.txt",
+                                    "PyTorch version: 2.2.2\nCUDA used\u00a0to build PyTorch: "
+                                    "12.1\n\x1b[32mPython version: 3.9.1\x1b[0m\n");
+  EXPECT_EQ(join({file.torch, file.cuda, file.python}, " "), "2.2.2 12.1 3.9");
+}
+
 TEST_F(StackFiles, NameTheLineAtFault) {
   EXPECT_THAT(complaint("a.txt", "six\ntorch @ file:///build/work\n"),
               HasSubstr("a.txt:2: 'torch @"));
