@@ -32,18 +32,13 @@ std::string python_below(const fs::path& folder) {
   return {};
 }
 
-PackageSource source_of(const StackPlan& plan) {
-  if (plan.release) return plan.release->source;
-  return fs::exists(plan.on_disk->root / "conda-meta") ? PackageSource::conda : PackageSource::pip;
-}
-
 /// From the same source if that has one, since builds from two differ in their BLAS and OpenMP.
 Package build_like(const StackPlan& plan, const std::string& python, bool needs_conda,
                    const KnownReleases& known) {
   StackSpec like{plan.spec.text, StackSpec::Origin::release, {}, {{"torch", plan.torch_version()}}};
   const bool keeps_cuda = plan.device.is_gpu() || plan.spec.wants_gpu();
   like.keys["cuda"] = keeps_cuda ? Version(plan.cuda_version()).first_parts(2).text() : kNoCuda;
-  like.keys["source"] = name_of(needs_conda ? PackageSource::conda : source_of(plan));
+  like.keys["source"] = name_of(needs_conda ? PackageSource::conda : plan.source());
   const TorchShelves shelves = real_shelves(known, python);
   try {
     return choose_release(like, std::nullopt, shelves);
@@ -55,9 +50,9 @@ Package build_like(const StackPlan& plan, const std::string& python, bool needs_
 }
 
 void replace_build(StackPlan& plan, const Package& build) {
-  if (build.source != source_of(plan)) {
+  if (build.source != plan.source()) {
     plan.notes.push_back(fmt::format("its torch comes from {} in place of {}",
-                                     name_of(build.source), name_of(source_of(plan))));
+                                     name_of(build.source), name_of(plan.source())));
   }
   // A file lists all its packages itself.
   if (plan.on_disk && plan.spec.file.empty()) plan.replaced = plan.on_disk;

@@ -30,6 +30,11 @@ std::optional<std::string> python_mismatch(const Stack& stack, const Environment
   }
   if (!declared.empty() && !Version(declared).covers(Version(python)))
     return fmt::format("the stack declares python {} but loaded {}", declared, python);
+  // LibTorch gives a nightly the number of the release that it leads to.
+  const std::string nightly = stack.spec.value("torch");
+  if (const Version torch(lookup(loaded.packages, "torch"));
+      is_nightly_or_candidate(nightly) && !torch.empty() && !Version(nightly).covers(torch))
+    return fmt::format("the stack declares torch {} but loaded {}", nightly, torch.text());
   if (loaded.facts.count("stray_import") > 0) return loaded.facts.at("stray_import");
   if (stack.checkout && lookup(loaded.facts, "git") != stack.checkout->commit())
     return "the process did not confirm that it ran commit " + stack.checkout->commit();
@@ -37,6 +42,11 @@ std::optional<std::string> python_mismatch(const Stack& stack, const Environment
 }
 
 }  // namespace
+
+PackageSource StackPlan::source() const {
+  if (release) return release->source;
+  return fs::exists(on_disk->root / "conda-meta") ? PackageSource::conda : PackageSource::pip;
+}
 
 bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }
 

@@ -33,6 +33,8 @@ struct StackPlan {
   [[nodiscard]] const std::string& cuda_version() const {
     return on_disk ? on_disk->cuda : release->cuda;
   }
+  /// Where its torch came from, or most likely did.
+  [[nodiscard]] PackageSource source() const;
   /// Whether its LibTorch needs no download.
   [[nodiscard]] bool is_on_disk() const;
 };

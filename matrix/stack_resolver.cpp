@@ -20,7 +20,7 @@ void require_declared_versions(const StackSpec& spec, const LibTorch& libtorch) 
     throw CannotMeasure(fmt::format("the stack declares {} {}, but {} has {}", key, declared.text(),
                                     libtorch.root.string(), found.empty() ? "none" : found));
   };
-  require("torch", Version(spec.value("torch")), libtorch.version);
+  require("torch", Version(spec.value("torch")).release(), libtorch.version);
   if (!libtorch.has_cuda || !libtorch.cuda.empty()) {
     require("cuda", Version(spec.value("cuda")).first_parts(2), libtorch.cuda);
   }

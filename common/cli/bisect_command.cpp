@@ -2,11 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/bisect_bench.hpp"
 #include "cli/commands.hpp"
-#include "machine/host.hpp"
-#include "report/reasons.hpp"
-#include "report/terminal.hpp"
-#include "studies/bisect.hpp"
+#include "model/files/result_json.hpp"
+#include "report/bisection_text.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -16,78 +15,72 @@ namespace {
 struct BisectArguments {
   Strings operands;
   MeasuringOptions measuring;
+  std::string build;
   bool restart = false;
 
   void declare(OptionList& list) {
     list.operands("OPERANDS", operands, "WORKLOAD GOOD BAD, or GOOD BAD -- COMMAND...");
     measuring.declare(list);
     measuring.command.declare(list);
-    list.flag("--restart", restart, "Forget the points of an interrupted search");
+    list.text("--build", "COMMAND", build,
+              "Run this in the checkout of each commit, as in 'make -j'");
+    list.flag("--restart", restart, "Forget the comparisons of an interrupted search");
   }
 };
 
-/// Where an unfinished search is kept. Anything that could change its points is in the name.
-fs::path unfinished_file(const MeasuringContext& context, const Workload& workload,
-                         const std::vector<StackPlan>& ends, const ReleaseAxis& axis,
-                         const StackResolver& resolver) {
-  Strings identity = workload.cases;
-  for (const auto& source : workload.declaration.sources) identity.push_back(read_file(source));
-  for (const auto& file : workload.declaration.requirements) identity.push_back(read_file(file));
-  if (const auto& command = workload.declaration.command) {
-    identity.insert(identity.end(),
-                    {shell_line(command->words), workload.path, command->steps,
-                     try_read_file(workload.declaration.folder / command->script()).value_or("")});
+void require_something_between(const BisectEnds& ends) {
+  const auto& [good, bad] = ends;
+  if (good.spec.text == bad.spec.text)
+    throw BadInput(
+        fmt::format("GOOD and BAD are both {}, so there is nothing between them", good.spec.text));
+  const auto is_release = [](const BisectEnd& end) {
+    return end.spec.origin == StackSpec::Origin::release && end.spec.file.empty();
+  };
+  if (is_release(good) && is_release(bad) && Version(bad.torch) < Version(good.torch)) {
+    throw BadInput(fmt::format("GOOD must be the older release, and torch {} is newer than {}",
+                               good.torch, bad.torch));
   }
-  identity.push_back(join(workload.declaration.python_packages, " "));
-  identity.push_back(fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {}", workload.name(), ends[0].spec.text, ends[1].spec.text,
-      axis.stack_for(axis.releases.front()), axis.releases.back(), ends[1].device.text(),
-      context.options.device.threads, context.options.metric, context.tolerance.value_or(0),
-      cpu_model(), resolver.gpu() ? resolver.gpu()->name : ""));
-  if (context.options.calls > 0) identity.push_back(std::to_string(context.options.calls));
-  return cache_folder() / "bisect" / (short_hash(join(identity, "\n")) + ".json");
 }
 
-void search_releases(const MeasuringContext& context, const BisectArguments& arguments,
-                     Bisection& bisection) {
-  const Strings& operands = arguments.operands;
-  const Workload workload = context.single_workload(operands[0]);
-  const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
-  const auto ends = resolver.plan_together({operands[1], operands[2]});
-  const ReleaseAxis axis = axis_between(ends[0], ends[1], resolver);
-  const StackResolver on_that_device(context.installation, ends[1].device);
-  const auto plan_of = [&](const std::string& release) {
-    if (release == axis.releases.front()) return ends[0];
-    return release == axis.releases.back() ? ends[1] : on_that_device.plan(axis.stack_for(release));
-  };
-
-  const fs::path unfinished = unfinished_file(context, workload, ends, axis, resolver);
-  std::error_code absent;
-  if (fs::exists(unfinished, absent) && !arguments.restart) {
-    progress("resuming an interrupted search (--restart begins anew)");
-    bisection = read_bisection(JsonNode::load(unfinished));
+/// Keeps each comparison in `file`, and takes up those that an interrupted search left there.
+void make_resumable(BisectTools& tools, const fs::path& file, bool restart) {
+  if (std::error_code absent; fs::exists(file, absent) && !restart) {
+    for (const auto& node : JsonNode::load(file).items_of("comparisons"))
+      tools.earlier.push_back(read_comparison(node));
+    progress(fmt::format("resuming an interrupted search after {} (--restart begins anew)",
+                         counted(tools.earlier.size(), "comparison")));
   }
-  progress(fmt::format("{} between {} {} and {}", counted(axis.releases.size() - 2, "release"),
-                       axis.key, axis.releases.front(), axis.releases.back()));
-  BisectTools tools;
-  tools.compare = [&](const auto& base, const auto& candidate, const Strings& cases,
-                      const auto& is_settled) {
-    Workload narrowed = workload;
-    if (!cases.empty()) narrowed.cases = cases;
-    Comparison comparison =
-        compare_plans(context, resolver, narrowed, plan_of(base), plan_of(candidate), is_settled);
-    put_into_words(comparison);
-    return comparison;
-  };
-  bool can_resume = true;
-  tools.on_progress = [&](const Bisection& so_far) {
+  tools.keep = [file, can_resume = true](const std::vector<Comparison>& comparisons) mutable {
+    Json kept = {{"format", 1}, {"comparisons", Json::array()}};
+    for (const auto& comparison : comparisons) kept["comparisons"].push_back(to_json(comparison));
     can_resume =
         can_resume && try_to_write("the search goes on, but cannot be resumed if it is interrupted",
-                                   [&] { write_json_file(unfinished, to_json(so_far)); });
+                                   [&] { write_json_file(file, kept); });
   };
+}
+
+void run_search(const MeasuringContext& context, const BisectArguments& arguments,
+                Bisection& bisection) {
+  Strings stacks(arguments.operands.begin() + 1, arguments.operands.end());
+  if (!arguments.build.empty()) {
+    if (std::none_of(stacks.begin(), stacks.end(),
+                     [](const auto& stack) { return split_stack(stack).keys.count("git") > 0; }))
+      throw BadInput("--build is for commits: give GOOD or BAD a git= key");
+    for (auto& stack : stacks) stack += "," + join_stack({"", {{kBuildKey, arguments.build}}});
+  }
+  BisectBench bench(context, context.single_workload(arguments.operands[0]), stacks);
+  require_something_between(bench.ends());
+  BisectTools tools = bench.tools();
+  const fs::path unfinished = cache_folder() / "bisect" / (bench.identity() + ".json");
+  make_resumable(tools, unfinished, arguments.restart);
+  tools.on_plan = [](const SearchPlan& plan) { print(describe(plan)); };
   tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
-  continue_bisection(bisection, axis, tools);
+  print("plan: compare GOOD and BAD, to see the slowdown and what they load; " +
+        bench.cost_of_ends() + '\n');
+  bisect(bench.ends(), tools, bisection);
+  for (auto& finding : bisection.findings) bench.add_commits(finding);
   put_into_words(bisection);
+  std::error_code absent;
   fs::remove(unfinished, absent);
 }
 
@@ -100,7 +93,7 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
   Bisection bisection;
   int status = kExitCannotMeasure;
   try {
-    search_releases(context, arguments, bisection);
+    run_search(context, arguments, bisection);
     if (!bisection.first_bad.empty()) status = 0;
     if (exit_status(verdicts_of(*bisection.ends), /*strict=*/false) == kExitSkipped)
       status = kExitSkipped;
@@ -113,18 +106,19 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
     status = kExitSkipped;
   } catch (const CannotMeasure& error) {
     progress(error.what());
-    bisection.summary = "no release is named: " + first_line(error.what());
+    bisection.summary = "nothing is blamed: " + first_line(error.what());
   }
   context.stamp(bisection.provenance);
   context.save(to_json(bisection));
-  print(describe(bisection) + bisection.summary + '\n');
+  print(describe(bisection) + advise(bisection, context.invocation()) + bisection.summary + '\n');
   return status;
 }
 
 }  // namespace
 
 Subcommand bisect_subcommand() {
-  return subcommand("bisect", "Find the release that brought BAD's slowdown", bisect_command);
+  return subcommand("bisect", "Find the package, release or commit that brought BAD's slowdown",
+                    bisect_command);
 }
 
 }  // namespace perfrepro

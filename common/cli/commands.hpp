@@ -34,12 +34,6 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
                             const Workloads& workloads, const ThresholdStore& store,
                             RunOptions options, const OnCase& on_case = {});
 
-/// Installs both stacks, builds the workload for each and compares them side by side.
-Comparison compare_plans(const MeasuringContext& context, const StackResolver& resolver,
-                         const Workload& workload, const StackPlan& base_plan,
-                         const StackPlan& candidate_plan,
-                         const std::function<bool(const ComparedCase&)>& is_settled = {});
-
 /// Throws BadInput unless a report can be written there.
 void require_report_file(const std::string& file);
 void write_report(const Context& context, const Archive& archive, Metric metric,

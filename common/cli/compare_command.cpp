@@ -135,7 +135,13 @@ Comparison compare_stacks(const MeasuringContext& context, const Strings& operan
   const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
   try {
     const auto plans = resolver.plan_together({operands[1], operands[2]});
-    return compare_plans(context, resolver, workload, plans[0], plans[1]);
+    const Stack base = provide_stack(resolver, plans[0]);
+    const Stack candidate = provide_stack(resolver, plans[1]);
+    const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
+    progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
+                         candidate.spec.text));
+    return compare_side_by_side(sides[0], sides[1],
+                                compare_options(context, {workload}, resolver, base.device));
   } catch (const CannotRunHere& error) {
     return uncompared(context, operands, workload, {Verdict::skipped, error.what()});
   } catch (const CannotMeasure& error) {
@@ -165,20 +171,6 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
 }
 
 }  // namespace
-
-Comparison compare_plans(const MeasuringContext& context, const StackResolver& resolver,
-                         const Workload& workload, const StackPlan& base_plan,
-                         const StackPlan& candidate_plan,
-                         const std::function<bool(const ComparedCase&)>& is_settled) {
-  const Stack base = provide_stack(resolver, base_plan);
-  const Stack candidate = provide_stack(resolver, candidate_plan);
-  const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
-  progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
-                       candidate.spec.text));
-  CompareOptions options = compare_options(context, {workload}, resolver, base.device);
-  options.is_settled = is_settled;
-  return compare_side_by_side(sides[0], sides[1], options);
-}
 
 Subcommand compare_subcommand() {
   return subcommand("compare", "Is CANDIDATE slower than BASE, and by how much", compare_command);

@@ -54,13 +54,13 @@ Measurement without_waiting(Measurement measurement) {
   return measurement;
 }
 
-struct Finding {
+struct LimitOutcome {
   LimitResult limit;
   Cause cause = Cause::interval;
 };
 
-Finding hold_case_to(const Threshold& threshold, const Measurement& whole,
-                     const std::vector<Measurement>& others, const LimitRule& rule) {
+LimitOutcome hold_case_to(const Threshold& threshold, const Measurement& whole,
+                          const std::vector<Measurement>& others, const LimitRule& rule) {
   LimitResult result{
       threshold.metric, threshold.relative_to, threshold.limit, {}, Verdict::error, {}, {},
       threshold.source};

@@ -31,16 +31,21 @@ Strings split_at_commas(const std::string& text) {
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
 Strings plain_stack_keys() {
-  Strings keys = {"torch", "cuda", "cudnn", "source", "label", "python", "git"};
+  Strings keys = {"torch",  "cuda", "cudnn",    "source", "label",
+                  "python", "git",  kRevertKey, kBuildKey};
   for (const auto& setting : setting_keys()) keys.push_back(setting);
   return keys;
 }
 
-/// Only the value of a variable or of `git` can hold a '/'.
+bool is_git_key(const std::string& key) {
+  return key == "git" || key == kRevertKey || key == kBuildKey;
+}
+
+/// Only the value of a variable or of a git key can hold a '/'.
 bool ends_a_path(const std::string& part) {
   if (!is_key_and_value(part)) return false;
   const std::string key = trim(part.substr(0, part.find('=')));
-  return starts_with(key, kEnvironmentPrefix) || key == "git" ||
+  return starts_with(key, kEnvironmentPrefix) || is_git_key(key) ||
          (!includes(part, "/") &&
           (starts_with(key, kPackagePrefix) || contains(plain_stack_keys(), key)));
 }
@@ -60,10 +65,13 @@ std::string version_value(const std::string& key, const std::string& value) {
   std::string version =
       starts_with(value, "=") || starts_with(value, "v") ? value.substr(1) : value;
   if (Version::is_plain(version)) return version;
+  if (key == "torch" && is_nightly_or_candidate(version) && Version(version).text() == version)
+    return version;
   if (key == "torch" && includes(value, "+")) {
     throw BadInput(
         fmt::format("'{}' is not a release; give its CUDA apart, as in torch={},cuda=12.1", value,
-                    Version(version).release().text()));
+                    is_nightly_or_candidate(version) ? Version(version).text()
+                                                     : Version(version).release().text()));
   }
   const StringMap examples = {{"torch", "2.3.0"}, {"cuda", "12.9, or none"}, {"cudnn", "9.14"}};
   throw BadInput(
@@ -141,9 +149,12 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
   if (starts_with(key, kPackagePrefix)) return package_value(key, value);
   if (key == "python") return python_value(value);
-  if (key == "git" && (value.empty() || value[0] == '-'))
-    throw BadInput(fmt::format("git takes a branch, a tag or a commit, and not '{}'", value));
-  if (key == "label" || key == "git") return value;
+  if (is_git_key(key) && (value.empty() || value[0] == '-')) {
+    throw BadInput(fmt::format("{} takes {}, and not '{}'", key,
+                               key == kBuildKey ? "a command" : "a branch, a tag or a commit",
+                               value));
+  }
+  if (key == "label" || is_git_key(key)) return value;
   if (key == "source") return name_of(parse_package_source(value));
   Strings keys = plain_stack_keys();
   keys.insert(keys.end(), {"env.NAME", "pkg.NAME"});
@@ -232,7 +243,8 @@ StringMap StackSpec::packages() const { return keys_after(kPackagePrefix, keys);
 Strings StackSpec::python_keys() const {
   Strings found;
   for (const auto& [key, given] : keys) {
-    if (key == "python" || key == "git" || starts_with(key, kPackagePrefix)) found.push_back(key);
+    if (key == "python" || is_git_key(key) || starts_with(key, kPackagePrefix))
+      found.push_back(key);
   }
   return found;
 }

@@ -14,6 +14,9 @@ constexpr const char* kNoCuda = "none";
 constexpr const char* kCurrentStack = "current";
 /// Begins the key that gives a Python package a version.
 constexpr const char* kPackagePrefix = "pkg.";
+/// With `git`: a commit that is undone in the checkout, and a command that is then run there.
+constexpr const char* kRevertKey = "git.revert";
+constexpr const char* kBuildKey = "git.build";
 
 /// A STACK as written: `current`, a name or a path, if any, and then its keys.
 struct StackParts {
@@ -70,7 +73,8 @@ struct StackSpec {
   [[nodiscard]] StringMap environment() const;
   /// The `pkg.NAME` keys, by NAME.
   [[nodiscard]] StringMap packages() const;
-  /// Those of `pkg.NAME`, `python` and `git` that it has. They mean nothing to a C++ program.
+  /// Those of `pkg.NAME`, `python` and the git keys that it has. They mean nothing to a C++
+  /// program.
   [[nodiscard]] Strings python_keys() const;
 };
 

@@ -28,7 +28,7 @@ Strings explain_arguments(Strings operands, Metric metric) {
   return operands;
 }
 
-constexpr const char* kBisects = "finds the release that brought it";
+constexpr const char* kBisects = "finds the change that brought it, and its first slow version";
 
 /// A verb with its workload, which for a command comes last.
 Strings about_case(const char* verb, const Provenance& provenance, const std::string& subject,
@@ -44,20 +44,11 @@ std::string try_next(const Invocation& invocation, const Strings& arguments, con
   return fmt::format("try next:\n  {}\n      {}\n\n", invocation.line(arguments), purpose);
 }
 
-/// A search goes from the older release to the newer, of torch or else of cuDNN.
+/// A search of torch's releases goes from the older to the newer.
 bool can_be_bisected(const Comparison& comparison) {
-  const auto settings = [](const MeasuredStack& side) {
-    StringMap keys = split_stack(side.stack).keys;
-    for (const char* key : {"torch", "cuda", "cudnn", "source", "label"}) keys.erase(key);
-    return keys;
-  };
-  if (settings(comparison.base) != settings(comparison.candidate)) return false;
-  for (const Fact axis : {Fact::torch, Fact::cudnn}) {
-    const Version good(comparison.base.environment.fact(axis));
-    const Version bad(comparison.candidate.environment.fact(axis));
-    if (!(good == bad)) return !good.empty() && good < bad;
-  }
-  return false;
+  return comparison.base.stack != comparison.candidate.stack &&
+         !(Version(comparison.candidate.environment.fact(Fact::torch)) <
+           Version(comparison.base.environment.fact(Fact::torch)));
 }
 
 struct EarlierStack {
@@ -122,8 +113,8 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     text += fmt::format("changed since the limit was recorded: {}\n", join(changes, ", "));
   } else if (!then.empty()) {
     text +=
-        "versions and settings are as when the limit was recorded: look at the machine and the "
-        "repro\n";
+        "versions and settings are as when the limit was recorded: look at the machine, and at "
+        "what changed in the workload's code\n";
   }
   text += "try next:\n";
   const auto suggest = [&](const Strings& arguments, const char* purpose) {
@@ -202,6 +193,16 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
   const Strings operands =
       comparison.workloads ? Strings{subject, stacks[1]} : Strings{subject, stacks[0], stacks[1]};
   return try_next(invocation, explain_arguments(operands, comparison.metric), kExplains);
+}
+
+std::string advise(const Bisection& bisection, const Invocation& invocation) {
+  if (bisection.findings.empty()) return {};
+  const Comparison& pair = bisection.findings.front().pair;
+  if (!is_of_a_command(pair.cases.at(0).candidate)) return advise(pair, invocation);
+  return try_next(
+      invocation,
+      about_case("compare", bisection.provenance, "", {pair.base.stack, pair.candidate.stack}),
+      "shows the final pair, with the step's phases");
 }
 
 }  // namespace perfrepro

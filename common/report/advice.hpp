@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "model/bisection.hpp"
 #include "model/result.hpp"
 
 namespace perfrepro {
@@ -22,5 +23,8 @@ std::string advise(const RunResult& result, const Invocation& invocation, const 
 
 /// The command that looks into a comparison's slowdown, or nothing if there is none.
 std::string advise(const Comparison& comparison, const Invocation& invocation);
+
+/// The same for the final pair of a search.
+std::string advise(const Bisection& bisection, const Invocation& invocation);
 
 }  // namespace perfrepro

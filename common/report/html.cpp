@@ -6,6 +6,7 @@
 
 #include "judge/intervals.hpp"
 #include "report/answer.hpp"
+#include "report/bisection_text.hpp"
 #include "report/explanation_text.hpp"
 #include "report/html_environments.hpp"
 #include "report/html_sides.hpp"
@@ -193,7 +194,7 @@ Json page_data(const Overview& overview) {
   }
   for (const Bisection* bisection : overview.bisections) {
     data["bisections"].push_back({{"summary", bisection->summary},
-                                  {"points", points_by_release(*bisection)},
+                                  {"points", points_by_version(*bisection) + pin_lines(*bisection)},
                                   {"notes", bisection->notes}});
   }
   return data;

@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "report/bisection_text.hpp"
 #include "report/differences.hpp"
 #include "report/explanation_text.hpp"
 #include "report/run_table.hpp"
@@ -177,6 +178,7 @@ std::string bisections_section(const Overview& overview) {
     text += section("Bisection of " + bisection->case_name,
                     {bisection->axis, "Figure", "Standing", "Remark"}, rows);
     text += markdown_text(anonymous(bisection->summary)) + "\n\n";
+    if (bisection->pin) text += code_block(split(anonymous(trim(pin_lines(*bisection))), '\n'));
     for (const auto& note : bisection->notes)
       text += "Note: " + markdown_text(anonymous(note)) + "\n\n";
   }

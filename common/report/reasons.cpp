@@ -225,21 +225,4 @@ void put_into_words(Comparison& comparison) {
   comparison.summary = summarize(comparison);
 }
 
-void put_into_words(Bisection& bisection) {
-  bisection.summary = summarize(bisection);
-  if (bisection.first_bad.empty()) return;
-  const Interval& whole = *most_changed(*bisection.ends, Verdict::slower)->ratio;
-  const Interval& step = *most_changed(*bisection.final_pair, Verdict::slower)->ratio;
-  if (step.high < whole.low || step.low > whole.high) {
-    bisection.notes.push_back(fmt::format(
-        "this step is {}, and the whole change from GOOD to BAD {}: other releases moved it too",
-        format_ratio(step.estimate), format_ratio(whole.estimate)));
-  }
-  if (!bisection.not_ruled_out.empty()) {
-    bisection.notes.push_back(
-        "not ruled out: that it was mended and came back within releases that were not measured: " +
-        join(bisection.not_ruled_out, ", "));
-  }
-}
-
 }  // namespace perfrepro

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/bisection.hpp"
 #include "model/result.hpp"
 
 /// Judging leaves causes and figures in a result. These add the sentences that the result file and
@@ -11,7 +10,6 @@ void put_into_words(RunResult& result);
 void put_into_words(Comparison& comparison);
 
 /// For a search that has ended. Its comparisons must have their words already.
-void put_into_words(Bisection& bisection);
 
 /// How the candidate's outputs differ, or the empty string.
 std::string describe_change(const OutputChange& change, const Outputs& base,

@@ -198,26 +198,6 @@ std::string summarize(const Comparison& comparison) {
   return finish_summary(clauses, comparison);
 }
 
-std::string summarize(const Bisection& bisection) {
-  if (!bisection.final_pair)
-    return "no release is named, because BAD was not shown slower than GOOD: " +
-           bisection.ends.value().summary;
-  const ComparedCase* step = most_changed(*bisection.final_pair, Verdict::slower);
-  if (step == nullptr) {
-    return fmt::format(
-        "no release is named: the search led to {0} {1} and {2}, but side by side {2} was not "
-        "shown slower, so the slowdown may have come in small steps",
-        bisection.axis, bisection.final_releases.at(0), bisection.final_releases.at(1));
-  }
-  const bool has_gap = !bisection.untested.empty();
-  return fmt::format("{} {} is the first slow release{}: {} is {} {} than on {}{}", bisection.axis,
-                     bisection.first_bad, has_gap ? " of those tested" : "", step->name(),
-                     format_excess(step->ratio->estimate),
-                     bisection.final_pair->metric == Metric::memory ? "larger" : "slower",
-                     bisection.last_good,
-                     has_gap ? "; untested between them: " + join(bisection.untested, ", ") : "");
-}
-
 std::string summarize(const Explanation& explanation) {
   const auto& comparison = explanation.comparison;
   if (explanation.case_name.empty())

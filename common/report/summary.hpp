@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/bisection.hpp"
 #include "model/explanation.hpp"
 #include "model/result.hpp"
 
@@ -10,7 +9,6 @@ namespace perfrepro {
 std::string summarize(const RunResult& result);
 std::string summarize(const Comparison& comparison);
 
-std::string summarize(const Bisection& bisection);
 std::string summarize(const Explanation& explanation);
 
 /// Orders cases by how much attention they need. It is the severity of the verdict, and then the

@@ -52,12 +52,6 @@ std::string why_not_recorded(const LimitChange& change) {
   return {};
 }
 
-std::string note_lines(const Strings& notes) {
-  std::string lines;
-  for (const auto& note : notes) lines += hanging("note: " + note) + '\n';
-  return lines;
-}
-
 std::string paragraphs(const Strings& parts) {
   std::string text;
   for (const auto& part : parts) text += part.empty() ? "" : part + '\n';
@@ -168,34 +162,6 @@ std::string describe(const Comparison& comparison) {
                      both_loaded ? describe(comparison.differences) : "",
                      hanging_lines(remarks.lines()) + hanging_lines(warnings_about(comparison)),
                      table.text()});
-}
-
-std::string describe(const BisectPoint& point, const Bisection& bisection) {
-  std::string detail = hanging(point.reason);
-  if (point.figure && bisection.ends) {
-    const std::string against_bad =
-        point.ratio ? fmt::format(", BAD is {} that ({})", format_ratio(point.ratio->estimate),
-                                  interval_cell(*point.ratio))
-                    : "";
-    detail = format_figure(bisection.ends->metric, *point.figure) + against_bad +
-             (detail.empty() ? "" : ", " + detail);
-  }
-  return fmt::format("{} {:<8} {:<9} {}\n", bisection.axis, point.version, name_of(point.standing),
-                     detail);
-}
-
-std::string points_by_release(const Bisection& bisection) {
-  std::string points = bisection.case_name + " by release:\n";
-  for (const auto& point : bisection.points)
-    points += first_line(describe(point, bisection)) + '\n';
-  return points;
-}
-
-std::string describe(const Bisection& bisection) {
-  if (!bisection.ends) return {};
-  if (bisection.points.empty()) return describe(*bisection.ends);
-  return '\n' + (bisection.final_pair ? describe(*bisection.final_pair) : "") +
-         paragraphs({points_by_release(bisection), note_lines(bisection.notes)});
 }
 
 std::string describe(const std::vector<LimitChange>& changes) {

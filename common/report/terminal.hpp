@@ -3,7 +3,6 @@
 #include <string>
 
 #include "judge/recording.hpp"
-#include "model/bisection.hpp"
 #include "model/result.hpp"
 
 /// Results as text for a terminal. None ends with the summary: the command prints that last.
@@ -14,12 +13,6 @@ std::string describe(const RunResult& result);
 std::string notes_below_table(const RunResult& result, bool is_short);
 std::string describe(const Comparison& comparison);
 std::string describe(const std::vector<LimitChange>& changes);
-
-std::string describe(const Bisection& bisection);
-/// One line, to print as soon as the point is known.
-std::string describe(const BisectPoint& point, const Bisection& bisection);
-
-std::string points_by_release(const Bisection& bisection);
 
 // Wording that the other views share.
 

@@ -105,6 +105,11 @@ bool operator<(const Version& left, const Version& right) {
   return rank(left) < rank(right);
 }
 
+bool is_nightly_or_candidate(std::string_view version) {
+  const std::string text = Version(version).text();
+  return includes(text, ".dev") || includes(text, "rc");
+}
+
 Strings sorted_versions(Strings versions) {
   std::sort(versions.begin(), versions.end(),
             [](const auto& left, const auto& right) { return Version(left) < Version(right); });

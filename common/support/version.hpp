@@ -51,6 +51,10 @@ class Version {
   std::optional<int> dev_;
 };
 
+/// Whether it is a version such as 2.9.0.dev20250801 or 2.9.0rc1. The "2.9.0a0" of a build from
+/// source is neither, since no index has it.
+bool is_nightly_or_candidate(std::string_view version);
+
 /// Oldest first, each once.
 Strings sorted_versions(Strings versions);
 

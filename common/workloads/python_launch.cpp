@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/tokenizer.hpp>
 #include <nlohmann/json.hpp>
 
 #include "machine/host.hpp"
@@ -9,6 +10,8 @@
 #include "matrix/install/python_environment.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/progress.hpp"
+#include "support/queue.hpp"
 
 namespace perfrepro {
 namespace {
@@ -52,16 +55,6 @@ std::vector<fs::path> files_named_by(const Declaration& declared) {
   return files;
 }
 
-/// The work tree that holds the workload: the one of its file, or else the one that it is run in.
-fs::path work_tree_of(const Declaration& declared) {
-  std::error_code absent;
-  const fs::path file = files_named_by(declared).front();
-  const fs::path own = fs::is_regular_file(file, absent) && !includes(file.string(), "/bin/")
-                           ? work_tree_holding(file.parent_path())
-                           : fs::path();
-  return own.empty() ? work_tree_holding(declared.folder) : own;
-}
-
 void check_out(const Declaration& declared, const fs::path& work_tree, PythonLaunch& launch) {
   const std::string ref = launch.stack.spec.value("git");
   if (work_tree.empty()) {
@@ -71,8 +64,34 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
   }
   const auto checkout = std::make_shared<Checkout>(work_tree, ref);
   launch.notes.push_back(fmt::format("git={} is commit {}", ref, checkout->commit()));
+  if (const std::string undone = launch.stack.spec.value(kRevertKey); !undone.empty())
+    checkout->revert(undone);
+  launch.stack.checkout = checkout;
+}
+
+void build_checkout(const std::string& line, const PythonLaunch& launch) {
+  using Quoting = boost::escaped_list_separator<char>;
+  Command build{{"env", "--"}, launch.variables, launch.stack.checkout->folder()};
+  for (const auto& word : boost::tokenizer<Quoting>(line, Quoting("", " ", "\"'"))) {
+    if (!word.empty()) build.arguments.push_back(word);
+  }
+  // `pip install -e .` then builds in place, and leaves the user's environment as it is.
+  const TemporaryFolder installed;
+  build.environment.insert({{"PIP_TARGET", installed.path()}, {"PIP_NO_DEPS", "1"}});
+  const ActivityTicket ticket(Activity::building);
+  const Completed completed = run_with_progress(build, "building");
+  if (completed.status.ok()) return;
+  throw CannotMeasure(fmt::format("the build `{}` failed with {}:\n{}", line,
+                                  completed.status.text(), last_lines(completed.log, 10)));
+}
+
+/// The build comes first, or it would write through the links to the work tree's untracked files.
+void complete_checkout(const Declaration& declared, PythonLaunch& launch) {
+  const std::string ref = launch.stack.spec.value("git");
+  if (const std::string line = launch.stack.spec.value(kBuildKey); !line.empty())
+    build_checkout(line, launch);
   const fs::path start = declared.command ? declared.folder : fs::current_path();
-  for (const auto& note : furnish(*checkout, files_named_by(declared), start))
+  for (const auto& note : furnish(*launch.stack.checkout, files_named_by(declared), start))
     launch.notes.push_back(fmt::format("git={}: {}", ref, note));
   if (declared.command && !starts_with(declared.command->words.at(0), "python")) {
     launch.notes.push_back(
@@ -80,7 +99,6 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
                     "checked against it",
                     ref));
   }
-  launch.stack.checkout = checkout;
 }
 
 /// What perfrepro_worker/revision.py is to hold the imports to.
@@ -94,6 +112,15 @@ std::string import_rules(const fs::path& work_tree, const Stack& stack, const St
 }
 
 }  // namespace
+
+fs::path work_tree_of(const Declaration& declared) {
+  std::error_code absent;
+  const fs::path file = files_named_by(declared).front();
+  const fs::path own = fs::is_regular_file(file, absent) && !includes(file.string(), "/bin/")
+                           ? work_tree_holding(file.parent_path())
+                           : fs::path();
+  return own.empty() ? work_tree_holding(declared.folder) : own;
+}
 
 fs::path PythonLaunch::relocated(const fs::path& path) const {
   return stack.checkout ? stack.checkout->counterpart(path).value_or(path) : path;
@@ -115,6 +142,8 @@ PythonLaunch launch_python(const Preparation& preparation) {
   const fs::path work_tree = work_tree_of(declared);
   PythonLaunch launch{preparation.stack, {}, {}, {}};
   Stack& stack = launch.stack;
+  if (stack.spec.value("git").empty() && !stack.spec.value(kRevertKey).empty())
+    throw CannotMeasure("git.revert needs a revision to change: add git=HEAD to the stack");
   // A snippet that perfrepro wrote has no folder, and none of the user's code.
   if (!stack.spec.value("git").empty() && !declared.folder.empty())
     check_out(declared, work_tree, launch);
@@ -125,12 +154,13 @@ PythonLaunch launch_python(const Preparation& preparation) {
   launch.notes.insert(launch.notes.end(), python.notes.begin(), python.notes.end());
   stack.libtorch = python.libtorch;
   StringMap& variables = launch.variables = stack.environment();
-  variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
   variables.emplace("PYTHONHASHSEED", "0");
   if (stack.release) variables.emplace("PYTHONNOUSERSITE", "1");
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
   activate(python, variables);
+  if (stack.checkout) complete_checkout(declared, launch);
+  variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
   preload_libstdcxx(python.interpreter, variables);
   return launch;
 }

@@ -20,6 +20,9 @@ struct PythonLaunch {
                                                const fs::path& folder) const;
 };
 
+/// The work tree that holds the workload: the one of its file, or else the one that it is run in.
+fs::path work_tree_of(const Declaration& declared);
+
 /// Installs what the workload needs. Throws CannotRunHere or CannotMeasure.
 PythonLaunch launch_python(const Preparation& preparation);
 

@@ -1,115 +1,128 @@
-#include "matrix/axes/release_axis.hpp"
-
 #include <fmt/format.h>
 
+#include "matrix/axes/axis.hpp"
+#include "matrix/install/ask_pip.hpp"
 #include "matrix/install/cudnn.hpp"
+#include "matrix/install/package_cache.hpp"
+#include "matrix/install/package_index.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
 
-void require_same_settings(const StackSpec& good, const StackSpec& bad) {
-  StringMap keys = good.keys;
-  keys.insert(bad.keys.begin(), bad.keys.end());
-  for (const auto& [key, unused] : keys) {
-    if (is_version_key(key) || key == "source" || good.value(key) == bad.value(key)) continue;
-    throw BadInput(
-        fmt::format("GOOD and BAD differ in {}; bisect varies one release and nothing else", key));
+Strings versions_between(const std::string& good, const std::string& bad, const Strings& all) {
+  const Version from(good);
+  const Version to(bad);
+  Strings between;
+  for (const auto& version : sorted_versions(all)) {
+    if (std::min(from, to) < Version(version) && Version(version) < std::max(from, to))
+      between.push_back(version);
   }
+  if (to < from) std::reverse(between.begin(), between.end());
+  return between;
 }
 
-Strings releases_from_to(const std::string& good, const std::string& bad, const Strings& all,
-                         const std::string& key) {
-  if (!(Version(good) < Version(bad))) {
-    throw BadInput(fmt::format("GOOD ({0} {1}) must be older than BAD ({0} {2})", key, good, bad));
+Axis axis_of(const Strings& versions, const Strings& offered, const std::string& reason) {
+  Axis axis{versions};
+  for (const auto& version : versions) {
+    if (!contains(offered, version)) axis.unavailable[version] = reason;
   }
-  Strings releases = {good};
-  for (const auto& release : sorted_versions(all)) {
-    if (Version(good) < Version(release) && Version(release) < Version(bad))
-      releases.push_back(release);
-  }
-  releases.push_back(bad);
-  return releases;
-}
-
-ReleaseAxis torch_axis(const StackPlan& good, const StackPlan& bad, const StackResolver& resolver) {
-  const TorchShelves shelves = real_shelves(resolver.known());
-  // One source throughout: builds from two differ in their BLAS and OpenMP as well. An environment
-  // on disk is most likely a wheel.
-  PackageSource source = PackageSource::pip;
-  for (const auto* end : {&good, &bad}) {
-    if (end->release) source = end->release->source;
-  }
-  ReleaseAxis axis{"torch", {}, {}, name_of(source), {"", bad.spec.keys}};
-  axis.pattern.keys["source"] = name_of(source);
-  for (const char* key : {"cuda", "cudnn"}) {
-    if (good.spec.value(key) != bad.spec.value(key)) axis.pattern.keys.erase(key);
-  }
-  Strings all = resolver.known().torch;
-  releases_from_to(good.torch_version(), bad.torch_version(), all, axis.key);  // before any search
-  const std::string cuda = Version(lookup(axis.pattern.keys, "cuda")).text();
-  Packages packages = shelves.installed;
-  try {
-    for (const auto& package : shelves.offered(source, cuda)) packages.push_back(package);
-  } catch (const CannotMeasure& error) {
-    progress("only installed releases can be tried: " + first_line(error.what()));
-  }
-  for (const auto& package : packages) {
-    if (package.product != "torch" || package.source != source) continue;
-    add_once(axis.installable, package.version);
-    all.push_back(package.version);
-  }
-  axis.releases = releases_from_to(good.torch_version(), bad.torch_version(), all, axis.key);
   return axis;
 }
 
-ReleaseAxis cudnn_axis(const StackPlan& good, const StackPlan& bad, const StackResolver& resolver) {
-  if (!bad.device.is_gpu()) throw CannotRunHere("a search over cuDNN releases needs a GPU");
-  ReleaseAxis axis{"cudnn", {}, {}, "this machine or an index", split_stack(bad.spec.text)};
-  const int cuda_major = Version(bad.cuda_version()).part(0);
-  for (const auto& copy : cudnn_copies_on_machine()) {
-    if (copy.cuda_major == cuda_major) add_once(axis.installable, copy.version);
-  }
-  try {
-    for (const auto& package : installable_cudnn(cuda_major))
-      add_once(axis.installable, package.version);
-  } catch (const CannotMeasure& error) {
-    progress("only copies of cuDNN on this machine can be tried: " + first_line(error.what()));
-  }
-  Strings all = axis.installable;
-  for (const auto& series : resolver.known().cudnn) {
-    if (!newest_covered(Version(series), all)) all.push_back(series + ".0");
-  }
-  const auto version_of = [&](const StackPlan& end) {
-    const Stack stack = resolver.provide(end);
-    const auto copy =
-        stack.preloaded_cudnn ? inspect_cudnn(*stack.preloaded_cudnn) : own_cudnn(stack.libtorch);
-    if (!copy)
-      throw BadInput(
-          fmt::format("{} has its cuDNN built in, so no other can be tried", end.spec.text));
-    return copy->version;
-  };
-  axis.releases = releases_from_to(version_of(good), version_of(bad), all, axis.key);
-  return axis;
+std::string install_cost(const Package& like, std::size_t on_disk) {
+  return fmt::format("each takes up to {} of disk, download included{}",
+                     format_mebibytes(mebibytes_to_install(like)),
+                     on_disk > 0
+                         ? fmt::format(", but {} installed",
+                                       on_disk == 1 ? "1 is" : fmt::format("{} are", on_disk))
+                         : "");
 }
 
 }  // namespace
 
-std::string ReleaseAxis::stack_for(const std::string& release) const {
-  StackParts parts = pattern;
-  parts.keys[key] = release;
-  return join_stack(parts);
+Axis torch_axis(const std::string& good, const std::string& bad, PackageSource source,
+                const std::string& cuda, const KnownReleases& known) {
+  Packages packages = installed_packages();
+  const auto versions = [&] {
+    Strings found;
+    for (const auto& package : packages) {
+      if (package.product == "torch" && package.source == source) add_once(found, package.version);
+    }
+    return found;
+  };
+  const std::size_t on_disk = versions_between(good, bad, versions()).size();
+  try {
+    for (const auto& package : offered_torch(source, Version(cuda).text(), known))
+      packages.push_back(package);
+  } catch (const CannotMeasure& error) {
+    progress("only installed releases can be tried: " + first_line(error.what()));
+  }
+  const Strings offered = versions();
+  // The branch of a release is cut weeks before it, so releases do not lie among nightlies.
+  const bool among_nightlies = includes(good, ".dev") && includes(bad, ".dev");
+  Strings releases = known.torch;
+  Strings early;
+  for (const auto& version : offered) {
+    if (!is_nightly_or_candidate(version)) releases.push_back(version);
+    if (among_nightlies ? includes(version, ".dev") : is_nightly_or_candidate(version))
+      early.push_back(version);
+  }
+  Strings between = among_nightlies ? Strings{} : versions_between(good, bad, releases);
+  if (between.empty()) between = versions_between(good, bad, early);
+  Axis axis = axis_of(between, offered, "not to be had from " + name_of(source));
+  const auto like = std::find_if(packages.begin(), packages.end(), [&](const Package& package) {
+    return package.product == "torch" && package.source == source &&
+           contains(between, package.version) &&
+           (source == PackageSource::pip || package.cuda.empty() == Version(cuda).empty());
+  });
+  if (like != packages.end()) axis.cost = install_cost(*like, on_disk);
+  return axis;
 }
 
-ReleaseAxis axis_between(const StackPlan& good, const StackPlan& bad,
-                         const StackResolver& resolver) {
-  require_same_settings(good.spec, bad.spec);
-  if (good.torch_version() != bad.torch_version()) return torch_axis(good, bad, resolver);
-  if (good.spec.value("cudnn") != bad.spec.value("cudnn")) return cudnn_axis(good, bad, resolver);
-  throw BadInput(
-      fmt::format("GOOD and BAD are both torch {} with one cuDNN, so there is nothing between them",
-                  good.torch_version()));
+Axis cudnn_axis(const std::string& good, const std::string& bad, int cuda_major,
+                const KnownReleases& known) {
+  Strings offered;
+  for (const auto& copy : cudnn_copies_on_machine()) {
+    if (copy.cuda_major == cuda_major) add_once(offered, copy.version);
+  }
+  const std::size_t on_disk = versions_between(good, bad, offered).size();
+  try {
+    for (const auto& package : installable_cudnn(cuda_major)) add_once(offered, package.version);
+  } catch (const CannotMeasure& error) {
+    progress("only copies of cuDNN on this machine can be tried: " + first_line(error.what()));
+  }
+  Strings all = offered;
+  for (const auto& series : known.cudnn) {
+    if (!newest_covered(Version(series), all)) all.push_back(series + ".0");
+  }
+  Axis axis = axis_of(versions_between(good, bad, all), offered,
+                      "not to be had from this machine or an index");
+  axis.cost = install_cost({"cudnn", bad, "", PackageSource::pip, ""}, on_disk);
+  return axis;
+}
+
+Axis python_axis(const std::string& good, const std::string& bad) {
+  Strings all;
+  for (int minor = 0; minor < std::max(Version(good).part(1), Version(bad).part(1)); ++minor)
+    all.push_back(fmt::format("3.{}", minor));
+  return {versions_between(good, bad, all), {}, "each installs the stack's torch once more"};
+}
+
+Axis package_axis(const std::string& name, const std::string& good, const std::string& bad,
+                  const std::string& python) {
+  const PackageReleases releases = package_releases(name, python);
+  const Strings between = versions_between(good, bad, releases.versions);
+  // Building an old release for a later Python takes long, and mostly fails.
+  Axis axis = releases.with_wheel.empty()
+                  ? Axis{between}
+                  : axis_of(between, releases.with_wheel, "it has no wheel for Python " + python);
+  axis.cost = releases.bytes > 0
+                  ? "each downloads about " + format_mebibytes(releases.bytes / kBytesPerMebibyte)
+                  : "each is a download";
+  return axis;
 }
 
 }  // namespace perfrepro

@@ -34,16 +34,6 @@ std::string git_output(const fs::path& work_tree, const Strings& arguments) {
                                   work_tree.string(), last_lines(completed.log, 5)));
 }
 
-/// Empty if the repository has none of that name.
-std::string commit_named(const fs::path& work_tree, const std::string& ref) {
-  // In two steps, since a suffix would become part of a search such as `:/fix`.
-  const Completed object = run_git(work_tree, {"rev-parse", "--verify", "--quiet", ref});
-  if (!object.status.ok()) return {};
-  const Completed commit =
-      run_git(work_tree, {"rev-parse", "--verify", "--quiet", trim(object.output) + "^{commit}"});
-  return commit.status.ok() && !starts_with(commit.output, "^") ? trim(commit.output) : "";
-}
-
 /// A repository that reads the objects of `source`. Unlike `git worktree`, it leaves no trace
 /// there.
 void borrow_objects(const fs::path& source, const std::string& commit, const fs::path& target) {
@@ -63,6 +53,15 @@ void borrow_objects(const fs::path& source, const std::string& commit, const fs:
 }
 
 }  // namespace
+
+std::string commit_named(const fs::path& work_tree, const std::string& ref) {
+  // In two steps, since a suffix would become part of a search such as `:/fix`.
+  const Completed object = run_git(work_tree, {"rev-parse", "--verify", "--quiet", ref});
+  if (!object.status.ok()) return {};
+  const Completed commit =
+      run_git(work_tree, {"rev-parse", "--verify", "--quiet", trim(object.output) + "^{commit}"});
+  return commit.status.ok() && !starts_with(commit.output, "^") ? trim(commit.output) : "";
+}
 
 fs::path work_tree_holding(const fs::path& folder) {
   std::error_code unreadable;
@@ -106,6 +105,17 @@ Checkout::Checkout(fs::path work_tree, const std::string& ref) : work_tree_(std:
     throw CannotMeasure(fmt::format("git={} cannot be checked out: {}{}", ref, error.what(),
                                     cure_if_in_cache(checkouts_folder())));
   }
+}
+
+void Checkout::revert(const std::string& ref) const {
+  const std::string commit = commit_named(work_tree_, ref);
+  if (commit.empty())
+    throw CannotMeasure(
+        fmt::format("the repository {} has no commit '{}' to revert", work_tree_.string(), ref));
+  // `git revert` would write objects, and so touch those of the user's that are the same.
+  const std::string patch = folder_ / ".git" / "revert.patch";
+  git_output(folder_, {"diff-tree", "--binary", "--output=" + patch, commit, commit + "^"});
+  git_output(folder_, {"apply", "-C1", "--whitespace=nowarn", patch});
 }
 
 void Checkout::take_free_folder() {

@@ -12,6 +12,9 @@ namespace perfrepro {
 /// The top of the git work tree that holds a folder; empty if none does. It starts no program.
 fs::path work_tree_holding(const fs::path& folder);
 
+/// The commit that a name stands for; empty if the repository has none.
+std::string commit_named(const fs::path& work_tree, const std::string& ref);
+
 /// Holds every checkout.
 fs::path checkouts_folder();
 
@@ -26,6 +29,9 @@ class Checkout {
  public:
   /// Throws CannotMeasure.
   Checkout(fs::path work_tree, const std::string& ref);
+
+  /// Undoes one commit's changes. Throws CannotMeasure, as when later commits build on them.
+  void revert(const std::string& ref) const;
 
   [[nodiscard]] const fs::path& work_tree() const { return work_tree_; }
   [[nodiscard]] const fs::path& folder() const { return folder_; }

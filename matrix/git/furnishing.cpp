@@ -44,9 +44,10 @@ class Furnisher {
       return;
     }
     if (is_workload && is_compiled_program(file)) {
-      throw CannotMeasure(name.string() +
-                          " was built from the work tree, and git= builds nothing: measure a "
-                          "script that builds and runs it");
+      throw CannotMeasure(
+          name.string() +
+          " was built from the work tree, and the commit lacks it: give the command that builds it "
+          "as git.build= in the stack, or as --build to bisect");
     }
     // A new folder of benchmarks brings its helpers. A package is the code under test, and does
     // not.

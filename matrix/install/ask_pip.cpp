@@ -31,6 +31,20 @@ std::optional<JsonNode> pip_helper_answer(const Completed& completed) {
   return std::nullopt;
 }
 
+Completed ask_index(Strings question, const std::string& python_release, const std::string& index) {
+  question.insert(question.end(),
+                  {"--only-binary=:all:", "--python-version", python_release, "--retries", "1"});
+  auto command = pip_helper_command(question, {});
+  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
+  use_index(*command, index);
+  return run_with_progress(*command, "asking");
+}
+
+JsonNode require_answer(const Completed& completed) {
+  if (const auto answer = pip_helper_answer(completed)) return *answer;
+  throw CannotMeasure(trim(last_lines(completed.log, 1)));
+}
+
 std::vector<RequirementEntry> read_requirement_entries(const JsonNode& answer) {
   std::vector<RequirementEntry> entries;
   for (const auto& node : answer.items_of("entries")) {
@@ -68,14 +82,26 @@ std::optional<std::vector<RequirementEntry>> parse_requirements(const std::strin
   return read_requirement_entries(*answer);
 }
 
+Strings wheels_in(const std::string& index) {
+  Strings wheels;
+  if (std::error_code absent; !fs::is_directory(index, absent)) return wheels;
+  for (const auto& file : folder_entries(index)) {
+    if (file.extension() == ".whl") wheels.push_back(file.filename());
+  }
+  return wheels;
+}
+
+void use_index(Command& pip, const std::string& index) {
+  if (!wheels_in(index).empty()) {
+    pip.arguments.insert(pip.arguments.end(), {"--find-links", fs::absolute(index)});
+  } else if (!index.empty()) {
+    pip.environment["PIP_INDEX_URL"] = index;
+  }
+}
+
 Strings wheel_versions(const std::string& name, const std::string& python_release,
                        const std::string& index, std::string& failure) {
-  auto command = pip_helper_command({"versions", name, "--only-binary=:all:", "--python-version",
-                                     python_release, "--retries", "1"},
-                                    {});
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
-  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
-  const Completed completed = run_with_progress(*command, "asking");
+  const Completed completed = ask_index({"versions", name, "--pre"}, python_release, index);
   if (const auto answer = pip_helper_answer(completed)) return answer->texts_of("versions");
   failure = last_lines(completed.log, 3);
   return {};
@@ -83,14 +109,14 @@ Strings wheel_versions(const std::string& name, const std::string& python_releas
 
 std::string torch_wheel_cuda(const std::string& version, const std::string& python_release,
                              const std::string& index) {
-  auto command = pip_helper_command({"cuda", version, "--only-binary=:all:", "--python-version",
-                                     python_release, "--retries", "1"},
-                                    {});
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
-  if (!index.empty()) command->environment["PIP_INDEX_URL"] = index;
-  const Completed completed = run_with_progress(*command, "asking");
-  if (const auto answer = pip_helper_answer(completed)) return answer->text_of("cuda");
-  throw CannotMeasure(trim(last_lines(completed.log, 1)));
+  return require_answer(ask_index({"cuda", version}, python_release, index)).text_of("cuda");
+}
+
+PackageReleases package_releases(const std::string& name, const std::string& python_release) {
+  const JsonNode answer =
+      require_answer(ask_index({"releases", name, python_release}, python_release, ""));
+  return {answer.texts_of("versions"), answer.texts_of("with_wheel"),
+          answer.number_of("bytes").value_or(0)};
 }
 
 std::optional<Command> pip_install_command(const std::string& python_release,

@@ -35,6 +35,12 @@ struct RequirementEntry {
 std::optional<std::vector<RequirementEntry>> parse_requirements(const std::string& text,
                                                                 const fs::path& python);
 
+/// The names of the wheels in `index`, if that is a plain folder of them.
+Strings wheels_in(const std::string& index);
+
+/// An address takes the place of pip's own index, and a folder of wheels comes beside it.
+void use_index(Command& pip, const std::string& index);
+
 /// The versions that have a wheel for this Python release, newest first and as the index spells
 /// them, such as "2.3.0+cu118". An empty `index` means those of pip's configuration. If there are
 /// none, `failure` gets pip's complaint.
@@ -45,6 +51,17 @@ Strings wheel_versions(const std::string& name, const std::string& python_releas
 /// that part of the wheel is fetched. Throws CannotMeasure if the index does not allow that.
 std::string torch_wheel_cuda(const std::string& version, const std::string& python_release,
                              const std::string& index);
+
+struct PackageReleases {
+  /// Without nightlies and candidates.
+  Strings versions;
+  Strings with_wheel;
+  /// Of the newest wheel; 0 if the index does not tell.
+  double bytes = 0;
+};
+
+/// What pip's indexes have of a package. Throws CannotMeasure.
+PackageReleases package_releases(const std::string& name, const std::string& python_release);
 
 /// `pip install`, with wheels and dependencies chosen for this Python release, whichever Python
 /// runs pip. Nothing if there is no pip.

@@ -3,6 +3,7 @@
     ask_pip.py parse FILE              the entries of a requirements file, which must be in UTF-8
     ask_pip.py versions ARGUMENTS      what `pip index versions ARGUMENTS` finds
     ask_pip.py cuda VERSION OPTIONS    the CUDA of that torch's wheel, found with those options
+    ask_pip.py releases NAME PYTHON OPTIONS   a package's releases, and which have a wheel
 
 `ask_pip.py install PYTHON ARGUMENTS` runs `pip install ARGUMENTS` for another release of Python.
 
@@ -10,6 +11,7 @@ Needs Python 3.6 or later. Parsing needs pip 20, and asking an index pip 21.2.
 """
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -125,6 +127,23 @@ def read_cuda(version: str, options: List[str]) -> int:
     return ask_finder(["torch", *options], cuda)
 
 
+def list_releases(package: str, python: str, options: List[str]) -> int:
+    from wheel_offers import ask_indexes
+
+    offer = ask_indexes([package], python, os.devnull)[package]
+
+    def releases(finder: Any, session: Any, name: str) -> Dict[str, Any]:
+        best = finder.find_best_candidate(name).best_candidate
+        headers = session.head(best.link.url, allow_redirects=True).headers if best else {}
+        return {
+            "versions": [str(version) for version in offer.files if not version.is_prerelease],
+            "with_wheel": [str(version) for version in offer.usable],
+            "bytes": int(headers.get("Content-Length", 0)),
+        }
+
+    return ask_finder([package, *options], releases)
+
+
 def install(python: str, arguments: List[str]) -> int:
     from pip._internal.cli.main import main
     from pip._vendor.packaging import markers
@@ -145,6 +164,8 @@ if __name__ == "__main__":
         parse(sys.argv[2])
     elif sys.argv[1] == "cuda":
         sys.exit(read_cuda(sys.argv[2], sys.argv[3:]))
+    elif sys.argv[1] == "releases":
+        sys.exit(list_releases(sys.argv[2], sys.argv[3], sys.argv[4:]))
     elif sys.argv[1] == "install":
         sys.exit(install(sys.argv[2], sys.argv[3:]))
     else:

@@ -46,7 +46,7 @@ Completed install_with_pip(const Package& package, const fs::path& folder) {
                        "--progress-bar", "off", package.requirement});
   if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
   if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
-  if (!package.index.empty()) command->environment["PIP_INDEX_URL"] = package.index;
+  use_index(*command, package.index);
   // /tmp is often too small for gigabytes of wheels, and it is the cache's disk that was checked.
   const fs::path downloads = folder / "downloads";
   fs::create_directories(downloads);
@@ -107,10 +107,13 @@ Packages installed_packages() { return packages_with(kRecordName); }
 
 Packages unfinished_packages() { return packages_with(kUnfinishedRecordName); }
 
-void require_disk_space(const Package& package, const fs::path& folder, std::uintmax_t free_bytes) {
-  // Downloads and unpacked files together, rounded up from real installs.
+double mebibytes_to_install(const Package& package) {
   const bool is_large = package.product == "torch" && Version(package.cuda).part(0) >= 11;
-  const double needed_mib = 1024 * (is_large ? 9.0 : package.product == "torch" ? 3.0 : 2.0);
+  return 1024 * (is_large ? 9.0 : package.product == "torch" ? 3.0 : 2.0);
+}
+
+void require_disk_space(const Package& package, const fs::path& folder, std::uintmax_t free_bytes) {
+  const double needed_mib = mebibytes_to_install(package);
   const double free_mib = static_cast<double>(free_bytes) / kBytesPerMebibyte;
   if (free_mib >= needed_mib) return;
   throw CannotMeasure(fmt::format(

@@ -11,6 +11,9 @@ namespace perfrepro {
 fs::path package_prefix(const Package& package);
 
 Packages installed_packages();
+
+/// Downloads and unpacked files together, rounded up from real installs.
+double mebibytes_to_install(const Package& package);
 bool is_installed(const Package& package);
 
 /// Those whose install was broken off or is still going on. They take up room, but cannot be used.

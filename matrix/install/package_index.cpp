@@ -90,11 +90,11 @@ Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& kno
     for (const auto& spelling : wheel_versions("torch", python, index, failure)) {
       const std::string release = spelling.substr(0, spelling.find('+'));
       const std::string local = spelling.substr(release.size());
-      if (!Version::is_plain(release)) continue;
+      if (!Version::is_plain(release) && !is_nightly_or_candidate(release)) continue;
       if (!local.empty() && local != "+cpu" && !starts_with(local, "+cu")) continue;
       if (!is_named && !compiles_with(Version(release), Version(python))) continue;
-      const std::string cuda =
-          local.empty() ? known.wheel_cuda(Version(release)) : cuda_from_digits(local.substr(3));
+      const std::string cuda = local.empty() ? known.wheel_cuda(Version(release).release())
+                                             : cuda_from_digits(local.substr(3));
       add_if_new(
           packages,
           {"torch", release, cuda, PackageSource::pip, "torch==" + spelling, python, {}, is_named});
@@ -233,7 +233,10 @@ Packages offered_torch(PackageSource source, const std::string& cuda, const Know
   const std::string variant = cuda.empty() ? "cpu" : "cu" + replace_all(cuda, ".", "");
   const std::string index =
       replace_all(environment_variable("PERFREPRO_PIP_INDEX"), "{cuda}", variant);
-  Packages packages = remembered("torch-pip-" + short_hash(index) + suffix,
+  // A wheel that was put into a folder a minute ago is on offer.
+  Strings identity = {index};
+  for (const auto& file : wheels_in(index)) identity.push_back(file);
+  Packages packages = remembered("torch-pip-" + short_hash(join(identity, "\n")) + suffix,
                                  [&] { return ask_for_torch_wheels(index, known, python); });
   for (auto& package : packages) package.index = index;
   return packages;

@@ -7,8 +7,9 @@
 /// the index cannot be reached. Each function throws CannotMeasure if it has no answer at all.
 namespace perfrepro {
 
-/// One package for each version and CUDA. `cuda` is empty or the one wanted, which selects the
-/// index when PERFREPRO_PIP_INDEX holds `{cuda}`. With `python`, only builds for that release.
+/// One package for each version and CUDA, nightlies and candidates included. `cuda` is empty or the
+/// one wanted, which selects the index when PERFREPRO_PIP_INDEX holds `{cuda}`. With `python`, only
+/// builds for that release.
 Packages offered_torch(PackageSource source, const std::string& cuda, const KnownReleases& known,
                        const std::string& python = "");
 

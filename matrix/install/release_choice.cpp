@@ -13,6 +13,12 @@ namespace {
 
 using Suits = std::function<bool(const Package&)>;
 
+/// A release does not stand for its nightlies or candidates.
+bool is_version_of(const Version& wanted, const Package& package) {
+  return wanted.covers(Version(package.version)) &&
+         is_nightly_or_candidate(package.version) == is_nightly_or_candidate(wanted.text());
+}
+
 class ReleaseSearch {
  public:
   ReleaseSearch(const StackSpec& spec, const TorchShelves& shelves)
@@ -45,7 +51,7 @@ class ReleaseSearch {
     }
     Strings builds;
     for (const auto& package : seen_) {
-      if (!wanted_.covers(Version(package.version))) continue;
+      if (!is_version_of(wanted_, package)) continue;
       add_once(builds,
                fmt::format("cuda={},source={}", package.cuda.empty() ? kNoCuda : package.cuda,
                            name_of(package.source)));
@@ -55,9 +61,13 @@ class ReleaseSearch {
       throw CannotMeasure(failure_);
     }
     if (builds.empty() && (!is_release || cuda.empty())) {
-      throw BadInput(fmt::format("there is no torch {}{}; the nearest are {}", wanted_.text(),
-                                 source_ ? " from " + name_of(*source_) : "",
-                                 join(neighbouring_versions(wanted_, versions_of(seen_)), ", ")));
+      throw BadInput(
+          fmt::format("there is no torch {}{}; the nearest are {}{}", wanted_.text(),
+                      source_ ? " from " + name_of(*source_) : "",
+                      join(neighbouring_versions(wanted_, versions_of(seen_)), ", "),
+                      is_nightly_or_candidate(wanted_.text())
+                          ? "; set PERFREPRO_PIP_INDEX to the index or folder that has its wheel"
+                          : ""));
     }
     Strings cudas = shelves_.known.cuda;
     for (const auto& package : seen_) {
@@ -81,7 +91,7 @@ class ReleaseSearch {
       return Version(right.version) < Version(left.version);
     });
     for (auto& package : offered) {
-      if (!wanted_.covers(Version(package.version))) continue;
+      if (!is_version_of(wanted_, package)) continue;
       package = shelves_.checked(package);
       if (suits(package)) return;
     }
@@ -93,7 +103,7 @@ class ReleaseSearch {
     };
     std::optional<Package> best;
     for (const auto& package : packages) {
-      if (package.product != "torch" || !wanted_.covers(Version(package.version)) ||
+      if (package.product != "torch" || !is_version_of(wanted_, package) ||
           (source_ && package.source != source_) || !suits(package)) {
         continue;
       }
@@ -120,7 +130,7 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
   const bool has_its_cuda = cuda == kNoCuda
                                 ? package.cuda.empty() || package.source == PackageSource::pip
                                 : cuda.empty() || Version(cuda).covers(Version(package.cuda));
-  return Version(spec.value(package.product)).covers(Version(package.version)) &&
+  return is_version_of(Version(spec.value(package.product)), package) &&
          (has_its_cuda || !is_release) && spec.source().value_or(package.source) == package.source;
 }
 

@@ -41,6 +41,34 @@ class Installing : public CommandTest {
   static constexpr const char* kStack = "torch=2.3.0,source=conda";
 };
 
+TEST_F(Installing, NightliesInAFolderAreBisectedToTwoCommits) {
+  const std::string abi = trim(
+      run_command({{"python3", "-c", "import sys; print(sys.implementation.cache_tag)"}}).output);
+  for (const std::string day : {"01", "02", "03", "05", "06", "07"}) {
+    const std::string version = "2.9.0.dev202508" + day + "+cpu";
+    make_wheel(
+        path("nightlies"), "torch", version,
+        {{"lib/libc10.so", ""},
+         {"include/ATen/ATen.h", ""},
+         {"_C." + abi + "-x86_64-linux-gnu.so", ""},
+         {"version.py", "__version__ = '" + version + "'\ngit_version = 'abc" + day + "'\n"}});
+  }
+  set_variable("PERFREPRO_PIP_INDEX", path("nightlies"));
+  set_variable("PIP_NO_INDEX", "1");
+  const fs::path script = write("day.py",
+                                "from importlib.metadata import version\nprint('value', 10 if "
+                                "version('torch') < '2.9.0.dev20250805' else 30)\n");
+  EXPECT_THAT(expect(0, {"bisect", "torch=2.9.0.dev20250801", "torch=2.9.0.dev20250807", "--figure",
+                         "value (\\d+)", "--", "python", script}),
+              AllOf(HasSubstr("torch 2.9.0.dev20250805 is the first slow nightly"),
+                    HasSubstr("the commits abc03..abc05")));
+  EXPECT_EQ(result().at("last_good"), "2.9.0.dev20250803");
+  EXPECT_THAT(expect(2, {"stacks", "install", "torch=2.9.0,source=pip"}),
+              HasSubstr("there is no torch 2.9.0"));
+  EXPECT_THAT(expect(2, {"stacks", "install", "torch=2.9.0.dev20250804"}),
+              HasSubstr("the nearest are 2.9.0.dev20250802, 2.9.0.dev20250803"));
+}
+
 TEST_F(Installing, HappensOnceEvenWhenAskedTwiceAtOnce) {
   set_variable("FAKE_CONDA_DELAY", "1");
   auto other = std::async(std::launch::async, [&] {

@@ -92,6 +92,22 @@ TEST_F(Layers, FollowTheContentOfLocalFiles) {
   }
 }
 
+TEST_F(Layers, AreBisectedToAPackageAndItsRelease) {
+  for (const int release : {1, 2, 3, 4})
+    offer("alpha", std::to_string(release) + ".0", release < 3 ? 10 : 30);
+  for (const char* release : {"1.0", "2.0"}) offer("beta", release, 1);
+  const std::string stack = own_stack();
+  const std::string printed =
+      expect(0, {"bisect", stack + ",pkg.alpha=1.0,pkg.beta=1.0",
+                 stack + ",pkg.alpha=4.0,pkg.beta=2.0", "--figure", "value (\\d+)", "--", "python",
+                 "-c", "import alpha, beta; print('value', alpha.VALUE)"});
+  EXPECT_THAT(printed, AllOf(HasSubstr("plan: undo 2 changes on BAD"),
+                             HasSubstr("to undo it: alpha==2.0\n  checked")));
+  EXPECT_EQ(result().at("axis"), "alpha");
+  EXPECT_EQ(result().at("last_good"), "2.0");
+  EXPECT_EQ(result().at("first_bad"), "3.0");
+}
+
 TEST_F(Layers, AreRefusedForAProgram) {
   EXPECT_THAT(expect(3, {"run", test_repro("probe"), "--stack", "pkg.alpha=1.0"}),
               HasSubstr("pkg.alpha would change nothing"));

@@ -69,6 +69,37 @@ TEST_F(Revisions, ACommandGetsTheCommitsPackageAndLeavesTheRepositoryAlone) {
   EXPECT_THAT(run_script(3, "git=olde"), HasSubstr("has no commit 'olde'"));
 }
 
+TEST_F(Revisions, AreBuiltAndBisectedPastOneThatDoesNotBuild) {
+  write("repo/.gitignore", "built/\n");
+  write("repo/build it.sh", "mkdir -p built && cp value built/value\n");
+  write("repo/show.sh", "echo value $(cat built/value)\n");
+  git({"init", "--quiet"});
+  Strings commits;
+  for (int number = 0; number < 7; ++number) {
+    write("repo/value", number < 5 ? "10" : "30");
+    if (number == 3) fs::remove(path("repo/value"));
+    git({"add", "."});
+    git({"commit", "--quiet", "--no-gpg-sign", "--allow-empty", "-m",
+         "change " + std::to_string(number)});
+    commits.push_back(git({"rev-parse", "HEAD"}));
+  }
+  write("repo/built/value", "the user's own");
+  const auto before = dated_files();
+  Command search = command({"bisect", "git=HEAD~6", "git=HEAD", "--build", "sh 'build it.sh'",
+                            "--figure", "value (\\d+)", "--", "sh", "show.sh"});
+  search.folder = path("repo");
+  const Completed completed = run_command(search);
+  ASSERT_EQ(completed.status.code, 0) << completed.log;
+  EXPECT_THAT(completed.log,
+              AllOf(HasSubstr("the build `sh 'build it.sh'` failed"),
+                    HasSubstr("(change 5) is the first slow revision"),
+                    HasSubstr("git revert " + commits[5].substr(0, 10) + "\n  checked")));
+  EXPECT_EQ(result().at("axis"), "git");
+  EXPECT_EQ(result().at("last_good"), commits[4]);
+  EXPECT_EQ(result().at("first_bad"), commits[5]);
+  EXPECT_TRUE(dated_files() == before);
+}
+
 TEST_F(Revisions, NoOtherCopyOfThePackageWins) {
   make_repository("src/ours");
   write("site-packages/ours/__init__.py", "VALUE = 4\n");

@@ -1,79 +1,78 @@
 #include <nlohmann/json.hpp>
 
-#include "report/reasons.hpp"
-#include "studies/bisect.hpp"
+#include "tests/fake_history.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
 namespace {
 
-/// Releases with known times, where a time of zero stands for one that will not install.
-class Bisect : public testing::Test {
+class Bisect : public testing::Test, protected FakeHistory {
  protected:
-  Bisection search(const std::vector<std::pair<std::string, double>>& history,
-                   Bisection bisection = {}) {
-    ReleaseAxis axis{"torch", {}, {}, "conda", {}};
-    std::map<std::string, double> times(history.begin(), history.end());
-    for (const auto& [release, time] : history) axis.releases.push_back(release);
-    axis.installable = axis.releases;
-    const auto run_on = [&](const std::string& release) {
-      if (times.at(release) == 0) throw CannotMeasure("it will not install");
-      RunResult result;
-      result.measured.stack = "torch=" + release;
-      result.cases.push_back({measured("a/b", Numbers(8, times.at(release)))});
-      return result;
+  /// Releases of torch with their times, where zero stands for one that will not install.
+  Bisection search_releases(const std::vector<std::pair<std::string, double>>& history,
+                            const Strings& lacking = {}) {
+    versions["torch"].clear();
+    for (const auto& [release, time] : history) versions["torch"].push_back(release);
+    lacking_in_conda = lacking;
+    cost = [times = std::map(history.begin(), history.end())](const Configuration& loaded) {
+      return times.at(loaded.at("torch"));
     };
-    BisectTools tools;
-    tools.compare = [&](const auto& base, const auto& candidate, const auto& /*cases*/,
-                        const auto& /*is_settled*/) {
-      if (base == interrupt_at_) throw Interrupted();
-      compared_.push_back(base);
-      return compare_saved(run_on(base), run_on(candidate), Metric::wall, 0.1);
-    };
-    tools.on_progress = [&](const Bisection& so_far) { saved_ = json_line(to_json(so_far)); };
-    tools.on_point = [](const BisectPoint& /*point*/) {};
-    compared_.clear();
-    continue_bisection(bisection, axis, tools);
-    put_into_words(bisection);
-    return bisection;
+    return search();
   }
 
-  void interrupt_at(const std::string& release) { interrupt_at_ = release; }
-  [[nodiscard]] Bisection saved() const { return read_bisection(JsonNode::parse(saved_, "saved")); }
-  [[nodiscard]] const Strings& compared() const { return compared_; }
+  /// pkg.p0, pkg.p1 and so on, with 12 releases each.
+  void add_packages(int count) {
+    for (int number = 0; number < count; ++number)
+      versions["pkg.p" + std::to_string(number)] = numbered_versions("pkg", 12);
+  }
 
- private:
-  std::string interrupt_at_;
-  std::string saved_;
-  Strings compared_;
+  [[nodiscard]] double factor(const Configuration& loaded, const std::string& key,
+                              const std::string& version, double slowdown) const {
+    return has(loaded, key, version) ? slowdown : 1;
+  }
+
+  static std::string verdict_of(const Bisection& found) {
+    return found.axis + " " + found.last_good + " " + found.first_bad;
+  }
 };
 
 TEST_F(Bisect, DoesNotBlameASlowdownThatWasMended) {
-  const Bisection found = search({{"2.1.0", 1},
-                                  {"2.2.0", 25},
-                                  {"2.3.0", 25},
-                                  {"2.3.1", 25},
-                                  {"2.4.0", 1},
-                                  {"2.6.0", 1},
-                                  {"2.7.0", 3},
-                                  {"2.7.1", 3},
-                                  {"2.8.0", 3}});
-  EXPECT_EQ(found.last_good, "2.6.0");
-  EXPECT_EQ(found.first_bad, "2.7.0");
+  const Bisection found = search_releases({{"2.1.0", 1},
+                                           {"2.2.0", 25},
+                                           {"2.3.0", 25},
+                                           {"2.3.1", 25},
+                                           {"2.4.0", 1},
+                                           {"2.6.0", 1},
+                                           {"2.7.0", 3},
+                                           {"2.7.1", 3},
+                                           {"2.8.0", 3}});
+  EXPECT_EQ(verdict_of(found), "torch 2.6.0 2.7.0");
   EXPECT_THAT(
       found.summary,
-      StartsWith("torch 2.7.0 is the first slow release: a/b is 3.00 times slower than on 2.6.0"));
+      StartsWith(
+          "torch 2.7.0 is the first slow release: fake/step is 3.00 times slower than on 2.6.0"));
+}
+
+TEST_F(Bisect, TellsByItsSizeWhichOfTwoSlowdownsWasMended) {
+  const Bisection found =
+      search_releases({{"2.3.0", 1}, {"2.4.0", 5}, {"2.5.0", 10}, {"2.6.0", 2}});
+  EXPECT_EQ(verdict_of(found), "torch 2.4.0 2.5.0");
+  EXPECT_THAT(found.pin.value().keys,
+              ElementsAre(std::pair<const std::string, std::string>("torch", "2.3.0")));
+  kept.clear();
+  EXPECT_THAT(search_releases({{"2.3.0", 1}, {"2.4.0", 2}, {"2.5.0", 4}, {"2.6.0", 2}}).summary,
+              AllOf(StartsWith("nothing is blamed"), HasSubstr("mended later")));
 }
 
 TEST_F(Bisect, FindsAPatchRelease) {
-  const Bisection found =
-      search({{"2.0.0", 1}, {"2.1.0", 1}, {"2.1.1", 2}, {"2.1.2", 2}, {"2.2.0", 2}});
-  EXPECT_EQ(found.first_bad, "2.1.1");
+  EXPECT_EQ(search_releases({{"2.0.0", 1}, {"2.1.0", 1}, {"2.1.1", 2}, {"2.1.2", 2}, {"2.2.0", 2}})
+                .first_bad,
+            "2.1.1");
 }
 
 TEST_F(Bisect, SaysWhatItHasNotRuledOut) {
   const Bisection found =
-      search({{"2.0.0", 1}, {"2.1.0", 2}, {"2.2.0", 2}, {"2.2.1", 2}, {"2.3.0", 2}});
+      search_releases({{"2.0.0", 1}, {"2.1.0", 2}, {"2.2.0", 2}, {"2.2.1", 2}, {"2.3.0", 2}});
   EXPECT_EQ(found.first_bad, "2.1.0");
   EXPECT_THAT(found.not_ruled_out, ElementsAre("2.2.0"));
   EXPECT_THAT(found.notes, Contains(HasSubstr("not ruled out")));
@@ -81,33 +80,144 @@ TEST_F(Bisect, SaysWhatItHasNotRuledOut) {
 
 TEST_F(Bisect, StepsOverAReleaseThatWillNotInstall) {
   const Bisection found =
-      search({{"2.0.0", 1}, {"2.1.0", 1}, {"2.2.0", 0}, {"2.2.1", 0}, {"2.3.0", 2}});
+      search_releases({{"2.0.0", 1}, {"2.1.0", 1}, {"2.2.0", 0}, {"2.2.1", 0}, {"2.3.0", 2}});
   EXPECT_EQ(found.last_good, "2.1.0");
   EXPECT_THAT(found.untested, ElementsAre("2.2.0", "2.2.1"));
   EXPECT_THAT(found.summary, HasSubstr("of those tested"));
 }
 
+TEST_F(Bisect, ClosesAGapWithinAnotherSource) {
+  const Bisection found = search_releases(
+      {{"2.0.0", 1}, {"2.1.0", 1}, {"2.2.0", 1}, {"2.2.1", 2}, {"2.3.0", 2}}, {"2.2.0", "2.2.1"});
+  EXPECT_EQ(verdict_of(found), "torch 2.2.0 2.2.1");
+  EXPECT_EQ(found.final_pair->base.stack, "torch=2.2.0,python=3.11,source=pip");
+  EXPECT_EQ(found.final_pair->candidate.stack, "torch=2.2.1,python=3.11,source=pip");
+}
+
 TEST_F(Bisect, ChecksTheEndsFirst) {
-  const Bisection found = search({{"2.0.0", 1}, {"2.1.0", 9}, {"2.2.0", 1}});
-  EXPECT_EQ(found.first_bad, "");
-  EXPECT_THAT(compared(), ElementsAre("2.0.0"));
+  EXPECT_EQ(search_releases({{"2.0.0", 1}, {"2.1.0", 9}, {"2.2.0", 1}}).first_bad, "");
+  EXPECT_EQ(compared.size(), 1U);
 }
 
 TEST_F(Bisect, NamesNoReleaseForASlowdownOfSmallSteps) {
-  const Bisection found =
-      search({{"2.0.0", 1}, {"2.1.0", 1.07}, {"2.2.0", 1.14}, {"2.3.0", 1.21}, {"2.4.0", 1.28}});
+  const Bisection found = search_releases(
+      {{"2.0.0", 1}, {"2.1.0", 1.07}, {"2.2.0", 1.14}, {"2.3.0", 1.21}, {"2.4.0", 1.28}});
   EXPECT_EQ(found.first_bad, "");
   EXPECT_THAT(found.summary, HasSubstr("small steps"));
 }
 
 TEST_F(Bisect, ResumesWithoutMeasuringAgain) {
-  const std::vector<std::pair<std::string, double>> history = {
-      {"2.0.0", 1}, {"2.1.0", 1}, {"2.2.0", 2}, {"2.3.0", 2}};
-  interrupt_at("2.1.0");
-  EXPECT_THROW(search(history), Interrupted);
-  interrupt_at("");
-  EXPECT_EQ(search(history, saved()).first_bad, "2.2.0");
-  EXPECT_THAT(compared(), ElementsAre("2.1.0", "2.1.0"));  // the point, and the final pair
+  add_packages(5);
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p3", "1.7.0", 2); };
+  const Bisection whole = search();
+  const Strings all = compared;
+  kept.clear();
+  interrupt_after = 4;
+  EXPECT_THROW(search(), Interrupted);
+  interrupt_after = SIZE_MAX;
+  EXPECT_EQ(search().summary, whole.summary);
+  EXPECT_EQ(compared, Strings(all.begin() + 4, all.end()));
+}
+
+TEST_F(Bisect, NamesOnePackageOfManyWithItsPin) {
+  add_packages(24);
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p17", "1.5.0", 2); };
+  const Bisection found = search();
+  EXPECT_EQ(verdict_of(found), "p17 1.4.0 1.5.0");
+  EXPECT_EQ(found.comparisons, compared.size());
+  EXPECT_THAT(
+      pin_lines(found),
+      StartsWith("to undo it: p17==1.4.0\n  checked: BAD is 2.00x the stack /bad,pkg.p17=1.4.0"));
+  const Json stored = to_json(found);
+  EXPECT_EQ(to_json(read_bisection(JsonNode::parse(json_line(stored), "stored")))
+                .at("findings")
+                .at(0)
+                .at("first_bad"),
+            "1.5.0");
+}
+
+TEST_F(Bisect, DoesNotBlameTorchForThePackageThatCameWithIt) {
+  versions = {{"torch", {"2.3.0", "2.4.0", "2.5.0"}},
+              {"pkg.numpy", {"1.26.4", "2.2.6", "2.3.0", "2.4.0"}}};
+  lacking_in_conda.emplace();
+  resolve = [](Configuration& loaded, const StringMap& named) {
+    if (named.count("pkg.numpy") == 0 && loaded["torch"] == "2.3.0") loaded["pkg.numpy"] = "1.26.4";
+  };
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.numpy", "2.3.0", 5); };
+  EXPECT_EQ(verdict_of(search()), "numpy 2.2.6 2.3.0");
+}
+
+TEST_F(Bisect, TriesWhatWasNeverImportedOnlyIfNothingElseDiffers) {
+  add_packages(3);
+  never_imported = {"pkg.p0", "pkg.p1", "pkg.p2"};
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p1", "1.3.0", 2); };
+  EXPECT_EQ(verdict_of(search()), "p1 1.2.0 1.3.0");
+}
+
+TEST_F(Bisect, NamesAVariable) {
+  add_packages(4);
+  versions["env.MODE"] = {"old", "new"};
+  cost = [&](const auto& loaded) { return factor(loaded, "env.MODE", "new", 3); };
+  EXPECT_EQ(search().summary,
+            "env.MODE=new brings it: fake/step is 3.00 times slower than with env.MODE old");
+}
+
+TEST_F(Bisect, SaysWhenTwoChangesEachBringAPart) {
+  add_packages(6);
+  cost = [&](const auto& loaded) {
+    return factor(loaded, "pkg.p1", "1.3.0", 1.5) * factor(loaded, "pkg.p4", "1.9.0", 2);
+  };
+  EXPECT_EQ(search().summary,
+            "2 changes each bring a part of the slowdown of fake/step: p4 1.9.0 (2.00x), p1 1.3.0 "
+            "(1.50x)");
+}
+
+TEST_F(Bisect, SaysWhenItTakesTwoChangesTogether) {
+  add_packages(6);
+  cost = [&](const auto& loaded) {
+    return has(loaded, "pkg.p1", "1.3.0") ? factor(loaded, "pkg.p4", "1.9.0", 2) : 1;
+  };
+  EXPECT_THAT(search().summary, StartsWith("it takes p1 1.3.0 and p4 1.9.0 together"));
+}
+
+TEST_F(Bisect, BlamesNeitherOfTwoPackagesThatCannotBeInstalledApart) {
+  versions = {
+      {"pkg.a", {"1.0.0", "2.0.0"}}, {"pkg.b", {"1.0.0", "2.0.0"}}, {"pkg.c", {"1.0.0", "2.0.0"}}};
+  cost = [&](const Configuration& loaded) {
+    return loaded.at("pkg.a") != loaded.at("pkg.b") ? 0 : factor(loaded, "pkg.b", "2.0.0", 2);
+  };
+  const Bisection found = search();
+  EXPECT_EQ(found.first_bad, "");
+  EXPECT_EQ(
+      found.summary,
+      "nothing is blamed: a 1.0.0 -> 2.0.0 could not be told apart from b 1.0.0 -> 2.0.0 (2.00x)");
+}
+
+TEST_F(Bisect, NamesAnyOf200CommitsIn14Comparisons) {
+  versions["git"] = numbered_versions("git", 200);
+  for (int slow = 1; slow < 200; slow += 11) {
+    const std::string commit = "c" + std::to_string(slow);
+    cost = [&](const Configuration& loaded) {
+      return contains(Strings{"c50", "c103", "c150", "c170"}, loaded.at("git"))
+                 ? 0
+                 : factor(loaded, "git", commit, 2);
+    };
+    kept.clear();
+    const Bisection found = search();
+    EXPECT_EQ(found.first_bad, commit);
+    EXPECT_LE(found.comparisons, 14) << commit << ": " << join(compared, " ");
+    EXPECT_THAT(pin_lines(found), StartsWith("to undo it: git revert " + commit + "\n  checked"));
+  }
+}
+
+TEST_F(Bisect, DoesNotBlameACommitWhoseSlowdownWasMendedBeforeAnotherOfItsSize) {
+  versions["git"] = numbered_versions("git", 200);
+  cost = [&](const Configuration& loaded) {
+    return has(loaded, "git", "c170") || (has(loaded, "git", "c60") && !has(loaded, "git", "c130"))
+               ? 2
+               : 1;
+  };
+  EXPECT_EQ(search().first_bad, "c170");
 }
 
 }  // namespace

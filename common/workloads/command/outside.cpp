@@ -18,8 +18,9 @@ namespace {
 constexpr double kExitPollSeconds = 0.001;
 
 /// Of a command that starts no Python.
-Environment machine_alone(const protocol::Setup& setup) {
+Environment machine_alone(const protocol::Setup& setup, const std::string& commit) {
   Environment environment;
+  if (!commit.empty()) environment.facts["git"] = commit;
   environment[Fact::device] = setup.device.kind();
   environment[Fact::cpu] = cpu_model();
   environment[Fact::system] = operating_system();
@@ -94,7 +95,7 @@ class OutsideWorker final : public Worker {
       event = run.next_event(kSecondsToAnswer);
       break;
     }
-    if (!event) return protocol::Ready{loaded_.emplace(machine_alone(setup_))};
+    if (!event) return protocol::Ready{loaded_.emplace(machine_alone(setup_, launch_.commit))};
     protocol::Event answer = protocol::parse_event(*event);
     if (const auto* failed = std::get_if<protocol::Failed>(&answer)) run.fail(failed->reason);
     auto* ready = std::get_if<protocol::Ready>(&answer);

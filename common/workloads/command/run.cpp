@@ -111,7 +111,8 @@ CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch&
           {{"name", declared.name},
            {"driver", installation.driver_library},
            {"recorder", recorder_path(installation, python.stack.libtorch)},
-           {"bytecode", bytecode_folder()}}};
+           {"bytecode", bytecode_folder()}},
+          python.stack.checkout ? python.stack.checkout->commit() : ""};
 }
 
 void drop_own_facts(Environment& loaded) {

@@ -18,6 +18,8 @@ struct CommandLaunch {
   Command command;
   /// What its Python processes need; see perfrepro_worker/command.py.
   StringMap job;
+  /// Of the checkout that it starts in, if any.
+  std::string commit = {};
 };
 
 /// How often a long wait for a command is reported.

@@ -1,0 +1,162 @@
+#include "cli/bisect_bench.hpp"
+
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "machine/host.hpp"
+#include "matrix/install/installers.hpp"
+#include "matrix/install/package_cache.hpp"
+#include "report/reasons.hpp"
+#include "studies/compare.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+#include "support/units.hpp"
+#include "workloads/prepare.hpp"
+#include "workloads/python_launch.hpp"
+
+namespace perfrepro {
+namespace {
+
+BisectEnd end_of(const StackPlan& plan) { return {plan.spec, plan.torch_version(), plan.source()}; }
+
+}  // namespace
+
+BisectBench::BisectBench(const MeasuringContext& context, Workload workload, const Strings& stacks)
+    : context_(context),
+      workload_(std::move(workload)),
+      plans_(context.resolver({workload_}, stacks).plan_together(stacks)),
+      resolver_(context.installation, plans_[1].device),
+      ends_{end_of(plans_[0]), end_of(plans_[1])} {}
+
+std::string BisectBench::cost_of_ends() const {
+  Strings missing;
+  for (const auto& plan : plans_) {
+    if (!plan.is_on_disk())
+      add_once(missing, fmt::format("{} (up to {} of disk)", plan.release->id(),
+                                    format_mebibytes(mebibytes_to_install(*plan.release))));
+  }
+  return missing.empty() ? "their torch is on disk" : "this downloads " + join(missing, " and ");
+}
+
+BisectTools BisectBench::tools() {
+  BisectTools tools;
+  tools.compare = [this](const auto&... arguments) { return compare(arguments...); };
+  tools.axis_between = [this](const auto&... arguments) { return axis_between(arguments...); };
+  // The plan fills a source in, so only the text tells whether the user chose it.
+  const auto names_source = [](const BisectEnd& end) {
+    return split_stack(end.spec.text).keys.count("source") > 0;
+  };
+  for (const auto source : {PackageSource::conda, PackageSource::pip}) {
+    if (has_installer(source) && std::none_of(ends_.begin(), ends_.end(), names_source))
+      tools.sources.push_back(source);
+  }
+  return tools;
+}
+
+std::string BisectBench::identity() const {
+  const Declaration& declared = workload_.declaration;
+  Strings parts = workload_.cases;
+  for (const Strings& files : {declared.sources, declared.requirements}) {
+    for (const auto& file : files) parts.push_back(read_file(file));
+  }
+  if (const auto& command = declared.command) {
+    parts.insert(parts.end(), {shell_line(command->words), workload_.path, command->steps,
+                               try_read_file(declared.folder / command->script()).value_or("")});
+  }
+  for (const auto& plan : plans_) {
+    const StackSpec& spec = plan.spec;
+    parts.insert(parts.end(),
+                 {spec.text, plan.torch_version(), try_read_file(spec.file).value_or("")});
+    if (!spec.value("git").empty())
+      parts.push_back(commit_named(work_tree_of(declared), spec.value("git")));
+    for (const auto& package :
+         plan.on_disk ? folder_entries(plan.on_disk->root.parent_path()) : std::vector<fs::path>{})
+      parts.push_back(package.filename());
+  }
+  const MeasuringOptions& options = context_.options;
+  parts.push_back(fmt::format(
+      "{} {} {} {} {} {} {} {} {}", workload_.name(), join(declared.python_packages, " "),
+      plans_[1].device.text(), options.device.threads, options.metric, options.calls,
+      context_.tolerance.value_or(0), cpu_model(), resolver_.gpu() ? resolver_.gpu()->name : ""));
+  return short_hash(join(parts, "\n"));
+}
+
+void BisectBench::add_commits(Finding& finding) const {
+  if (const std::string commit = lookup(finding.pair.candidate.environment.facts, "git");
+      finding.axis == "git" && !commit.empty()) {
+    finding.subject =
+        join(git_entries(work_tree_of(workload_.declaration),
+                         {"log", "-z", "-1", "--no-show-signature", "--format=%s", commit, "--"}),
+             "");
+  }
+  if (finding.axis != "torch" ||
+      !(is_nightly_or_candidate(finding.last_good) || is_nightly_or_candidate(finding.first_bad)))
+    return;
+  const std::regex assignment(R"(git_version[^=\n]*= *['"]([0-9a-f]+))");
+  for (const MeasuredStack* side : {&finding.pair.base, &finding.pair.candidate}) {
+    const std::string text =
+        try_read_file(resolver_.provide(plan_of(side->stack)).libtorch.root / "version.py")
+            .value_or("");
+    std::smatch found;
+    finding.commits.push_back(std::regex_search(text, found, assignment) ? found.str(1)
+                                                                         : "unknown");
+  }
+}
+
+StackPlan BisectBench::plan_of(const std::string& stack) const {
+  for (const auto& plan : plans_) {
+    if (plan.spec.text == stack) return plan;
+  }
+  return resolver_.plan(stack);
+}
+
+Side BisectBench::prepared(const std::string& stack) {
+  constexpr std::size_t kMostKept = 4;
+  const auto kept = std::find_if(prepared_.begin(), prepared_.end(), [&](const Side& side) {
+    return side.subject.stack.text == stack;
+  });
+  if (kept != prepared_.end()) {
+    std::rotate(kept, kept + 1, prepared_.end());
+    return prepared_.back();
+  }
+  if (prepared_.size() == kMostKept) prepared_.pop_front();
+  const Stack provided = provide_stack(resolver_, plan_of(stack));
+  return prepared_.emplace_back(
+      prepare_on_stacks(context_.installation, {provided}, workload_).at(0));
+}
+
+Comparison BisectBench::compare(const std::string& base, const std::string& candidate,
+                                const Strings& cases, const IsSettled& is_settled) {
+  std::array sides = {prepared(base), prepared(candidate)};
+  for (auto& side : sides) {
+    if (!cases.empty()) side.subject.asked = cases;
+  }
+  progress(fmt::format("measuring {} on {} and {}", workload_.name(), base, candidate));
+  CompareOptions options{context_.measure_options({workload_}, resolver_, plans_[1].device),
+                         context_.metric.value_or(Metric::wall), context_.tolerance};
+  options.is_settled = is_settled;
+  Comparison comparison = compare_side_by_side(sides[0], sides[1], options);
+  // The luck of one parent process must not enter every comparison.
+  for (const auto& side : sides) {
+    if (side.sampler) side.sampler->rest();
+  }
+  put_into_words(comparison);
+  return comparison;
+}
+
+Axis BisectBench::axis_between(const std::string& key, const Point& good, const Point& bad,
+                               PackageSource source) const {
+  const std::string from = good.value(key);
+  const std::string to = bad.value(key);
+  if (key == "git") return commit_axis(work_tree_of(workload_.declaration), from, to);
+  if (key == "python") return python_axis(from, to);
+  if (key == "cudnn")
+    return cudnn_axis(from, to, Version(plans_[1].cuda_version()).part(0), resolver_.known());
+  if (key == "torch") return torch_axis(from, to, source, bad.value("cuda"), resolver_.known());
+  return starts_with(key, kPackagePrefix)
+             ? package_axis(axis_name(key), from, to, bad.value("python"))
+             : Axis{};
+}
+
+}  // namespace perfrepro

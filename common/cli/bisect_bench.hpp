@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+
+#include "cli/measuring_context.hpp"
+#include "measure/sampler.hpp"
+#include "studies/bisect/bisect.hpp"
+
+namespace perfrepro {
+
+/// Gives a search the real stacks, indexes and repository.
+class BisectBench {
+ public:
+  /// `stacks` are GOOD and BAD. It installs nothing yet.
+  BisectBench(const MeasuringContext& context, Workload workload, const Strings& stacks);
+
+  [[nodiscard]] const BisectEnds& ends() const { return ends_; }
+  [[nodiscard]] std::string cost_of_ends() const;
+  /// They refer to this object.
+  [[nodiscard]] BisectTools tools();
+
+  /// A digest of all that could change the search's comparisons.
+  [[nodiscard]] std::string identity() const;
+
+  /// Gives a commit its subject, and nightlies the commits that they were built from.
+  void add_commits(Finding& finding) const;
+
+ private:
+  [[nodiscard]] StackPlan plan_of(const std::string& stack) const;
+  Side prepared(const std::string& stack);
+  Comparison compare(const std::string& base, const std::string& candidate, const Strings& cases,
+                     const IsSettled& is_settled);
+  [[nodiscard]] Axis axis_between(const std::string& key, const Point& good, const Point& bad,
+                                  PackageSource source) const;
+
+  const MeasuringContext& context_;
+  Workload workload_;
+  std::vector<StackPlan> plans_;
+  /// Holds every stack to the device of the ends.
+  StackResolver resolver_;
+  BisectEnds ends_;
+  /// The latest last. The slow end is in most comparisons, and may have been dear to build.
+  std::deque<Side> prepared_;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "studies/bisect/bisect.hpp"
+
+namespace perfrepro {
+
+/// A step that cannot be narrowed further, with the keys in which its two sides differ.
+struct Culprit {
+  Step step;
+  Strings changes;
+};
+
+/// Narrows a slower pair, by its changes and by their versions in turn, to pairs that differ in as
+/// little as can be had. It goes by what each stack loaded, so whatever a version forces to move
+/// with it becomes a change that is then tried by itself.
+class Narrowing {
+ public:
+  /// Points, notes and a pair that was not confirmed go into `bisection`.
+  Narrowing(const BisectTools& tools, BisectTrials& trials, StackWriter& writer, Strings named,
+            Bisection& bisection);
+
+  std::vector<Culprit> culprits_of(const Pair& pair);
+
+ private:
+  /// `searched` has the keys whose versions led to this step.
+  void narrow(const Step& step, const Strings& searched);
+  /// These three return whether they got anywhere.
+  bool tell_changes_apart(const Step& step, const Strings& changes, const Strings& searched);
+  bool search_versions(const Step& step, const Strings& changes, Strings searched);
+  bool take_torch_from_one_source(const Step& step);
+
+  Axis axis_between(const std::string& key, const Pair& pair, PackageSource source);
+  std::vector<Step> steps_along(const Line& line, const Pair& pair, SearchPlan plan);
+
+  const BisectTools& tools_;
+  BisectTrials& trials_;
+  StackWriter& writer_;
+  Strings named_;
+  Bisection& bisection_;
+  std::vector<Culprit> culprits_;
+  /// Changes that could not be undone by themselves, in the order of those failures.
+  Strings stubborn_;
+  std::set<std::pair<std::string, std::string>> visited_;
+  std::set<PackageSource> tried_sources_;
+};
+
+}  // namespace perfrepro

@@ -1,0 +1,71 @@
+#include "studies/bisect/trials.hpp"
+
+#include "support/errors.hpp"
+
+namespace perfrepro {
+
+BisectTrials::BisectTrials(CompareStacks compare, std::vector<Comparison> earlier,
+                           std::function<void(const std::vector<Comparison>&)> keep)
+    : compare_(std::move(compare)), measured_(std::move(earlier)), keep_(std::move(keep)) {}
+
+const ComparedCase& BisectTrials::followed(const Comparison& comparison) const {
+  const auto& cases = comparison.cases;
+  const auto found = std::find_if(cases.begin(), cases.end(),
+                                  [&](const auto& other) { return other.name() == case_name_; });
+  return found == cases.end() ? cases.at(0) : *found;
+}
+
+Comparison BisectTrials::measure(const std::string& good, const std::string& bad,
+                                 const IsSettled& is_settled) {
+  int tries = 0;
+  for (const auto& earlier : measured_) {
+    if (earlier.base.stack != good || earlier.candidate.stack != bad) continue;
+    const ComparedCase& compared = followed(earlier);
+    // The first may have stopped early, for a lesser question.
+    if (case_name_.empty() || ++tries > 1 ||
+        (is_settled ? is_settled(compared) : compared.verdict != Verdict::inconclusive))
+      return earlier;
+  }
+  IsSettled of_followed;
+  if (is_settled) {
+    of_followed = [&](const ComparedCase& compared) {
+      return compared.name() != case_name_ || is_settled(compared);
+    };
+  }
+  Comparison comparison =
+      compare_(good, bad, case_name_.empty() ? Strings{} : Strings{case_name_}, of_followed);
+  if (comparison.provenance.interrupted) throw Interrupted();
+  const bool is_of_use = case_name_.empty() ? most_changed(comparison, Verdict::slower) != nullptr
+                                            : followed(comparison).ratio.has_value();
+  if (!is_of_use && !case_name_.empty()) throw CannotMeasure(followed(comparison).reason);
+  if (!is_of_use) return comparison;
+  measured_.push_back(comparison);
+  keep_(measured_);
+  return comparison;
+}
+
+Comparison BisectTrials::compare_ends(const std::string& good, const std::string& bad) {
+  return measure(good, bad, {});
+}
+
+Attempt BisectTrials::compare(const Wanted& good, const Wanted& bad, const IsSettled& is_settled) {
+  Attempt attempt;
+  for (std::size_t choice = 0; choice < std::max(good.stacks.size(), bad.stacks.size()); ++choice) {
+    const std::pair stacks(good.stacks.at(std::min(choice, good.stacks.size() - 1)),
+                           bad.stacks.at(std::min(choice, bad.stacks.size() - 1)));
+    try {
+      if (failed_.count(stacks) == 0) {
+        const Comparison comparison = measure(stacks.first, stacks.second, is_settled);
+        return {Pair{point_of(comparison.base, good.values),
+                     point_of(comparison.candidate, bad.values), comparison, followed(comparison)}};
+      }
+    } catch (const std::runtime_error& error) {
+      failed_[stacks] = error.what();
+    }
+    // The last holds the fewest things fixed, so its failure is nearest to the cause.
+    attempt.reason = failed_.at(stacks);
+  }
+  return attempt;
+}
+
+}  // namespace perfrepro

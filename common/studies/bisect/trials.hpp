@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+
+#include "studies/bisect/points.hpp"
+
+namespace perfrepro {
+
+using IsSettled = std::function<bool(const ComparedCase&)>;
+
+/// Compares two stacks on these cases, or on all if none is named. `is_settled` may be empty. The
+/// comparison has its reasons. May throw CannotMeasure, CannotRunHere or BadInput.
+using CompareStacks =
+    std::function<Comparison(const std::string& base, const std::string& candidate,
+                             const Strings& cases, const IsSettled& is_settled)>;
+
+/// Two points, measured side by side.
+struct Pair {
+  Point good;
+  Point bad;
+  Comparison comparison;
+  /// The case that is followed.
+  ComparedCase compared;
+
+  [[nodiscard]] bool is_slower() const { return compared.verdict == Verdict::slower; }
+  [[nodiscard]] bool is_no_slower() const {
+    return compared.verdict == Verdict::same || compared.verdict == Verdict::faster;
+  }
+  [[nodiscard]] const Interval& ratio() const { return compared.ratio.value(); }
+};
+
+/// One side of a trial: the stacks to try in turn, and what they are meant to have.
+struct Wanted {
+  Strings stacks;
+  Configuration values;
+
+  static Wanted again(const Point& point) { return {{point.stack}, point.values}; }
+};
+
+/// A pair with a ratio, or why there is none.
+struct Attempt {
+  std::optional<Pair> pair;
+  std::string reason = {};
+};
+
+/// Makes each comparison of a search once. A search depends on nothing else, so with the
+/// comparisons of an interrupted one it goes the same way again, at once.
+class BisectTrials {
+ public:
+  BisectTrials(CompareStacks compare, std::vector<Comparison> earlier,
+               std::function<void(const std::vector<Comparison>&)> keep);
+
+  /// On every case. It passes any failure on.
+  Comparison compare_ends(const std::string& good, const std::string& bad);
+  void follow(const std::string& case_name) { case_name_ = case_name; }
+
+  /// Without `is_settled`, it measures until there is a verdict.
+  Attempt compare(const Wanted& good, const Wanted& bad, const IsSettled& is_settled = {});
+
+  [[nodiscard]] int count() const { return static_cast<int>(measured_.size() + failed_.size()); }
+
+ private:
+  Comparison measure(const std::string& good, const std::string& bad, const IsSettled& is_settled);
+  [[nodiscard]] const ComparedCase& followed(const Comparison& comparison) const;
+
+  CompareStacks compare_;
+  std::vector<Comparison> measured_;
+  std::function<void(const std::vector<Comparison>&)> keep_;
+  /// These are not kept, since an interruption may have been the cause.
+  std::map<std::pair<std::string, std::string>, std::string> failed_;
+  std::string case_name_;
+};
+
+}  // namespace perfrepro
