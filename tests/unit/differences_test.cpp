@@ -119,7 +119,9 @@ TEST_F(TwoSides, OfACommandGetCommandsThatWork) {
     run->cases[0].measurement.check = {"", 0, 0, true, protocol::kCommandsAreUnchecked, true};
   }
   base.measured.stack = "torch=2.8.0";
-  EXPECT_EQ(advise(comparison(provenance), {}), "") << "both loaded one release";
+  EXPECT_THAT(advise(comparison(provenance), {}), HasSubstr("bisect")) << "on one release too";
+  base.measured.environment[Fact::torch] = "3.0.0";
+  EXPECT_EQ(advise(comparison(provenance), {}), "") << "the base is the newer release";
   base.measured.environment[Fact::torch] = "2.8.0";
   EXPECT_THAT(advise(comparison(provenance), {"perfrepro", {"--threads", "1"}, {}}),
               HasSubstr("perfrepro bisect torch=2.8.0 current --steps module --threads 1 -- " +
