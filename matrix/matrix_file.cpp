@@ -35,7 +35,8 @@ NamedStack read_named_stack(const JsonNode& node) {
     valid.emplace_back(key);
   for (const auto& key : setting_keys()) valid.push_back(key);
   for (const auto& [key, value] : node.members()) {
-    if (!starts_with(key, "env.") && !starts_with(key, kPackagePrefix) && !contains(valid, key))
+    if (!starts_with(key, "env.") && !starts_with(key, kPackagePrefix) && !is_setting_key(key) &&
+        !contains(valid, key))
       value.fail(unknown_name("key", key, valid));
   }
 

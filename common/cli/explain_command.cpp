@@ -3,10 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "ops/trace/trace.hpp"
+#include "report/explanation_summary.hpp"
 #include "report/explanation_text.hpp"
 #include "report/reasons.hpp"
-#include "report/summary.hpp"
 #include "studies/explain/explain.hpp"
+#include "studies/explain/traces.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -21,8 +23,10 @@ struct ExplainArguments {
   std::string snippet;
 
   void declare(OptionList& list) {
-    list.operands("OPERANDS", operands, "WORKLOAD, then nothing, a STACK, or BASE CANDIDATE");
+    list.operands("OPERANDS", operands,
+                  "WORKLOAD, then nothing, a STACK, or BASE CANDIDATE; or one or two traces");
     measuring.declare(list);
+    measuring.command.declare(list);
     list.text("--stack", "STACK", stack, "The one stack, if none follows WORKLOAD");
     list.text("-o,--output", "FILE", output, "Also write a bug report, as .md or .html");
     list.text("--snippet", "FILE", snippet, "Where the snippet goes (default: the cache)");
@@ -66,10 +70,37 @@ void keep_snippet(const Snippet& snippet, const std::string& asked) {
                 : "the snippet is:\n" + snippet.code + '\n');
 }
 
+void keep_generated_code(CompileRecord& record) {
+  if (record.code.empty()) return;
+  const fs::path file =
+      cache_folder() / "generated" / ("inductor_" + short_hash(record.code) + ".py");
+  if (try_to_write("the generated code was not saved",
+                   [&] { write_file_atomically(file, record.code); }))
+    record.code_file = file;
+}
+
+void print_generated_code(const Compilation& compile) {
+  const std::string& own = compile.own.code_file;
+  const std::string base = compile.base ? compile.base->code_file : "";
+  if (own.empty() != base.empty()) {
+    print(
+        fmt::format("the {}generated code is in {}\n", base.empty() ? "" : "base's ", own + base));
+  } else if (own != base) {
+    print(fmt::format("to compare the generated code: {}\n", shell_line({"diff", base, own})));
+  } else if (!own.empty()) {
+    print(fmt::format("both sides generate the same code, which is in {}\n", own));
+  }
+}
+
 void save_and_print(const MeasuringContext& context, const ExplainArguments& arguments,
-                    const Explanation& explanation) {
+                    Explanation& explanation) {
+  if (auto& compile = explanation.compile) {
+    keep_generated_code(compile->own);
+    if (compile->base) keep_generated_code(*compile->base);
+  }
   const std::string saved = context.save(to_json(explanation));
   print(describe(explanation));
+  if (explanation.compile) print_generated_code(*explanation.compile);
   if (explanation.snippet) keep_snippet(*explanation.snippet, arguments.snippet);
   if (!arguments.output.empty()) {
     Archive archive;
@@ -77,24 +108,53 @@ void save_and_print(const MeasuringContext& context, const ExplainArguments& arg
     try_to_write_requested("the report was not written", [&] {
       write_report(context, archive, context.metric.value_or(Metric::wall), arguments.output);
     });
-  } else if (!saved.empty() && !explanation.ops.empty()) {
+  } else if (!saved.empty() && !explanation.case_name.empty()) {
     print(fmt::format("as a bug report: {}\n",
                       shell_line({context.typed.program, "report", saved, "-o", "report.md"})));
   }
   print(explanation.summary + '\n');
 }
 
+int explain_recorded(const MeasuringContext& context, const ExplainArguments& arguments,
+                     const Strings& files) {
+  if (files.size() > 2) throw BadInput("explain takes one TRACE, or a base's and a candidate's");
+  if (!arguments.snippet.empty())
+    throw BadInput(
+        "nothing is run for a trace, so it has no --snippet; `perfrepro import` makes a replay of "
+        "it");
+  std::error_code absent;
+  for (const auto& file : files) {
+    if (fs::equivalent(file, arguments.measuring.json, absent))
+      throw BadInput(file + " would be overwritten");
+    if (!fs::exists(file, absent))
+      throw BadInput(fmt::format(
+          "there is no trace '{}'; a trace takes no STACK, since nothing is run", file));
+  }
+  Explanation explanation = explain_traces({files.begin(), files.end()});
+  context.stamp(explanation.provenance);
+  explanation.summary = summarize(explanation);
+  save_and_print(context, arguments, explanation);
+  return 0;
+}
+
 int explain_command(const CommandLine& typed, const ExplainArguments& arguments) {
   const MeasuringContext context(typed, arguments.measuring);
-  if (arguments.operands.empty() || arguments.operands.size() > 3)
-    throw BadInput("explain takes WORKLOAD, then one STACK or BASE and CANDIDATE");
+  const Strings operands = context.with_command(
+      arguments.operands, context.names_workload(arguments.operands)
+                              ? 0
+                              : std::min<std::size_t>(arguments.operands.size(), 2));
+  if (operands.empty() || operands.size() > 3)
+    throw BadInput(
+        "explain takes WORKLOAD, then one STACK or BASE and CANDIDATE; or those stacks and `-- "
+        "COMMAND`; or one or two traces");
+  if (!arguments.output.empty()) require_report_file(arguments.output);
+  if (looks_like_a_trace(operands[0])) return explain_recorded(context, arguments, operands);
   if (context.metric == Metric::memory || context.metric == Metric::first_call)
     throw BadInput(
         "explain follows wall or device time; `perfrepro compare` takes the other figures");
-  const Workload workload = context.single_workload(arguments.operands[0]);
-  Strings names(arguments.operands.begin() + 1, arguments.operands.end());
+  const Workload workload = context.single_workload(operands[0]);
+  Strings names(operands.begin() + 1, operands.end());
   if (names.empty()) names = {arguments.stack};
-  if (!arguments.output.empty()) require_report_file(arguments.output);
   if (!arguments.snippet.empty()) require_writable(arguments.snippet);
   std::error_code absent;
   const Declaration& declared = workload.declaration;
@@ -142,7 +202,7 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
 }  // namespace
 
 Subcommand explain_subcommand() {
-  return subcommand("explain", "Find the op and the kernel, and the settings that cure it",
+  return subcommand("explain", "Find the op, the function or the compiled code, and what cures it",
                     explain_command);
 }
 

@@ -25,7 +25,7 @@ struct ImportArguments {
 
   void declare(OptionList& list) {
     list.operands("TRACE|FILE.py", operands,
-                  "A profiler trace with shapes (.json or .json.gz), or a Python workload");
+                  "A profiler trace with shapes (.json, .gz or .zst), or a Python workload");
     project.declare(list);
     list.required_text("-o,--output", "FILE", output, "The replay file, a .json");
     list.texts("--only", "OP", only, "Keep just this op; * stands for any letters");
@@ -96,6 +96,10 @@ int import_command(const CommandLine& typed, const ImportArguments& arguments) {
                            [&] { write_json_file(arguments.json, result); });
   }
   for (const auto& line : describe_left_out(replay)) print("left out: " + line + '\n');
+  constexpr std::size_t kMostNamed = 6;
+  if (!replay.custom_ops.empty())
+    print("the custom ops, which the file does not name: " +
+          first_few(replay.custom_ops, kMostNamed) + '\n');
   for (const auto& [key, value] : replay.settings)
     print(fmt::format("the trace shows {}={}\n", key, value));
   for (const auto& note : replay.notes) print("note: " + note + '\n');

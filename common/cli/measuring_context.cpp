@@ -29,22 +29,27 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
   }
 }
 
-Strings MeasuringContext::with_command(Strings operands, std::size_t stacks) const {
+bool MeasuringContext::names_workload(const Strings& operands) const {
   const Strings& words = options.command.spec.words;
-  if (words.empty()) return operands;
-  // `--` may also just end the options, as in `run -- conv2d`.
+  if (operands.empty() && words.empty()) return false;
   const fs::path first = operands.empty() ? words[0] : operands[0];
   const auto is_named = [&](const auto& repro) { return repro.name == workload_of(first); };
   const auto is_file = [](const fs::path& path) {
     return Declaration::kind_of(path) != Declaration::Kind::repro && fs::exists(path) &&
            access(path.c_str(), X_OK) != 0;
   };
-  const bool names_workload = std::any_of(known_repros().begin(), known_repros().end(), is_named) ||
-                              is_file(first) || is_file(first.parent_path()) ||
-                              fs::exists(first / "CMakeLists.txt");
-  if (operands.size() == stacks && (stacks > 0 || !names_workload)) {
+  return std::any_of(known_repros().begin(), known_repros().end(), is_named) || is_file(first) ||
+         is_file(first.parent_path()) || fs::exists(first / "CMakeLists.txt");
+}
+
+Strings MeasuringContext::with_command(Strings operands, std::size_t stacks) const {
+  const Strings& words = options.command.spec.words;
+  if (words.empty()) return operands;
+  // `--` may also just end the options, as in `run -- conv2d`.
+  const bool has_workload = names_workload(operands);
+  if (operands.size() == stacks && (stacks > 0 || !has_workload)) {
     operands.insert(operands.begin(), kCommandOperand);
-  } else if (names_workload && !find_program(words[0])) {
+  } else if (has_workload && !find_program(words[0])) {
     operands.insert(operands.end(), words.begin(), words.end());
   } else {
     throw BadInput(

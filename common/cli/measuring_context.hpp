@@ -21,6 +21,8 @@ class MeasuringContext : public Context {
   /// A fraction.
   const std::optional<double> tolerance;
 
+  /// Whether the first operand, or else the first word after `--`, is a repro or a file of cases.
+  [[nodiscard]] bool names_workload(const Strings& operands) const;
   /// The operands, with kCommandOperand first if there is a command. Then `stacks` must be given.
   [[nodiscard]] Strings with_command(Strings operands, std::size_t stacks) const;
 

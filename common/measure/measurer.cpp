@@ -160,7 +160,9 @@ void Measurer::take_sample(const protocol::Sampled& sampled) {
   if (const auto& asked = job_->round.calls; asked.count(measurement.name) > 0)
     sample.calls_asked = asked.at(measurement.name);
   if (!keeps_calls(measurement, sample)) sample.calls_ms.clear();
-  measurement.notes = sampled.notes;
+  const Phases compiled = std::exchange(measurement.notes, sampled.notes).compile_phases;
+  if (total_ms(compiled) > total_ms(sampled.notes.compile_phases))
+    measurement.notes.compile_phases = compiled;
   // A later fork finds the compile cache full, so its first call is not a user's.
   const auto is_sibling = [&](const Sample& other) {
     return other.parent != 0 && other.parent == sample.parent;

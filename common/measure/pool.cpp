@@ -27,9 +27,9 @@ int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak
                                     workers_within(idle.gpu, most.gpu.used)}));
 }
 
-Pool::Pool(const Side& side, const MeasureOptions& options)
+Pool::Pool(const Side& side, const MeasureOptions& options, const std::string& profiles)
     : sampler_(side.sampler),
-      setup_{side.subject.device, options.threads, side.subject.stack.settings()},
+      setup_{side.subject.device, options.threads, side.subject.stack.settings(), profiles},
       // --timeout is about cases; a first start from a slow disk may well take longer.
       start_timeout_seconds_(std::max(options.timeout_seconds, 120.0)),
       fault_(side.subject.fault) {}

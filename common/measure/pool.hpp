@@ -14,7 +14,8 @@ int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak
 /// The workers of one subject that have been started, and wait for a job.
 class Pool {
  public:
-  Pool(const Side& side, const MeasureOptions& options);
+  /// For `profiles`, see protocol::Setup.
+  Pool(const Side& side, const MeasureOptions& options, const std::string& profiles = {});
 
   /// Starts this many, unless one that is isolated enough is already there. Does not wait.
   void start(int count, Isolation isolation);

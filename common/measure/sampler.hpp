@@ -38,6 +38,10 @@ class Sampler {
   [[nodiscard]] virtual std::optional<std::string> mismatch(const Environment& loaded) const = 0;
   /// Comes before a tracing job. Throws CannotRunHere or CannotMeasure.
   virtual void prepare_tracing() {}
+  /// Whether a stack's setting can be applied to this kind of workload.
+  [[nodiscard]] virtual bool takes_setting(const std::string& /*key*/) const { return true; }
+  /// From now on, workers reuse whatever earlier ones compiled.
+  virtual void keep_compile_cache() {}
   /// Ends whatever it keeps running to start workers sooner.
   virtual void rest() {}
 };

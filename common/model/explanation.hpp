@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/compilation.hpp"
 #include "model/result.hpp"
 #include "support/json.hpp"
 
@@ -41,6 +42,47 @@ struct ExplainedOp {
   [[nodiscard]] std::string title() const { return shapes.empty() ? name : name + " on " + shapes; }
 };
 
+/// A Python function, and the time that is put down to it in one call of the case.
+struct ExplainedFunction {
+  /// "Unpickler.load", "import pandas", "garbage collection".
+  std::string name;
+  /// Empty for the user's own code, and "python" for the standard library.
+  std::string package = {};
+  std::string module = {};
+  std::string file = {};
+  int line = 0;
+  /// Empty for the workload's own process; otherwise "a DataLoader worker" or "a child process".
+  std::string process = {};
+  /// Both are of the case's time, or with two stacks of the difference between them.
+  double share = 0;
+  double ms = 0;
+  double calls = 0;
+  std::optional<double> base_calls = {};
+  /// The functions that lead to it, from the user's code on.
+  Strings path = {};
+  /// What it calls that took that time, the most first.
+  Strings inside = {};
+};
+
+/// A setting of torch or of its compiler, or the default of an argument, under a stack's key.
+struct ChangedDefault {
+  std::string key;
+  std::string base;
+  std::string candidate;
+};
+
+/// A file of PyTorch's profiler. Times are for one of its steps, if it marks any.
+struct RecordedTrace {
+  std::string file;
+  std::string hardware;
+  int steps = 0;
+  /// Whether `ms` is the time of its kernels, or else that of its ops on the host.
+  bool on_gpu = false;
+  double ms = 0;
+  /// From its first event to its last.
+  double span_ms = 0;
+};
+
 /// A setting or a known cure, measured against going without it.
 struct TriedCure {
   /// "onednn.enabled=off", or the case that has the cure in place.
@@ -51,24 +93,35 @@ struct TriedCure {
   std::optional<Interval> ratio = {};
   /// On the numerical result, if it helps; otherwise why it could not be measured, if so.
   std::string effect = {};
+  /// It was measured on the snippet, and not on the workload.
+  bool is_for_snippet = false;
 };
 
 struct Snippet {
   std::string code;
-  /// With two stacks: whether it shows the slowdown by itself, and the figures.
+  /// Whether it shows the slowdown by itself, or with one stack the op's time, and the figures.
   bool confirmed = false;
   std::string outcome = {};
 };
 
 struct Explanation {
   Provenance provenance;
-  /// The measurements that it rests on: a run for one stack, a comparison for two.
+  /// What it rests on: a run for one stack, a comparison for two, or one or two traces.
   std::optional<RunResult> run;
   std::optional<Comparison> comparison;
+  std::vector<RecordedTrace> traces;
   /// Empty if there was nothing to explain.
   std::string case_name;
   /// Largest share first. With two stacks, only ops that changed in every profile.
   std::vector<ExplainedOp> ops;
+  /// Of traces, over all ops.
+  std::vector<OpPart> kernels;
+  std::vector<ExplainedFunction> functions;
+  std::optional<Compilation> compile;
+  /// Which of those explains the most, and comes first.
+  enum class Lead { ops, functions, compile };
+  Lead lead = Lead::ops;
+  std::vector<ChangedDefault> changed_defaults;
   /// Of the case as a whole.
   Strings diagnoses;
   /// Those that help, the best first.
@@ -78,6 +131,10 @@ struct Explanation {
   Strings notes;
   std::string summary;
 
+  /// To `cures` or to `no_help`, by its verdict.
+  void add(const TriedCure& tried);
+  [[nodiscard]] bool has_two_sides() const { return comparison || traces.size() > 1; }
+  /// Not for traces.
   [[nodiscard]] const MeasuredStack& subject() const {
     return comparison ? comparison->candidate : run.value().measured;
   }

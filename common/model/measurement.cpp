@@ -55,6 +55,12 @@ void add_to_phase(Phases& phases, const std::string& name, double ms) {
   phases.push_back({name, ms});
 }
 
+double total_ms(const Phases& phases) {
+  double total = 0;
+  for (const auto& phase : phases) total += phase.ms;
+  return total;
+}
+
 Phases median_phases(const std::vector<Phases>& repeats) {
   Phases medians;
   std::map<std::string, Numbers> times;

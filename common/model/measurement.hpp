@@ -20,6 +20,7 @@ struct Phase {
 using Phases = std::vector<Phase>;
 
 void add_to_phase(Phases& phases, const std::string& name, double ms);
+double total_ms(const Phases& phases);
 Phases median_phases(const std::vector<Phases>& repeats);
 Phases mean_phases(const std::vector<Phases>& repeats);
 
@@ -129,6 +130,8 @@ struct CaseNotes {
   std::optional<KnownCure> cure = {};
   /// As it stated it, or as it was counted from its ops.
   std::optional<Work> work = {};
+  /// Where torch.compile spent its time, in the process that compiled for longest.
+  Phases compile_phases = {};
 };
 
 /// How much of its workload a case stands for, from the least to the most.

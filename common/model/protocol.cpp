@@ -12,13 +12,17 @@ template <class Message, class Field>
 void fields_of(Message& message, const Field& field) {
   const auto each = [&](auto&... members) { (field(members), ...); };
   auto& m = message;
-  if constexpr (std::is_same_v<Message, Setup>) each(m.device.gpu, m.threads, m.settings);
+  if constexpr (std::is_same_v<Message, Setup>)
+    each(m.device.gpu, m.threads, m.settings, m.profiles);
   if constexpr (std::is_same_v<Message, TimingJob>) {
     each(m.round.cases, m.round.detailed, m.round.deciding, m.round.calls, m.round.stretch);
     each(m.to_check, m.is_brief, m.has_partner, m.takes_turns, m.own_processes);
   }
-  if constexpr (std::is_same_v<Message, TracingJob>)
+  if constexpr (std::is_same_v<Message, TracingJob>) {
     each(m.cases, m.file, m.for_replay, m.is_brief);
+    each(m.python.fewest_calls, m.python.most_calls, m.python.uses_profiler,
+         m.python.reads_indices);
+  }
   if constexpr (std::is_same_v<Message, Turn>) each(m.is_long, m.partner_needs_more);
   if constexpr (std::is_same_v<Message, CaseList>) each(m.on_cpu, m.on_gpu);
   if constexpr (std::is_same_v<Message, Ready> || std::is_same_v<Message, Loaded>)

@@ -31,6 +31,8 @@ struct Setup {
   /// 0 for LibTorch's default.
   int threads = 0;
   StringMap settings = {};
+  /// If not empty, its Python processes get ready to write profiles of their functions there.
+  std::string profiles = {};
 };
 
 struct TimingJob {
@@ -47,12 +49,27 @@ struct TimingJob {
   int own_processes = 1;
 };
 
+/// In the folder of profiles: what a Python workload says once it has been traced.
+constexpr const char* kPythonDetails = "details";
+
+/// What a tracing job asks of a Python workload with one case.
+struct PythonPasses {
+  /// Its functions are profiled for about a second, within these bounds.
+  int fewest_calls = 1;
+  int most_calls = 1;
+  /// PyTorch's profiler stands in for the recorder.
+  bool uses_profiler = false;
+  /// It only tells how the indices that ops are given repeat themselves.
+  bool reads_indices = false;
+};
+
 struct TracingJob {
   Strings cases;
   std::string file;
   /// Records one call of each case, with every argument.
   bool for_replay = false;
   bool is_brief = false;
+  PythonPasses python = {};
 };
 
 struct Turn {

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+#include <cmath>
+
 #include "model/settings_table.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 
 namespace perfrepro {
 
@@ -16,7 +20,58 @@ const SettingInfo* find_setting(const std::string& key) {
   return nullptr;
 }
 
+/// These take a Python literal.
+bool has_open_prefix(const std::string& key) {
+  const Strings path = split(key, '.');
+  const auto is_name = [](const std::string& name) {
+    return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '_';
+    });
+  };
+  if (path.size() < 2 || !std::all_of(path.begin(), path.end(), is_name)) return false;
+  return path[0] == "dynamo" || path[0] == "inductor" || (path[0] == "default" && path.size() > 3);
+}
+
+/// A shell takes the quotes off a word, so they are put back.
+std::string python_literal(const std::string& key, const std::string& value) {
+  if (value.empty()) throw BadInput(key + " takes a value as Python writes it, such as False or 8");
+  static const StringMap constants = {
+      {"true", "True"}, {"on", "True"}, {"false", "False"}, {"off", "False"}, {"none", "None"}};
+  if (const auto found = constants.find(lower_case(value)); found != constants.end())
+    return found->second;
+  const bool is_quoted = value.size() > 1 && value.front() == value.back() &&
+                         contains(std::string_view("'\""), value[0]);
+  char* end = nullptr;
+  const bool is_number = std::isfinite(std::strtod(value.c_str(), &end)) && *end == '\0';
+  return is_quoted || is_number ? value : json_text(value);
+}
+
+std::string python_for_open_key(const std::string& key, const std::string& value) {
+  if (!starts_with(key, "default.")) {
+    const auto dot = key.find('.');
+    return fmt::format("torch._{}.config{} = {}", key.substr(0, dot), key.substr(dot), value);
+  }
+  const std::size_t first = key.find('.') + 1;
+  const std::size_t last = key.rfind('.');
+  return fmt::format("{}(..., {}={})", key.substr(first, last - first), key.substr(last + 1),
+                     value);
+}
+
 }  // namespace
+
+bool is_setting_key(const std::string& key) {
+  return find_setting(key) != nullptr || has_open_prefix(key);
+}
+
+bool is_python_setting(const std::string& key) {
+  const SettingInfo* setting = find_setting(key);
+  return setting != nullptr ? *setting->statement != '\0' : has_open_prefix(key);
+}
+
+std::string usual_value(const std::string& key) {
+  const SettingInfo* setting = find_setting(key);
+  return setting != nullptr && is_python_setting(key) ? setting->earlier_value : "";
+}
 
 Strings setting_keys() {
   Strings keys;
@@ -31,6 +86,7 @@ std::string setting_value(const std::string& key, const std::string& value) {
       {"fp32", "float32"},   {"float", "float32"}, {"fp64", "float64"},
       {"double", "float64"}, {"fp16", "float16"},  {"half", "float16"},
       {"bf16", "bfloat16"},  {"default", "auto"},  {"mem_efficient", "efficient"}};
+  if (has_open_prefix(key)) return python_literal(key, value);
   if (!contains(setting_keys(), key)) throw BadInput(unknown_name("setting", key, setting_keys()));
   const Strings valid = split(find_setting(key)->values, ' ');
   for (const auto& spelling : {lower_case(value), lookup(synonyms, lower_case(value))}) {
@@ -51,6 +107,12 @@ std::string python_for(const Setting& setting) {
   const auto truth = [](bool is_true) { return is_true ? "True" : "False"; };
   if (const auto* info = find_setting(key); info != nullptr && *info->attribute != '\0')
     return fmt::format("torch.backends.{} = {}", info->attribute, truth(value == "on"));
+  if (has_open_prefix(key)) return python_for_open_key(key, value);
+  if (is_python_setting(key)) {
+    const bool is_switch = value == "on" || value == "off";
+    return replace_all(find_setting(key)->statement, "{}",
+                       is_switch ? truth(value == "on") : json_text(value));
+  }
   if (key == "dtype") return fmt::format("model.to(torch.{})  # and its inputs", value);
   if (key == "channels_last") {
     return value == "on" ? "model.to(memory_format=torch.channels_last)  # and its inputs; "

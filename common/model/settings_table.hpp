@@ -18,9 +18,11 @@ struct SettingInfo {
   /// The release that brought it, and what held before that release.
   const char* since;
   const char* earlier_value;
+  /// For a setting that only Python has: the statement that makes it, with {} for the value.
+  const char* statement = "";
 };
 
-constexpr std::array<SettingInfo, 9> kSettings = {{
+constexpr std::array<SettingInfo, 13> kSettings = {{
     {"cudnn.enabled", "on off", SettingInfo::Scope::gpu, "cudnn.enabled", "1.2", "on"},
     {"cudnn.benchmark", "on off", SettingInfo::Scope::gpu, "cudnn.benchmark", "1.2", "off"},
     {"cudnn.deterministic", "on off", SettingInfo::Scope::gpu, "cudnn.deterministic", "1.2", "off"},
@@ -31,6 +33,14 @@ constexpr std::array<SettingInfo, 9> kSettings = {{
     {"channels_last", "on off", SettingInfo::Scope::any_device, "", "1.5", "off"},
     {"dtype", "float32 float64 float16 bfloat16", SettingInfo::Scope::any_device, "", "1.2",
      "float32"},
+    {"mha.fastpath", "on off", SettingInfo::Scope::any_device, "", "2.3", "on",
+     "torch.backends.mha.set_fastpath_enabled({})"},
+    {"deterministic", "on off", SettingInfo::Scope::any_device, "", "1.8", "off",
+     "torch.use_deterministic_algorithms({})"},
+    {"deterministic.fill", "on off", SettingInfo::Scope::any_device, "", "2.2", "on",
+     "torch.utils.deterministic.fill_uninitialized_memory = {}"},
+    {"matmul.precision", "highest high medium", SettingInfo::Scope::any_device, "", "1.12",
+     "highest", "torch.set_float32_matmul_precision({})"},
 }};
 
 }  // namespace perfrepro

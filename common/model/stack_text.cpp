@@ -46,8 +46,8 @@ bool ends_a_path(const std::string& part) {
   if (!is_key_and_value(part)) return false;
   const std::string key = trim(part.substr(0, part.find('=')));
   return starts_with(key, kEnvironmentPrefix) || is_git_key(key) ||
-         (!includes(part, "/") &&
-          (starts_with(key, kPackagePrefix) || contains(plain_stack_keys(), key)));
+         (!includes(part, "/") && (starts_with(key, kPackagePrefix) || is_setting_key(key) ||
+                                   contains(plain_stack_keys(), key)));
 }
 
 /// A path at the start keeps its commas, up to the first that a key follows.
@@ -145,7 +145,7 @@ bool is_version_key(const std::string& key) {
 
 std::string stack_value(const std::string& key, const std::string& value) {
   if (is_version_key(key)) return version_value(key, value);
-  if (contains(setting_keys(), key)) return setting_value(key, value);
+  if (is_setting_key(key)) return setting_value(key, value);
   if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
   if (starts_with(key, kPackagePrefix)) return package_value(key, value);
   if (key == "python") return python_value(value);
@@ -157,7 +157,8 @@ std::string stack_value(const std::string& key, const std::string& value) {
   if (key == "label" || is_git_key(key)) return value;
   if (key == "source") return name_of(parse_package_source(value));
   Strings keys = plain_stack_keys();
-  keys.insert(keys.end(), {"env.NAME", "pkg.NAME"});
+  keys.insert(keys.end(), {"env.NAME", "pkg.NAME", "dynamo.NAME", "inductor.NAME",
+                           "default.MODULE.FUNCTION.ARGUMENT"});
   throw BadInput(unknown_name("stack key", key, keys));
 }
 
@@ -230,8 +231,8 @@ std::optional<PackageSource> StackSpec::source() const {
 
 StringMap StackSpec::settings() const {
   StringMap chosen;
-  for (const auto& key : setting_keys()) {
-    if (keys.count(key) > 0) chosen[key] = keys.at(key);
+  for (const auto& [key, given] : keys) {
+    if (is_setting_key(key)) chosen[key] = given;
   }
   return chosen;
 }
@@ -243,7 +244,8 @@ StringMap StackSpec::packages() const { return keys_after(kPackagePrefix, keys);
 Strings StackSpec::python_keys() const {
   Strings found;
   for (const auto& [key, given] : keys) {
-    if (key == "python" || is_git_key(key) || starts_with(key, kPackagePrefix))
+    if (key == "python" || is_git_key(key) || starts_with(key, kPackagePrefix) ||
+        is_python_setting(key))
       found.push_back(key);
   }
   return found;

@@ -73,8 +73,8 @@ struct StackSpec {
   [[nodiscard]] StringMap environment() const;
   /// The `pkg.NAME` keys, by NAME.
   [[nodiscard]] StringMap packages() const;
-  /// Those of `pkg.NAME`, `python` and the git keys that it has. They mean nothing to a C++
-  /// program.
+  /// Those of `pkg.NAME`, `python`, the git keys and Python's own settings that it has. They mean
+  /// nothing to a C++ program.
   [[nodiscard]] Strings python_keys() const;
 };
 

@@ -20,14 +20,7 @@ StringMap recorded_keys(const LimitResult& limit) {
 }
 
 constexpr const char* kExplains =
-    "finds the op and the kernel, and tries the settings that may cure it";
-
-Strings explain_arguments(Strings operands, Metric metric) {
-  operands.insert(operands.begin(), "explain");
-  if (metric == Metric::device) operands.insert(operands.end(), {"--metric", "device"});
-  return operands;
-}
-
+    "finds the op, the function or the compiled code, and tries what may cure it";
 constexpr const char* kBisects = "finds the change that brought it, and its first slow version";
 
 /// A verb with its workload, which for a command comes last.
@@ -38,6 +31,12 @@ Strings about_case(const char* verb, const Provenance& provenance, const std::st
   operands.insert(operands.begin(), verb);
   operands.insert(operands.end(), ending.begin(), ending.end());
   return operands;
+}
+
+Strings explain_arguments(const Provenance& provenance, const std::string& subject, Strings stacks,
+                          Metric metric) {
+  if (metric == Metric::device) stacks.insert(stacks.end(), {"--metric", "device"});
+  return about_case("explain", provenance, subject, stacks);
 }
 
 std::string try_next(const Invocation& invocation, const Strings& arguments, const char* purpose) {
@@ -127,12 +126,10 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     suggest(about_case("run", result.provenance, subject, {"--stack", stack}),
             "on a quiet machine, rules out a disturbance");
   }
-  if (!is_of_a_command(judged.measurement)) {
-    suggest(explain_arguments(changes.empty() ? Strings{subject, stack}
-                                              : Strings{subject, join_stack(earlier), stack},
-                              limit.metric),
-            kExplains);
-  }
+  suggest(explain_arguments(result.provenance, subject,
+                            changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
+                            limit.metric),
+          kExplains);
   // A search goes from the older release to the newer.
   if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
     suggest(about_case("bisect", result.provenance, subject,
@@ -182,27 +179,30 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
           : comparison.workload_files,
       slowed->candidate.name);
   Strings stacks = {comparison.base.stack, comparison.candidate.stack};
-  if (is_of_a_command(slowed->candidate)) {
-    if (comparison.workloads || !can_be_bisected(comparison)) return {};
-    if (comparison.metric != Metric::wall)
-      stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
-    return try_next(invocation, about_case("bisect", comparison.provenance, subject, stacks),
-                    kBisects);
-  }
   // `explain` takes one workload, so of two it is given the slower.
-  const Strings operands =
-      comparison.workloads ? Strings{subject, stacks[1]} : Strings{subject, stacks[0], stacks[1]};
-  return try_next(invocation, explain_arguments(operands, comparison.metric), kExplains);
+  const Strings explain =
+      explain_arguments(comparison.provenance, subject,
+                        comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
+  std::string text = try_next(invocation, explain, kExplains);
+  if (!is_of_a_command(slowed->candidate) || comparison.workloads || !can_be_bisected(comparison))
+    return text;
+  if (comparison.metric != Metric::wall)
+    stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
+  text.pop_back();
+  return text +
+         fmt::format("  {}\n      {}\n\n",
+                     invocation.line(about_case("bisect", comparison.provenance, subject, stacks)),
+                     kBisects);
 }
 
 std::string advise(const Bisection& bisection, const Invocation& invocation) {
   if (bisection.findings.empty()) return {};
   const Comparison& pair = bisection.findings.front().pair;
   if (!is_of_a_command(pair.cases.at(0).candidate)) return advise(pair, invocation);
-  return try_next(
-      invocation,
-      about_case("compare", bisection.provenance, "", {pair.base.stack, pair.candidate.stack}),
-      "shows the final pair, with the step's phases");
+  return try_next(invocation,
+                  explain_arguments(bisection.provenance, pair.cases[0].name(),
+                                    {pair.base.stack, pair.candidate.stack}, pair.metric),
+                  kExplains);
 }
 
 }  // namespace perfrepro

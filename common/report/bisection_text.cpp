@@ -22,15 +22,12 @@ std::string abbreviated(const std::string& version) {
 std::string listed(Strings names) {
   constexpr std::size_t kMostListed = 8;
   for (auto& name : names) name = abbreviated(name);
-  if (names.size() <= kMostListed) return join(names, ", ");
-  return fmt::format("{} and {} more",
-                     join(Strings(names.begin(), names.begin() + kMostListed), ", "),
-                     names.size() - kMostListed);
+  return first_few(names, kMostListed);
 }
 
 /// The normalised name of a package has no dot.
 bool is_setting_axis(const std::string& axis) {
-  return includes(axis, ".") || axis == "cuda" || contains(setting_keys(), axis);
+  return includes(axis, ".") || axis == "cuda" || is_setting_key(axis);
 }
 
 const ComparedCase& slowed_case(const Comparison& pair) {

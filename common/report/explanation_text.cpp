@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/python_text.hpp"
 #include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
@@ -13,49 +14,64 @@ constexpr std::size_t kMostShownOps = 10;
 constexpr std::size_t kMostOpenedOps = 3;
 constexpr std::size_t kMostShownParts = 8;
 
-/// Without its return type and parameters. The result file has the whole name.
-std::string short_kernel_name(const std::string& name) {
-  constexpr std::size_t kLongest = 130;
-  std::string shown =
-      replace_all(name.substr(starts_with(name, "void ") ? 5 : 0), "(anonymous namespace)::", "");
-  int depth = 0;
-  for (std::size_t at = 0; at < shown.size() && !starts_with(shown, "Mem"); ++at) {
-    depth += shown[at] == '<' ? 1 : shown[at] == '>' ? -1 : 0;
-    if (shown[at] == '(' && depth == 0 && at > 0) shown.resize(at);
+std::string in_what(const Explanation& explanation) {
+  return explanation.traces.size() > 1 ? "between the traces" : "in " + explanation.case_name;
+}
+
+Strings op_row(const ExplainedOp& op, const Explanation& explanation) {
+  Strings row = {
+      fmt::format("{:.0f}%", 100 * op.share),
+      short_kernel_name(op.name) + (op.base_name.empty() ? "" : " (was " + op.base_name + ")"),
+      op.shapes, op.count > 0 ? format_count(op.count) : "-"};
+  if (explanation.has_two_sides()) row.push_back(format_milliseconds(op.base_ms.value_or(0)));
+  row.push_back(format_milliseconds(op.ms));
+  if (explanation.ops.front().launches && explanation.traces.empty())
+    row.insert(row.end(), {format_milliseconds(op.device_ms.value_or(0)),
+                           format_count(op.launches.value_or(0))});
+  return row;
+}
+
+ExplainedOp sum_from(const std::vector<ExplainedOp>& ops, std::size_t first,
+                     const std::string& name) {
+  ExplainedOp sum{name, ""};
+  for (auto index = first; index < ops.size(); ++index) {
+    sum.share += ops[index].share;
+    sum.ms += ops[index].ms;
+    sum.base_ms = sum.base_ms.value_or(0) + ops[index].base_ms.value_or(0);
   }
-  return shown.size() > kLongest ? shown.substr(0, kLongest - 3) + "..." : shown;
+  return sum;
 }
 
 Block ops_block(const Explanation& explanation) {
-  const bool of_two = explanation.comparison.has_value();
-  const bool on_gpu = explanation.ops.front().launches.has_value();
-  Block block{(of_two ? "Where the difference comes from in " : "Where the time goes in ") +
-                  explanation.case_name,
-              {">share", "op", "shapes", ">calls"}};
+  const bool of_two = explanation.has_two_sides();
+  const auto& ops = explanation.ops;
+  Block block{
+      (of_two ? "Where the difference comes from " : "Where the time goes ") + in_what(explanation),
+      {">share", "op", "shapes", ">calls"}};
   if (of_two) block.headings.emplace_back(">base");
   block.headings.emplace_back(of_two ? ">candidate" : ">time");
-  if (on_gpu) block.headings.insert(block.headings.end(), {">device", ">launches"});
-  for (const auto& op : explanation.ops) {
-    if (block.rows.size() == kMostShownOps || (op.share < 0.005 && !block.rows.empty())) break;
-    Strings row = {fmt::format("{:.0f}%", 100 * op.share),
-                   op.name + (op.base_name.empty() ? "" : " (was " + op.base_name + ")"), op.shapes,
-                   op.count > 0 ? format_count(op.count) : "-"};
-    if (of_two) row.push_back(format_milliseconds(op.base_ms.value_or(0)));
-    row.push_back(format_milliseconds(op.ms));
-    if (on_gpu)
-      row.insert(row.end(), {format_milliseconds(op.device_ms.value_or(0)),
-                             format_count(op.launches.value_or(0))});
-    block.rows.push_back(row);
+  if (ops.front().launches && explanation.traces.empty())
+    block.headings.insert(block.headings.end(), {">device", ">launches"});
+  for (const auto& op : ops) {
+    if (block.rows.size() == kMostShownOps ||
+        (op.share < 0.005 && !block.rows.empty() && explanation.traces.empty()))
+      break;
+    block.rows.push_back(op_row(op, explanation));
   }
   block.lines = explanation.diagnoses;
+  if (explanation.traces.empty()) return block;
+  if (const std::size_t shown = block.rows.size(); shown < ops.size())
+    block.rows.push_back(
+        op_row(sum_from(ops, shown, counted(ops.size() - shown, "other")), explanation));
+  block.rows.push_back(op_row(sum_from(ops, 0, "total"), explanation));
   return block;
 }
 
-Block parts_block(const ExplainedOp& op) {
+Block parts_block(const std::string& title, const ExplainedOp& op) {
   const auto figures = [](double count, double ms) {
     return count == 0 ? "-" : fmt::format("{} in {}", format_milliseconds(ms), format_count(count));
   };
-  Block block{"Inside " + op.title(), {">time in calls"}, {}, op.diagnoses};
+  Block block{title, {">time in calls"}, {}, op.diagnoses};
   if (op.base_ms) block.headings = {"change", ">base", ">candidate"};
   block.headings.emplace_back(op.launches ? "kernel" : "nested op, by its own time");
   for (const auto& part : op.parts) {
@@ -69,28 +85,104 @@ Block parts_block(const ExplainedOp& op) {
   return block;
 }
 
+std::vector<Block> op_blocks(const Explanation& explanation) {
+  constexpr double kWorthOpening = 0.1;
+  const auto& ops = explanation.ops;
+  if (ops.empty()) return {};
+  std::vector<Block> blocks = {ops_block(explanation)};
+  const auto is_its_kernel = [](const ExplainedOp& op) {
+    return op.parts.size() == 1 && op.parts[0].name == op.name && op.diagnoses.empty();
+  };
+  for (std::size_t index = 0; index < std::min(ops.size(), kMostOpenedOps); ++index) {
+    const ExplainedOp& op = ops[index];
+    const bool is_worth_it =
+        op.share >= kWorthOpening || (index == 0 && explanation.lead == Explanation::Lead::ops);
+    if (!op.parts.empty() && is_worth_it && !is_its_kernel(op))
+      blocks.push_back(parts_block("Inside " + op.title(), op));
+  }
+  if (!explanation.kernels.empty() && !is_its_kernel(ops[0])) {
+    ExplainedOp all = ops[0];
+    all.parts = explanation.kernels;
+    blocks.push_back(parts_block(
+        fmt::format("The largest of {}, over all ops", counted(all.parts.size(), "kernel")), all));
+  }
+  return blocks;
+}
+
+Block traces_block(const std::vector<RecordedTrace>& traces) {
+  Block block{
+      "As recorded, for one step",
+      {"trace", "GPU", ">steps", traces[0].on_gpu ? ">GPU work" : ">in ops", ">start to end"}};
+  for (const auto& trace : traces)
+    block.rows.push_back({trace.file, trace.hardware.empty() ? "-" : trace.hardware,
+                          trace.steps > 0 ? std::to_string(trace.steps) : "not marked",
+                          format_milliseconds(trace.ms), format_milliseconds(trace.span_ms)});
+  return block;
+}
+
+Block defaults_block(const std::vector<ChangedDefault>& changed) {
+  constexpr std::size_t kMostShown = 12;
+  Block block{"Settings and defaults that differ", {"key", "base", "candidate"}};
+  for (const auto& [key, base, candidate] : changed) {
+    if (block.rows.size() < kMostShown) block.rows.push_back({key, base, candidate});
+  }
+  if (changed.size() > kMostShown)
+    block.lines = {fmt::format("{} more are in the result file", changed.size() - kMostShown)};
+  return block;
+}
+
+/// The host's time may have moved the other way than the GPU's.
+std::string on_host(const std::vector<RecordedTrace>& traces) {
+  if (traces.size() < 2) return traces.empty() ? "" : ", on the host";
+  return traces.back().span_ms < traces.front().span_ms
+             ? ", on the host, where the candidate is quicker"
+             : ", on the host, where the candidate is slower";
+}
+
+/// Those that explain the most come first.
+std::vector<Block> cause_blocks(const Explanation& explanation) {
+  using Lead = Explanation::Lead;
+  std::map<Lead, std::vector<Block>> by_kind = {{Lead::ops, op_blocks(explanation)}};
+  if (!explanation.functions.empty())
+    by_kind[Lead::functions] = {
+        functions_block(explanation, in_what(explanation) + on_host(explanation.traces))};
+  if (explanation.compile) by_kind[Lead::compile] = compile_blocks(*explanation.compile);
+  std::vector<Block> blocks = std::exchange(by_kind[explanation.lead], {});
+  for (const auto& [kind, others] : by_kind)
+    blocks.insert(blocks.end(), others.begin(), others.end());
+  return blocks;
+}
+
 std::string ratio_words(const Interval& ratio) {
   return fmt::format("{} ({})", format_ratio(ratio.estimate), interval_cell(ratio));
 }
 
 }  // namespace
 
-std::vector<Block> blocks_of(const Explanation& explanation) {
-  constexpr double kWorthOpening = 0.1;
-  std::vector<Block> blocks;
-  if (!explanation.ops.empty()) blocks.push_back(ops_block(explanation));
-  for (std::size_t index = 0; index < std::min(explanation.ops.size(), kMostOpenedOps); ++index) {
-    const ExplainedOp& op = explanation.ops[index];
-    if (!op.parts.empty() && (index == 0 || op.share >= kWorthOpening))
-      blocks.push_back(parts_block(op));
+std::string short_kernel_name(const std::string& name) {
+  constexpr std::size_t kLongest = 130;
+  std::string shown =
+      replace_all(name.substr(starts_with(name, "void ") ? 5 : 0), "(anonymous namespace)::", "");
+  int depth = 0;
+  for (std::size_t at = 0; at < shown.size() && !starts_with(shown, "Mem"); ++at) {
+    depth += shown[at] == '<' ? 1 : shown[at] == '>' ? -1 : 0;
+    if (shown[at] == '(' && depth == 0 && at > 0) shown.resize(at);
   }
+  return shown.size() > kLongest ? shown.substr(0, kLongest - 3) + "..." : shown;
+}
+
+std::vector<Block> blocks_of(const Explanation& explanation) {
+  std::vector<Block> blocks = cause_blocks(explanation);
+  if (!explanation.traces.empty()) blocks.insert(blocks.begin(), traces_block(explanation.traces));
+  if (!explanation.changed_defaults.empty())
+    blocks.push_back(defaults_block(explanation.changed_defaults));
   for (const auto& cure : explanation.cures) {
-    blocks.push_back(
-        {"What helps: " + cure.name,
-         {},
-         {},
-         {fmt::format("{} the time; {}", ratio_words(cure.ratio.value()), cure.effect)},
-         cure.python});
+    blocks.push_back({"What helps: " + cure.name,
+                      {},
+                      {},
+                      {fmt::format("{} the time{}; {}", ratio_words(cure.ratio.value()),
+                                   cure.is_for_snippet ? " of the snippet" : "", cure.effect)},
+                      cure.python});
   }
   if (!explanation.no_help.empty())
     blocks.push_back({"Tried, and not shown to help", {"setting", "time with it"}});
@@ -107,7 +199,8 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
 
 std::string describe(const Explanation& explanation) {
   std::string text = explanation.comparison ? describe(*explanation.comparison)
-                                            : describe(explanation.run.value());
+                     : explanation.run      ? describe(*explanation.run)
+                                            : "";
   for (const auto& block : blocks_of(explanation)) {
     Table table(block.headings);
     for (const auto& row : block.rows) table.add_row(row);

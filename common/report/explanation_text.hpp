@@ -4,18 +4,12 @@
 #include <vector>
 
 #include "model/explanation.hpp"
+#include "report/block.hpp"
 
 namespace perfrepro {
 
-/// A piece of a report that every view can draw. Each of its members may be empty.
-struct Block {
-  std::string title;
-  /// A heading that starts with '>' is of a column of figures.
-  Strings headings = {};
-  std::vector<Strings> rows = {};
-  Strings lines = {};
-  std::string python = {};
-};
+/// Without its return type and parameters. The result file has the whole name.
+std::string short_kernel_name(const std::string& name);
 
 /// All of an explanation but its measurements and its summary.
 std::vector<Block> blocks_of(const Explanation& explanation);

@@ -188,9 +188,11 @@ std::string bisections_section(const Overview& overview) {
 std::string explanations_section(const Overview& overview) {
   std::string text;
   for (const Explanation* explanation : overview.explanations) {
-    const std::string& stack = explanation->subject().stack;
-    const std::string summary = replace_all(explanation->summary, " on " + stack + " (",
-                                            " on " + portable_stack(explanation->subject()) + " (");
+    std::string summary = explanation->summary;
+    if (const auto& comparison = explanation->comparison) {
+      summary = replace_all(summary, " on " + comparison->candidate.stack + " (",
+                            " on " + portable_stack(comparison->candidate) + " (");
+    }
     text += fmt::format("### Explanation\n\n{}.\n\n", markdown_text(anonymous(summary)));
     for (Block block : blocks_of(*explanation)) {
       for (auto& heading : block.headings)

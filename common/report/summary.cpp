@@ -76,6 +76,8 @@ std::string coarseness_of(const std::vector<RunCase>& cases) {
                      catches.size(), format_ratio(*least), format_ratio(*most));
 }
 
+}  // namespace
+
 void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict) {
   const auto found = cases_with(comparison.cases, verdict);
   if (found.empty()) return;
@@ -96,8 +98,6 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
                         counted(found.size(), "such case"))
           : ""));
 }
-
-}  // namespace
 
 std::string words_for(Metric metric, const Environment& loaded, Statistic statistic) {
   if (metric == Metric::device && loaded.fact(Fact::device) == "cpu") return "CPU time";
@@ -196,42 +196,6 @@ std::string summarize(const Comparison& comparison) {
   if (!clauses.empty() && !comparison.side_by_side)
     clauses.emplace_back("not measured side by side");
   return finish_summary(clauses, comparison);
-}
-
-std::string summarize(const Explanation& explanation) {
-  const auto& comparison = explanation.comparison;
-  if (explanation.case_name.empty())
-    return "nothing is blamed: " +
-           (comparison ? summarize(*comparison) : summarize(explanation.run.value()));
-  Strings clauses;
-  if (explanation.provenance.interrupted) clauses.emplace_back("interrupted");
-  const ComparedCase* slowed = comparison ? most_changed(*comparison, Verdict::slower) : nullptr;
-  if (comparison)
-    add_change(clauses, *comparison, slowed != nullptr ? Verdict::slower : Verdict::faster);
-  if (explanation.ops.empty()) {
-    clauses.emplace_back("no op is blamed");
-  } else {
-    const ExplainedOp& op = explanation.ops.front();
-    clauses.push_back(fmt::format("{} accounts for {:.0f}% of {}{}", op.title(), 100 * op.share,
-                                  comparison ? "the difference" : explanation.case_name,
-                                  op.diagnoses.empty() ? "" : " (" + op.diagnoses.front() + ")"));
-  }
-  if (!explanation.cures.empty()) {
-    constexpr double kAsGoodAsAll = 0.9;
-    const TriedCure& best = explanation.cures.front();
-    const double ratio = best.ratio.value().estimate;
-    const bool cures =
-        slowed != nullptr && 1 - ratio >= kAsGoodAsAll * (1 - 1 / slowed->ratio->estimate);
-    clauses.push_back(fmt::format("{} {} {} faster", best.name,
-                                  cures ? "cures it, being" : "makes it",
-                                  format_excess(1 / ratio)));
-  } else if (!explanation.no_help.empty()) {
-    clauses.emplace_back("no setting was shown to help");
-  }
-  if (explanation.snippet && comparison)
-    clauses.emplace_back(explanation.snippet->confirmed ? "its snippet shows the slowdown"
-                                                        : "its snippet did not confirm that");
-  return join(clauses, "; ");
 }
 
 }  // namespace perfrepro

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/explanation.hpp"
 #include "model/result.hpp"
 
 /// The answer in one line, which a command prints last.
@@ -9,7 +8,8 @@ namespace perfrepro {
 std::string summarize(const RunResult& result);
 std::string summarize(const Comparison& comparison);
 
-std::string summarize(const Explanation& explanation);
+/// Adds a clause on the case that changed the most, if any is `slower`, or `faster`.
+void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict);
 
 /// Orders cases by how much attention they need. It is the severity of the verdict, and then the
 /// estimate over its limit or over the base.

@@ -62,13 +62,7 @@ std::vector<ComparedCase> judge_pairs(const CasePairs& pairs, const Measurements
   return cases;
 }
 
-std::string first_few_cases(Strings names) {
-  constexpr std::size_t kMostNames = 8;
-  if (names.size() <= kMostNames) return join(names, ", ");
-  const std::size_t others = names.size() - kMostNames;
-  names.resize(kMostNames);
-  return fmt::format("{} and {} more", join(names, ", "), others);
-}
+constexpr std::size_t kMostNamedCases = 8;
 
 bool are_one_workload(const Subject& base, const Subject& candidate) {
   return base.workload == candidate.workload && base.path == candidate.path &&
@@ -138,7 +132,8 @@ Comparison compare_workloads(const Side& base, const Side& candidate,
     throw BadInput(fmt::format(
         "no case has the same name on both sides, so name one on each, as WORKLOAD/CASE: the base "
         "has {}, and the candidate {}",
-        first_few_cases(pairs.only_on_base), first_few_cases(pairs.only_on_candidate)));
+        first_few(pairs.only_on_base, kMostNamedCases),
+        first_few(pairs.only_on_candidate, kMostNamedCases)));
   }
   Comparison comparison =
       measure_both(paired_base(base, pairs), paired_candidate(candidate, pairs), options,
@@ -150,7 +145,7 @@ Comparison compare_workloads(const Side& base, const Side& candidate,
   const auto note_unpaired = [&](const Strings& names, const char* other_side) {
     if (names.empty()) return;
     comparison.notes.push_back(fmt::format("not compared, for lack of a partner on the {}: {}",
-                                           other_side, first_few_cases(names)));
+                                           other_side, first_few(names, kMostNamedCases)));
   };
   note_unpaired(pairs.only_on_base, "candidate");
   note_unpaired(pairs.only_on_candidate, "base");

@@ -16,7 +16,8 @@ Trace trace_once(Pool& pool, const Subject& subject, const TracingPlan& plan,
   if (!worker) pool.fault()->raise();
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "profile.json";
-  worker->send(protocol::TracingJob{plan.cases, file, plan.for_replay, subject.has_brief_cases});
+  worker->send(protocol::TracingJob{plan.cases, file, plan.for_replay, subject.has_brief_cases,
+                                    plan.python});
   for (;;) {
     const protocol::Event event = worker->next_event(timeout_seconds);
     if (const auto* done = std::get_if<protocol::Done>(&event)) {
@@ -31,11 +32,22 @@ Trace trace_once(Pool& pool, const Subject& subject, const TracingPlan& plan,
   return read_trace(file);
 }
 
-}  // namespace
+/// Leaves the folder ready for the next process.
+std::optional<PythonReport> take_python_report(const fs::path& folder) {
+  const fs::path details = folder / protocol::kPythonDetails;
+  if (!fs::exists(details)) return std::nullopt;
+  PythonReport report{JsonNode::load(details), {}};
+  fs::remove(details);
+  for (const auto& file : folder_entries(folder)) {
+    if (file.extension() != ".json") continue;
+    report.processes.push_back(JsonNode::load(file));
+    fs::remove(file);
+  }
+  return report;
+}
 
-void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
-                 const MeasureOptions& options,
-                 const std::function<void(std::size_t, Trace)>& use) {
+/// Returns the plan as it can be carried out.
+TracingPlan prepare_sides(const std::vector<Side>& sides, TracingPlan plan) {
   // A recorder is one source file, so two build as fast as one.
   std::vector<std::future<void>> preparing;
   preparing.reserve(sides.size());
@@ -46,13 +58,24 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
     try {
       prepared.get();
     } catch (const MissingBuildTools&) {
-      if (!plan.only_counts_work) throw;
+      if (!plan.only_counts_work && !plan.use_python) throw;
+      plan.python.uses_profiler = true;
     }
   }
+  return plan;
+}
 
+}  // namespace
+
+void trace_sides(const std::vector<Side>& sides, const TracingPlan& asked,
+                 const MeasureOptions& options,
+                 const std::function<void(std::size_t, Trace)>& use) {
+  const TracingPlan plan = prepare_sides(sides, asked);
+  const TemporaryFolder profiles;
   const Testbed::Lease device = options.testbed.take_device();
   std::deque<Pool> pools;
-  for (const auto& side : sides) pools.emplace_back(side, options);
+  for (const auto& side : sides)
+    pools.emplace_back(side, options, plan.use_python ? profiles.path().string() : "");
   for (int process = 0; process < plan.processes; ++process) {
     const Testbed::Lease quiet = options.testbed.take_quiet();
     int room = options.testbed.most_workers;
@@ -62,8 +85,10 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& plan,
                      : std::min(plan.processes - process, room / static_cast<int>(sides.size()));
     for (auto& pool : pools) pool.start(ahead, Isolation::shared);
     for (auto& pool : pools) pool.wait_until_idle();
-    for (std::size_t index = 0; index < sides.size(); ++index)
+    for (std::size_t index = 0; index < sides.size(); ++index) {
       use(index, trace_once(pools[index], sides[index].subject, plan, options.timeout_seconds));
+      if (const auto report = take_python_report(profiles.path())) plan.use_python(index, *report);
+    }
   }
 }
 

@@ -91,6 +91,13 @@ std::string join(const Strings& parts, std::string_view separator) {
   return joined;
 }
 
+std::string first_few(Strings names, std::size_t most) {
+  if (names.size() <= most) return join(names, ", ");
+  const std::size_t others = names.size() - most;
+  names.resize(most);
+  return join(names, ", ") + " and " + std::to_string(others) + " more";
+}
+
 std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
 
 std::string last_lines(std::string_view text, std::size_t count) {

@@ -19,6 +19,8 @@ std::string lower_case(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator);
+/// "a, b and 3 more".
+std::string first_few(Strings names, std::size_t most);
 std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, std::size_t count);
 

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
+
 #include "measure/worker_process.hpp"
+#include "model/settings.hpp"
 #include "support/errors.hpp"
+#include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {
@@ -17,6 +21,10 @@ class ProgramSampler final : public StackSampler {
     return std::make_unique<WorkerProcess>(command_);
   }
 
+  [[nodiscard]] bool takes_setting(const std::string& key) const override {
+    return !is_python_setting(key);
+  }
+
  private:
   Command command_;
   std::shared_ptr<TemporaryFolder> scratch_;
@@ -28,6 +36,18 @@ void StackSampler::prepare_tracing() {
   if (!(Version(stack_.libtorch.version) < Version("1.7"))) return;
   throw CannotRunHere(fmt::format("recording ops needs PyTorch 1.7 or later, and this is {}",
                                   stack_.libtorch.version));
+}
+
+void StackSampler::prepare_recorder(const Installation& installation) {
+  StackSampler::prepare_tracing();
+  // Two sides may share a LibTorch. One then waits here, and not as if for another command.
+  static std::mutex guard;
+  static std::map<fs::path, std::mutex> builds;
+  std::unique_lock all(guard);
+  std::mutex& own = builds[stack_.libtorch.root];
+  all.unlock();
+  const std::lock_guard building(own);
+  build_recorder(installation, stack_.libtorch);
 }
 
 std::optional<Fault> why_not_for_programs(const StackSpec& stack) {

@@ -42,6 +42,8 @@ class StackSampler : public Sampler {
   void prepare_tracing() override;
 
  protected:
+  /// What prepare_tracing is for a workload that runs Python.
+  void prepare_recorder(const Installation& installation);
   [[nodiscard]] const Stack& stack() const { return stack_; }
 
  private:

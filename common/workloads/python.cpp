@@ -1,5 +1,3 @@
-#include <mutex>
-
 #include "matrix/install/package_cache.hpp"
 #include "measure/fork_server.hpp"
 #include "support/progress.hpp"
@@ -29,29 +27,20 @@ class PythonSampler final : public StackSampler {
     return server_->fork();
   }
 
-  void prepare_tracing() override {
-    StackSampler::prepare_tracing();
-    // Two sides may share a LibTorch. One then waits here, and not as if for another command.
-    static std::mutex guard;
-    static std::map<fs::path, std::mutex> builds;
-    std::unique_lock all(guard);
-    std::mutex& own = builds[stack().libtorch.root];
-    all.unlock();
-    const std::lock_guard building(own);
-    build_recorder(installation_, stack().libtorch);
-  }
-
+  void prepare_tracing() override { prepare_recorder(installation_); }
+  void keep_compile_cache() override { keeps_compiled_ = true; }
   void rest() override { server_.reset(); }
 
  private:
-  /// Each has an empty compile cache: autotuning is a matter of luck, which a cache would fix.
-  [[nodiscard]] std::shared_ptr<ForkServer> start_server(const char* mode) const {
-    const auto compiled = std::make_shared<TemporaryFolder>();
+  /// At first each has an empty compile cache: autotuning is a matter of luck, which a cache would
+  /// fix.
+  [[nodiscard]] std::shared_ptr<ForkServer> start_server(const char* mode) {
+    if (!compiled_ || !keeps_compiled_) compiled_ = std::make_shared<TemporaryFolder>();
     Command command = command_;
     command.arguments.emplace_back(mode);
-    command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", compiled->path() / "inductor"},
-                                {"TRITON_CACHE_DIR", compiled->path() / "triton"}});
-    return std::make_shared<ForkServer>(command, compiled);
+    command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", compiled_->path() / "inductor"},
+                                {"TRITON_CACHE_DIR", compiled_->path() / "triton"}});
+    return std::make_shared<ForkServer>(command, compiled_);
   }
 
   const Installation& installation_;
@@ -59,6 +48,8 @@ class PythonSampler final : public StackSampler {
   /// What one parent has learnt for the next.
   TemporaryFolder notes_;
   std::shared_ptr<ForkServer> server_;
+  std::shared_ptr<TemporaryFolder> compiled_;
+  bool keeps_compiled_ = false;
   bool has_said_why_ = false;
 };
 

@@ -20,12 +20,7 @@ bool is_compiled_program(const fs::path& file) {
   return std::string_view(start.data(), start.size()) == "\177ELF";
 }
 
-std::string first_few(const Strings& names) {
-  constexpr std::size_t kShown = 4;
-  if (names.size() <= kShown) return join(names, ", ");
-  return fmt::format("{} and {} more", join(Strings(names.begin(), names.begin() + kShown), ", "),
-                     names.size() - kShown);
-}
+constexpr std::size_t kMostNamedFiles = 4;
 
 class Furnisher {
  public:
@@ -97,15 +92,16 @@ class Furnisher {
     if (!names.empty())
       notes_.push_back(
           "files in Git LFS are the work tree's, or mere pointers where it lacks them: " +
-          first_few(names));
+          first_few(names, kMostNamedFiles));
   }
 
   Strings finish() {
     if (!borrowed_.empty())
       notes_.push_back("taken from the work tree, since the commit lacks them: " +
-                       first_few(borrowed_));
+                       first_few(borrowed_, kMostNamedFiles));
     if (!linked_.empty())
-      notes_.push_back("untracked and shared with the work tree: " + first_few(linked_));
+      notes_.push_back("untracked and shared with the work tree: " +
+                       first_few(linked_, kMostNamedFiles));
     for (const auto& name : checkout_.empty_submodules()) {
       notes_.push_back(
           fmt::format("the submodule {} is empty, because its commit is not here; `git submodule "

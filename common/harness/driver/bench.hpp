@@ -51,6 +51,9 @@ class Bench : private detail::Timer {
   void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
   void note_remark(const char* text) override { notes_.remark = text; }
   void note_compiles() override { notes_.compiles = true; }
+  void note_compile_phase(const char* name, double ms) override {
+    add_to_phase(notes_.compile_phases, name, ms);
+  }
   void note_cure(const char* case_name, const char* python, const char* effect) override {
     notes_.cure = {std::string(backend_.repro_name()) + "/" + case_name, python, effect};
   }

@@ -53,7 +53,9 @@ class PythonFileBackend final : public PythonBackend {
       adapter().tell("tear_down");
       throw;
     }
-    if (adapter().tell("tear_down").get<bool>()) timer.note_compiles();
+    if (!adapter().tell("tear_down").get<bool>()) return;
+    timer.note_compiles();
+    note_compile_phases(timer);
   }
 
   detail::Agreement check(int /*index*/) override {
@@ -71,5 +73,5 @@ class PythonFileBackend final : public PythonBackend {
 extern "C" __attribute__((visibility("default"))) void perfrepro_serve_python(
     const char* name, const char* recorder, const char* (*answer)(const char*), int (*call)()) {
   perfrepro::PythonFileBackend backend(name, recorder, {answer, call});
-  perfrepro::serve(backend);
+  perfrepro::serve(backend, &backend.adapter());
 }

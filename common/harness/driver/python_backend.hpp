@@ -83,8 +83,13 @@ class PythonBackend : public detail::Backend {
     return adapter_.tell("gpu_memory_peak").get<double>();
   }
 
- protected:
   [[nodiscard]] const PythonAdapter& adapter() const { return adapter_; }
+
+ protected:
+  void note_compile_phases(detail::Timer& timer) const {
+    for (const Json& phase : adapter_.tell("compile_phases"))
+      timer.note_compile_phase(phase.at(0).get<std::string>().c_str(), phase.at(1).get<double>());
+  }
 
   /// A file is imported late, once the device and the stack's settings are in place.
   const Strings& cases() const {  // NOLINT(modernize-use-nodiscard)

@@ -96,6 +96,7 @@ class ScriptBackend final : public PythonBackend {
     } catch (const OutOfCalls&) {
       throw CannotMeasure("it ended after too few steps to time them; --steps none times it whole");
     }
+    note_compile_phases(timer);
     timer.note_remark(steps.remark().c_str());
     adapter().tell("require_stacks_settings");
   }
@@ -111,7 +112,7 @@ class ScriptBackend final : public PythonBackend {
 void serve_script() {
   ScriptBackend backend(script_link().name.c_str(), script_link().recorder.c_str(),
                         {ask_script, nullptr});
-  serve(backend);
+  serve(backend, &backend.adapter());
 }
 
 }  // namespace

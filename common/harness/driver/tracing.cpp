@@ -12,6 +12,16 @@
 
 namespace perfrepro {
 
+void warm_up_for_tracing(Bench& bench, detail::Body& body, const Pace& pace) {
+  bench.time(body);
+  for (const Stopwatch warm_up; warm_up.milliseconds() < pace.warm_up_ms;) bench.time(body);
+}
+
+bool wants_more_traced(int calls, const Stopwatch& tracing, const Pace& pace) {
+  constexpr int kMostTracedCalls = 15;
+  return calls == 0 || (calls < kMostTracedCalls && tracing.milliseconds() <= 2 * pace.sampling_ms);
+}
+
 Tracer::Tracer(Bench& bench, bool for_replay, const Pace& pace)
     : bench_(bench), for_replay_(for_replay), pace_(pace) {
   if (bench.device().is_gpu()) gpu_.emplace(GpuActivity::Detail::each_launch);
@@ -19,20 +29,20 @@ Tracer::Tracer(Bench& bench, bool for_replay, const Pace& pace)
 
 void Tracer::trace_case(const std::string& name) {
   set_recording(!for_replay_);
-  bench_.with_case(name, [&](detail::Body& body) { trace_calls(name, body); });
+  bench_.with_case(name, [&](detail::Body& body) {
+    set_recording(false);
+    warm_up_for_tracing(bench_, body, pace_);
+    trace_calls(name, body);
+  });
 }
 
 void Tracer::trace_calls(const std::string& name, detail::Body& body) {
-  constexpr int kMostTracedCalls = 15;
-  set_recording(false);
-  bench_.time(body);
-  for (const Stopwatch warm_up; warm_up.milliseconds() < pace_.warm_up_ms;) bench_.time(body);
   // The set-up may have used a profiler, which takes CUPTI over.
   if (gpu_) gpu_.emplace(GpuActivity::Detail::each_launch);
   const std::string marker = kCallMarker + name;
   const Stopwatch tracing;
-  for (int calls = 0; calls < (for_replay_ ? 1 : kMostTracedCalls); ++calls) {
-    if (calls > 0 && tracing.milliseconds() > 2 * pace_.sampling_ms) break;
+  for (int calls = 0; for_replay_ ? calls == 0 : wants_more_traced(calls, tracing, pace_);
+       ++calls) {
     bench_.prepare(body);
     if (gpu_) gpu_->take_events();  // what came before the call is not its work
     set_recording(true);

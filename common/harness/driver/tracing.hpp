@@ -10,6 +10,10 @@
 
 namespace perfrepro {
 
+void warm_up_for_tracing(Bench& bench, detail::Body& body, const Pace& pace);
+/// Whether to trace another call, after this many.
+bool wants_more_traced(int calls, const Stopwatch& tracing, const Pace& pace);
+
 /// Profiles cases into a trace of the form that PyTorch's profiler writes; see ops/trace/trace.hpp.
 class Tracer final : private detail::OpSink {
  public:
@@ -18,6 +22,10 @@ class Tracer final : private detail::OpSink {
   Tracer(Bench& bench, bool for_replay, const Pace& pace);
 
   void trace_case(const std::string& name);
+  /// The steps of that, for a caller that has more to do with the case.
+  void set_recording(bool is_on);
+  void trace_calls(const std::string& name, detail::Body& body);
+
   void write(const fs::path& file);
 
  private:
@@ -34,8 +42,6 @@ class Tracer final : private detail::OpSink {
   void begin(const void* key, const char* name, bool is_annotation, std::int64_t sequence,
              const char* details) override;
   void end(const void* key) override;
-  void trace_calls(const std::string& name, detail::Body& body);
-  void set_recording(bool is_on);
   void keep_gpu_events();
   [[nodiscard]] std::uint64_t now_ns() const;
   const std::string* kept(const char* text);

@@ -2,6 +2,7 @@
 
 #include "harness/driver/connection.hpp"
 #include "harness/driver/loaded_environment.hpp"
+#include "harness/driver/python_passes.hpp"
 #include "harness/driver/timing_job.hpp"
 #include "harness/driver/tracing.hpp"
 
@@ -23,7 +24,7 @@ void do_tracing_job(Bench& bench, const protocol::TracingJob& job) {
 
 }  // namespace
 
-void serve(detail::Backend& backend) {
+void serve(detail::Backend& backend, const PythonAdapter* python) {
   try {
     const protocol::Request first = read_request();
     if (std::holds_alternative<protocol::ListCases>(first)) {
@@ -31,6 +32,8 @@ void serve(detail::Backend& backend) {
       leave(EXIT_SUCCESS);
     }
     const auto& setup = std::get<protocol::Setup>(first);
+    const bool explains_python = python != nullptr && !setup.profiles.empty();
+    if (explains_python) python->ask({"prepare_to_explain", setup.profiles});
     Bench bench(backend, setup.device, setup.threads, setup.settings);
     const FootprintMeter meter(setup.device);
     const Environment environment = loaded_environment(backend, bench.device());
@@ -38,7 +41,8 @@ void serve(detail::Backend& backend) {
 
     const protocol::Request job = read_request();
     if (const auto* tracing = std::get_if<protocol::TracingJob>(&job)) {
-      do_tracing_job(bench, *tracing);
+      explains_python ? do_python_passes(bench, *python, *tracing, setup.profiles)
+                      : do_tracing_job(bench, *tracing);
     } else {
       do_timing_job(bench, std::get<protocol::TimingJob>(job));
     }

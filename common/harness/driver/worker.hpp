@@ -4,7 +4,9 @@
 
 namespace perfrepro {
 
+struct PythonAdapter;
+
 /// Serves one request of the perfrepro command; model/protocol.hpp describes the exchange.
-[[noreturn]] void serve(detail::Backend& backend);
+[[noreturn]] void serve(detail::Backend& backend, const PythonAdapter* python = nullptr);
 
 }  // namespace perfrepro

@@ -22,7 +22,10 @@ struct Archive {
   void add(const Explanation& explanation);
 
   [[nodiscard]] std::size_t size() const {
-    return runs.size() + comparisons.size() + bisections.size();
+    // Any other explanation counts as its run or its comparison.
+    const auto of_traces = std::count_if(explanations.begin(), explanations.end(),
+                                         [](const auto& one) { return !one.traces.empty(); });
+    return runs.size() + comparisons.size() + bisections.size() + of_traces;
   }
 };
 

@@ -133,6 +133,10 @@ CaseNotes read_case_notes(const JsonNode& owner) {
   if (const auto cure = owner.find("known_cure"))
     notes.cure = KnownCure{cure->text_of("case"), cure->text_of("python"), cure->text_of("effect")};
   if (const auto work = owner.find("work")) notes.work = read_work(*work);
+  if (const auto phases = owner.find("compile_ms")) {
+    for (const auto& [name, ms] : phases->members())
+      notes.compile_phases.push_back({name, ms.number()});
+  }
   return notes;
 }
 

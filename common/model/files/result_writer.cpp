@@ -150,6 +150,8 @@ Json to_json(const Outputs& outputs) {
 Json to_json(const CaseNotes& notes) {
   Json json = Json::object();
   if (notes.compiles) json["compiles"] = true;
+  for (const auto& phase : notes.compile_phases)
+    json["compile_ms"][phase.name] = round_to_digits(phase.ms, 4);
   if (const auto& cure = notes.cure) {
     json["known_cure"] = {
         {"case", cure->case_name}, {"python", cure->python}, {"effect", cure->effect}};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/protocol.hpp"
+#include "ops/profile/grouping.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -34,6 +36,22 @@ Strings diagnose_idling(double launches, double waits, double device_ms, double 
       format_count(waits), format_milliseconds(ms - device_ms), format_milliseconds(ms))};
 }
 
+/// Far more idle time than its launches could take.
+bool is_host_time(const ProfiledOp& op) {
+  constexpr double kLongestLaunchMs = 0.2;
+  const double idle = op.ms - op.device_ms;
+  return op.count > 0 && idle > op.device_ms &&
+         idle > kLongestLaunchMs * std::max(op.launches, op.count);
+}
+
+std::string host_time_of(const ProfiledOp& op) {
+  return fmt::format("host time: the GPU idles for {} of {} while the host works inside this op{}",
+                     format_milliseconds(op.ms - op.device_ms), format_milliseconds(op.ms),
+                     op.shapes == kChangingShapes ? ", whose shapes keep changing, so that nothing "
+                                                    "which it prepares for a shape is used again"
+                                                  : "");
+}
+
 Strings diagnose_on_cpu(const ProfiledOp& op) {
   constexpr double kManyOps = 500;
   constexpr double kTinyOpMs = 0.02;
@@ -49,7 +67,8 @@ Strings diagnose_on_cpu(const ProfiledOp& op) {
 Strings diagnose(const ProfiledOp& op, bool on_gpu) {
   constexpr double kWorthSaying = 0.1;
   if (!on_gpu) return diagnose_on_cpu(op);
-  Strings found = diagnose_idling(op.launches, op.waits, op.device_ms, op.ms);
+  Strings found = is_host_time(op) ? Strings{host_time_of(op)}
+                                   : diagnose_idling(op.launches, op.waits, op.device_ms, op.ms);
   if (!op.involves("conv")) return found;
   const double converting = time_in_kernels(op, {"nchwtonhwc", "nhwctonchw", "tensortransform"});
   if (converting > kWorthSaying * op.device_ms) {
@@ -75,7 +94,14 @@ Strings diagnose(const Measurement& measurement, const Profile& profile) {
   for (const auto& op : profile.ops) waits += op.waits;
   Strings found = diagnose_idling(measurement.launches().value_or(0), waits, device, wall);
   const double first = measurement.figure(Metric::first_call).value_or(0);
-  if (first > kManyCalls * wall && first - wall > kNoticedMs) {
+  // Where each call pays for a new shape, the first call's cost is no finding of its own.
+  const bool pays_each_time =
+      profile.on_gpu && !profile.ops.empty() && is_host_time(profile.ops[0]);
+  if (pays_each_time) return {};
+  // A command's first call holds its whole start.
+  const bool is_command =
+      measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
+  if (!is_command && first > kManyCalls * wall && first - wall > kNoticedMs) {
     found.push_back(
         fmt::format("one-off first-call cost: the first call takes {} and later ones {}{}",
                     format_milliseconds(first), format_milliseconds(wall),

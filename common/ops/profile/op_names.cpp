@@ -1,5 +1,7 @@
 #include "ops/profile/op_names.hpp"
 
+#include <cctype>
+
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -32,6 +34,19 @@ std::string lasting_op_name(const std::string& name) {
   const std::size_t space = std::min(name.find(' '), name.size());
   const std::string later = lookup(later_names, name.substr(0, space));
   return later.empty() ? name : later + name.substr(space);
+}
+
+std::string lasting_kernel_name(const std::string& name) {
+  constexpr std::string_view kFused = "_fused_";
+  if ((!starts_with(name, "cpp_") && !starts_with(name, "triton_")) || !includes(name, kFused))
+    return name;
+  // Before PyTorch 2.2 the number is followed by a code for the arguments, as in _0d1d2de.
+  std::string ops = name.substr(name.find(kFused) + kFused.size() - 1);
+  for (auto last = ops.rfind('_');
+       last != std::string::npos && std::isdigit(static_cast<unsigned char>(ops[last + 1])) != 0;
+       last = ops.rfind('_'))
+    ops.erase(last);
+  return trim("fused " + ops.erase(0, 1));
 }
 
 }  // namespace perfrepro

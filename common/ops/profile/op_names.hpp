@@ -11,4 +11,7 @@ std::string plain_backward_name(const std::string& function);
 /// One spelling for the names that an op has had.
 std::string lasting_op_name(const std::string& name);
 
+/// "fused add_mul" for cpp_fused_add_mul_0 and triton_poi_fused_add_mul_3 alike. Other names stay.
+std::string lasting_kernel_name(const std::string& name);
+
 }  // namespace perfrepro

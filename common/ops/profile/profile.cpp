@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "harness/include/perfrepro/detail/backend.hpp"
+#include "ops/profile/grouping.hpp"
 #include "ops/profile/op_names.hpp"
 #include "support/statistics.hpp"
 
@@ -79,6 +80,24 @@ double cost_of_recording(const std::vector<HostEvent>& host) {
   return spacings.empty() ? 0 : median(spacings);
 }
 
+void add_to_part(ProfiledOp& op, const std::string& name, double count, double ms) {
+  OpPart& part = op.parts[name];
+  if (part.name.empty()) part.name = name;
+  part.count += count;
+  part.ms += ms;
+}
+
+void add_kernel(ProfiledOp& op, const DeviceEvent& work, double weight) {
+  add_to_part(op, lasting_kernel_name(*work.name), weight, weight * work.duration / 1e3);
+  op.launches += weight;
+  op.device_ms += weight * work.duration / 1e3;
+}
+
+/// The time of any other event inside an op is the op's own.
+bool is_own_part(const std::string& name) {
+  return starts_with(name, "aten::") || starts_with(name, "cpp_fused") || name == kGuardCheck;
+}
+
 /// While it works, an op's `ms` holds the host's time on a CPU and the GPU's idle time on a GPU.
 class Profiler {
  public:
@@ -101,15 +120,22 @@ class Profiler {
         ++index;
         continue;
       }
-      if (const auto weight = weights.find(call_at(calls, event.start)); weight != weights.end()) {
-        ProfiledOp& op =
-            event.kind == HostEvent::Kind::cuda_call ? outside : op_at(index, weight->second);
-        add_inside(op, index, weight->second);
+      const auto found = weights.find(call_at(calls, event.start));
+      const double weight = request_.steps           ? 1 / *request_.steps
+                            : found == weights.end() ? 0
+                                                     : found->second;
+      if (weight > 0) {
+        ProfiledOp& op = event.kind == HostEvent::Kind::cuda_call ? outside : op_at(index, weight);
+        add_inside(op, index, weight);
         const double recording_ms = recording_ * (event.end - index - 1) / 1e3;
-        op.ms += weight->second * std::max(host_ms(event) - recording_ms, 0.0);
-        outside.ms -= weight->second * (host_ms(event) + recording_ / 1e3);
+        op.ms += weight * std::max(host_ms(event) - recording_ms, 0.0);
+        outside.ms -= weight * (host_ms(event) + recording_ / 1e3);
       }
       index = event.end;
+    }
+    for (const auto& work : trace_.device) {
+      if (request_.steps && request_.on_gpu && work.launcher == kNoEvent)
+        add_kernel(outside, work, 1 / *request_.steps);
     }
     outside.ms = std::max(outside.ms, 0.0);
     outside.waits = 0;  // those of the harness
@@ -140,12 +166,13 @@ class Profiler {
     const HostEvent& named = trace_.host[source];
     auto [call, is_unread] = calls_.try_emplace(named.details);
     if (is_unread) call->second = read_op_call(*named.details);
-    const std::string name = is_compiled(named)         ? "compiled region"
+    const std::string name = is_compiled(named)         ? kCompiledRegion
                              : backward && !has_forward ? plain_backward_name(backward_name(named))
                                                         : *named.name;
-    const OpKey key = {
-        name + (backward ? " backward" : ""),
-        call->second && !is_compiled(named) ? shapes_text(call->second->arguments) : ""};
+    const OpKey key = {name + (backward ? " backward" : ""),
+                       call->second && !is_compiled(named) && !request_.ignores_shapes
+                           ? shapes_text(call->second->arguments)
+                           : ""};
     auto [entry, is_new] = ops_.try_emplace(key);
     ProfiledOp& op = entry->second;
     if (is_new) {
@@ -164,22 +191,20 @@ class Profiler {
 
   void add_inside(ProfiledOp& op, std::uint32_t index, double weight) const {
     const auto add_part = [&](const std::string& name, double count, double microseconds) {
-      OpPart& part = op.parts[name];
-      if (part.name.empty()) part.name = name;
-      part.count += weight * count;
-      part.ms += weight * microseconds / 1e3;
+      add_to_part(op, name, weight * count, weight * microseconds / 1e3);
     };
-    const auto part_name = [&](const HostEvent& event) -> const std::string& {
-      return starts_with(*event.name, "aten::") ? *event.name : op.name;
+    const auto part_name = [&](const HostEvent& event) {
+      return is_own_part(*event.name) ? lasting_kernel_name(*event.name) : op.name;
     };
     for (auto inner = index; inner < trace_.host[index].end; ++inner) {
       const HostEvent& event = trace_.host[inner];
       const bool is_aten = starts_with(*event.name, "aten::");
+      if (*event.name == kGuardCheck) op.guard_ms += weight * event.duration / 1e3;
       if (is_aten && inner > index) op.inner_ops.insert(*event.name);
       if (!request_.on_gpu) {
         // Old releases record an op again as it passes from autograd to its kernel.
-        const bool is_new_call =
-            inner == index || (is_aten && trace_.host[event.parent].name != event.name);
+        const bool is_new_call = inner == index || (is_own_part(*event.name) &&
+                                                    trace_.host[event.parent].name != event.name);
         add_part(part_name(event), is_new_call ? 1 : 0, event.duration);
         if (inner == index) continue;
         // About half of the recording falls inside the op's own span.
@@ -187,11 +212,8 @@ class Profiler {
         add_part(part_name(trace_.host[event.parent]), 0, -event.duration - recording_ / 2);
       } else if (event.kind == HostEvent::Kind::cuda_call) {
         if (includes(*event.name, "Synchronize")) op.waits += weight;
-        for (auto [work, end] = work_by_launcher_.equal_range(inner); work != end; ++work) {
-          add_part(*work->second->name, 1, work->second->duration);
-          op.launches += weight;
-          op.device_ms += weight * work->second->duration / 1e3;
-        }
+        for (auto [work, end] = work_by_launcher_.equal_range(inner); work != end; ++work)
+          add_kernel(op, *work->second, weight);
       }
     }
   }
@@ -201,10 +223,16 @@ class Profiler {
     for (const auto& [key, op] : ops_) idle += op.ms;
     Profile profile{request_.on_gpu, {}};
     for (auto& [key, op] : ops_) {
-      if (request_.on_gpu) op.ms = op.device_ms + (idle > 0 ? op.ms * request_.idle_ms / idle : 0);
+      // Waits that the traced calls did not show, such as a rare one for data, are no op's.
+      const double unseen = op.name == kOutsideOps ? std::max(request_.idle_ms - idle, 0.0) : 0;
+      if (request_.on_gpu)
+        op.ms = op.device_ms + unseen +
+                (idle > request_.idle_ms ? op.ms * request_.idle_ms / idle : op.ms);
       for (auto& [name, part] : op.parts) part.ms = std::max(part.ms, 0.0);
+      op.call_ms = op.count > 0 ? op.ms / op.count : 0;
       profile.ops.push_back(std::move(op));
     }
+    if (!request_.steps) join_changing_shapes(profile.ops);
     return median_profile({profile});
   }
 
@@ -226,8 +254,9 @@ bool ProfiledOp::involves(std::string_view word) const {
 }
 
 void ProfiledOp::add(const ProfiledOp& other) {
-  for (const auto figure : {&ProfiledOp::ms, &ProfiledOp::least_ms, &ProfiledOp::most_ms,
-                            &ProfiledOp::device_ms, &ProfiledOp::launches, &ProfiledOp::waits}) {
+  for (const auto figure :
+       {&ProfiledOp::ms, &ProfiledOp::least_ms, &ProfiledOp::most_ms, &ProfiledOp::device_ms,
+        &ProfiledOp::guard_ms, &ProfiledOp::launches, &ProfiledOp::waits}) {
     this->*figure += other.*figure;
   }
   for (const auto& [key, part] : other.parts)
@@ -243,6 +272,20 @@ double Profile::total_ms() const {
 
 Profile profile_of(const Trace& trace, const ProfileRequest& request) {
   return Profiler(trace, request).run();
+}
+
+Profile profile_of_kernels(const Trace& trace, double steps) {
+  std::map<std::string, ProfiledOp> kernels;
+  for (const auto& work : trace.device)
+    add_kernel(kernels[lasting_kernel_name(*work.name)], work, 1 / steps);
+  Profile profile{true, {}};
+  for (const auto& [name, kernel] : kernels) {
+    ProfiledOp& op = profile.ops.emplace_back(kernel);
+    op.name = name;
+    op.count = op.launches;
+    op.ms = op.device_ms;
+  }
+  return median_profile({profile});
 }
 
 Profile median_profile(const std::vector<Profile>& processes) {

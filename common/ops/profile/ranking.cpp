@@ -10,12 +10,6 @@ namespace {
 
 using PairSide = ProfiledOp OpPair::*;
 
-double elements_in(const Sizes& shape) {
-  double elements = 1;
-  for (const auto size : shape) elements *= static_cast<double>(size);
-  return elements;
-}
-
 /// By their count of elements, which a transpose or a reshape between the two keeps.
 std::size_t shared_tensors(const ProfiledOp& left, const ProfiledOp& right) {
   if (!left.call || !right.call) return 0;
@@ -92,10 +86,15 @@ std::string change_of(const OpPart& part) {
   return part.base_ms > part.ms * kClearChange ? "faster" : "same";
 }
 
+void sort_by_change(std::vector<OpPart>& parts) {
+  const auto size = [](const OpPart& part) { return std::abs(part.ms - part.base_ms); };
+  std::stable_sort(parts.begin(), parts.end(),
+                   [&](const auto& left, const auto& right) { return size(left) > size(right); });
+}
+
 /// The largest first, and without the dust.
 void order_parts(std::vector<OpPart>& parts) {
   constexpr double kSmallestShare = 0.005;
-  const auto size = [](const OpPart& part) { return std::abs(part.ms - part.base_ms); };
   double total = 0;
   for (const auto& part : parts) total += std::max(part.ms, part.base_ms);
   parts.erase(std::remove_if(parts.begin(), parts.end(),
@@ -103,8 +102,7 @@ void order_parts(std::vector<OpPart>& parts) {
                                return std::max(part.ms, part.base_ms) <= total * kSmallestShare;
                              }),
               parts.end());
-  std::stable_sort(parts.begin(), parts.end(),
-                   [&](const auto& left, const auto& right) { return size(left) > size(right); });
+  sort_by_change(parts);
 }
 
 }  // namespace
@@ -134,15 +132,24 @@ std::vector<OpPair> line_up(const Profile& base, const Profile& candidate) {
   return pairs;
 }
 
+double whole_to_explain(double profiled_ms, double measured_ms) {
+  constexpr double kMostOfIt = 0.75;
+  return profiled_ms < kMostOfIt * measured_ms ? measured_ms : profiled_ms;
+}
+
 std::vector<std::pair<double, OpPair>> rank_changes(const std::vector<OpPair>& pairs,
-                                                    bool got_slower) {
+                                                    bool got_slower, double measured_ms) {
   constexpr double kSmallestShare = 0.03;
+  const auto change = [&](const OpPair& pair) {
+    return (pair.candidate.ms - pair.base.ms) * (got_slower ? 1 : -1);
+  };
   double whole = 0;
-  for (const auto& pair : pairs) whole += pair.candidate.ms - pair.base.ms;
+  for (const auto& pair : pairs) whole += change(pair);
+  whole = whole_to_explain(whole, measured_ms);
   std::vector<std::pair<double, OpPair>> ranked;
-  if (whole == 0 || (whole > 0) != got_slower) return ranked;
+  if (whole <= 0) return ranked;
   for (const auto& pair : pairs) {
-    const double share = (pair.candidate.ms - pair.base.ms) / whole;
+    const double share = change(pair) / whole;
     const bool is_apart = got_slower ? pair.candidate.least_ms > pair.base.most_ms
                                      : pair.candidate.most_ms < pair.base.least_ms;
     if (is_apart && share >= kSmallestShare) ranked.emplace_back(share, pair);
@@ -170,16 +177,22 @@ ExplainedOp explain_change(const OpPair& pair, double share, bool on_gpu) {
   explained.shapes = pair.either().shapes.empty() ? pair.base.shapes : pair.either().shapes;
   explained.base_ms = pair.base.ms;
   if (pair.base.name != explained.name) explained.base_name = pair.base.name;
-  auto parts = pair.candidate.parts;
-  for (const auto& [name, part] : pair.base.parts)
-    parts[name] = {name, parts[name].count, parts[name].ms, part.count, part.ms};
-  explained.parts.clear();
-  for (auto& [name, part] : parts) {
-    part.change = change_of(part);
-    explained.parts.push_back(part);
-  }
+  explained.parts = compare_parts(pair.base, pair.candidate);
   order_parts(explained.parts);
   return explained;
+}
+
+std::vector<OpPart> compare_parts(const ProfiledOp& base, const ProfiledOp& candidate) {
+  auto parts = candidate.parts;
+  for (const auto& [name, part] : base.parts)
+    parts[name] = {name, parts[name].count, parts[name].ms, part.count, part.ms};
+  std::vector<OpPart> compared;
+  for (auto& [name, part] : parts) {
+    part.change = change_of(part);
+    compared.push_back(part);
+  }
+  sort_by_change(compared);
+  return compared;
 }
 
 }  // namespace perfrepro

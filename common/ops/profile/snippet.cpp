@@ -39,7 +39,8 @@ std::string tuple_of(const Sizes& sizes) {
   return "(" + join(items, ", ") + (sizes.size() == 1 ? ",)" : ")");
 }
 
-std::string tensor_code(const TensorForm& tensor, bool on_gpu) {
+std::string tensor_code(const TensorForm& tensor, const SnippetSetting& setting) {
+  const bool on_gpu = setting.device != "cpu";
   const Filling& filling = tensor.filling;
   const std::string shape =
       tuple_of(tensor.strides.empty() ? tensor.shape : Sizes{storage_size(tensor)});
@@ -59,6 +60,10 @@ std::string tensor_code(const TensorForm& tensor, bool on_gpu) {
       code = fmt::format("torch.linspace(0, {:.0f}, {}).view({})", filling.high,
                          storage_size(tensor), shape);
   }
+  for (const auto& pattern : setting.patterns) {
+    if (pattern.fits(tensor) && filling.kind == Filling::Kind::integers)
+      code = pattern.code(shape, filling.high);
+  }
   code += fmt::format(".to({}, torch.{})", on_gpu && tensor.on_host ? "\"cpu\"" : "device",
                       tensor.dtype);
   if (!tensor.strides.empty())
@@ -68,7 +73,7 @@ std::string tensor_code(const TensorForm& tensor, bool on_gpu) {
 
 class CallWriter {
  public:
-  explicit CallWriter(bool on_gpu) : on_gpu_(on_gpu) {}
+  explicit CallWriter(const SnippetSetting& setting) : setting_(setting) {}
 
   Strings lines;
   Strings needing_gradients;
@@ -91,7 +96,7 @@ class CallWriter {
   std::string expression(const Argument& argument) {
     if (argument.kind == Argument::Kind::tensor) {
       std::string name = fmt::format("x{}", ++tensors_);
-      lines.push_back(name + " = " + tensor_code(argument.tensor, on_gpu_));
+      lines.push_back(name + " = " + tensor_code(argument.tensor, setting_));
       if (argument.tensor.requires_grad) needing_gradients.push_back(name);
       return name;
     }
@@ -107,7 +112,7 @@ class CallWriter {
     return json_line(to_json(argument));
   }
 
-  bool on_gpu_;
+  const SnippetSetting& setting_;
   int tensors_ = 0;
 };
 
@@ -125,9 +130,10 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
   choose_fillings(op.op, recorded.arguments);
   if (is_in_place && !op.is_backward)
     for_each_tensor(recorded.arguments, [](TensorForm& tensor) { tensor.requires_grad = false; });
-  CallWriter writer(on_gpu);
+  CallWriter writer(setting);
   for (const auto& own : setting.settings) {
-    if (own.first != "dtype" && own.first != "channels_last")
+    if (own.first != "dtype" && own.first != "channels_last" &&
+        (!is_python_setting(own.first) || !usual_value(own.first).empty()))
       writer.lines.push_back(python_for(own));
   }
   const std::string call = writer.call(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/profile/profile.hpp"
+#include "ops/profile/index_patterns.hpp"
 
 namespace perfrepro {
 
@@ -11,6 +11,8 @@ struct SnippetSetting {
   StringMap settings;
   /// Lines for its opening comment.
   Strings remarks;
+  /// For the tensors that they fit, in place of uniformly random values.
+  std::vector<IndexPattern> patterns = {};
 };
 
 /// A Python program that needs only torch, times the op alone, and is also a workload of ours.

@@ -12,6 +12,7 @@
 #include "ops/replay/traced_calls.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
+#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -55,8 +56,7 @@ class Importer {
       index = !counts || take(index) ? host_[index].end : index + 1;
     }
     for (const auto& work : trace_.device) {
-      if (work.launcher == kNoEvent && windows.empty())
-        leave("", "work that was launched before the trace began", work.duration);
+      if (work.launcher == kNoEvent && windows.empty()) earlier_work_ += work.duration;
     }
     return finish();
   }
@@ -115,6 +115,7 @@ class Importer {
     if (entry.count++ == 0)
       entry = {case_name_of(op, call.arguments, call.key), op, call.arguments, 1};
     entry.share += time_of(event);
+    if (!call.assumption.empty()) assumed_[call.assumption] += time_of(event);
     return true;
   }
 
@@ -134,6 +135,7 @@ class Importer {
       leave("", "communication between ranks", own_time(index));
     } else if (!is_frame && name != "detach" && !starts_with(name, "TorchDynamo")) {
       leave("", "custom ops", own_time(index));
+      if (own_time(index) > 0) custom_ops_[name] += own_time(index);
     } else if (on_gpu_) {
       leave("", kWithoutOp, own_time(index));
     }
@@ -189,6 +191,19 @@ class Importer {
     if (calls_.lacked_strides())
       replay.notes.emplace_back(
           "the trace has no strides, as none has before PyTorch 2.4, so inputs are contiguous");
+    for (const auto& [assumption, time] : assumed_)
+      replay.notes.push_back(
+          fmt::format("assumed for {:.1f}% of the time, since the profiler does not record it: {}",
+                      100 * time / whole, assumption));
+    if (earlier_work_ > 0)
+      replay.notes.push_back(
+          format_milliseconds(earlier_work_ / 1e3) +
+          " of GPU work was launched before the trace began, and is not counted");
+    for (const auto& [name, time] : custom_ops_) replay.custom_ops.push_back(name);
+    std::stable_sort(replay.custom_ops.begin(), replay.custom_ops.end(),
+                     [&](const auto& left, const auto& right) {
+                       return custom_ops_[left] > custom_ops_[right];
+                     });
     return replay;
   }
 
@@ -201,6 +216,9 @@ class Importer {
   std::map<std::string, ReplayOp> ops_;
   std::map<std::pair<std::string, std::string>, double> left_out_;
   std::set<std::string> seen_;
+  std::map<std::string, double> custom_ops_;
+  std::map<std::string, double> assumed_;
+  double earlier_work_ = 0;
 };
 
 void require_arguments(const Trace& trace, const std::string& source) {
@@ -214,11 +232,14 @@ void require_arguments(const Trace& trace, const std::string& source) {
         includes(*event.details, "\"Arguments\""))
       return;
   }
-  const char* other_way = "or give `perfrepro import` the workload as a Python file";
+  const std::string its_times = "; `perfrepro explain` reads its times as it is";
+  const std::string other_way =
+      "or give `perfrepro import` the workload as a Python file" + its_times;
   if (!has_ops) {
     throw BadInput(source +
                    " holds no ops: profile with ProfilerActivity.CPU among the activities, around "
-                   "code that runs the model");
+                   "code that runs the model" +
+                   (trace.device.empty() ? "" : its_times));
   }
   if (has_shapes) {
     throw BadInput(

@@ -113,6 +113,15 @@ std::optional<std::string> why_not_repeatable(const std::string& op, const OpCal
   return "the profiler does not record all its arguments, which importing the Python file would";
 }
 
+std::string assume_usual_mode(const std::string& op, OpCall& call) {
+  const auto place = place_of_unwritten(op);
+  if (call.is_exact || !starts_with(op, "gelu") || !place || *place >= call.arguments.size() ||
+      call.arguments[*place].kind != Argument::Kind::none)
+    return {};
+  call.arguments[*place] = {Argument::Kind::word, 0, 0, "none"};
+  return "gelu is the exact one, and not its tanh approximation";
+}
+
 void mark_host_tensors(const std::string& op, const std::string& work, OpArguments& arguments) {
   static const Names arithmetic =
       names_in("add sub rsub mul div true_divide floor_divide remainder pow");

@@ -26,4 +26,8 @@ std::optional<std::string> why_not_repeatable(const std::string& op, const OpCal
 /// `work` is the name of the op's first kernel or copy.
 void mark_host_tensors(const std::string& op, const std::string& work, OpArguments& arguments);
 
+/// Gives an argument that PyTorch's profiler leaves out its default, where the choice hardly
+/// changes the work. Returns that assumption in words, or nothing.
+std::string assume_usual_mode(const std::string& op, OpCall& call);
+
 }  // namespace perfrepro

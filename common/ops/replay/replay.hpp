@@ -41,6 +41,8 @@ struct Replay {
   Strings notes;
   std::vector<ReplayOp> ops;
   std::vector<LeftOut> left_out;
+  /// For the user's eyes alone: no file gets these names.
+  Strings custom_ops = {};
 
   [[nodiscard]] double coverage() const;
 };

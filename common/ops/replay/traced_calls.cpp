@@ -42,22 +42,41 @@ std::string TracedCalls::dtype_of_lists(std::uint32_t index, const std::string& 
   return dtypes.size() == 1 ? dtypes[0] : "";
 }
 
+/// That of the latest floating-point tensor that an op was given, or empty.
+std::string TracedCalls::dtype_in_use_before(std::uint32_t index) {
+  constexpr std::uint32_t kEventsBack = 200;
+  std::string dtype;
+  for (auto earlier = index; dtype.empty() && earlier > 0 && index - earlier < kEventsBack;) {
+    const auto& call = recorded(trace_.host[--earlier]);
+    if (!call) continue;
+    for_each_tensor(call->arguments, [&](const TensorForm& tensor) {
+      if (dtype.empty() && !tensor.dtype.empty() && !tensor.shape.empty() &&
+          find_dtype(tensor.dtype)->is_floating)
+        dtype = tensor.dtype;
+    });
+  }
+  return dtype;
+}
+
 const TracedCall& TracedCalls::of(std::uint32_t index) {
   const HostEvent& event = trace_.host[index];
   const std::string op = aten_name(event);
   const std::string* work = first_work(index);
-  const std::string list_dtype =
-      includes(*event.details, "TensorList") ? dtype_of_lists(index, op) : "";
+  const bool has_list = includes(*event.details, "TensorList");
+  std::string list_dtype = has_list ? dtype_of_lists(index, op) : "";
+  const bool is_guess = has_list && list_dtype.empty() && (op == "cat" || op == "stack");
+  if (is_guess) list_dtype = dtype_in_use_before(index);
   auto [entry, is_new] =
       calls_.try_emplace({event.name, event.details, work, event.has_backward, list_dtype});
   if (is_new) {
-    entry->second = complete(index, list_dtype);
+    entry->second = complete(index, list_dtype, is_guess);
     learn_settings(index);
   }
   return entry->second;
 }
 
-TracedCall TracedCalls::complete(std::uint32_t index, const std::string& list_dtype) {
+TracedCall TracedCalls::complete(std::uint32_t index, const std::string& list_dtype,
+                                 bool is_guess) {
   const HostEvent& event = trace_.host[index];
   const std::string op = aten_name(event);
   std::optional<OpCall> call = recorded(event);
@@ -74,13 +93,16 @@ TracedCall TracedCalls::complete(std::uint32_t index, const std::string& list_dt
   // A mask that needed gradients would keep attention from its fused kernels.
   if (op == "scaled_dot_product_attention" && !call->is_exact && call->arguments.size() > 3)
     call->arguments[3].tensor.requires_grad = false;
+  const std::string assumption =
+      is_guess ? op + " joins tensors of " + list_dtype + ", as the op before it had"
+               : assume_usual_mode(op, *call);
   auto reason = why_not_repeatable(op, *call);
   if (!reason) reason = why_refused(op, call->arguments);
   if (reason) return {{}, {}, *reason};
   lacked_strides_ = lacked_strides_ || !call->has_strides;
   std::string key = op;
   for (const auto& argument : call->arguments) key += " " + json_line(to_json(argument));
-  return {std::move(call->arguments), key, {}};
+  return {std::move(call->arguments), key, {}, assumption};
 }
 
 void TracedCalls::learn_settings(std::uint32_t index) {

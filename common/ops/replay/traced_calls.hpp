@@ -16,6 +16,8 @@ struct TracedCall {
   std::string key;
   /// If not empty, why it cannot be replayed.
   std::string why_not;
+  /// If not empty, what was taken for an argument that the profiler does not record.
+  std::string assumption = {};
 };
 
 /// Completes each op's arguments from what the trace shows around it. Each distinct call is read
@@ -34,7 +36,9 @@ class TracedCalls {
   const std::optional<OpCall>& recorded(const HostEvent& event);
   [[nodiscard]] const std::string* first_work(std::uint32_t index) const;
   std::string dtype_of_lists(std::uint32_t index, const std::string& op);
-  TracedCall complete(std::uint32_t index, const std::string& list_dtype);
+  std::string dtype_in_use_before(std::uint32_t index);
+  /// `is_guess` is about the dtype.
+  TracedCall complete(std::uint32_t index, const std::string& list_dtype, bool is_guess);
   void learn_settings(std::uint32_t index);
 
   const Trace& trace_;

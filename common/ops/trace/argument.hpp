@@ -40,6 +40,12 @@ struct TensorForm {
   Filling filling = {};
 };
 
+inline double elements_in(const Sizes& shape) {
+  double elements = 1;
+  for (const auto size : shape) elements *= static_cast<double>(size);
+  return elements;
+}
+
 /// The elements that the tensor's strides reach over.
 inline std::int64_t storage_size(const TensorForm& form) {
   std::int64_t elements = 1;

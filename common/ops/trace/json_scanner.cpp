@@ -47,6 +47,12 @@ JsonScanner::JsonScanner(fs::path path) : path_(std::move(path)), stream_(nullpt
     throw BadInput(fmt::format("cannot read {}: {}", path_.string(), std::strerror(errno)));
   }
   read_more();
+  if (ZstdReader::begins(buffer_)) {
+    zstd_ = std::make_unique<ZstdReader>(
+        path_, std::exchange(buffer_, {}),
+        [this](char* into, std::size_t size) { return read_stream(into, size); });
+    read_more();
+  }
   if (starts_with(buffer_, kByteOrderMark)) at_ = kByteOrderMark.size();
 }
 
@@ -117,16 +123,22 @@ bool JsonScanner::read_more() {
   // An unfinished value is scanned again from its start, so doubling keeps the time linear.
   const std::size_t wanted = std::max(kBlock, std::min(kept, kLargestValue - kept));
   buffer_.resize(kept + wanted);
-  const int count = gzread(stream_.get(), &buffer_[kept], static_cast<unsigned>(wanted));
+  const std::size_t count =
+      zstd_ ? zstd_->read(&buffer_[kept], wanted) : read_stream(&buffer_[kept], wanted);
+  buffer_.resize(kept + count);
+  require_plausible_compression();
+  report_progress();
+  return count > 0;
+}
+
+std::size_t JsonScanner::read_stream(char* into, std::size_t size) {
+  const int count = gzread(stream_.get(), into, static_cast<unsigned>(size));
   throw_if_interrupted();
   int code = Z_OK;
   const char* cause = gzerror(stream_.get(), &code);
   // Z_BUF_ERROR is a file that ends early, which then shows as JSON that does.
   if (count < 0 && code != Z_BUF_ERROR) throw BadInput(fmt::format("cannot read {}", cause));
-  buffer_.resize(kept + std::max(count, 0));
-  require_plausible_compression();
-  report_progress();
-  return count > 0;
+  return std::max(count, 0);
 }
 
 /// Times differ from event to event, so no real trace packs nearly as well as one repeated letter.
@@ -139,7 +151,7 @@ void JsonScanner::require_plausible_compression() const {
   if (packed > 0 && unpacked / static_cast<std::size_t>(packed) > kHighestRatio) {
     throw BadInput(
         fmt::format("{} unpacks to more than {} times its size, which is the limit for "
-                    "gzip; if it is a trace, unpack it first",
+                    "a packed file; if it is a trace, unpack it first",
                     path_.string(), kHighestRatio));
   }
 }

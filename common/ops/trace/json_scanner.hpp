@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "ops/trace/zstd_reader.hpp"
 #include "support/clock.hpp"
 #include "support/files.hpp"
 
@@ -11,8 +12,8 @@ struct gzFile_s;
 
 namespace perfrepro {
 
-/// Walks a JSON file that may be gzipped, and hands over values as their text. It says how far it
-/// has got.
+/// Walks a JSON file that may be packed with gzip or Zstandard, and hands over values as their
+/// text. It says how far it has got.
 ///
 /// It only finds where values end. That is several times quicker than nlohmann's parser, which a
 /// 500 MB trace needs, and passes over the bad escapes and bare `inf` that profilers write.
@@ -56,11 +57,13 @@ class JsonScanner {
   void take_key(std::string& key);
   void expect(char letter);
   bool read_more();
+  std::size_t read_stream(char* into, std::size_t size);
   void require_plausible_compression() const;
   void report_progress();
 
   fs::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
+  std::unique_ptr<ZstdReader> zstd_;
   std::string buffer_;
   std::size_t at_ = 0;
   std::size_t bytes_dropped_ = 0;

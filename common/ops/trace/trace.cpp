@@ -85,6 +85,7 @@ void link_backward_functions(std::vector<HostEvent>& host) {
 
 void link_events(Trace& trace) {
   nest_events(trace.host);
+  nest_events(trace.python);
   link_launches(trace);
   throw_if_interrupted();
   link_backward_functions(trace.host);
@@ -131,9 +132,9 @@ std::uint32_t backward_function(const std::vector<HostEvent>& host, std::uint32_
 
 bool is_compiled(const HostEvent& event) {
   const std::string_view name = *event.name;
-  return starts_with(name, "triton_") || starts_with(name, "inductor::") ||
-         starts_with(name, "Torch-Compiled Region") || includes(name, "CompiledFunction") ||
-         includes(name, "CompiledFxGraph");
+  return starts_with(name, "triton_") || starts_with(name, "cpp_fused") ||
+         starts_with(name, "inductor::") || starts_with(name, "Torch-Compiled Region") ||
+         includes(name, "CompiledFunction") || includes(name, "CompiledFxGraph");
 }
 
 std::string backward_name(const HostEvent& event) {

@@ -14,6 +14,9 @@ namespace perfrepro {
 /// With the case's name after it, the annotation around each call that our recorder traced.
 constexpr const char* kCallMarker = "perfrepro call: ";
 
+/// With a number after it, the annotation around each step of PyTorch's profiler.
+constexpr const char* kStepMarker = "ProfilerStep#";
+
 constexpr std::uint32_t kNoEvent = UINT32_MAX;
 
 struct HostEvent {
@@ -53,14 +56,21 @@ struct Trace {
   std::vector<HostEvent> host;
   /// By time.
   std::vector<DeviceEvent> device;
+  /// Like `host`. Only kept if that was asked for.
+  std::vector<HostEvent> python;
+  /// The first GPU that it describes.
+  std::string hardware;
   bool was_asked_for_shapes = false;
   /// Owns the texts that events point to. Equal texts have one address.
   std::deque<std::string> texts;
 };
 
-/// Reads a .json or .json.gz of any size, keeping only what is needed of each event. Throws
-/// BadInput.
-Trace read_trace(const fs::path& file);
+/// Reads a .json, .json.gz or .json.zst of any size, keeping only what is needed of each event.
+/// Throws BadInput.
+Trace read_trace(const fs::path& file, bool with_functions = false);
+
+/// Whether the file is packed, or begins as one of PyTorch's traces does. It may still be faulty.
+bool looks_like_a_trace(const fs::path& file);
 
 /// Sorts the events, and sets every member that ties one to another.
 void link_events(Trace& trace);

@@ -28,9 +28,12 @@ void assign_unquoted(std::string& text, std::string_view value) {
     text = parsed.get<std::string>();
 }
 
+struct ExecutionTrace {};
+
 class TraceReader {
  public:
-  TraceReader(JsonScanner& scanner, Trace& trace) : scanner_(scanner), trace_(trace) {}
+  TraceReader(JsonScanner& scanner, Trace& trace, bool with_functions)
+      : scanner_(scanner), trace_(trace), with_functions_(with_functions) {}
 
   /// Returns whether the file has a list of events.
   bool read() {
@@ -40,6 +43,10 @@ class TraceReader {
     scanner_.for_each_member([&](std::string_view key) {
       if (key == "traceEvents" && scanner_.peek() == '[') {
         has_events = read_events();
+      } else if (key == "nodes" && !has_events) {
+        throw ExecutionTrace();
+      } else if (key == "deviceProperties") {
+        read_hardware(Json::parse(scanner_.take_value(), nullptr, /*allow_exceptions=*/false));
       } else if (const auto value = scanner_.take_value(); key == "record_shapes") {
         trace_.was_asked_for_shapes = value == "1";
       }
@@ -48,6 +55,12 @@ class TraceReader {
   }
 
  private:
+  void read_hardware(const Json& devices) {
+    if (devices.is_array() && !devices.empty() && devices[0].contains("name") &&
+        devices[0]["name"].is_string())
+      trace_.hardware = devices[0]["name"].get<std::string>();
+  }
+
   bool read_events() {
     scanner_.for_each_item([&] { read_event(); });
     return true;
@@ -101,16 +114,22 @@ class TraceReader {
     static const Strings on_device = {"kernel", "gpu_memcpy", "gpu_memset",
                                       "Kernel", "Memcpy",     "Memset"};
     if (const auto kind = on_host.find(category_); kind != on_host.end()) {
-      trace_.host.push_back({kind->second, false, kept_text(name_), kept_text(details_),
-                             kept_text(thread_), start, duration,
+      // Old releases write an annotation as an op.
+      const bool is_marker = starts_with(name_, kCallMarker) || starts_with(name_, kStepMarker);
+      trace_.host.push_back({is_marker ? Kind::annotation : kind->second, false, kept_text(name_),
+                             kept_text(details_), kept_text(thread_), start, duration,
                              kind->second == Kind::cuda_call ? correlation_ : sequence_});
     } else if (contains(on_device, category_)) {
       trace_.device.push_back({kept_text(name_), start, duration, correlation_});
+    } else if (with_functions_ && category_ == "python_function") {
+      trace_.python.push_back({Kind::annotation, false, kept_text(name_), nullptr,
+                               kept_text(thread_), start, duration});
     }
   }
 
   JsonScanner& scanner_;
   Trace& trace_;
+  bool with_functions_;
   std::unordered_map<std::string_view, const std::string*> known_;
   /// Of the event being read.
   std::string name_, category_, thread_, details_;
@@ -120,16 +139,40 @@ class TraceReader {
 
 }  // namespace
 
-Trace read_trace(const fs::path& file) {
+bool looks_like_a_trace(const fs::path& file) {
+  std::error_code absent;
+  if (file.extension() == ".gz" || file.extension() == ".zst") return true;
+  if (file.extension() != ".json" || !fs::is_regular_file(file, absent)) return false;
+  struct Found {};
+  try {
+    JsonScanner scanner(file);
+    if (scanner.peek() == '[') return true;
+    scanner.for_each_member([&](std::string_view key) {
+      if (key == "traceEvents" || key == "schemaVersion" || key == "nodes") throw Found();
+      scanner.take_value();
+    });
+  } catch (const Found&) {
+    return true;
+  } catch (const JsonScanner::CutOff&) {     // NOLINT(*-empty-catch)
+  } catch (const JsonScanner::Malformed&) {  // NOLINT(*-empty-catch)
+  }
+  return false;
+}
+
+Trace read_trace(const fs::path& file, bool with_functions) {
   const auto fail = [&](const std::string& cause) { throw BadInput(file.string() + " " + cause); };
   const std::string cure = "export it again with prof.export_chrome_trace(FILE)";
   JsonScanner scanner(file);
   if (scanner.at_end()) fail("is empty: " + cure + ", after the profiler has stopped");
   Trace trace;
   try {
-    if (!TraceReader(scanner, trace).read())
+    if (!TraceReader(scanner, trace, with_functions).read())
       fail("is not a trace of PyTorch's profiler, which has \"traceEvents\": " + cure);
-    if (!scanner.at_end()) fail("goes on after its trace ends: import one trace at a time");
+    if (!scanner.at_end()) fail("goes on after its trace ends: give each trace a file of its own");
+  } catch (const ExecutionTrace&) {
+    fail(
+        "is an execution trace, from ExecutionTraceObserver, which lists ops but holds no times: "
+        "give the profiler's own trace, from prof.export_chrome_trace(FILE)");
   } catch (const JsonScanner::CutOff&) {
     fail(fmt::format("is cut off after {}: copy it again, or {} and let the program end",
                      counted(trace.host.size() + trace.device.size(), "event"), cure));

@@ -7,66 +7,103 @@
 namespace perfrepro {
 namespace {
 
-template <class Predicate>
-bool matters(const Profile& profile, const Predicate& applies) {
-  constexpr double kSmallestShare = 0.1;
-  double ms = 0;
-  for (const auto& op : profile.ops) ms += applies(op) ? op.ms : 0;
-  return ms > 0 && ms >= kSmallestShare * profile.total_ms();
-}
+struct CureInfo {
+  enum class Needs { nothing, float32, images, determinism, function };
+  enum class On { any_device, gpu, cpu };
 
-bool involves_any(const ProfiledOp& op, std::string_view words) {
-  const Strings list = split(words, ' ');
-  return std::any_of(list.begin(), list.end(), [&](const auto& word) { return op.involves(word); });
+  const char* key;
+  /// Each of these is tried.
+  const char* values;
+  On device;
+  /// One of these is in the name of an op that it bears on, or for `function` in a module's.
+  const char* words;
+  Needs needs = Needs::nothing;
+  const char* risk = "";
+};
+
+const std::vector<CureInfo>& cure_table() {
+  using Needs = CureInfo::Needs;
+  using On = CureInfo::On;
+  static const std::vector<CureInfo> table = {
+      {"cudnn.benchmark", "on", On::gpu, "conv"},
+      {"cudnn.deterministic", "off", On::gpu, "conv"},
+      {"cudnn.tf32", "on", On::gpu, "conv cudnn_rnn", Needs::float32},
+      {"matmul.tf32", "on", On::gpu, "::mm addmm bmm", Needs::float32},
+      // On a GPU it does no more than TF32.
+      {"matmul.precision", "medium", On::cpu, "::mm addmm bmm", Needs::float32},
+      {"channels_last", "on off", On::any_device, "conv batch_norm pool upsample", Needs::images},
+      {"cudnn.enabled", "on off", On::gpu, "conv batch_norm lstm gru rnn"},
+      {"onednn.enabled", "on off", On::cpu, "conv mkldnn lstm gelu ::mm addmm bmm"},
+      {"sdpa", "auto flash efficient cudnn math", On::gpu, "scaled_dot_product"},
+      {"sdpa", "auto flash math", On::cpu, "scaled_dot_product"},
+      {"mha.fastpath", "off", On::any_device,
+       "transformer_encoder_layer native_multi_head_attention"},
+      {"deterministic", "off", On::any_device, "aten::", Needs::determinism,
+       "runs may no longer repeat exactly"},
+      {"deterministic.fill", "off", On::any_device, "aten::", Needs::determinism,
+       "runs repeat only if nothing reads memory that it has not written"},
+      {"default.torch.load.weights_only", "False", On::any_device, "_weights_only_unpickler",
+       Needs::function,
+       "a checkpoint can then run any code as it loads, so do this only for files that you trust"}};
+  return table;
 }
 
 /// An op whose arguments are not known may have any.
-template <class Predicate>
-bool has_tensor(const ProfiledOp& op, const Predicate& fits) {
-  bool found = !op.call;
-  if (op.call)
-    for_each_tensor(op.call->arguments,
-                    [&](const TensorForm& tensor) { found = found || fits(tensor); });
+bool has_tensor_for(const CureInfo& cure, const ProfiledOp& op) {
+  bool found =
+      !op.call || (cure.needs != CureInfo::Needs::float32 && cure.needs != CureInfo::Needs::images);
+  if (found) return true;
+  for_each_tensor(op.call->arguments, [&](const TensorForm& tensor) {
+    found = found || (cure.needs == CureInfo::Needs::images ? tensor.shape.size() >= 4
+                                                            : tensor.dtype == "float32");
+  });
   return found;
+}
+
+bool bears_on(const CureInfo& cure, const Profile& profile,
+              const std::vector<ExplainedFunction>& functions) {
+  constexpr double kSmallestShare = 0.1;
+  const Strings words = split(cure.words, ' ');
+  double share = 0;
+  if (cure.needs == CureInfo::Needs::function) {
+    for (const auto& function : functions)
+      share += includes(function.module, cure.words) ? function.share : 0;
+  } else {
+    for (const auto& op : profile.ops) {
+      const bool is_named = std::any_of(words.begin(), words.end(),
+                                        [&](const auto& word) { return op.involves(word); });
+      if (is_named && op.ms > 0 && has_tensor_for(cure, op)) share += op.ms / profile.total_ms();
+    }
+  }
+  return share >= kSmallestShare;
 }
 
 }  // namespace
 
-std::vector<Setting> settings_worth_trying(const Profile& profile, const StringMap& in_force) {
-  const auto in_ops = [&](std::string_view words) {
-    return matters(profile, [&](const auto& op) { return involves_any(op, words); });
-  };
-  const auto in_float32 = [&](std::string_view words) {
-    return matters(profile, [&](const auto& op) {
-      return involves_any(op, words) &&
-             has_tensor(op, [](const auto& tensor) { return tensor.dtype == "float32"; });
-    });
-  };
-  const bool on_images = matters(profile, [](const auto& op) {
-    return involves_any(op, "conv batch_norm pool upsample") &&
-           has_tensor(op, [](const auto& tensor) { return tensor.shape.size() >= 4; });
-  });
+std::vector<Setting> settings_worth_trying(const Profile& profile, const StringMap& in_force,
+                                           const std::vector<ExplainedFunction>& functions) {
   std::vector<Setting> settings;
-  const auto consider = [&](bool applies, const std::string& key, const std::string& value) {
-    if (applies && lookup(in_force, key) != value) settings.emplace_back(key, value);
-  };
-  const bool gpu = profile.on_gpu;
-  const bool with_cudnn = gpu && lookup(in_force, "cudnn.enabled") != "off";
-  consider(with_cudnn && in_ops("conv"), "cudnn.benchmark", "on");
-  consider(with_cudnn && in_ops("conv"), "cudnn.deterministic", "off");
-  consider(with_cudnn && in_float32("conv cudnn_rnn"), "cudnn.tf32", "on");
-  consider(gpu && in_float32("::mm addmm bmm"), "matmul.tf32", "on");
-  for (const char* value : {"on", "off"}) {
-    consider(on_images, "channels_last", value);
-    consider(gpu && in_ops("conv batch_norm lstm gru rnn"), "cudnn.enabled", value);
-    consider(!gpu && in_ops("conv mkldnn lstm gelu ::mm addmm bmm"), "onednn.enabled", value);
-  }
-  for (const std::string back_end : {"auto", "flash", "efficient", "cudnn", "math"}) {
-    consider(
-        (gpu || (back_end != "efficient" && back_end != "cudnn")) && in_ops("scaled_dot_product"),
-        "sdpa", back_end);
+  for (const CureInfo& cure : cure_table()) {
+    const std::string key = cure.key;
+    const bool is_idle =
+        (starts_with(key, "cudnn.") && key != "cudnn.enabled" &&
+         lookup(in_force, "cudnn.enabled") == "off") ||
+        (cure.needs == CureInfo::Needs::determinism && lookup(in_force, "deterministic") != "on");
+    if (is_idle || cure.device == (profile.on_gpu ? CureInfo::On::cpu : CureInfo::On::gpu) ||
+        !bears_on(cure, profile, functions))
+      continue;
+    for (const auto& value : split(cure.values, ' ')) {
+      if (lookup(in_force, key) != value) settings.emplace_back(key, value);
+    }
   }
   return settings;
+}
+
+std::string risk_of(const Setting& setting) {
+  for (const CureInfo& cure : cure_table()) {
+    if (cure.key == setting.first && cure.values == setting.second) return cure.risk;
+  }
+  return {};
 }
 
 std::string effect_on_result(const std::vector<ComparedCase>& cases) {

@@ -1,22 +1,16 @@
 #include "studies/explain/explain.hpp"
 
-#include <fmt/format.h>
-
 #include "judge/intervals.hpp"
 #include "measure/loop.hpp"
 #include "model/weighted_sum.hpp"
-#include "ops/profile/diagnosis.hpp"
-#include "ops/profile/ranking.hpp"
+#include "studies/explain/findings.hpp"
 #include "studies/explain/snippet_check.hpp"
 #include "studies/explain/trials.hpp"
-#include "studies/tracing.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
-
-constexpr std::size_t kMostListedOps = 25;
 
 class Explainer {
  public:
@@ -26,20 +20,28 @@ class Explainer {
         prepare_(prepare),
         sides_(sides),
         options_(options),
-        on_gpu_(sides.back().subject.device.is_gpu()),
         alone_(sides.back(), options.measure) {}
 
   void run() {
     sides_.size() == 1 ? measure_one() : measure_two();
     if (explanation_.case_name.empty()) return;
-    const std::vector<Profile> profiles = take_profiles();
-    explanation_.diagnoses = diagnose(chosen_.back(), profiles.back());
+    for (const auto& side : sides_) side.sampler->keep_compile_cache();
+    progress("profiling " + explanation_.case_name);
+    const auto profiles = take_profiles(sides_, chosen_, weights_, options_);
     const auto guilty =
-        sides_.size() == 1 ? list_ops(profiles[0]) : list_changes(profiles[0], profiles[1]);
+        add_findings(explanation_, profiles, chosen_, options_.metric, !got_faster_);
+    if (profiles.back().is_whole_run)
+      explanation_.notes.emplace_back(
+          "it has no steps, so its Python was profiled from its start, and its ops were not");
+    if (explanation_.compile && explanation_.comparison)
+      compare_eagerly(*explanation_.compile, sides_, explanation_.case_name, options_);
     if (got_faster_) return;
-    try_cures(profiles.back());
+    try_cures(profiles.back().ops);
     if (guilty)
-      add_snippet(explanation_, sides_, options_, prepare_, *guilty, chosen_.back().notes.settings);
+      add_snippet(explanation_,
+                  {sides_, options_, prepare_, chosen_.back().notes.settings,
+                   !profiles.back().functions.empty()},
+                  *guilty);
   }
 
  private:
@@ -113,76 +115,49 @@ class Explainer {
     weights_ = weights_behind(changed->name(), on_both);
   }
 
-  [[nodiscard]] std::vector<Profile> take_profiles() const {
-    progress("profiling " + explanation_.case_name);
-    // With no other side to tell it from, a call of seconds says enough in one process.
-    constexpr double kLongCallMs = 1000;
-    const bool is_long_alone = sides_.size() == 1 && chosen_[0].figure(Metric::wall) > kLongCallMs;
-    TracingPlan plan{{}, is_long_alone ? 1 : static_cast<int>(kFewestProcesses)};
-    for (const auto& [name, weight] : weights_) plan.cases.push_back(name);
-    std::vector<std::vector<Profile>> processes(sides_.size());
-    trace_sides(sides_, plan, options_.measure, [&](std::size_t index, const Trace& trace) {
-      const double wall = chosen_[index].figure(Metric::wall).value_or(0);
-      const double idle =
-          std::max(0.0, wall - chosen_[index].figure(Metric::device).value_or(wall));
-      processes[index].push_back(
-          profile_of(trace, {on_gpu_, weights_, options_.metric == Metric::device ? 0 : idle}));
-    });
-    std::vector<Profile> profiles;
-    profiles.reserve(processes.size());
-    for (const auto& of_side : processes) profiles.push_back(median_profile(of_side));
-    return profiles;
-  }
-
-  std::optional<ProfiledOp> list_ops(const Profile& profile) {
-    for (const auto& op : profile.ops) {
-      if (op.ms > 0 && explanation_.ops.size() < kMostListedOps)
-        explanation_.ops.push_back(explain_op(op, op.ms / profile.total_ms(), on_gpu_));
+  /// The table's cures, and then the base's settings. Those of the compiler go into `together`.
+  std::vector<Setting> settings_to_try(const Profile& profile,
+                                       std::vector<Setting>& together) const {
+    const bool is_in_ops = explanation_.lead == Explanation::Lead::ops;
+    std::vector<Setting> settings =
+        settings_worth_trying(is_in_ops ? profile : Profile{profile.on_gpu, {}},
+                              settings_in_force(explanation_.subject().environment, chosen_.back()),
+                              explanation_.functions);
+    const bool is_in_compiled = explanation_.lead == Explanation::Lead::compile;
+    if (is_in_compiled && !explanation_.comparison) settings.emplace_back(kCompilerSwitch, "True");
+    for (const auto& changed : explanation_.changed_defaults) {
+      const bool is_compilers =
+          starts_with(changed.key, "dynamo.") || starts_with(changed.key, "inductor.");
+      if (!is_compilers || is_in_compiled)
+        add_once(is_compilers ? together : settings, {changed.key, changed.base});
     }
-    return explanation_.ops.empty() ? std::nullopt : std::optional(profile.ops.front());
-  }
-
-  std::optional<ProfiledOp> list_changes(const Profile& base, const Profile& candidate) {
-    const auto ranked = rank_changes(line_up(base, candidate), !got_faster_);
-    for (const auto& [share, pair] : ranked)
-      explanation_.ops.push_back(explain_change(pair, share, on_gpu_));
-    if (ranked.empty()) return std::nullopt;
-    // A later release may have added arguments, and takes the shorter call too.
-    const auto& [before, after] = ranked.front().second;
-    const bool takes_base = before.call && (!after.call || before.call->arguments.size() <=
-                                                               after.call->arguments.size());
-    return takes_base ? before : after;
+    const auto cannot_be_set = [&](const Setting& setting) {
+      return !sides_.back().sampler->takes_setting(setting.first);
+    };
+    settings.erase(std::remove_if(settings.begin(), settings.end(), cannot_be_set), settings.end());
+    return settings;
   }
 
   void try_cures(const Profile& profile) {
-    const CaseNotes& notes = chosen_.back().notes;
-    StringMap in_force = notes.settings;
-    in_force.insert(explanation_.subject().environment.settings.begin(),
-                    explanation_.subject().environment.settings.end());
-    const auto settings = settings_worth_trying(profile, in_force);
-    const std::size_t trials = settings.size() + (notes.cure ? 1 : 0);
-    const auto keep = [&](const TriedCure& tried) {
-      auto& cures = explanation_.cures;
-      (tried.verdict == Verdict::faster ? cures : explanation_.no_help).push_back(tried);
-      std::stable_sort(cures.begin(), cures.end(), [](const auto& left, const auto& right) {
-        return left.ratio->estimate < right.ratio->estimate;
-      });
-    };
-    if (notes.cure) {
-      progress("trying " + notes.cure->case_name);
-      keep(try_known_cure(alone_, explanation_.case_name, *notes.cure, options_, trials));
+    const std::string& name = explanation_.case_name;
+    const auto& known = chosen_.back().notes.cure;
+    std::vector<Setting> together;
+    const auto settings = settings_to_try(profile, together);
+    const std::size_t trials = settings.size() + (known ? 1 : 0) + (together.empty() ? 0 : 1);
+    if (known) {
+      progress("trying " + known->case_name);
+      explanation_.add(try_known_cure(alone_, name, *known, options_, trials));
     }
-    for (const auto& setting : settings) {
-      progress(fmt::format("trying {}={}", setting.first, setting.second));
-      keep(try_setting(sides_.back(), explanation_.case_name, setting, options_, trials));
-    }
+    for (const auto& setting : settings)
+      explanation_.add(try_settings(sides_.back(), name, {setting}, options_, trials));
+    if (!together.empty())
+      explanation_.add(try_and_narrow(sides_.back(), name, together, options_, trials));
   }
 
   Explanation& explanation_;
   const PrepareOnStacks& prepare_;
   const std::vector<Side>& sides_;
   const CompareOptions& options_;
-  bool on_gpu_;
   /// Measures the only stack, or the candidate, by itself.
   Measurer alone_;
   bool got_faster_ = false;

@@ -4,7 +4,8 @@
 
 #include "measure/loop.hpp"
 #include "ops/profile/snippet.hpp"
-#include "studies/explain/cures.hpp"
+#include "studies/explain/profiles.hpp"
+#include "studies/explain/trials.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
@@ -35,7 +36,7 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
   return setting;
 }
 
-std::string time_alone(const Side& side, const CompareOptions& options) {
+Measurement time_alone(const Side& side, const CompareOptions& options) {
   Measurer measurer(side, options.measure);
   const Round only =
       round_for({measurer.measurements().at(0).name}, options.metric, options.measure.effort);
@@ -44,9 +45,16 @@ std::string time_alone(const Side& side, const CompareOptions& options) {
       {&measurer}, options.measure,
       [&](const auto& so_far) { return so_far.rounds == 0 ? std::optional(only) : std::nullopt; },
       progress);
-  const Measurement& measured = measurer.measurements().at(0);
-  if (measured.fault) return "it could not be run: " + first_line(measured.fault->reason);
-  return "alone it takes " + format_milliseconds(measured.figure(options.metric).value_or(0));
+  return measurer.measurements().at(0);
+}
+
+void confirm(Snippet& snippet, const Measurement& alone, Metric metric, double in_workload_ms) {
+  const double ms = alone.figure(metric).value_or(0);
+  snippet.confirmed = !alone.fault && ms >= in_workload_ms / 2;
+  snippet.outcome = alone.fault
+                        ? "it could not be run: " + first_line(alone.fault->reason)
+                        : fmt::format("alone it takes {}, and in the workload {}",
+                                      format_milliseconds(ms), format_milliseconds(in_workload_ms));
 }
 
 void confirm(Snippet& snippet, const Comparison& comparison) {
@@ -70,32 +78,86 @@ void confirm(Snippet& snippet, const Comparison& comparison) {
         "; the budget ended after " + counted(compared.base.samples.size(), "process") + " a side";
 }
 
+class SnippetChecker {
+ public:
+  SnippetChecker(Explanation& explanation, const SnippetJob& job, ProfiledOp op)
+      : explanation_(explanation),
+        job_(job),
+        op_(std::move(op)),
+        setting_(setting_for(explanation, job.sides, job.of_case)) {}
+
+  void run() {
+    if (job_.runs_python && may_take_indices(op_))
+      setting_.patterns = telling_patterns(
+          op_, calls_with_indices(job_.sides.back(), explanation_.case_name, job_.options.measure));
+    const auto code = write_snippet(op_, setting_);
+    if (!code) return give_up(op_.name + " is no single op that can be called by itself");
+    progress("running the snippet");
+    Snippet snippet{*code};
+    const std::vector<Side> alone = prepared("snippet", *code);
+    if (alone.size() == 1) {
+      confirm(snippet, time_alone(alone[0], job_.options), job_.options.metric, op_.call_ms);
+    } else {
+      const Comparison comparison = compare_side_by_side(alone[0], alone[1], job_.options);
+      if (comparison.provenance.interrupted) throw Interrupted();
+      confirm(snippet, comparison);
+    }
+    if (!snippet.confirmed)
+      return give_up("the op with made-up values does not show it: " + snippet.outcome);
+    explanation_.snippet = snippet;
+    if (!setting_.patterns.empty()) examine_indices(alone.back());
+  }
+
+ private:
+  void give_up(const std::string& reason) {
+    explanation_.notes.push_back("there is no snippet, because " + reason);
+  }
+
+  [[nodiscard]] std::vector<Side> prepared(const std::string& name, const std::string& code) const {
+    Workload workload;
+    workload.declaration.name = name;
+    workload.declaration.sources = {scratch_.path() / (name + ".py")};
+    write_file_atomically(workload.declaration.sources[0], code);
+    return job_.prepare(workload);
+  }
+
+  /// The pattern is blamed only if the same op is quicker without it.
+  void examine_indices(const Side& snippet) {
+    SnippetSetting plain = setting_;
+    plain.patterns.clear();
+    progress("running the snippet with random indices");
+    const TriedCure random = try_other_snippet(
+        snippet, prepared("random", write_snippet(op_, plain).value()).back(), job_.options);
+    if (random.verdict != Verdict::faster) return;
+    Strings& diagnoses = explanation_.ops.front().diagnoses;
+    diagnoses.insert(
+        diagnoses.begin(),
+        fmt::format("the values matter: {}, and with random ones it is {} faster",
+                    setting_.patterns[0].text(), format_excess(1 / random.ratio.value().estimate)));
+    const auto selecting = as_index_select(op_);
+    if (!selecting) return;
+    progress("trying index_select");
+    TriedCure tried = try_other_snippet(
+        snippet, prepared("index_select", write_snippet(selecting->first, setting_).value()).back(),
+        job_.options);
+    tried.python = selecting->second;
+    if (tried.verdict == Verdict::faster)
+      tried.effect =
+          "it takes no negative indices, and on a GPU it adds gradients in no fixed order";
+    explanation_.add(tried);
+  }
+
+  Explanation& explanation_;
+  const SnippetJob& job_;
+  ProfiledOp op_;
+  SnippetSetting setting_;
+  TemporaryFolder scratch_;
+};
+
 }  // namespace
 
-void add_snippet(Explanation& explanation, const std::vector<Side>& sides,
-                 const CompareOptions& options, const PrepareOnStacks& prepare,
-                 const ProfiledOp& op, const StringMap& of_case) {
-  const auto code = write_snippet(op, setting_for(explanation, sides, of_case));
-  if (!code) {
-    explanation.notes.push_back(fmt::format(
-        "there is no snippet, because {} is no single op that can be called by itself", op.name));
-    return;
-  }
-  Snippet& snippet = explanation.snippet.emplace(Snippet{*code, false, "it was not run"});
-  progress("running the snippet");
-  const TemporaryFolder scratch;
-  Workload workload;
-  workload.declaration.name = "snippet";
-  workload.declaration.sources = {scratch.path() / "snippet.py"};
-  write_file_atomically(workload.declaration.sources[0], *code);
-  const std::vector<Side> alone = prepare(workload);
-  if (alone.size() == 1) {
-    snippet.outcome = time_alone(alone[0], options);
-    return;
-  }
-  const Comparison comparison = compare_side_by_side(alone[0], alone[1], options);
-  if (comparison.provenance.interrupted) throw Interrupted();
-  confirm(snippet, comparison);
+void add_snippet(Explanation& explanation, const SnippetJob& job, const ProfiledOp& op) {
+  SnippetChecker(explanation, job, op).run();
 }
 
 }  // namespace perfrepro

@@ -5,10 +5,18 @@
 
 namespace perfrepro {
 
-/// Writes the op as a snippet and runs that on each side, or notes why there is none.
-/// `of_case` holds the settings that the explained case made for itself.
-void add_snippet(Explanation& explanation, const std::vector<Side>& sides,
-                 const CompareOptions& options, const PrepareOnStacks& prepare,
-                 const ProfiledOp& op, const StringMap& of_case);
+struct SnippetJob {
+  const std::vector<Side>& sides;
+  const CompareOptions& options;
+  const PrepareOnStacks& prepare;
+  /// The settings that the explained case made for itself.
+  StringMap of_case;
+  /// Whether the workload can tell how its indices repeat.
+  bool runs_python = false;
+};
+
+/// Writes the op as a snippet and runs that on each side. It is kept only if it shows the op's time
+/// or the slowdown; otherwise a note says why there is none.
+void add_snippet(Explanation& explanation, const SnippetJob& job, const ProfiledOp& op);
 
 }  // namespace perfrepro

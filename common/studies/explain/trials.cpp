@@ -3,6 +3,7 @@
 #include "judge/intervals.hpp"
 #include "measure/loop.hpp"
 #include "support/errors.hpp"
+#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -24,13 +25,22 @@ TriedCure outcome_of(const std::string& name, const std::string& python,
 
 }  // namespace
 
-TriedCure try_setting(const Side& side, const std::string& case_name, const Setting& setting,
-                      CompareOptions options, std::size_t trials) {
-  const std::string name = setting.first + "=" + setting.second;
+TriedCure try_settings(const Side& side, const std::string& case_name,
+                       const std::vector<Setting>& settings, CompareOptions options,
+                       std::size_t trials) {
+  constexpr std::size_t kMostNamed = 3;
   Side without_it = side;
   without_it.subject.asked = {case_name};
   Side with_it = without_it;
-  with_it.subject.stack.keys[setting.first] = setting.second;
+  Strings names;
+  Strings python;
+  for (const auto& setting : settings) {
+    with_it.subject.stack.keys[setting.first] = setting.second;
+    names.push_back(setting.first + "=" + setting.second);
+    python.push_back(python_for(setting));
+  }
+  const std::string name = first_few(names, kMostNamed);
+  progress("trying " + name);
   const double tolerance =
       options.tolerance.value_or(default_tolerance(side.subject.device.is_gpu()));
   options.cases_tested = trials;
@@ -39,14 +49,73 @@ TriedCure try_setting(const Side& side, const std::string& case_name, const Sett
   };
   const Comparison comparison = compare_side_by_side(without_it, with_it, options);
   if (comparison.provenance.interrupted) throw Interrupted();
-  TriedCure tried = outcome_of(name, python_for(setting), comparison.cases.at(0));
+  TriedCure tried = outcome_of(name, join(python, "\n"), comparison.cases.at(0));
   // A replay's sum would otherwise count an op that can no longer run as no loss.
   for (const auto& compared : comparison.cases) {
     if (compared.candidate.fault && !compared.base.fault)
-      return outcome_of(name, python_for(setting), compared);
+      return outcome_of(name, tried.python, compared);
   }
-  if (tried.verdict == Verdict::faster) tried.effect = effect_on_result(comparison.cases);
+  if (tried.verdict != Verdict::faster) return tried;
+  tried.effect = effect_on_result(comparison.cases);
+  for (const auto& setting : settings)
+    tried.effect += risk_of(setting).empty() ? "" : "; but " + risk_of(setting);
   return tried;
+}
+
+TriedCure try_and_narrow(const Side& side, const std::string& case_name,
+                         std::vector<Setting> settings, const CompareOptions& options,
+                         std::size_t trials) {
+  TriedCure best = try_settings(side, case_name, settings, options, trials);
+  // An old value that the new release cannot take must not hide the others.
+  const auto may_hold_it = [](const TriedCure& tried) {
+    return tried.verdict == Verdict::faster || !tried.ratio;
+  };
+  for (bool goes_on = may_hold_it(best); goes_on && settings.size() > 1;) {
+    const auto middle = settings.begin() + static_cast<std::ptrdiff_t>(settings.size() / 2);
+    const std::array<std::vector<Setting>, 2> halves = {
+        {{settings.begin(), middle}, {middle, settings.end()}}};
+    goes_on = false;
+    for (const auto& half : halves) {
+      const TriedCure tried = try_settings(side, case_name, half, options, trials);
+      if (may_hold_it(tried)) settings = half;
+      goes_on = goes_on || may_hold_it(tried);
+      if (tried.verdict != Verdict::faster) continue;
+      best = tried;
+      break;
+    }
+  }
+  return best;
+}
+
+TriedCure try_other_snippet(const Side& snippet, const Side& other, CompareOptions options) {
+  const double tolerance =
+      options.tolerance.value_or(default_tolerance(snippet.subject.device.is_gpu()));
+  options.is_settled = [&](const ComparedCase& compared) {
+    return is_tried_enough(compared, tolerance);
+  };
+  const Comparison comparison = compare_workloads(snippet, other, options);
+  if (comparison.provenance.interrupted) throw Interrupted();
+  TriedCure tried = outcome_of(other.subject.workload, "", comparison.cases.at(0));
+  tried.is_for_snippet = true;
+  return tried;
+}
+
+void compare_eagerly(Compilation& compile, std::vector<Side> sides, const std::string& case_name,
+                     CompareOptions options) {
+  progress("measuring both sides with the compiler off");
+  for (auto& side : sides) {
+    side.subject.asked = {case_name};
+    side.subject.stack.keys.insert_or_assign(kCompilerSwitch, "True");
+  }
+  options.is_settled = [](const ComparedCase& compared) {
+    return compared.base.samples.size() >= kFewestProcesses || compared.cause == Cause::fault;
+  };
+  const Comparison comparison = compare_side_by_side(sides.at(0), sides.at(1), options);
+  if (comparison.provenance.interrupted) throw Interrupted();
+  const ComparedCase& compared = comparison.cases.at(0);
+  compile.eager_ratio = compared.ratio;
+  compile.base.value().eager_ms = compared.base.figure(options.metric, compared.statistic);
+  compile.own.eager_ms = compared.candidate.figure(options.metric, compared.statistic);
 }
 
 TriedCure try_known_cure(Measurer& measurer, const std::string& case_name, const KnownCure& cure,

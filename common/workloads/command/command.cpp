@@ -6,10 +6,12 @@
 #include "support/queue.hpp"
 #include "workloads/command/outside.hpp"
 #include "workloads/command/steps.hpp"
-#include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {
+
+/// A script makes its own tensors, long before and after anything could convert them.
+constexpr std::array<const char*, 2> kKeysOfInputs = {"dtype", "channels_last"};
 
 class CommandSampler final : public StackSampler {
  public:
@@ -23,7 +25,8 @@ class CommandSampler final : public StackSampler {
   std::unique_ptr<Worker> start(Isolation isolation) override {
     if (plan_.json.empty()) return start_outside_worker(launch_, plan_.remark, loaded_);
     if (!next_.compile_cache || isolation != Isolation::shared) {
-      next_.compile_cache = std::make_shared<TemporaryFolder>();
+      if (!next_.compile_cache || !keeps_compiled_)
+        next_.compile_cache = std::make_shared<TemporaryFolder>();
       if (plan_.compiles) ++next_.parent;
     }
     next_.starts_alone = isolation == Isolation::cold;
@@ -35,9 +38,13 @@ class CommandSampler final : public StackSampler {
   }
 
   void prepare_tracing() override {
-    StackSampler::prepare_tracing();
-    build_recorder(installation_, stack().libtorch);
+    if (!plan_.json.empty()) prepare_recorder(installation_);
   }
+
+  [[nodiscard]] bool takes_setting(const std::string& key) const override {
+    return !contains(kKeysOfInputs, key);
+  }
+  void keep_compile_cache() override { keeps_compiled_ = true; }
 
  private:
   const Installation& installation_;
@@ -45,6 +52,7 @@ class CommandSampler final : public StackSampler {
   StepPlan plan_;
   StepWorkerStart next_;
   std::size_t started_ = 0;
+  bool keeps_compiled_ = false;
   std::optional<Environment> loaded_;
 };
 
@@ -72,7 +80,7 @@ StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, cons
 }
 
 std::shared_ptr<Sampler> command_sampler(const Preparation& preparation, Subject& subject) {
-  for (const char* key : {"dtype", "channels_last"}) {
+  for (const char* key : kKeysOfInputs) {
     if (preparation.stack.spec.value(key).empty()) continue;
     throw CannotMeasure(fmt::format(
         "the stack's key {} cannot be applied to a command: use the script's own option", key));

@@ -10,6 +10,7 @@
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "workloads/command/figure.hpp"
+#include "workloads/command/whole_profile.hpp"
 
 namespace perfrepro {
 namespace {
@@ -44,11 +45,11 @@ class OutsideWorker final : public Worker {
   void send(const protocol::Request& request) override {
     if (const auto* setup = std::get_if<protocol::Setup>(&request)) setup_ = *setup;
     if (const auto* job = std::get_if<protocol::TimingJob>(&request)) job_ = *job;
-    if (std::holds_alternative<protocol::TracingJob>(request))
-      throw CannotMeasure("only a command with steps can be traced");
+    if (const auto* job = std::get_if<protocol::TracingJob>(&request)) tracing_ = *job;
   }
 
   protocol::Event next_event(double /*timeout_seconds*/) override {
+    if (tracing_) return profile();
     if (!job_) return loaded_ ? protocol::Ready{*loaded_} : describe();
     const std::string name = launch_.workload + (pattern_ ? "/figure" : "/whole");
     switch (events_++) {
@@ -192,6 +193,24 @@ class OutsideWorker final : public Worker {
     return sampled;
   }
 
+  /// Its functions, from its start to its end or to one of its first figures. It has no ops.
+  [[nodiscard]] protocol::Done profile() const {
+    constexpr std::size_t kProfiledFigures = 4;
+    if (setup_.profiles.empty()) throw CannotMeasure("only a command with steps can be traced");
+    WholeProfile profile(setup_.profiles);
+    CommandRun run(launch_, setup_, {{"mode", "plain"}}, /*listens=*/false);
+    std::size_t figures = 0;
+    for (const Stopwatch clock; figures < kProfiledFigures;) {
+      const auto line = run.next_line(spec_.timeout_seconds - clock.seconds());
+      if (!line && (run.ended() || figures == 0)) require_sound_end(run);
+      if (!line) break;
+      if (pattern_) figures += pattern_->figures_in(line->text).size();
+    }
+    profile.finish();
+    write_file_atomically(tracing_->file, "[]");
+    return {};
+  }
+
   const CommandLaunch& launch_;
   const CommandSpec& spec_;
   const std::string& remark_;
@@ -199,6 +218,7 @@ class OutsideWorker final : public Worker {
   std::optional<FigurePattern> pattern_;
   protocol::Setup setup_;
   std::optional<protocol::TimingJob> job_;
+  std::optional<protocol::TracingJob> tracing_;
   int events_ = 0;
 };
 

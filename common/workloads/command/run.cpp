@@ -135,6 +135,7 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   command.environment.insert(variables.begin(), variables.end());
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
+  if (!setup.profiles.empty()) command.environment["PERFREPRO_PROFILES"] = setup.profiles;
   if (setup.threads > 0) {
     for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"})
       command.environment.emplace(name, std::to_string(setup.threads));

@@ -15,7 +15,10 @@ Strings::const_iterator script_among(const Strings& words) {
     if (!starts_with(*word, "-") && (ends_with(*word, ".py") || ends_with(*word, ".sh")))
       return word;
   }
-  return words.begin();
+  // An interpreter may be given a script that has no suffix.
+  const bool is_interpreted = words.size() > 1 && !starts_with(words[1], "-") &&
+                              contains(Strings{"python", "python3"}, words[0]);
+  return words.begin() + (is_interpreted ? 1 : 0);
 }
 
 }  // namespace

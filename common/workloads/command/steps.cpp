@@ -84,7 +84,7 @@ class StepWorker final : public Worker {
                            {"TRITON_CACHE_DIR", compiled / "triton"}});
     // It sees only its own GPU.
     run_->send(protocol::Setup{setup_.device.is_gpu() ? Device{0} : Device{}, setup_.threads,
-                               setup_.settings});
+                               setup_.settings, setup_.profiles});
   }
 
   void take_in(protocol::Ready& ready) {

@@ -15,6 +15,8 @@ from typing import Any, Callable, Dict, List, Tuple
 
 import torch
 
+from .compile_log import traced_frames
+from .explaining import Explaining
 from .facts import python_facts
 from .lazy_calls import Finisher
 from .op_profiler import OpProfiler
@@ -23,12 +25,7 @@ from .preloading import Preloader
 from .settings import Precisions, SettingError, Settings
 
 
-def compiled_graphs() -> int:
-    dynamo = sys.modules.get("torch._dynamo.utils")
-    return int(dynamo.counters["stats"]["unique_graphs"]) if dynamo else 0
-
-
-class Adapter(OpProfiler):
+class Adapter(OpProfiler, Explaining):
     def __init__(self, path: str, preloader: Preloader) -> None:
         self.path = path
         self.preloader = preloader
@@ -55,11 +52,11 @@ class Adapter(OpProfiler):
 
     def apply_setting(self, key: str, value: str) -> None:
         self.of_stack[key] = value
-        self.settings.apply(self.of_stack)
+        self.settings.hold(self.of_stack)
 
     def hold_to_stack(self) -> None:
         """What the stack and the command line chose wins over what the file sets."""
-        self.settings.apply(self.of_stack)
+        self.settings.hold(self.of_stack)
         if self.threads and torch.get_num_threads() != self.threads:
             torch.set_num_threads(self.threads)
 
@@ -111,7 +108,7 @@ class Adapter(OpProfiler):
     def set_up(self, name: str) -> Dict[str, str]:
         """Returns the settings that the case made for itself."""
         self.seed()
-        self.graphs_before = compiled_graphs()
+        self.frames_at_set_up = traced_frames()
         with self.preloader.watch_imports():
             self.body = self.functions[name](self.device)
             if isinstance(self.body, types.CoroutineType):
@@ -144,11 +141,11 @@ class Adapter(OpProfiler):
     def tear_down(self) -> bool:
         """Returns whether the case compiled anything."""
         self.body, self.first_output = None, []
-        self.settings.apply(self.on_import[0])
+        self.settings.restore(self.on_import[0])
         self.precisions.restore()
         torch.set_grad_enabled(self.on_import[1])
         torch.set_default_dtype(self.default_dtype)
-        return compiled_graphs() > self.graphs_before
+        return traced_frames() > self.frames_at_set_up
 
     def gpu_memory_held(self) -> int:
         return int(torch.cuda.memory_allocated())

@@ -6,48 +6,18 @@ process that has something to tell claims them, so wrappers and launchers need p
 
 import atexit
 import contextlib
-import importlib.machinery
-import importlib.util
 import json
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any, Callable, Dict, Optional
+from typing import TYPE_CHECKING, Any, Dict, Optional
 
+from .after_import import after_import
 from .bytecode import keep_bytecode
 from .revision import steer_imports
 
 if TYPE_CHECKING:
     from .command_adapter import CommandAdapter
-
-
-class AfterImportingTorch:
-    """Importing torch ahead would pass over the variables that a script sets before it does."""
-
-    def __init__(self, then: Callable[[], None]) -> None:
-        self.then = then
-        self.is_looking = False
-
-    def find_spec(self, name: str, *_: Any) -> Optional[importlib.machinery.ModuleSpec]:
-        if name != "torch" or self.is_looking:
-            return None
-        self.is_looking = True
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self.is_looking = False
-        loader: Any = spec and spec.loader
-        if loader is not None:
-            execute = loader.exec_module
-
-            def execute_and_go_on(module: Any) -> None:
-                del loader.exec_module
-                execute(module)
-                sys.meta_path.remove(self)
-                self.then()
-
-            loader.exec_module = execute_and_go_on
-        return spec
 
 
 class Watcher:
@@ -92,7 +62,7 @@ class Watcher:
             # One that cannot be applied is reported when it is applied again or read back.
             for key, value in self.job["settings"].items():
                 with contextlib.suppress(Exception):
-                    Settings(self.job["table"]).apply({key: value})
+                    Settings(self.job["table"]).hold({key: value})
         if mode not in ("find_steps", "time_steps"):
             return
         from .step_events import StepEvents
@@ -136,7 +106,8 @@ def watch(folder: str) -> None:
     keep_bytecode(job["bytecode"])
     steer_imports()
     watcher = Watcher(folder, job)
-    sys.meta_path.insert(0, AfterImportingTorch(watcher.on_torch))
+    # Importing torch ahead would pass over the variables that a script sets before it does.
+    after_import("torch", watcher.on_torch)
     atexit.register(watcher.at_exit)
     if job["mode"] == "describe":
         import threading

@@ -11,10 +11,11 @@ import sys
 import unittest
 from typing import Any, Dict, List, Optional, Tuple
 
+from .explaining import Explaining
 from .op_profiler import OpProfiler
 
 
-class CommandAdapter(OpProfiler):
+class CommandAdapter(OpProfiler, Explaining):
     def __init__(self, folder: str, job: Dict[str, Any]) -> None:
         self.folder = folder
         self.job = job
@@ -63,7 +64,7 @@ class CommandAdapter(OpProfiler):
         if self.settings is None:
             raise RuntimeError(f"the stack's setting {key} has no effect: it never imports torch")
         if self.job["mode"] == "time_steps":
-            self.settings.apply({key: value})
+            self.settings.hold({key: value})
         self.require_stacks_settings({key: value})
 
     def require_stacks_settings(self, wanted: Optional[Dict[str, str]] = None) -> None:

@@ -6,6 +6,8 @@ from typing import Any, Dict, List, Optional, Tuple
 
 import torch
 
+from . import python_settings
+
 ATTENTION = {"flash": "flash", "efficient": "mem_efficient", "math": "math", "cudnn": "cudnn"}
 # From PyTorch 2.9 these say what holds, and the older switches may disagree with them or raise.
 TF32_OPS = {"cudnn.tf32": ["cudnn.conv", "cudnn.rnn"], "matmul.tf32": ["cuda.matmul"]}
@@ -55,6 +57,7 @@ class Settings:
         self.table = table
         self.inputs = {"dtype": "float32", "channels_last": "off"}
         self.default_attention = self.attention()
+        self.given: Dict[str, str] = {}
 
     @staticmethod
     def attention() -> Dict[str, bool]:
@@ -81,11 +84,34 @@ class Settings:
             if attribute:
                 value = self.switch(key)
                 found[key] = earlier if value is None else "on" if value else "off"
+            elif key in python_settings.SWITCHES:
+                # matmul.tf32 already tells "high" from "highest".
+                held = python_settings.read(key)
+                found.update({} if held in ("", earlier, "high") else {key: held})
+        for key, wanted in self.given.items():
+            held = python_settings.read(key)
+            found[key] = wanted if held == python_settings.spelt_as_read(key, wanted) else held
         return found
 
     def differing_from(self, wanted: Dict[str, str]) -> List[str]:
+        self.given.update({k: v for k, v in wanted.items() if python_settings.is_python_setting(k)})
         held = self.values()
         return [key for key, value in wanted.items() if held[key] != value]
+
+    def hold(self, of_stack: Dict[str, str]) -> None:
+        """Applies a stack's settings. Models set the fast path on each call, so that is pinned."""
+        self.apply(of_stack)
+        if "mha.fastpath" in of_stack:
+            torch.backends.mha.set_fastpath_enabled = lambda value: None
+
+    def restore(self, earlier: Dict[str, str]) -> None:
+        """To what `values` gave, which leaves out the switches that were as they usually are."""
+        given = dict(self.given)
+        usual = {
+            key: self.table[key][2] for key in self.values() if key in python_settings.SWITCHES
+        }
+        self.apply({**usual, **earlier})
+        self.given = given
 
     def apply(self, wanted: Dict[str, str]) -> None:
         for key in self.differing_from(wanted):
@@ -94,6 +120,8 @@ class Settings:
             raise SettingError(f"PyTorch did not take {key}={wanted[key]}")
 
     def change(self, key: str, value: str) -> None:
+        if python_settings.is_python_setting(key):
+            return python_settings.change(key, value)
         attribute, since, _ = self.table[key]
         if attribute:
             if self.switch(key) is None:

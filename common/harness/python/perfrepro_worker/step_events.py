@@ -36,6 +36,7 @@ class StepEvents:
         self.process = os.getpid()
         self.waited_seconds = 0.0
         self.marks: Set[str] = set()
+        self.on_mark: Callable[[str], None] = lambda _: None
         self.made_optimizers: Set[int] = set()
         self.optimizer_numbers: Dict[int, int] = {}
         self.module_numbers: Dict[str, List[int]] = {}
@@ -43,12 +44,16 @@ class StepEvents:
         self.is_waiting = False
 
         data = torch.utils.data
-        after_method(torch.nn.Module, "eval", lambda _: self.marks.add(VALIDATION))
-        after_method(data.DataLoader, "__iter__", lambda _: self.marks.add(EPOCH))
+        after_method(torch.nn.Module, "eval", lambda _: self.mark(VALIDATION))
+        after_method(data.DataLoader, "__iter__", lambda _: self.mark(EPOCH))
         base = data.dataloader._BaseDataLoaderIter
         for iterator in [base, *base.__subclasses__()]:
             if "__next__" in vars(iterator):
                 self.time_waiting(iterator)
+
+    def mark(self, mark: str) -> None:
+        self.marks.add(mark)
+        self.on_mark(mark)
 
     def is_own_process(self) -> bool:
         """A DataLoader's worker may run modules too, as transforms."""

@@ -7,6 +7,7 @@ from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 import torch
 
+from .compile_log import traced_frames
 from .step_events import StepEvents
 
 Plan = Dict[str, Any]
@@ -105,7 +106,6 @@ class StepFinder:
             if marker == chosen:
                 steps.append(set())
         whole = steps[1:-1]
-        dynamo = sys.modules.get("torch._dynamo.utils")
         return {
             "kind": chosen[0],
             "class": chosen[1],
@@ -118,7 +118,7 @@ class StepFinder:
             ],
             "optimizer_is_idle": self.has_idle_optimizer(),
             "uses_gpu": bool(torch.cuda.is_initialized()),
-            "compiles": bool(dynamo and dynamo.counters["stats"]["unique_graphs"]),
+            "compiles": traced_frames() > 0,
         }
 
     def at_exit(self, has_failed: bool) -> Plan:

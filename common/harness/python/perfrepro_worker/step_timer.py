@@ -34,10 +34,15 @@ class StepTimer:
         self.is_passive = False
         self.queued: Deque[Any] = collections.deque()
         self.steps_to_refill = 0
+        events.on_mark = self.on_mark
         if plan["kind"] == "optimizer":
             events.watch_optimizers(self.on_optimizer)
         else:
             events.watch_modules(self.on_module)
+
+    def on_mark(self, mark: str) -> None:
+        if self.adapter and mark not in self.plan["usual_marks"] and self.events.is_own_process():
+            self.adapter.set_step_aside(True)
 
     def on_optimizer(self, number: int, _: str) -> None:
         if number == self.plan["number"]:
@@ -77,6 +82,8 @@ class StepTimer:
             self.warm_up()
         else:
             is_unusual = not events.marks.issubset(self.plan["usual_marks"])
+            if is_unusual:
+                self.adapter.set_step_aside(False)
             on_gpu = self.plan["uses_gpu"]
             if on_gpu:
                 self.keep_pace_with_gpu()

@@ -1,4 +1,4 @@
-"""Runs at the start of each Python process of a command, whose PYTHONPATH begins here."""
+"""Runs at the start of each Python process of a workload, whose PYTHONPATH begins here."""
 
 import os
 import sys
@@ -11,10 +11,16 @@ def start() -> None:
     writes_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         from perfrepro_worker.command import watch
+
+        if "PERFREPRO_PROFILES" in os.environ:
+            from perfrepro_worker.explaining import Explaining
+
+            Explaining().prepare_to_explain(os.environ["PERFREPRO_PROFILES"])
     finally:
         sys.path.pop(0)
         sys.dont_write_bytecode = writes_no_bytecode
-    watch(os.environ["PERFREPRO_RUN"])
+    if "PERFREPRO_RUN" in os.environ:
+        watch(os.environ["PERFREPRO_RUN"])
 
     # The environment may have a module of this name, which this one would otherwise hide.
     own_module = sys.modules.pop(__name__)

@@ -78,6 +78,7 @@ class Timer : public Interface {
   virtual void note_remark(const char* text) = 0;
   virtual void note_compiles() = 0;
   virtual void note_cure(const char* case_name, const char* python, const char* effect) = 0;
+  virtual void note_compile_phase(const char* name, double ms) = 0;
 };
 
 /// A case's output against its reference. The texts last until the next check.

@@ -1,0 +1,92 @@
+"""The adapters' answers when a workload is explained; driver/python_passes.cpp asks."""
+
+import os
+import sys
+from typing import Any, Dict, Optional
+
+from . import compile_log
+
+
+class Explaining:
+    phases: Dict[str, float] = {}
+    profiles: Any = None
+    compiled: Optional[compile_log.CompileLog] = None
+
+    def prepare_to_explain(self, folder: str) -> None:
+        """Comes before the workload can start a process or compile anything."""
+        from .code_places import OWN_FOLDER
+        from .process_profiles import join
+
+        if Explaining.profiles is not None:
+            return
+        Explaining.compiled = compile_log.CompileLog()
+        Explaining.profiles = join(folder)
+        startup, others = os.path.join(OWN_FOLDER, "startup"), os.environ.get("PYTHONPATH", "")
+        if startup not in others:
+            os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, others]))
+
+    def annotate_kernels(self) -> None:
+        self.frames_before = compile_log.traced_frames()
+        self.annotations = compile_log.annotated_cpu_kernels()
+        self.annotations.__enter__()
+
+    def restore_kernels(self) -> None:
+        self.annotations.__exit__(None, None, None)
+
+    def start_trace(self, on_gpu: bool) -> None:
+        from torch.profiler import ProfilerActivity, profile
+
+        activities = [ProfilerActivity.CPU] + [ProfilerActivity.CUDA] * on_gpu
+        self.trace = profile(activities=activities, record_shapes=True)
+        self.trace.__enter__()
+
+    def begin_marker(self, name: str) -> None:
+        self.marker = sys.modules["torch"].autograd.profiler.record_function(name)
+        self.marker.__enter__()
+
+    def end_marker(self) -> None:
+        self.marker.__exit__(None, None, None)
+
+    def stop_trace(self, file: str) -> None:
+        self.trace.__exit__(None, None, None)
+        self.trace.export_chrome_trace(file)
+        del self.trace
+
+    def start_functions(self) -> None:
+        self.is_profiling_functions = True
+        self.profiles.resume_with_children()
+
+    def set_step_aside(self, is_unusual: bool) -> None:
+        """A step that is left out of the timing is left out of the profile."""
+        if getattr(self, "is_profiling_functions", False):
+            (
+                self.profiles.pause_with_children
+                if is_unusual
+                else self.profiles.resume_with_children
+            )()
+
+    def stop_functions(self) -> None:
+        self.is_profiling_functions = False
+        self.profiles.pause_with_children()
+        self.profiles.stop("main")
+
+    def describe_compiling(self) -> Any:
+        if self.compiled is None or compile_log.traced_frames() == 0:
+            return None
+        frames = compile_log.traced_frames() - self.frames_before
+        return dict(self.compiled.result(), frames_after_warm_up=frames)
+
+    def compile_phases(self) -> Any:
+        """Since it was last asked."""
+        before, self.phases = self.phases, compile_log.phase_milliseconds()
+        return [[name, ms - before.get(name, 0)] for name, ms in self.phases.items()]
+
+    def start_index_patterns(self) -> None:
+        from .index_patterns import IndexPatterns
+
+        self.indices = IndexPatterns()
+        self.indices.__enter__()
+
+    def stop_index_patterns(self) -> Any:
+        self.indices.__exit__(None, None, None)
+        return list(self.indices.calls.values())

@@ -1,0 +1,117 @@
+#include "ops/profile/index_patterns.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "ops/replay/filling.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+bool holds_indices(const TensorForm& tensor) {
+  return (tensor.dtype == "int64" || tensor.dtype == "int32") && elements_in(tensor.shape) > 1;
+}
+
+bool has_a_favourite(const IndexPattern& pattern) {
+  constexpr double kNoticeableShare = 0.05;
+  return pattern.commonest_share > 2 / pattern.distinct + kNoticeableShare;
+}
+
+bool differs_from_random(const IndexPattern& pattern, const TensorForm& tensor) {
+  constexpr double kFewestTelling = 32;
+  const double elements = elements_in(pattern.shape);
+  const double bound = tensor.filling.high;
+  // An op of which the bound is not known is given zeros.
+  const double expected = bound > 1 ? -bound * std::expm1(-elements / bound) : 1;
+  return elements >= kFewestTelling &&
+         (pattern.distinct < expected / 2 || pattern.distinct > 2 * expected || pattern.is_sorted ||
+          has_a_favourite(pattern));
+}
+
+}  // namespace
+
+bool IndexPattern::fits(const TensorForm& tensor) const {
+  return holds_indices(tensor) && elements_in(tensor.shape) == elements_in(shape);
+}
+
+std::string IndexPattern::code(const std::string& shape_tuple, double bound) const {
+  std::string values = fmt::format("torch.randint(0, {:.0f}, {})",
+                                   bound > 1 ? std::min(distinct, bound) : distinct, shape_tuple);
+  if (has_a_favourite(*this))
+    values += fmt::format(".masked_fill(torch.rand({}) < {:.2f}, 0)", shape_tuple, commonest_share);
+  return is_sorted && distinct > 1 ? values + ".flatten().sort()[0].view(" + shape_tuple + ")"
+                                   : values;
+}
+
+std::string IndexPattern::text() const {
+  return fmt::format(
+      "its {} indices hold {} distinct value{}{}{}", format_count(elements_in(shape)),
+      format_count(distinct), distinct == 1 ? "" : "s",
+      has_a_favourite(*this) ? fmt::format(", one of which makes up {:.0f}%", 100 * commonest_share)
+                             : "",
+      is_sorted && distinct > 1 ? ", in order" : "");
+}
+
+bool may_take_indices(const ProfiledOp& op) {
+  bool found = starts_with(op.op, "index");
+  if (op.call)
+    for_each_tensor(op.call->arguments,
+                    [&](const TensorForm& tensor) { found = found || holds_indices(tensor); });
+  return found && op.call && !op.op.empty() && !includes(op.op, "loss");
+}
+
+std::vector<IndexPattern> telling_patterns(ProfiledOp& op, const std::vector<JsonNode>& calls) {
+  std::vector<IndexPattern> telling;
+  for (const auto& node : calls) {
+    if (node.text_of("op") != op.op) continue;
+    OpArguments arguments;
+    for (const auto& argument : node.items_of("arguments"))
+      arguments.push_back(read_argument(argument));
+    if (!starts_with(shapes_text(arguments), shapes_text(op.call.value().arguments))) continue;
+    if (!op.call->is_exact && starts_with(op.op, "index") && arguments.size() > 1 &&
+        arguments[1].kind == Argument::Kind::list) {
+      op.call = OpCall{arguments, {}, /*is_exact=*/true};
+      op.call->arguments[0].tensor.requires_grad = op.is_backward;
+    }
+    choose_fillings(op.op, arguments);
+    for (const auto& seen : node.items_of("patterns")) {
+      IndexPattern pattern{{},
+                           seen.at("distinct").number(),
+                           seen.at("commonest_share").number(),
+                           seen.flag_of("is_sorted")};
+      for (const auto& size : seen.items_of("shape"))
+        pattern.shape.push_back(std::llround(size.number()));
+      bool tells = false;
+      for_each_tensor(arguments, [&](const TensorForm& tensor) {
+        tells = tells || (pattern.fits(tensor) && differs_from_random(pattern, tensor));
+      });
+      if (tells) telling.push_back(pattern);
+    }
+    break;
+  }
+  return telling;
+}
+
+std::optional<std::pair<ProfiledOp, std::string>> as_index_select(const ProfiledOp& op) {
+  if (op.op != "index" || !op.call || op.call->arguments.size() != 2) return std::nullopt;
+  const auto& subscripts = op.call->arguments[1].items;
+  const auto is_given = [](const Argument& item) { return item.kind != Argument::Kind::none; };
+  const auto index = std::find_if(subscripts.begin(), subscripts.end(), is_given);
+  if (std::count_if(subscripts.begin(), subscripts.end(), is_given) != 1 ||
+      !holds_indices(index->tensor))
+    return std::nullopt;
+  const std::int64_t axis = index - subscripts.begin();
+  Argument flat = *index;
+  flat.tensor.shape = {std::llround(elements_in(index->tensor.shape))};
+  flat.tensor.strides.clear();
+  ProfiledOp selecting = op;
+  selecting.op = "index_select";
+  selecting.call->arguments = {op.call->arguments[0], {Argument::Kind::integer, axis}, flat};
+  return std::pair(
+      selecting,
+      fmt::format("x.index_select({0}, index.flatten()).unflatten({0}, index.shape)", axis));
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/explanation.hpp"
+#include "report/block.hpp"
+
+/// The parts of an explanation that are about Python's functions and torch.compile.
+namespace perfrepro {
+
+/// "tidy (train.py:10)", "unique (numpy/lib/arraysetops.py:138), in a DataLoader worker".
+std::string function_title(const ExplainedFunction& function);
+
+/// `of_what` ends the title, as in "in train/step".
+Block functions_block(const Explanation& explanation, const std::string& of_what);
+
+std::vector<Block> compile_blocks(const Compilation& compile);
+
+/// The events that the base lacks, or with one stack all of them, as clauses of a summary.
+Strings compile_findings(const Compilation& compile);
+
+}  // namespace perfrepro
