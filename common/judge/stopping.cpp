@@ -54,6 +54,16 @@ bool looks_changed(const ComparedCase& compared, const CompareRule& rule) {
           (ratios.size() > 1 && std::abs(log_t_statistic(ratios)) > kSuggestiveT));
 }
 
+/// In the typical call of every round so far. Longer timing would add nothing to the verdict.
+bool is_large_change(const ComparedCase& compared, Metric metric) {
+  constexpr double kLargeRatio = 2.5;
+  const Numbers ratios = ratios_by_round(compared.candidate, compared.base, metric);
+  if (ratios.empty()) return false;
+  const auto [least, most] = std::minmax_element(ratios.begin(), ratios.end());
+  return compared.verdict == Verdict::inconclusive &&
+         (*least > kLargeRatio || *most < 1 / kLargeRatio);
+}
+
 /// The variance of the rounds' log ratios that is each process's own luck, such as how its heap
 /// lies. It shows alike in both halves of a round's turns, so it is their covariance.
 double variance_between_processes(const ComparedCase& compared) {
@@ -212,7 +222,10 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   if (rule.metric == Metric::first_call) round.cases = sound;
   if (progress.rounds < kFewestProcesses) round.detailed = round.cases;
   if (needs_parent) round.isolation = std::max(round.isolation, Isolation::independent);
-  round.stretch = next_stretch(open, goal, progress);
+  round.has_large_changes = std::all_of(open.begin(), open.end(), [&](const auto* compared) {
+    return is_large_change(*compared, rule.metric);
+  });
+  round.stretch = round.has_large_changes ? 1 : next_stretch(open, goal, progress);
   round.rounds_expected = rounds_expected(progress.rounds, tested);
   return round;
 }

@@ -47,6 +47,11 @@ struct Compilation {
   std::optional<CompileRecord> base;
   /// The candidate over the base, with the compiler switched off on both.
   std::optional<Interval> eager_ratio;
+
+  /// What the guards take beyond the base's, if there is one.
+  [[nodiscard]] double added_guard_ms() const {
+    return own.guard_ms.value_or(0) - (base ? base->guard_ms.value_or(0) : 0);
+  }
 };
 
 /// From a result, or from perfrepro_worker/compile_log.py. Events at one place become one.

@@ -31,6 +31,8 @@ struct Round {
   Isolation isolation = Isolation::shared;
   /// How many rounds are likely from here on, counting this one. Their workers may start together.
   int rounds_expected = 1;
+  /// Every case is far from its base, and only awaits the processes that confirm it.
+  bool has_large_changes = false;
 };
 
 }  // namespace perfrepro

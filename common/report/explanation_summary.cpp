@@ -45,13 +45,14 @@ double size_of_difference(const Explanation& explanation) {
 Strings compile_clauses(const Explanation& explanation) {
   const Compilation& compile = explanation.compile.value();
   Strings clauses = compile_findings(compile);
-  if (clauses.empty() && compile.base && compile.base->guard_ms && compile.own.guard_ms) {
-    const double share =
-        (*compile.own.guard_ms - *compile.base->guard_ms) / size_of_difference(explanation);
-    if (share > 0.5)
-      clauses.push_back(fmt::format("checking guards went from {} to {} a call",
-                                    format_milliseconds(*compile.base->guard_ms),
-                                    format_milliseconds(*compile.own.guard_ms)));
+  constexpr double kWorthNaming = 0.25;
+  const double guards =
+      explanation.comparison ? compile.added_guard_ms() / size_of_difference(explanation) : 0;
+  if (clauses.empty() && guards > kWorthNaming) {
+    clauses.push_back(fmt::format(
+        "torch.compile's guards went from {} to {} a call, which is {:.0f}% of the difference",
+        format_milliseconds(compile.base.value().guard_ms.value_or(0)),
+        format_milliseconds(compile.own.guard_ms.value_or(0)), 100 * guards));
   }
   if (clauses.empty()) {
     const bool is_in_torch =

@@ -3,8 +3,8 @@
 #include "ops/profile/op_names.hpp"
 #include "ops/profile/ranking.hpp"
 #include "ops/profile/snippet.hpp"
+#include "report/explanation_summary.hpp"
 #include "report/markdown.hpp"
-#include "report/summary.hpp"
 #include "studies/explain/cures.hpp"
 #include "tests/unit/made_up_trace.hpp"
 

@@ -60,6 +60,21 @@ TEST_F(Importing, CountsOutermostOpsByTheirDeviceTime) {
   EXPECT_THAT(describe_left_out(replay),
               ElementsAre("15.0%: custom ops", "5.0%: compiled regions"));
   EXPECT_EQ(replay.settings, (StringMap{{"matmul.tf32", "on"}}));
+  EXPECT_THAT(replay.custom_ops, ElementsAre("acme::secret_op"));
+}
+
+TEST_F(Importing, KnowsRareDtypesAndCountsNoKernelFromBeforeTheTrace) {
+  for (const std::string type :
+       {"c10::Float8_e4m3fnuz", "c10::Float8_e5m2fnuz", "c10::Float4_e2m1fn_x2",
+        "c10::complex<c10::Half>", "short unsigned int", "unsigned int"})
+    trace_.op("aten::clone", profiled({type + " [8]", ""}), 5, [&] { trace_.kernel("copy", 9); });
+  const std::string text = replace_all(
+      trace_.text(), "\"traceEvents\": [",
+      R"("traceEvents": [{"ph": "X", "cat": "kernel", "name": "early", "ts": 1, "dur": 500},)");
+  const Replay replay = replay_of(read_trace(write("t.json", text)), {}, "t.json");
+  EXPECT_EQ(replay.ops.size(), 6U);
+  EXPECT_NEAR(replay.coverage(), 1, 1e-9);
+  EXPECT_THAT(replay.notes, Contains(StartsWith("500 us of GPU work was launched before")));
 }
 
 TEST_F(Importing, WritesNoNameOfTheUsersAndReadsBackTheSame) {
@@ -77,7 +92,7 @@ TEST_F(Importing, WritesNoNameOfTheUsersAndReadsBackTheSame) {
   EXPECT_NEAR(read_replay(path("r.json")).coverage(), 50.0 / 56, 1e-3);
 }
 
-TEST_F(Importing, GuessesNoArgumentThatTheProfilerLeavesOut) {
+TEST_F(Importing, AssumesOnlyHarmlessArgumentsAndListsThem) {
   trace_.op("aten::gelu", profiled({"float [8]", ""}), 10);
   trace_.op("aten::div", profiled({"float [8]", "float [8]", ""}), 10);
   trace_.op("aten::cat", profiled({"TensorList [[2],[3]]", "Scalar 0"}), 10);
@@ -87,10 +102,14 @@ TEST_F(Importing, GuessesNoArgumentThatTheProfilerLeavesOut) {
   });
   const Replay replay = imported();
   EXPECT_THAT(calls_of(replay),
-              ElementsAre("constant_pad_nd x1 [{tensor:float32,shape:[8]},[1,1],0.0]"));
-  EXPECT_THAT(
-      describe_left_out(replay),
-      ElementsAre(StartsWith("32.0% in cat, div, gelu, pad: the profiler does not record")));
+              testing::UnorderedElementsAre(
+                  "constant_pad_nd x1 [{tensor:float32,shape:[8]},[1,1],0.0]",
+                  "gelu x1 [{tensor:float32,shape:[8]},none]",
+                  "cat x1 [[{tensor:float32,shape:[2]},{tensor:float32,shape:[3]}],0]"));
+  EXPECT_THAT(replay.notes, AllOf(Contains(HasSubstr("gelu is the exact one")),
+                                  Contains(HasSubstr("cat joins tensors of float32"))));
+  EXPECT_THAT(describe_left_out(replay),
+              ElementsAre(StartsWith("12.0% in div, pad: the profiler does not record")));
 }
 
 TEST_F(Importing, TakesTheCastsAndTheInnerCallUnderAutocast) {

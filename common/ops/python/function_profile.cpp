@@ -24,12 +24,21 @@ class ProcessProfile {
     return count;
   }
 
-  /// About half of an event's cost falls inside the callee, and the rest to its caller.
+  /// About half of an event's cost falls to the caller, and the rest inside the callee. Where one
+  /// of them took less than that, it fell to the other.
   void remove_overhead(double event_ms) {
+    std::map<int, double> own;
+    std::map<int, double> cost_of_callees;
+    for (const auto& edge : edges_) {
+      own[edge.callee] += edge.figures.own_ms;
+      cost_of_callees[edge.caller] += event_ms * edge.figures.calls;
+    }
     std::map<int, double> owed;
     for (auto& edge : edges_) {
       const double cost = event_ms * edge.figures.calls;
-      const double inside = std::min(cost / 2, edge.figures.own_ms);
+      if (cost == 0) continue;
+      const double callers_part = std::min(0.5, own[edge.caller] / cost_of_callees[edge.caller]);
+      const double inside = std::min(cost * (1 - callers_part), edge.figures.own_ms);
       edge.figures.own_ms -= inside;
       owed[edge.caller] += cost - inside;
     }
@@ -189,7 +198,7 @@ std::string add_function(FunctionProfile& profile, ProfiledFunction function) {
 }
 
 FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, double calls,
-                                      double unprofiled_ms) {
+                                      const UnprofiledCall& unprofiled) {
   // An empty function in a tight loop costs about the least that an event can.
   constexpr double kMostOverCalibration = 3;
   std::vector<ProcessProfile> read;
@@ -216,8 +225,8 @@ FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, do
   // for one, is no longer for being profiled.
   const double expected = own.overhead_ms + waited_for_overhead;
   const double factor =
-      unprofiled_ms > 0 && expected > 0
-          ? std::clamp((own.ms - calls * unprofiled_ms) / expected, 0.0, kMostOverCalibration)
+      unprofiled.ms > 0 && expected > 0
+          ? std::clamp((own.ms - calls * unprofiled.ms) / expected, 0.0, kMostOverCalibration)
           : 1;
   FunctionProfile profile;
   for (auto& process : read) {
@@ -228,9 +237,9 @@ FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, do
   // A child that is slowed by its own profiler keeps its parent waiting.
   const auto waits = waits_in(profile);
   const double waited = own_ms_of(waits);
-  for (CallFigures* wait : waits)
-    wait->own_ms *=
-        waited > 0 ? std::max(1 - factor * waited_for_overhead / calls / waited, 0.0) : 0;
+  const double left = std::max(waited - factor * waited_for_overhead / calls,
+                               std::min(waited, unprofiled.waiting_for_data_ms));
+  for (CallFigures* wait : waits) wait->own_ms *= waited > 0 ? left / waited : 0;
   return profile;
 }
 

@@ -44,9 +44,15 @@ std::string plain_builtin_name(const std::string& name);
 /// Adds the function if it is new, and returns its key.
 std::string add_function(FunctionProfile& profile, ProfiledFunction function);
 
+/// One call as it was timed with no profiler. 0 is not known.
+struct UnprofiledCall {
+  double ms = 0;
+  double waiting_for_data_ms = 0;
+};
+
 /// Reads what perfrepro_worker/function_profiler.py wrote for each process, and takes the cost of
-/// profiling out. `unprofiled_ms` is the time of one call without it, or 0 if that is not known.
+/// profiling out.
 FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, double calls,
-                                      double unprofiled_ms);
+                                      const UnprofiledCall& unprofiled);
 
 }  // namespace perfrepro

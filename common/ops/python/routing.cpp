@@ -70,10 +70,12 @@ Numbers Routing::own_changes() const {
     const bool is_harness = is_ours(callee) || (callee.is_builtin && edge.caller >= 0 &&
                                                 is_ours(*graph_.nodes[edge.caller].function) &&
                                                 edge.candidate.total_ms == edge.candidate.own_ms);
-    kinds.push_back(is_harness || (is_in_child && edge.waits_for_process) ? kNotCounted
-                    : is_in_child                                         ? kInChild
-                    : edge.waits_for_process                              ? kWaiting
-                                                                          : kWorking);
+    // A wait that began before the profile did shows as the outermost function's own time.
+    const bool is_idle_child = is_in_child && (edge.waits_for_process || callee.is_root);
+    kinds.push_back(is_harness || is_idle_child ? kNotCounted
+                    : is_in_child               ? kInChild
+                    : edge.waits_for_process    ? kWaiting
+                                                : kWorking);
     changes.push_back(sign_ * (edge.candidate.own_ms - edge.base.own_ms));
     sums.at(kinds.back()) += changes.back();
   }

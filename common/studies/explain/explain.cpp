@@ -118,7 +118,10 @@ class Explainer {
   /// The table's cures, and then the base's settings. Those of the compiler go into `together`.
   std::vector<Setting> settings_to_try(const Profile& profile,
                                        std::vector<Setting>& together) const {
-    const bool is_in_ops = explanation_.lead == Explanation::Lead::ops;
+    constexpr double kWorthTrying = 0.25;
+    double in_ops = 0;
+    for (const auto& op : explanation_.ops) in_ops += starts_with(op.name, "aten::") ? op.share : 0;
+    const bool is_in_ops = explanation_.lead == Explanation::Lead::ops || in_ops >= kWorthTrying;
     std::vector<Setting> settings =
         settings_worth_trying(is_in_ops ? profile : Profile{profile.on_gpu, {}},
                               settings_in_force(explanation_.subject().environment, chosen_.back()),

@@ -1,11 +1,14 @@
 #include "studies/explain/findings.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "model/settings.hpp"
 #include "ops/profile/diagnosis.hpp"
 #include "ops/profile/grouping.hpp"
 #include "ops/python/blame.hpp"
+#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -20,11 +23,21 @@ double size_of(const std::vector<Measurement>& measured, Metric metric) {
   return std::abs(mean(measured.back()) - (measured.size() > 1 ? mean(measured.front()) : 0));
 }
 
+/// Traces keep the quicker calls, so what stalls add is missing from them.
 std::optional<ProfiledOp> list_ops(Explanation& explanation, const Profile& ungrouped,
-                                   double measured_ms) {
+                                   const Measurement& measured, Metric metric) {
+  constexpr double kClearlyLess = 0.6;
   constexpr std::size_t kMostListedOps = 25;
   const Profile profile = grouped_over_shapes(ungrouped);
-  const double whole = whole_to_explain(profile.total_ms(), measured_ms);
+  const double typical = measured.figure(metric).value_or(0);
+  const double whole = whole_to_explain(profile.total_ms(),
+                                        profile.total_ms() * size_of({measured}, metric) / typical);
+  if (metric == Metric::wall && profile.total_ms() < kClearlyLess * typical) {
+    explanation.notes.push_back(
+        fmt::format("its traced calls took only {}, against {} when it was timed; the ops' shares "
+                    "are of the former",
+                    format_milliseconds(profile.total_ms()), format_milliseconds(typical)));
+  }
   for (const auto& op : profile.ops) {
     if (op.ms > 0 && explanation.ops.size() < kMostListedOps)
       explanation.ops.push_back(explain_op(op, op.ms / whole, profile.on_gpu));
@@ -73,7 +86,7 @@ bool is_about_compiling(const ExplainedFunction& function) {
 }
 
 /// A new graph break may be harmless, so the time has to be in or around compiled code too.
-Explanation::Lead lead_of(const Explanation& explanation) {
+Explanation::Lead lead_of(const Explanation& explanation, double measured_ms) {
   double in_ops = 0;
   double in_compiled = 0;
   for (const auto& op : explanation.ops) {
@@ -81,7 +94,10 @@ Explanation::Lead lead_of(const Explanation& explanation) {
     if (op.name != kOutsideOps) (is_compiled ? in_compiled : in_ops) += op.share;
   }
   double in_functions = 0;
-  double in_compiler = 0;
+  // Guards run in no function of their own.
+  double in_compiler = explanation.compile && measured_ms > 0
+                           ? explanation.compile->added_guard_ms() / measured_ms
+                           : 0;
   for (const auto& function : explanation.functions) {
     in_functions += function.share;
     if (is_about_compiling(function)) in_compiler += function.share;
@@ -148,7 +164,7 @@ std::optional<ProfiledOp> add_findings(Explanation& explanation,
     explanation.diagnoses = diagnose(measured.back(), own.ops);
     guilty = is_of_two
                  ? list_changes(explanation, profiles.front().ops, own.ops, got_slower, measured_ms)
-                 : list_ops(explanation, own.ops, measured_ms);
+                 : list_ops(explanation, own.ops, measured.back(), metric);
   }
   // Where the GPU is what takes the time, Python only shows who waits for it.
   const bool is_on_device =
@@ -159,7 +175,7 @@ std::optional<ProfiledOp> add_findings(Explanation& explanation,
         blame_functions(is_of_two ? profiles.front().functions : std::vector<FunctionProfile>{},
                         own.functions, {got_slower, own.is_whole_run ? 0 : wall_ms});
   }
-  explanation.lead = lead_of(explanation);
+  explanation.lead = lead_of(explanation, wall_ms);
   if (is_of_two) list_changed_defaults(explanation, profiles, measured);
   const bool is_an_op =
       explanation.lead == Explanation::Lead::ops && guilty && guilty->name != kOutsideOps;

@@ -30,12 +30,20 @@ protocol::PythonPasses python_passes_for(const std::vector<Measurement>& measure
   return passes;
 }
 
+UnprofiledCall unprofiled_call(const Measurement& measured) {
+  UnprofiledCall call{mean_wall_ms(measured)};
+  for (const auto& phase : measured.phases()) {
+    if (phase.name == "waiting_for_data") call.waiting_for_data_ms = phase.ms;
+  }
+  return call;
+}
+
 void take_in_python(SideProfile& side, const PythonReport& report, const Measurement& measured) {
   side.is_whole_run = report.details.flag_of("is_whole_run");
   if (const double calls = report.details.at("calls").number();
       calls > 0 && !report.processes.empty())
-    side.functions.push_back(read_function_profile(report.processes, calls,
-                                                   side.is_whole_run ? 0 : mean_wall_ms(measured)));
+    side.functions.push_back(read_function_profile(
+        report.processes, calls, side.is_whole_run ? UnprofiledCall{} : unprofiled_call(measured)));
   if (const auto compile = report.details.find("compile"); compile && !side.compile) {
     side.compile = read_compile_record(*compile);
     side.compile->phases = measured.notes.compile_phases;

@@ -46,7 +46,8 @@ class StepWorker final : public Worker {
       if (!start_.starts_alone) begin();
     } else if (const auto* asked = std::get_if<protocol::TimingJob>(&request)) {
       protocol::TimingJob job = *asked;
-      job.round.stretch = std::max(job.round.stretch, start_.least_stretch);
+      if (!job.round.has_large_changes)
+        job.round.stretch = std::max(job.round.stretch, start_.least_stretch);
       run_->send(job);
     } else {
       run_->send(request);

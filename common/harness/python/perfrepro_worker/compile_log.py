@@ -144,7 +144,8 @@ class CompileLog:
 
         def event(function: str, path: str, line: int, reason: Any) -> Dict[str, Any]:
             file = places.of_file(path or "<unknown>")[2]
-            return {"function": function, "file": file, "line": line or 0, "reason": str(reason)}
+            text = re.sub(r"/\S*-packages/", "", str(reason))
+            return {"function": function, "file": file, "line": line or 0, "reason": text}
 
         def at(frames: List[Any], reason: str) -> Dict[str, Any]:
             return event(frames[-1].name, frames[-1].filename, frames[-1].lineno, reason)
@@ -158,7 +159,9 @@ class CompileLog:
         for frame in getattr(utils, "get_compilation_metrics", list)():
             if getattr(frame, "co_name", None):
                 key = (frame.co_name, frame.co_filename, frame.co_firstlineno)
-                attempts[key] = attempts.get(key, 0) + 1
+                # Dynamo keeps only its latest records, but numbers each function's: "0/184".
+                number = str(getattr(frame, "compile_id", "")).rpartition("/")[2]
+                attempts[key] = 1 + (int(number) if number.isdigit() else attempts.get(key, 0))
                 is_listed = any(known["function"] == frame.co_name for known in fallbacks)
                 if frame.fail_type and not is_listed and "Limit" not in str(frame.fail_reason):
                     fallbacks.append(event(*key, frame.fail_reason))
