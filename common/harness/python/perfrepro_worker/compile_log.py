@@ -180,7 +180,11 @@ class CompileLog:
             "graph_breaks": breaks,
             "recompiles": recompiles,
             "fallbacks": fallbacks,
-            "skipped_cuda_graphs": [text for text in self.messages if "skipping cudagraph" in text],
+            "skipped_cuda_graphs": [
+                re.sub(r"\.?\s*Found from.*", "", text, flags=re.S)
+                for text in self.messages
+                if "skipping cudagraph" in text
+            ],
             "config": config_values(),
             "code": generated_code(),
         }
