@@ -9,15 +9,15 @@ namespace perfrepro {
 struct SettingInfo {
   enum class Scope { any_device, gpu, cpu };
 
-  const char* key;
+  const char* key = "";
   /// The valid values, with spaces between them.
-  const char* values;
-  Scope scope;
+  const char* values = "";
+  Scope scope = Scope::any_device;
   /// For a switch, its place under torch.backends; otherwise empty.
-  const char* attribute;
+  const char* attribute = "";
   /// The release that brought it, and what held before that release.
-  const char* since;
-  const char* earlier_value;
+  const char* since = "";
+  const char* earlier_value = "";
   /// For a setting that only Python has: the statement that makes it, with {} for the value.
   const char* statement = "";
 };

@@ -121,7 +121,10 @@ TEST_F(TwoSides, OfACommandGetCommandsThatWork) {
   base.measured.stack = "torch=2.8.0";
   EXPECT_THAT(advise(comparison(provenance), {}), HasSubstr("bisect")) << "on one release too";
   base.measured.environment[Fact::torch] = "3.0.0";
-  EXPECT_EQ(advise(comparison(provenance), {}), "") << "the base is the newer release";
+  EXPECT_THAT(advise(comparison(provenance), {}),
+              AllOf(HasSubstr("explain torch=2.8.0 current --steps module -- " + shell_line(words)),
+                    Not(HasSubstr("bisect"))))
+      << "the base is the newer release";
   base.measured.environment[Fact::torch] = "2.8.0";
   EXPECT_THAT(advise(comparison(provenance), {"perfrepro", {"--threads", "1"}, {}}),
               HasSubstr("perfrepro bisect torch=2.8.0 current --steps module --threads 1 -- " +

@@ -29,8 +29,8 @@ ZstdReader::ZstdReader(fs::path path, std::string first, Source source)
 
 ZstdReader::~ZstdReader() { free_stream_(stream_); }
 
-std::size_t ZstdReader::read(char* into,
-                             std::size_t size) {  // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter): libzstd writes through it.
+std::size_t ZstdReader::read(char* into, std::size_t size) {
   constexpr std::size_t kPackedBlock = 1 << 17;
   ZstdBuffer output{into, size, 0};
   do {
