@@ -17,16 +17,11 @@ def holds_distributions(folder: str) -> bool:
     return os.path.isdir(folder) and any(name.endswith(".dist-info") for name in os.listdir(folder))
 
 
-@functools.lru_cache(maxsize=None)
-def source_lines(path: str) -> Any:
-    return linecache.getlines(path)
-
-
 def qualified_name(code: Any) -> str:
     """Before Python 3.11 the enclosing classes and functions are read from the source."""
     if hasattr(code, "co_qualname"):
         return str(code.co_qualname).replace("<locals>.", "")
-    lines = source_lines(code.co_filename)[: code.co_firstlineno]
+    lines = linecache.getlines(code.co_filename)[: code.co_firstlineno]
     names = [code.co_name]
     depth = len(lines[-1]) - len(lines[-1].lstrip()) if lines else 0
     for line in reversed(lines):

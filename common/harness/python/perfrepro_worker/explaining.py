@@ -10,17 +10,18 @@ from . import compile_log
 class Explaining:
     phases: Dict[str, float] = {}
     profiles: Any = None
+    is_profiling_functions = False
     compiled: Optional[compile_log.CompileLog] = None
 
     def prepare_to_explain(self, folder: str) -> None:
         """Comes before the workload can start a process or compile anything."""
         from .code_places import OWN_FOLDER
-        from .process_profiles import join
+        from .process_profiles import ProfiledProcess
 
         if Explaining.profiles is not None:
             return
         Explaining.compiled = compile_log.CompileLog()
-        Explaining.profiles = join(folder)
+        Explaining.profiles = ProfiledProcess(folder)
         startup, others = os.path.join(OWN_FOLDER, "startup"), os.environ.get("PYTHONPATH", "")
         if startup not in others:
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, others]))
@@ -58,12 +59,12 @@ class Explaining:
 
     def set_step_aside(self, is_unusual: bool) -> None:
         """A step that is left out of the timing is left out of the profile."""
-        if getattr(self, "is_profiling_functions", False):
-            (
-                self.profiles.pause_with_children
-                if is_unusual
-                else self.profiles.resume_with_children
-            )()
+        if not self.is_profiling_functions:
+            return
+        if is_unusual:
+            self.profiles.pause_with_children()
+        else:
+            self.profiles.resume_with_children()
 
     def stop_functions(self) -> None:
         self.is_profiling_functions = False

@@ -27,8 +27,10 @@ def write_whole(path: str, text: str) -> None:
 
 
 class ProfiledProcess:
+    """From its making on, this process and each Python process that it starts can be profiled."""
+
     def __init__(self, folder: str) -> None:
-        self.folder = folder
+        self.folder = os.environ[FOLDER] = folder
         self.profiler: Optional[FunctionProfiler] = None
         self.is_syncing = False
         self.enter()
@@ -122,15 +124,3 @@ class ProfiledProcess:
         deadline = time.monotonic() + SECONDS_TO_WRITE
         while self.others(".busy") and time.monotonic() < deadline:
             time.sleep(0.01)
-
-
-this_process: Optional[ProfiledProcess] = None
-
-
-def join(folder: str) -> ProfiledProcess:
-    """From now on this process, and each Python process that it starts, can be profiled."""
-    global this_process
-    if this_process is None:
-        os.environ[FOLDER] = folder
-        this_process = ProfiledProcess(folder)
-    return this_process
