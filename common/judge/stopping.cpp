@@ -126,7 +126,7 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
 /// for `same` within the extension.
 bool is_nearly_same(const ComparedCase& compared, const CompareGoal& goal,
                     const Progress& progress) {
-  constexpr double kLongestSeconds = 2.5 * kDefaultSeconds;
+  constexpr double kLongestSeconds = 4 * kDefaultSeconds;
   if (goal.effort.budget_seconds || goal.is_settled || !compared.ratio ||
       compared.cause != Cause::interval || progress.seconds >= kLongestSeconds)
     return false;
