@@ -94,7 +94,7 @@ function(_perfrepro_stack_needs result stack)
   endif()
   _perfrepro_torch_root(root "${place}")
 
-  if(keys MATCHES ",cuda=(none|cpu),|,torch=[^,]*\\+cpu,")
+  if(keys MATCHES ",cuda=(none|cpu),|,torch=none,|,torch=[^,]*\\+cpu,")
     set(${result} cpu PARENT_SCOPE)
   elseif(keys MATCHES ",(cuda|cudnn)=|,torch=[^,]*\\+cu[0-9]+,")
     set(${result} cuda PARENT_SCOPE)

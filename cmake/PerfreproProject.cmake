@@ -166,6 +166,8 @@ endfunction()
 #
 # perfrepro_add_repro(<name> COMMAND <word>... [STEPS <kind>] [FIGURE <regex> [HIGHER_IS_BETTER]] ...)
 #
+# perfrepro_add_repro(<name> COMPARE <case> <workload>[@<stack>] <case> <workload>[@<stack>]... ...)
+#
 # SOURCES are C++ files, or one Python file or replay file. Adds the target <name>, and the test
 # <name>@<stack> for each of PERFREPRO_STACKS.
 function(perfrepro_add_repro name)

@@ -8,7 +8,7 @@
 
 namespace perfrepro {
 
-/// A LibTorch on disk.
+/// A LibTorch on disk, or with no root the lack of one; see without_torch.hpp.
 struct LibTorch {
   /// Holds lib/ and include/.
   fs::path root;
@@ -17,6 +17,8 @@ struct LibTorch {
   bool has_cuda = false;
   /// Empty if it has none, or does not say which.
   std::string cuda;
+
+  [[nodiscard]] bool is_absent() const { return root.empty(); }
 };
 
 /// Looks in a LibTorch folder, a Python environment or an interpreter.

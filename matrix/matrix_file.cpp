@@ -97,7 +97,7 @@ void start_from_file(const fs::path& file, StackSpec& spec) {
   if (spec.keys.count("torch") == 0 && !described.torch_fault.empty())
     throw BadInput(described.torch_fault);
   if (!described.torch.empty()) spec.keys.emplace("torch", described.torch);
-  if (spec.keys.count("torch") == 0) return;
+  if (spec.keys.count("torch") == 0 || spec.has_no_torch()) return;
   spec.origin = StackSpec::Origin::release;
   if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
   if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
@@ -177,7 +177,8 @@ StackSpec Matrix::parse(const std::string& written) const {
   }
   std::error_code unreadable;
   if (head.empty() || head == kCurrentStack) {
-    if (head.empty() && spec.keys.count("torch") > 0) spec.origin = StackSpec::Origin::release;
+    if (head.empty() && spec.keys.count("torch") > 0 && !spec.has_no_torch())
+      spec.origin = StackSpec::Origin::release;
   } else if (is_environment_file(with_home(head))) {
     start_from_file(with_home(head), spec);
   } else if (fs::exists(with_home(head), unreadable)) {

@@ -12,9 +12,8 @@ void use_own_environment(const Installation& installation) {
   const std::string programs = prefix / "bin";
   const bool is_environment =
       fs::exists(prefix / "pyvenv.cfg") || fs::exists(prefix / "conda-meta");
-  const bool comes_first =
-      is_environment &&
-      !probe_interpreter(prefix / "bin" / "python3").value_or(Interpreter{}).torch.empty();
+  const auto python = is_environment ? probe_interpreter(prefix / "bin" / "python3") : std::nullopt;
+  const bool comes_first = python && (!python->torch.empty() || python->has_other_framework);
   const std::string others = environment_variable("PATH");
   const std::string path = others.empty() ? programs
                            : comes_first  ? programs + ":" + others

@@ -19,9 +19,13 @@ std::optional<Interpreter> probe_interpreter(const fs::path& program) {
   for (const auto& line : split(completed.output, '\n')) {
     if (!starts_with(line, R"({"version")")) continue;
     const JsonNode answer = JsonNode::parse(line, "the answer of " + program.string());
-    return Interpreter{answer.at("version").text(), answer.texts_of("sites"),
-                       answer.text_of("torch"), answer.flag_of("has_pip"),
-                       answer.flag_of("has_venv")};
+    return Interpreter{answer.at("version").text(),
+                       answer.texts_of("sites"),
+                       answer.text_of("torch"),
+                       answer.flag_of("has_pip"),
+                       answer.flag_of("has_venv"),
+                       answer.flag_of("has_other_framework"),
+                       answer.flag_of("has_cuda_packages")};
   }
   return std::nullopt;
 }

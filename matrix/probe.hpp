@@ -18,6 +18,10 @@ struct Interpreter {
   fs::path torch;
   bool has_pip = false;
   bool has_venv = false;
+  /// TensorFlow or JAX.
+  bool has_other_framework = false;
+  /// NVIDIA's libraries or a plugin of JAX, which those need for a GPU.
+  bool has_cuda_packages = false;
 };
 
 /// Takes a path, or a name on PATH. Returns nothing unless it runs and is Python 3.6 or later.

@@ -21,6 +21,8 @@ def main() -> None:
         "torch": folder_of("torch"),
         "has_pip": bool(folder_of("pip")),
         "has_venv": bool(folder_of("venv")),
+        "has_other_framework": bool(folder_of("tensorflow") or folder_of("jax")),
+        "has_cuda_packages": bool(folder_of("nvidia") or folder_of("jax_plugins")),
     }
     # A start-up file of the user's may have printed something first.
     print("\n" + json.dumps(answer))

@@ -65,6 +65,8 @@ StringMap Stack::environment() const {
 }
 
 std::optional<std::string> Stack::mismatch(const Environment& loaded) const {
+  // One that it does load is the workload's own business, as that of a command may be.
+  if (libtorch.is_absent()) return python_mismatch(*this, loaded);
   for (const Fact fact : {Fact::torch, Fact::cuda, Fact::cudnn}) {
     if (loaded.fact(Fact::torch).empty()) break;  // a command need not load it
     const std::string& key = name_of(fact);

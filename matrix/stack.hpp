@@ -58,11 +58,15 @@ struct Stack {
   [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const;
 };
 
+/// Whether `current` may be the active Python though that has no torch, or gets one installed.
+enum class TorchNeed { required, optional };
+
 /// Turns the text of a STACK into a stack on disk.
 class StackResolver {
  public:
   /// With no `device`, a stack runs on the GPU if it can, and else on the CPU.
-  StackResolver(const Installation& installation, std::optional<Device> device);
+  StackResolver(const Installation& installation, std::optional<Device> device,
+                TorchNeed need = TorchNeed::required);
 
   /// Makes `plan` accept CUDA stacks that cannot run here, to install or compile them.
   void ignore_gpu() { ignore_gpu_ = true; }
@@ -85,12 +89,15 @@ class StackResolver {
   [[nodiscard]] StackPlan plan_libtorch(const StackSpec& spec, std::optional<Device> device) const;
   [[nodiscard]] Package default_release(const StackSpec& spec, bool for_cpu) const;
   void require_runnable(const StackSpec& spec) const;
+  [[nodiscard]] std::optional<StackPlan> plan_python_alone(const StackSpec& spec,
+                                                           std::optional<Device> device) const;
   void choose_device(StackPlan& plan, std::optional<Device> device) const;
 
   const Installation& installation_;
   Matrix matrix_;
   KnownReleases known_;
   std::optional<Device> device_;
+  TorchNeed need_;
   bool ignore_gpu_ = false;
   mutable bool asked_driver_ = false;
   mutable std::optional<Gpu> gpu_;

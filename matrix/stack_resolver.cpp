@@ -7,6 +7,7 @@
 #include "matrix/install/package_cache.hpp"
 #include "matrix/python_choice.hpp"
 #include "matrix/stack.hpp"
+#include "matrix/without_torch.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -20,6 +21,10 @@ void require_declared_versions(const StackSpec& spec, const LibTorch& libtorch) 
     throw CannotMeasure(fmt::format("the stack declares {} {}, but {} has {}", key, declared.text(),
                                     libtorch.root.string(), found.empty() ? "none" : found));
   };
+  if (spec.has_no_torch()) {
+    throw CannotMeasure(fmt::format("the stack declares no torch, but {} has {}",
+                                    libtorch.root.string(), libtorch.version));
+  }
   require("torch", Version(spec.value("torch")).release(), libtorch.version);
   if (!libtorch.has_cuda || !libtorch.cuda.empty()) {
     require("cuda", Version(spec.value("cuda")).first_parts(2), libtorch.cuda);
@@ -61,11 +66,13 @@ void require_own_cuda(const Package& release) {
 
 }  // namespace
 
-StackResolver::StackResolver(const Installation& installation, std::optional<Device> device)
+StackResolver::StackResolver(const Installation& installation, std::optional<Device> device,
+                             TorchNeed need)
     : installation_(installation),
       matrix_(installation.matrix),
       known_(KnownReleases::read(installation.resources / "matrix" / "releases.json")),
-      device_(device) {}
+      device_(device),
+      need_(need) {}
 
 const std::optional<Gpu>& StackResolver::gpu() const {
   if (!asked_driver_ && (!device_ || device_->is_gpu()))
@@ -133,8 +140,18 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
 StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> device) const {
   const EnvironmentFile file =
       spec.file.empty() ? EnvironmentFile{} : read_environment_file(spec.file);
-  std::optional<StackPlan> plan;
+  std::optional<StackPlan> plan = plan_python_alone(spec, device);
+  if (plan && !file.packages.conda.empty()) {
+    throw BadInput(
+        fmt::format("{} lists conda packages, which are installed only beside a torch: "
+                    "create that environment, and give its path",
+                    spec.file.string()));
+  }
   Strings notes = file.notes;
+  if (plan) {
+    plan->notes.insert(plan->notes.begin(), notes.begin(), notes.end());
+    return *plan;
+  }
   if (spec.value("cuda").empty() && !file.cuda.empty() && file.cuda != kNoCuda) {
     StackSpec with_cuda = spec;
     with_cuda.keys["cuda"] = file.cuda;
@@ -152,6 +169,32 @@ StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> de
   return *plan;
 }
 
+std::optional<StackPlan> StackResolver::plan_python_alone(const StackSpec& spec,
+                                                          std::optional<Device> device) const {
+  const bool is_given_by_path = spec.origin == StackSpec::Origin::folder;
+  if (is_given_by_path) {
+    if (locate_libtorch(installation_, spec.folder)) return std::nullopt;
+  } else if (!spec.has_no_torch() &&
+             (need_ == TorchNeed::required || spec.keys.count("torch") > 0 ||
+              locate_current_libtorch(installation_))) {
+    return std::nullopt;
+  }
+  auto plan = plan_without_torch(spec);
+  if (!plan) return plan;
+  if (spec.wants_gpu() || (spec.keys.count("torch") > 0 && !spec.has_no_torch())) {
+    throw CannotMeasure(fmt::format(
+        "{} has no torch, so it can declare neither that nor a CUDA or a cuDNN", spec.text));
+  }
+  const bool asks_for_gpu = device && device->is_gpu();
+  if (asks_for_gpu && spec.value("cuda") == kNoCuda)
+    throw CannotRunHere("the stack is one for the CPU");
+  if (asks_for_gpu && !gpu() && !ignore_gpu_)
+    throw CannotRunHere(why_cuda_cannot_run({}, gpu()).value());
+  const bool can_use_gpu = plan->on_disk->has_cuda && spec.value("cuda") != kNoCuda && gpu();
+  plan->device = device.value_or(can_use_gpu ? Device{0} : Device{});
+  return plan;
+}
+
 StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Device> device) const {
   const bool for_cpu = device ? !device->is_gpu() : spec.value("cuda") == kNoCuda;
   require_real_cudnn(spec.value("cudnn"), known_);
@@ -161,9 +204,9 @@ StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Devi
   if (spec.origin == StackSpec::Origin::folder) {
     plan.on_disk = locate_libtorch(installation_, spec.folder);
     if (!plan.on_disk) {
-      throw BadInput(fmt::format(
-          "{} holds no LibTorch: give a LibTorch folder, or a Python environment that has torch",
-          spec.folder.string()));
+      throw BadInput(
+          fmt::format("{} holds no LibTorch: give a LibTorch folder or a Python environment",
+                      spec.folder.string()));
     }
   } else if (spec.origin == StackSpec::Origin::current) {
     plan.on_disk = locate_current_libtorch(installation_);

@@ -18,7 +18,9 @@
 namespace perfrepro {
 namespace {
 
-BisectEnd end_of(const StackPlan& plan) { return {plan.spec, plan.torch_version(), plan.source()}; }
+BisectEnd end_of(const StackPlan& plan) {
+  return {plan.spec, plan.torch_version().empty() ? kNoTorch : plan.torch_version(), plan.source()};
+}
 
 }  // namespace
 
@@ -26,8 +28,11 @@ BisectBench::BisectBench(const MeasuringContext& context, Workload workload, con
     : context_(context),
       workload_(std::move(workload)),
       plans_(context.resolver({workload_}, stacks).plan_together(stacks)),
-      resolver_(context.installation, plans_[1].device),
-      ends_{end_of(plans_[0]), end_of(plans_[1])} {}
+      resolver_(context.installation, plans_[1].device, need_of_torch({workload_})),
+      ends_{end_of(plans_[0]), end_of(plans_[1])} {
+  if ((ends_[0].torch == kNoTorch) != (ends_[1].torch == kNoTorch))
+    throw BadInput("only one of the two stacks has torch, so no stack lies between them");
+}
 
 std::string BisectBench::cost_of_ends() const {
   Strings missing;

@@ -11,6 +11,7 @@
 #include "studies/compare.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "workloads/declared_subjects.hpp"
 
 namespace perfrepro {
 namespace {
@@ -85,8 +86,7 @@ Workloads two_workloads(const MeasuringContext& context, const Strings& names) {
         select_workloads(context.installation, context.known_repros(), {name}, {});
     const Workload& workload =
         both.emplace_back(found.size() == 1 ? found[0] : context.single_workload(name));
-    const Declaration::Kind kind = workload.declaration.kind();
-    runs_python.push_back(kind == Declaration::Kind::python || kind == Declaration::Kind::command);
+    runs_python.push_back(workload.declaration.takes_packages());
   }
   const PackageOptions& packages = context.options.packages;
   const bool is_unused =
@@ -97,11 +97,42 @@ Workloads two_workloads(const MeasuringContext& context, const Strings& names) {
   return both;
 }
 
+/// A case of a declared comparison stands for its subject, which may bring its own stack.
+void follow_declaration(const Installation& installation, Workload& workload, std::string& stack) {
+  if (workload.declaration.compared.empty() || workload.cases.size() != 1) return;
+  for (const auto& subject : subjects_of(installation, workload.declaration)) {
+    if (subject.case_name != workload.cases[0]) continue;
+    if (!subject.stack.empty() && stack != kCurrentStack) {
+      throw BadInput(fmt::format("{} is declared on {}, so it takes no stack", subject.case_name,
+                                 subject.stack));
+    }
+    if (!subject.stack.empty()) stack = subject.stack;
+    workload = subject.workload;
+    return;
+  }
+}
+
+/// A declared comparison of two subjects may be named alone.
+Strings with_declared_pair(const MeasuringContext& context, const Strings& operands) {
+  if (operands.size() != 1) return operands;
+  for (const auto& repro : context.known_repros()) {
+    if (repro.name != operands[0] || repro.compared.empty()) continue;
+    Strings cases;
+    for (const auto& [name, subject] : repro.compared) cases.push_back(repro.name + "/" + name);
+    if (cases.size() == 2) return cases;
+    throw BadInput(
+        fmt::format("name two of the subjects of {}: {}", repro.name, join(cases, ", ")));
+  }
+  return operands;
+}
+
 Comparison compare_subjects(const MeasuringContext& context, const Strings& operands) {
   const SubjectOperand base = split_subject(operands[0]);
   const SubjectOperand candidate = split_subject(operands[1]);
-  const Workloads workloads = two_workloads(context, {base.workload, candidate.workload});
-  const Strings stacks = {base.stack, candidate.stack};
+  Workloads workloads = two_workloads(context, {base.workload, candidate.workload});
+  Strings stacks = {base.stack, candidate.stack};
+  for (const std::size_t side : {0, 1})
+    follow_declaration(context.installation, workloads[side], stacks[side]);
   const StackResolver resolver = context.resolver(workloads, stacks);
   std::vector<Side> sides;
   const auto without_stacks = [&](const Fault& fault) {
@@ -151,7 +182,7 @@ Comparison compare_stacks(const MeasuringContext& context, const Strings& operan
 
 int compare_command(const CommandLine& typed, const CompareArguments& arguments) {
   const MeasuringContext context(typed, arguments.measuring);
-  const Strings operands = context.with_command(arguments.operands, 2);
+  const Strings operands = with_declared_pair(context, context.with_command(arguments.operands, 2));
   const std::size_t count = operands.size();
   if (count != 2 && count != 3) throw BadInput(fmt::format("compare takes {}", kCompareOperands));
   Comparison comparison = count == 3 ? compare_stacks(context, operands)

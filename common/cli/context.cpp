@@ -68,7 +68,7 @@ Workloads Context::workloads(const Strings& names, const Strings& labels) const 
     if (auto& command = declared.command) {
       command->timeout_seconds = command_timeout_.value_or(command->timeout_seconds);
       command->check();
-    } else if (declared.kind() != Declaration::Kind::python) {
+    } else if (!declared.takes_packages()) {
       continue;
     }
     has_python = true;
@@ -94,7 +94,8 @@ StackResolver Context::resolver(const Workloads& workloads, const Strings& stack
   const Matrix matrix(installation.matrix);
   bool wants_gpu = false;
   for (const auto& stack : stacks) wants_gpu = matrix.parse(stack).wants_gpu() || wants_gpu;
-  return {installation, device || wants_gpu ? device : preferred_device(workloads)};
+  return {installation, device || wants_gpu ? device : preferred_device(workloads),
+          need_of_torch(workloads)};
 }
 
 MeasureOptions Context::default_measure_options(const Workloads& workloads,

@@ -38,6 +38,10 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
   const StackResolver resolver = context.resolver({workload}, names);
   std::vector<Stack> stacks;
   for (const auto& plan : resolver.plan_together(names)) {
+    if (plan.torch_version().empty()) {
+      throw CannotRunHere(fmt::format(
+          "explain needs PyTorch, and {} has none; `compare` and `bisect` do not", plan.spec.text));
+    }
     if (Version(plan.torch_version()) < Version("1.7")) {
       throw CannotRunHere(fmt::format(
           "explain needs PyTorch 1.7 or later, and {} has {}; `perfrepro compare` does not",
@@ -158,6 +162,11 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   if (!arguments.snippet.empty()) require_writable(arguments.snippet);
   std::error_code absent;
   const Declaration& declared = workload.declaration;
+  if (!declared.compared.empty()) {
+    throw BadInput(fmt::format("{} compares several subjects; explain one of them, as {} in {}",
+                               declared.name, declared.compared[0].second,
+                               declared.folder.string()));
+  }
   const fs::path source = declared.command ? declared.folder / declared.command->script()
                                            : fs::path(declared.sources.at(0));
   if (fs::equivalent(arguments.snippet, source, absent))

@@ -40,6 +40,7 @@ std::string state_of(const StackSpec& spec, const StackResolver& resolver,
       return "skipped: " + *reason;
     }
   }
+  if (spec.has_no_torch() && spec.folder.empty()) return "its packages are installed on first use";
   if (spec.origin != StackSpec::Origin::release) return "on disk";
   const bool is_here = std::any_of(installed.begin(), installed.end(), [&](const auto& package) {
     return is_package_of(spec, package);
@@ -105,8 +106,10 @@ int install_stacks(const Context& context, const StackResolver& resolver, const 
         for (const auto& note : provide_python(context.installation, stack, {}).notes)
           print(fmt::format("{}: {}\n", name, note));
       }
-      print(fmt::format("{} is ready: torch {} in {}\n", name, stack.libtorch.version,
-                        stack.libtorch.root.string()));
+      print(stack.libtorch.is_absent()
+                ? name + " is ready, with no torch\n"
+                : fmt::format("{} is ready: torch {} in {}\n", name, stack.libtorch.version,
+                              stack.libtorch.root.string()));
       verdicts.push_back(Verdict::pass);
     } catch (const CannotRunHere& error) {
       print(fmt::format("{} is skipped: {}\n", name, error.what()));

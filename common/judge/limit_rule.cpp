@@ -147,6 +147,7 @@ bool stack_matches(const std::string& pattern, const MeasuredStack& stack) {
     const auto& [key, value] = entry;
     const std::string found = lookup(actual, key);
     if (key == "cuda" && value == kNoCuda) return !stack.environment.on_gpu();
+    if (key == "torch" && value == kNoTorch) return stack.environment.fact(Fact::torch).empty();
     return is_version_key(key) ? Version(value).covers(Version(found)) : value == found;
   });
 }

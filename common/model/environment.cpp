@@ -3,24 +3,36 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "model/settings.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
 
+/// Facts that perfrepro_worker/frameworks/ gives, if the process imported them.
+constexpr std::array<const char*, 3> kOtherFrameworks = {"torch_xla", "tensorflow", "jax"};
+
+bool are_of_one_framework(const Environment& base, const Environment& candidate) {
+  return std::all_of(kOtherFrameworks.begin(), kOtherFrameworks.end(), [&](const char* name) {
+    return base.facts.count(name) == candidate.facts.count(name);
+  });
+}
+
 bool is_tuning_variable(const std::string& name) {
   for (const char* secret : {"TOKEN", "SECRET", "PASSWORD", "KEY"}) {
     if (includes(name, secret)) return false;
   }
-  for (const char* prefix : {"OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "DNNL_", "ONEDNN_",
-                             "MALLOC_", "TORCH_CUDNN_", "TORCH_ALLOW_", "TORCH_BLAS_"}) {
+  for (const char* prefix :
+       {"OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "DNNL_", "ONEDNN_", "MALLOC_", "TORCH_CUDNN_",
+        "TORCH_ALLOW_", "TORCH_BLAS_", "TF_ENABLE_", "TF_XLA_", "TF_CUDNN_", "JAX_"}) {
     if (starts_with(name, prefix)) return true;
   }
   return contains(Strings{"NVIDIA_TF32_OVERRIDE", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
                           "CUBLAS_WORKSPACE_CONFIG", "PYTORCH_CUDA_ALLOC_CONF",
                           "PYTORCH_ALLOC_CONF", "ATEN_CPU_CAPABILITY", "THP_MEM_ALLOC_ENABLE",
-                          "GLIBC_TUNABLES", "PERFREPRO_RANKS", "PERFREPRO_IMAGES"},
+                          "GLIBC_TUNABLES", "XLA_FLAGS", "PERFREPRO_RANKS", "PERFREPRO_IMAGES"},
                   name);
 }
 
@@ -70,11 +82,16 @@ std::string Environment::headline() const {
   // LibTorch gives a nightly the number of the release that it leads to.
   const Version installed(lookup(packages, "torch"));
   const bool is_release = installed == installed.release();
-  std::string text = "torch " + (is_release ? fact(Fact::torch) : installed.text());
-  if (fact(Fact::torch).empty()) {
-    const std::string python = lookup(facts, "python");
-    text = python.empty() ? "a command" : "Python " + python;
+  Strings frameworks;
+  if (!fact(Fact::torch).empty())
+    frameworks.push_back("torch " + (is_release ? fact(Fact::torch) : installed.text()));
+  for (const char* name : kOtherFrameworks) {
+    if (facts.count(name) > 0) frameworks.push_back(fmt::format("{} {}", name, facts.at(name)));
   }
+  const std::string python = lookup(facts, "python");
+  std::string text = !frameworks.empty() ? join(frameworks, ", ")
+                     : python.empty()    ? "a command"
+                                         : "Python " + python;
   if (!fact(Fact::cuda).empty()) text += ", CUDA " + fact(Fact::cuda);
   if (!fact(Fact::cudnn).empty()) text += ", cuDNN " + fact(Fact::cudnn);
   if (on_gpu()) return text + " on " + fact(Fact::gpu);
@@ -149,8 +166,12 @@ std::vector<EnvironmentDifference> differences_between(const Environment& base,
           (is_idle_setting && !contains(asked, key)))
         continue;
       if (key == name_of(Fact::code) && (before.empty() || after.empty())) continue;
-      const bool was_asked =
-          contains(asked, key) || contains(asked, std::string(kPackageKey) + key);
+      // Two frameworks share no libraries or switches, but must still run on the same hardware.
+      const bool is_of_framework =
+          !are_of_one_framework(base, candidate) &&
+          !contains(Strings{"device", "gpu", "cpu", "threads", "driver", "system"}, key);
+      const bool was_asked = is_of_framework || contains(asked, key) ||
+                             contains(asked, std::string(kPackageKey) + key);
       differences.push_back(
           {key, before, after, !was_asked && !follows_the_release(key, before, after)});
     }

@@ -62,6 +62,7 @@ Strings stack_pieces(const std::string& text) {
 
 std::string version_value(const std::string& key, const std::string& value) {
   if (key == "cuda" && (value == kNoCuda || value == "cpu")) return kNoCuda;
+  if (key == "torch" && value == kNoTorch) return kNoTorch;
   std::string version =
       starts_with(value, "=") || starts_with(value, "v") ? value.substr(1) : value;
   if (Version::is_plain(version)) return version;
@@ -73,7 +74,8 @@ std::string version_value(const std::string& key, const std::string& value) {
                     is_nightly_or_candidate(version) ? Version(version).text()
                                                      : Version(version).release().text()));
   }
-  const StringMap examples = {{"torch", "2.3.0"}, {"cuda", "12.9, or none"}, {"cudnn", "9.14"}};
+  const StringMap examples = {
+      {"torch", "2.3.0, or none"}, {"cuda", "12.9, or none"}, {"cudnn", "9.14"}};
   throw BadInput(
       fmt::format("'{}' is not a version; {} takes one such as {}", value, key, examples.at(key)));
 }

@@ -11,6 +11,8 @@ namespace perfrepro {
 
 /// The value of `cuda` that asks for the CPU.
 constexpr const char* kNoCuda = "none";
+/// The value of `torch` that asks for a Python without it.
+constexpr const char* kNoTorch = "none";
 constexpr const char* kCurrentStack = "current";
 /// Begins the key that gives a Python package a version.
 constexpr const char* kPackagePrefix = "pkg.";
@@ -63,6 +65,7 @@ struct StackSpec {
   [[nodiscard]] bool is_plain_current() const {
     return origin == Origin::current && keys.empty() && file.empty();
   }
+  [[nodiscard]] bool has_no_torch() const { return value("torch") == kNoTorch; }
   /// It names a CUDA or a cuDNN, which only a GPU would use.
   [[nodiscard]] bool wants_gpu() const;
   /// Nothing if any source will do.

@@ -36,6 +36,9 @@ std::vector<Declaration> read_declarations(const fs::path& folder, const fs::pat
       declarations.back().command = {words, node.text_of("figure"),
                                      node.flag_of("higher_is_better"), node.text_of("steps")};
     }
+    const Strings compared = node.texts_of("compare");
+    for (std::size_t index = 0; index + 1 < compared.size(); index += 2)
+      declarations.back().compared.emplace_back(compared[index], compared[index + 1]);
   }
   return declarations;
 }

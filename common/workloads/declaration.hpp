@@ -29,10 +29,17 @@ struct Declaration {
   Strings requirements = {};
   /// It is run in `folder`.
   std::optional<CommandSpec> command = {};
+  /// For a comparison: the name of each case, and its WORKLOAD[@STACK].
+  std::vector<std::pair<std::string, std::string>> compared = {};
 
-  /// A Python file and a replay have one source, and a command has none.
-  enum class Kind { repro, python, replay, command };
-  [[nodiscard]] Kind kind() const { return command ? Kind::command : kind_of(sources.at(0)); }
+  /// A Python file and a replay have one source, and a command and a comparison have none.
+  enum class Kind { repro, python, replay, command, comparison };
+  [[nodiscard]] Kind kind() const {
+    return command ? Kind::command : compared.empty() ? kind_of(sources.at(0)) : Kind::comparison;
+  }
+  [[nodiscard]] bool takes_packages() const {
+    return kind() != Kind::repro && kind() != Kind::replay;
+  }
   static Kind kind_of(const fs::path& source);
 };
 

@@ -33,6 +33,8 @@ class ProgramSampler final : public StackSampler {
 }  // namespace
 
 void StackSampler::prepare_tracing() {
+  if (stack_.libtorch.is_absent())
+    throw CannotRunHere("only PyTorch's ops can be recorded, and this stack has no torch");
   if (!(Version(stack_.libtorch.version) < Version("1.7"))) return;
   throw CannotRunHere(fmt::format("recording ops needs PyTorch 1.7 or later, and this is {}",
                                   stack_.libtorch.version));

@@ -16,6 +16,8 @@ struct Preparation {
   const Declaration& declared;
   /// What `to_compile` asked for, once it is built.
   fs::path program;
+  /// Only its cases are asked for, so it need not be ready to run.
+  bool is_for_listing = false;
 };
 
 struct WorkloadKind {
@@ -30,6 +32,7 @@ WorkloadKind repro_kind();
 WorkloadKind python_kind();
 WorkloadKind replay_kind();
 WorkloadKind command_kind();
+WorkloadKind comparison_kind();
 
 /// What the samplers of all kinds share: they hold a worker to the stack's LibTorch.
 class StackSampler : public Sampler {

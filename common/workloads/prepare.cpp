@@ -12,6 +12,8 @@ namespace {
 
 std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
                                    bool for_any_device) {
+  if (stack.libtorch.is_absent() && (!repro.takes_packages() || !repro.min_torch.empty()))
+    return Fault{Verdict::skipped, "needs LibTorch, and this stack has none"};
   if (Version(stack.libtorch.version) < Version(repro.min_torch)) {
     return Fault{Verdict::skipped, fmt::format("needs LibTorch {} or later, and this is {}",
                                                repro.min_torch, stack.libtorch.version)};
@@ -30,6 +32,8 @@ WorkloadKind kind_of(const Declaration& declared) {
       return replay_kind();
     case Declaration::Kind::command:
       return command_kind();
+    case Declaration::Kind::comparison:
+      return comparison_kind();
     case Declaration::Kind::repro:
       break;
   }
@@ -77,8 +81,8 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     const BuiltRepro own = build_of[index] ? built.at(*build_of[index]) : BuiltRepro{};
     attempt(side, [&] {
       if (!own.failure.empty()) throw CannotMeasure(own.failure);
-      side.sampler = kind_of(declared).make_sampler({installation, stack, declared, own.program},
-                                                    side.subject);
+      side.sampler = kind_of(declared).make_sampler(
+          {installation, stack, declared, own.program, plan.is_for_listing}, side.subject);
     });
   }
   return sides;

@@ -155,6 +155,7 @@ PythonLaunch launch_python(const Preparation& preparation) {
   stack.libtorch = python.libtorch;
   StringMap& variables = launch.variables = stack.environment();
   variables.emplace("PYTHONHASHSEED", "0");
+  variables.emplace("PERFREPRO_CACHE", cache_folder());
   if (stack.release) variables.emplace("PYTHONNOUSERSITE", "1");
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");

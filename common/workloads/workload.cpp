@@ -188,6 +188,19 @@ std::string no_bench_function(const fs::path& file) {
          "      return lambda: x @ x";
 }
 
+TorchNeed need_of_torch(const Workloads& workloads) {
+  const auto does_without = [](const Workload& workload) {
+    const Declaration& declared = workload.declaration;
+    if (declared.kind() != Declaration::Kind::python) return declared.command.has_value();
+    const std::string text = read_file(declared.sources.at(0));
+    return !includes(text, "torch") &&
+           (includes(text, "tensorflow") || includes(text, "keras") || includes(text, "jax"));
+  };
+  return !workloads.empty() && std::all_of(workloads.begin(), workloads.end(), does_without)
+             ? TorchNeed::optional
+             : TorchNeed::required;
+}
+
 int preferred_threads(const Workloads& workloads) {
   std::vector<int> counts;
   for (const auto& workload : workloads) add_once(counts, workload.declaration.threads);

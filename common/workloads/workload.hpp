@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "machine/device.hpp"
+#include "matrix/stack.hpp"
 #include "workloads/declaration.hpp"
 
 namespace perfrepro {
@@ -41,6 +42,9 @@ std::string no_bench_function(const fs::path& file);
 
 /// The CPU, if every one of these is a report about CPUs.
 std::optional<Device> preferred_device(const Workloads& workloads);
+
+/// Optional for commands, and for files that are written for another framework alone.
+TorchNeed need_of_torch(const Workloads& workloads);
 
 /// The thread count that every one of these asks for, or else 0. A run has one count throughout.
 int preferred_threads(const Workloads& workloads);

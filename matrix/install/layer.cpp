@@ -65,11 +65,13 @@ void fill_layer(const fs::path& folder, const Stack& stack, const Requirements& 
     command.environment["PIP_EXTRA_INDEX_URL"] = stack.release->index;
   const Completed completed = run_with_progress(command, "installing");
   if (const auto refusal = try_read_file(folder / "refusal")) throw CannotMeasure(*refusal);
-  require_success(completed,
-                  fmt::format("the packages asked for could not be installed beside torch {}",
-                              stack.libtorch.version));
-  if (fs::exists(fs::path(layer.sites.at(0)) / "torch"))
-    throw CannotMeasure("one of the packages asked for would replace the stack's torch");
+  const bool has_torch = !stack.libtorch.is_absent();
+  require_success(completed, "the packages asked for could not be installed" +
+                                 (has_torch ? " beside torch " + stack.libtorch.version : ""));
+  if (!fs::exists(fs::path(layer.sites.at(0)) / "torch")) return;
+  throw CannotMeasure(has_torch
+                          ? "one of the packages asked for would replace the stack's torch"
+                          : "one of the packages asked for needs torch, and the stack has none");
 }
 
 }  // namespace

@@ -8,12 +8,14 @@
 #include "matrix/install/package_cache.hpp"
 #include "matrix/probe.hpp"
 #include "matrix/python_choice.hpp"
+#include "matrix/without_torch.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
 
 std::optional<fs::path> own_interpreter(const Installation& installation, const Stack& stack) {
+  if (stack.libtorch.is_absent()) return interpreter_without_torch(stack.spec);
   const fs::path& root = stack.libtorch.root;
   std::vector<fs::path> candidates;
   if (stack.spec.origin == StackSpec::Origin::folder) {
@@ -133,9 +135,23 @@ fs::path conda_environment_with(const Stack& stack, const Strings& companions,
   return prefix;
 }
 
+/// For `torch=none`: of the Python that the stack names, or else of the one on PATH.
+fs::path empty_environment(const StackSpec& spec) {
+  std::string release = spec.value("python");
+  if (release.empty() && !spec.file.empty()) release = read_environment_file(spec.file).python;
+  if (release.empty()) release = probe_interpreter("python3").value_or(Interpreter{}).version;
+  if (release.empty())
+    throw CannotMeasure("torch=none needs python3 on PATH, or a release such as python=3.12");
+  const fs::path folder = python_layers_folder(std::nullopt) / ("empty-" + release);
+  make_once(folder, "an interpreter",
+            [&] { make_environment_over(folder, interpreter_of_release(release), {}); });
+  return folder / "bin" / "python";
+}
+
 /// Gives a stack of bare wheels an interpreter.
 fs::path interpreter_for_wheels(const Stack& stack) {
   const LibTorch& libtorch = stack.libtorch;
+  if (libtorch.is_absent()) return empty_environment(stack.spec);
   if (python_of(libtorch).empty()) {
     throw CannotRunHere(fmt::format("a Python file needs PyTorch, and {} is a LibTorch alone",
                                     libtorch.root.string()));

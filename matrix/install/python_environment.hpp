@@ -5,7 +5,7 @@
 
 namespace perfrepro {
 
-/// An interpreter that imports a stack's torch.
+/// An interpreter that imports a stack's torch, if the stack has one.
 struct PythonEnvironment {
   fs::path interpreter;
   /// The stack's own, or the same build in an environment that also has its companions.

@@ -109,6 +109,7 @@ bool comes_with_torch(const std::string& package) {
 
 Strings constraints_for(const std::string& torch_version) {
   const Version torch = Version(torch_version).release();
+  if (torch.empty()) return {};
   Strings constraints = {fmt::format("torch=={}.*", torch.first_parts(3).text())};
   if (torch < Version("2.3")) constraints.emplace_back("numpy<2");
   // Left to itself, pip fetches every later torchvision first, or settles on one with no pin.

@@ -49,6 +49,7 @@ class PythonFileBackend final : public PythonBackend {
       PythonBody body(adapter());
       timer.measure(body);
       adapter().tell("require_stacks_settings");
+      timer.note_remark(adapter().tell("remark").get<std::string>().c_str());
     } catch (const detail::Skipped&) {
       adapter().tell("tear_down");
       throw;

@@ -76,8 +76,7 @@ class PythonBackend : public detail::Backend {
     return adapter_.tell("gpu_memory_held").get<double>();
   }
   bool reset_gpu_memory_peak() override {
-    adapter_.tell("reset_gpu_memory_peak");
-    return true;
+    return adapter_.tell("reset_gpu_memory_peak").get<bool>();
   }
   [[nodiscard]] double gpu_memory_peak() const override {
     return adapter_.tell("gpu_memory_peak").get<double>();

@@ -26,7 +26,6 @@ def main(
     wait_to_be_a_worker(preloader, mode == "preload", own_command)
     from perfrepro_worker.adapter import serve
 
-    preloader.find_neighbours()
     serve(preloader, name, driver, recorder)
 
 

@@ -137,7 +137,9 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   command.environment[kRunVariable] = folder_.path();
   if (!setup.profiles.empty()) command.environment["PERFREPRO_PROFILES"] = setup.profiles;
   if (setup.threads > 0) {
-    for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"})
+    // XLA reads the last.
+    for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
+                             "TF_NUM_INTEROP_THREADS", "NPROC"})
       command.environment.emplace(name, std::to_string(setup.threads));
   }
   started_at_ =

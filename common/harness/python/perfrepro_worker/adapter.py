@@ -4,6 +4,7 @@ driver/python_backend.cpp is the other side: each question names a method of Ada
 """
 
 import ctypes
+import importlib.util
 import json
 import os
 import random
@@ -11,18 +12,20 @@ import sys
 import traceback
 import types
 import unittest
-from typing import Any, Callable, Dict, List, Tuple
-
-import torch
+from typing import TYPE_CHECKING, Any, Callable, Dict, List, Optional, Tuple
 
 from .compile_log import traced_frames
 from .explaining import Explaining
 from .facts import python_facts
+from .frameworks.base import SEED, Framework, Placement, SettingError
+from .frameworks.known import on_each_framework, unknown_frameworks_in
 from .lazy_calls import Finisher
 from .op_profiler import OpProfiler
-from .outputs import SEED, random_draws, samples_of
+from .outputs import leaves_of, samples_of
 from .preloading import Preloader
-from .settings import Precisions, SettingError, Settings
+
+if TYPE_CHECKING:
+    from .frameworks.torch_part import Torch
 
 
 class Adapter(OpProfiler, Explaining):
@@ -30,53 +33,57 @@ class Adapter(OpProfiler, Explaining):
         self.path = path
         self.preloader = preloader
         self.finish = Finisher().finish
-        self.device = "cpu"
-        self.threads = 0
-        self.of_stack: Dict[str, str] = {}
+        self.placement = Placement(-1, 0)
+        # PyTorch is there whenever the stack has it, and the others once the file imports them.
+        self.torch: Optional[Torch] = None
+        self.others: List[Framework] = []
         self.functions: Dict[str, Callable[[str], Any]] = {}
         self.body: Any = None
         self.first_output: List[Any] = []
+        self.unknown_frameworks: List[str] = []
         self.failure: Dict[str, str] = {}
 
     def know_settings(self, table: Dict[str, Tuple[str, str, str]]) -> None:
-        self.settings = Settings(table)
+        if importlib.util.find_spec("torch"):
+            from .frameworks.torch_part import Torch
+
+            self.torch = Torch(table)
 
     def select_device(self, gpu: int, threads: int) -> None:
-        self.threads = threads
-        if threads:
-            torch.set_num_threads(threads)
-        if gpu >= 0:
-            self.device = f"cuda:{gpu}" if gpu else "cuda"
-            torch.cuda.set_device(gpu)
-            torch.ones(1).to(self.device)  # keeps start-up out of a first call
+        self.placement = Placement(gpu, threads)
+        if self.torch:
+            self.torch.place(self.placement)
+
+    def add_framework(self, framework: Framework) -> None:
+        framework.place(self.placement)
+        framework.seed()
+        self.others.append(framework)
+
+    def others_in_use(self) -> List[Framework]:
+        return [framework for framework in self.others if framework.is_in_use()]
+
+    def in_use(self) -> List[Framework]:
+        return [self.torch, *self.others_in_use()] if self.torch else self.others_in_use()
 
     def apply_setting(self, key: str, value: str) -> None:
-        self.of_stack[key] = value
-        self.settings.hold(self.of_stack)
-
-    def hold_to_stack(self) -> None:
-        """What the stack and the command line chose wins over what the file sets."""
-        self.settings.hold(self.of_stack)
-        if self.threads and torch.get_num_threads() != self.threads:
-            torch.set_num_threads(self.threads)
+        if not self.torch:
+            raise SettingError(f"{key} is a setting of PyTorch, and this stack has none")
+        self.torch.apply_setting(key, value)
 
     def require_stacks_settings(self) -> None:
-        for key in self.settings.differing_from(self.of_stack):
+        wanted = self.torch.of_stack if self.torch else {}
+        for key in self.torch.settings.differing_from(wanted) if self.torch else []:
             raise SettingError(
-                f"the stack's setting {key}={self.of_stack[key]} did not hold, because the timed "
+                f"the stack's setting {key}={wanted[key]} did not hold, because the timed "
                 "call changes it; make that choice while setting up, where the stack can win"
             )
 
-    def random_state(self) -> List[Any]:
-        on_gpu = [torch.cuda.get_rng_state().tolist()] if self.device != "cpu" else []
-        return [torch.get_rng_state().tolist(), on_gpu]
-
     def seed(self) -> None:
         random.seed(SEED)
-        torch.manual_seed(SEED)
         if "numpy" in sys.modules:
             __import__("numpy.random").random.seed(SEED)
-        self.seeded_state = self.random_state()
+        for framework in [self.torch, *self.others] if self.torch else self.others:
+            framework.seed()
 
     def load(self) -> List[str]:
         with open(self.path, "rb") as file:
@@ -85,46 +92,49 @@ class Adapter(OpProfiler, Explaining):
         module = types.ModuleType("workload" if name in sys.modules else name)
         module.__file__ = self.path
         sys.modules[module.__name__] = module
+        self.preloader.find_neighbours()
+        on_each_framework(self.add_framework)
         self.seed()
         with self.preloader.watch_imports():
             exec(compile(source, self.path, "exec"), vars(module))
-        self.drew_on_import = (
-            self.random_state() != self.seeded_state
-            or self.preloader.drew
-            or b"Generator" in source
-        )
-        self.hold_to_stack()
-        self.on_import = (self.settings.values(), torch.is_grad_enabled())
-        self.precisions = Precisions()
-        self.default_dtype = torch.get_default_dtype()
+        if self.torch:
+            self.torch.end_import(self.preloader.drew or b"Generator" in source)
         for key, value in vars(module).items():
             if key.startswith("bench_") and key != "bench_" and callable(value):
                 self.functions[key[len("bench_") :]] = value
         return list(self.functions)
 
     def describe(self) -> Dict[str, Dict[str, str]]:
-        return {"facts": python_facts(), "settings": self.settings.values()}
+        facts = python_facts()
+        if self.placement.threads and not self.torch:
+            facts.setdefault("threads", str(self.placement.threads))
+        return {"facts": facts, "settings": self.torch.settings.values() if self.torch else {}}
 
     def set_up(self, name: str) -> Dict[str, str]:
         """Returns the settings that the case made for itself."""
         self.seed()
         self.frames_at_set_up = traced_frames()
         with self.preloader.watch_imports():
-            self.body = self.functions[name](self.device)
+            self.body = self.functions[name](self.placement.device())
             if isinstance(self.body, types.CoroutineType):
                 self.body = self.finish(self.body)
         if not callable(self.body):
             found = type(self.body).__name__
             raise TypeError(f"bench_{name} must return the callable to time, but returned {found}")
-        self.hold_to_stack()
-        self.settings.convert_tensors()
+        own_settings = self.torch.end_set_up() if self.torch else {}
+        for framework in self.others_in_use():
+            framework.wait(None)  # or the first call would pay for making the inputs
+            framework.begin_case()
         self.first_output = []
         self.is_first_call = True
-        return dict(self.settings.values().items() - self.on_import[0].items())
+        return own_settings
 
     def call(self) -> int:
         try:
             output = self.finish(self.body())
+            for framework in self.others:
+                if framework.is_in_use():
+                    framework.wait(output)
         except BaseException as error:
             self.failure = self.failure_from(error)
             return 1
@@ -133,30 +143,45 @@ class Adapter(OpProfiler, Explaining):
         return 0
 
     def outputs(self) -> Dict[str, Any]:
-        found: Dict[str, Any] = {"tensors": samples_of(self.first_output.pop())}
-        if self.drew_on_import or self.random_state() != self.seeded_state:
-            found["draws"] = random_draws("cpu") + random_draws(self.device)
-        return found
+        output = self.first_output.pop()
+        self.unknown_frameworks = unknown_frameworks_in(list(leaves_of(output)))
+        found: Dict[str, Any] = {"tensors": samples_of(output, self.placement.gpu >= 0)}
+        draws = [draw for framework in self.in_use() for draw in framework.random_draws()]
+        return dict(found, draws=draws) if draws else found
+
+    def remark(self) -> str:
+        remarks = [framework.remark() for framework in self.in_use()]
+        astray = [x.name for x in self.in_use() if self.placement.gpu >= 0 and not x.is_on_gpu()]
+        if astray and not self.torch:
+            raise SettingError(f"{astray[0]} does not see the GPU; --device cpu times it there")
+        remarks += [f"{name} ran on the CPU" for name in astray]
+        if self.unknown_frameworks or not self.in_use():
+            names = " and ".join(self.unknown_frameworks)
+            cause = f"{names} is not a known framework" if names else "it uses no known framework"
+            unwaited = "its device" if self.placement.gpu < 0 else "any device but the GPU"
+            remarks.append(f"{cause}, so it is timed as plain Python: nothing waited for {unwaited}")
+        return "; ".join(filter(None, remarks))
 
     def tear_down(self) -> bool:
         """Returns whether the case compiled anything."""
         self.body, self.first_output = None, []
-        self.settings.restore(self.on_import[0])
-        self.precisions.restore()
-        torch.set_grad_enabled(self.on_import[1])
-        torch.set_default_dtype(self.default_dtype)
+        if self.torch:
+            self.torch.end_case()
         return traced_frames() > self.frames_at_set_up
 
     def gpu_memory_held(self) -> int:
-        return int(torch.cuda.memory_allocated())
+        held = [framework.gpu_bytes() for framework in self.in_use() if framework.is_on_gpu()]
+        return sum(held) if held else -1
 
-    def reset_gpu_memory_peak(self) -> None:
-        reset = getattr(torch.cuda, "reset_peak_memory_stats", None)
-        (reset or torch.cuda.reset_max_memory_allocated)()
-        self.allocated_at_reset = torch.cuda.memory_allocated()
+    def reset_gpu_memory_peak(self) -> bool:
+        """Only PyTorch's peak is read, which is not the case's if another framework has a part."""
+        if not self.torch or any(framework.is_on_gpu() for framework in self.others_in_use()):
+            return False
+        self.torch.reset_gpu_peak()
+        return True
 
     def gpu_memory_peak(self) -> int:
-        return int(torch.cuda.max_memory_allocated() - self.allocated_at_reset)
+        return self.torch.gpu_peak_bytes() if self.torch else 0
 
     def failure_from(self, error: BaseException) -> Dict[str, str]:
         if isinstance(error, unittest.SkipTest):

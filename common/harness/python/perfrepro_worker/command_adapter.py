@@ -93,9 +93,10 @@ class CommandAdapter(OpProfiler, Explaining):
     def gpu_memory_held(self) -> int:
         return int(self.torch.cuda.memory_allocated())
 
-    def reset_gpu_memory_peak(self) -> None:
+    def reset_gpu_memory_peak(self) -> bool:
         reset = getattr(self.torch.cuda, "reset_peak_memory_stats", None)
         (reset or self.torch.cuda.reset_max_memory_allocated)()
+        return True
 
     def gpu_memory_peak(self) -> int:
         return int(self.torch.cuda.max_memory_allocated())

@@ -112,7 +112,7 @@ class CompileLog:
 
         def kept_record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
             record = make_record(*arguments, **keywords)
-            if record.name.startswith("torch._") and record.levelno == logging.WARNING:
+            if (record.name or "").startswith("torch._") and record.levelno == logging.WARNING:
                 self.messages.append(record.getMessage())
             return record
 

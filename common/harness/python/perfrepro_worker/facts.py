@@ -1,9 +1,10 @@
-"""What a result records of the interpreter, and of torch if that has been imported."""
+"""What a result records of the interpreter, and of the frameworks that have been imported."""
 
 import sys
 from typing import Any, Dict
 
 from . import inventory, revision
+from .frameworks import known
 
 
 def python_facts() -> Dict[str, str]:
@@ -14,4 +15,4 @@ def python_facts() -> Dict[str, str]:
         facts["configuration"] = torch.__config__.show()
         facts["threads"] = str(torch.get_num_threads())
         facts["string_abi"] = "cxx11" if torch.compiled_with_cxx11_abi() else "pre-cxx11"
-    return {**facts, **inventory.facts(), **revision.facts()}
+    return {**known.facts(), **facts, **inventory.facts(), **revision.facts()}

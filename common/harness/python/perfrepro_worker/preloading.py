@@ -6,11 +6,11 @@ the modules that forks loaded while setting up, if they belong to packages that 
 
 import ast
 import contextlib
-import importlib
+import importlib.util
 import os
 import random
 import sys
-from typing import Iterator, List, Set
+from typing import Any, Iterator, List, Set
 
 # pyarrow, and so pandas, starts this one. jemalloc does without it in a fork.
 FORK_SAFE_THREADS = {"jemalloc_bg_thd"}
@@ -96,21 +96,22 @@ class Preloader:
             sys.path.insert(0, os.path.dirname(self.path))
 
     def run_leading_imports(self) -> None:
-        import torch
-
         from . import adapter  # noqa: F401
-        from .outputs import SEED
+        from .frameworks.base import SEED
 
+        torch: Any = importlib.util.find_spec("torch") and importlib.import_module("torch")
         random.seed(SEED)
-        torch.manual_seed(SEED)
+        if torch:
+            importlib.import_module(".frameworks.torch_part", __package__)
+            torch.manual_seed(SEED)
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random").seed(SEED)
-        seeded = torch.get_rng_state().tolist()
+        seeded = torch and torch.get_rng_state().tolist()
         self.find_neighbours()
         module = ast.parse("")
         module.body = leading_imports(self.path)
         exec(compile(module, self.path, "exec"), {"__name__": "workload", "__file__": self.path})
-        self.drew = torch.get_rng_state().tolist() != seeded
+        self.drew = bool(torch) and torch.get_rng_state().tolist() != seeded
 
     def import_late_modules(self) -> None:
         with open(self.late_modules) as file:

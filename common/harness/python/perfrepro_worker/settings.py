@@ -7,6 +7,7 @@ from typing import Any, Dict, List, Optional, Tuple
 import torch
 
 from . import python_settings
+from .frameworks.base import SettingError
 
 ATTENTION = {"flash": "flash", "efficient": "mem_efficient", "math": "math", "cudnn": "cudnn"}
 # From PyTorch 2.9 these say what holds, and the older switches may disagree with them or raise.
@@ -15,10 +16,6 @@ TF32_OPS = {"cudnn.tf32": ["cudnn.conv", "cudnn.rnn"], "matmul.tf32": ["cuda.mat
 PRECISIONS = [("generic", "all")] + [
     (backend, op) for op in ("all", "conv", "rnn", "matmul") for backend in ("cuda", "mkldnn")
 ]
-
-
-class SettingError(Exception):
-    """A setting of the stack does not hold."""
 
 
 def backend_at(path: str) -> Any:

@@ -1,0 +1,93 @@
+// A repro that was declared with COMPARE. Each of its cases is another subject, which runs in a
+// process of its own, on its own stack. To the loop they look like the cases of one worker.
+
+#include <fmt/format.h>
+
+#include "support/errors.hpp"
+#include "workloads/comparison_worker.hpp"
+#include "workloads/declared_subjects.hpp"
+#include "workloads/kinds.hpp"
+#include "workloads/prepare.hpp"
+
+namespace perfrepro {
+namespace {
+
+class ComparisonSampler final : public Sampler {
+ public:
+  explicit ComparisonSampler(std::vector<ComparedSubject> subjects)
+      : subjects_(std::move(subjects)) {}
+
+  std::unique_ptr<Worker> start(Isolation isolation) override {
+    return start_comparison_worker(subjects_, isolation);
+  }
+  /// The worker holds each process to its own stack.
+  [[nodiscard]] std::optional<std::string> mismatch(const Environment& /*loaded*/) const override {
+    return std::nullopt;
+  }
+  void prepare_tracing() override {
+    throw CannotRunHere("the ops of a comparison are not recorded, only those of one subject");
+  }
+  void rest() override {
+    for (const auto& subject : subjects_) {
+      if (subject.side.sampler) subject.side.sampler->rest();
+    }
+  }
+
+ private:
+  std::vector<ComparedSubject> subjects_;
+};
+
+Side side_of(const Preparation& preparation, const DeclaredSubject& declared) {
+  const Installation& installation = preparation.installation;
+  const StackResolver resolver(installation, preparation.stack.device);
+  Side failed;
+  try {
+    const Stack stack = declared.stack.empty() ? preparation.stack
+                                               : resolver.provide(resolver.plan(declared.stack));
+    return prepare_workloads(installation, stack, {declared.workload}).at(0);
+  } catch (const CannotRunHere& error) {
+    failed.subject.fault = {Verdict::skipped, error.what()};
+  } catch (const CannotMeasure& error) {
+    failed.subject.fault = {Verdict::error, error.what()};
+  }
+  return failed;
+}
+
+ComparedSubject prepare_subject(const Preparation& preparation, const DeclaredSubject& declared) {
+  ComparedSubject prepared{declared.case_name, {}, side_of(preparation, declared)};
+  Subject& subject = prepared.side.subject;
+  if (subject.fault) return prepared;
+  prepared.side.sampler->rest();  // it would hold memory while the others are installed
+  const std::vector<Measurement> cases = subject.blank_measurements();
+  if (cases.size() != 1) {
+    throw BadInput(fmt::format("the subject of {} must be one case, such as {}", declared.case_name,
+                               cases.at(0).name));
+  }
+  prepared.own_case = cases[0].name;
+  subject.fault = cases[0].fault;
+  return prepared;
+}
+
+std::shared_ptr<Sampler> comparison_sampler(const Preparation& preparation, Subject& subject) {
+  std::vector<ComparedSubject> subjects;
+  for (const auto& declared : subjects_of(preparation.installation, preparation.declared)) {
+    subject.cpu_cases.push_back(declared.case_name);
+    if (preparation.is_for_listing) continue;
+    const Subject& own = subjects.emplace_back(prepare_subject(preparation, declared)).side.subject;
+    for (const auto& note : own.notes) add_once(subject.notes, note);
+  }
+  subject.gpu_cases = subject.cpu_cases;
+  const auto has_fault = [](const auto& one) { return one.side.subject.fault.has_value(); };
+  if (!subjects.empty() && std::all_of(subjects.begin(), subjects.end(), has_fault))
+    subjects.front().side.subject.fault->raise();
+  return std::make_shared<ComparisonSampler>(std::move(subjects));
+}
+
+}  // namespace
+
+WorkloadKind comparison_kind() {
+  return {[](const Installation&, const Declaration&) { return std::optional<Declaration>(); },
+          comparison_sampler};
+}
+
+}  // namespace perfrepro
