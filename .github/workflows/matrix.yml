@@ -59,6 +59,21 @@ jobs:
           cdash-url: ${{ github.event_name != 'pull_request' && vars.CDASH_URL || '' }}
           cdash-token: ${{ secrets.CDASH_TOKEN }}
 
+  frameworks:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    env:
+      PERFREPRO_CACHE: ${{ github.workspace }}/.cache
+    steps:
+      - uses: actions/checkout@v7
+      - uses: ./.github/actions/dashboard
+        with:
+          stack: cpu-2.10
+          labels: frameworks
+          cdash-url: ${{ vars.CDASH_URL }}
+          cdash-token: ${{ secrets.CDASH_TOKEN }}
+
   # Never for a pull request, whose code would run on our own machines. Their stacks, baselines and
   # unsent builds stay in the runner's own cache folder from job to job.
   cuda:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "machine/gpu_monitor.hpp"
+#include "model/protocol.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -179,6 +180,10 @@ Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metri
     }
   }
   return ratios;
+}
+
+bool is_of_a_command(const Measurement& measurement) {
+  return measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
 }
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name) {

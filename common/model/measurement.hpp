@@ -195,6 +195,9 @@ std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, 
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric,
                         Statistic statistic = Statistic::typical);
 
+/// Whether it is the case of a command, be that typed or declared.
+bool is_of_a_command(const Measurement& measurement);
+
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name);
 
 /// "conv2d" of "conv2d/forward".

@@ -50,6 +50,12 @@ bool can_be_bisected(const Comparison& comparison) {
            Version(comparison.base.environment.fact(Fact::torch)));
 }
 
+/// `explain` needs it on the stack, though a command need not import it.
+bool is_without_torch(const Environment& loaded) {
+  return loaded.facts.count("python") > 0 && loaded.fact(Fact::torch).empty() &&
+         loaded.packages.count("torch") == 0;
+}
+
 struct EarlierStack {
   StackParts parts;
   Strings changes;
@@ -126,10 +132,13 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     suggest(about_case("run", result.provenance, subject, {"--stack", stack}),
             "on a quiet machine, rules out a disturbance");
   }
-  suggest(explain_arguments(result.provenance, subject,
-                            changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
-                            limit.metric),
-          kExplains);
+  if (!is_without_torch(result.measured.environment)) {
+    suggest(
+        explain_arguments(result.provenance, subject,
+                          changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
+                          limit.metric),
+        kExplains);
+  }
   // A search goes from the older release to the newer.
   if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
     suggest(about_case("bisect", result.provenance, subject,
@@ -183,11 +192,14 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
   const Strings explain =
       explain_arguments(comparison.provenance, subject,
                         comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
-  std::string text = try_next(invocation, explain, kExplains);
-  if (!is_of_a_command(slowed->candidate) || comparison.workloads || !can_be_bisected(comparison))
+  const bool can_explain = !is_without_torch(comparison.candidate.environment);
+  std::string text = can_explain ? try_next(invocation, explain, kExplains) : "";
+  if ((can_explain && !is_of_a_command(slowed->candidate)) || comparison.workloads ||
+      !can_be_bisected(comparison))
     return text;
   if (comparison.metric != Metric::wall)
     stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
+  if (!can_explain) text = "try next:\n\n";
   text.pop_back();
   return text +
          fmt::format("  {}\n      {}\n\n",
@@ -198,6 +210,7 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
 std::string advise(const Bisection& bisection, const Invocation& invocation) {
   if (bisection.findings.empty()) return {};
   const Comparison& pair = bisection.findings.front().pair;
+  if (is_without_torch(pair.candidate.environment)) return {};
   if (!is_of_a_command(pair.cases.at(0).candidate)) return advise(pair, invocation);
   return try_next(invocation,
                   explain_arguments(bisection.provenance, pair.cases[0].name(),

@@ -1,7 +1,5 @@
 #include "report/command_words.hpp"
 
-#include "model/protocol.hpp"
-
 namespace perfrepro {
 
 Strings options_among(const Provenance& provenance, const Strings& names) {
@@ -32,10 +30,6 @@ Strings command_ending(const Provenance& provenance) {
   words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
   return words;
-}
-
-bool is_of_a_command(const Measurement& measurement) {
-  return measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
 }
 
 }  // namespace perfrepro

@@ -12,7 +12,4 @@ Strings options_among(const Provenance& provenance, const Strings& names);
 /// Empty for any other workload.
 Strings command_ending(const Provenance& provenance);
 
-/// Whether it is the case of a command, be that typed or declared.
-bool is_of_a_command(const Measurement& measurement);
-
 }  // namespace perfrepro

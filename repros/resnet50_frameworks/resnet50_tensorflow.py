@@ -12,7 +12,7 @@ PARAMETERS = 25_557_032
 
 
 def as_in_torchvision(layer: Any) -> Any:
-    """Keras gives each convolution a bias, and halves the size in a block's first, not its second."""
+    """Keras gives each convolution a bias, and has the stride on a block's first convolution."""
     config = layer.get_config()
     if isinstance(layer, keras.layers.Conv2D):
         config["use_bias"] = False

@@ -8,6 +8,9 @@ inputs:
   base:
     description: A stack to compare it against in the same job
     default: ""
+  labels:
+    description: The repros to run, with commas between the labels; by default all but the slow ones
+    default: ""
   cdash-url:
     description: Where to submit; nothing is sent without it
     default: ""
@@ -30,8 +33,8 @@ runs:
       uses: actions/cache/restore@v6
       with:
         path: .cache/outbox
-        key: outbox/${{ inputs.stack }}/${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: outbox/${{ inputs.stack }}/
+        key: outbox/${{ inputs.stack }}${{ inputs.labels }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: outbox/${{ inputs.stack }}${{ inputs.labels }}/
     - if: inputs.cdash-url != ''
       shell: bash
       env:
@@ -42,6 +45,7 @@ runs:
       env:
         PERFREPRO_STACK: ${{ inputs.stack }}
         PERFREPRO_BASE_STACK: ${{ inputs.base }}
+        PERFREPRO_LABELS: ${{ inputs.labels }}
         CDASH_URL: ${{ inputs.cdash-url }}
         CDASH_TOKEN: ${{ inputs.cdash-token }}
       run: ctest -S ci/dashboard.cmake -V --output-on-failure --no-compress-output
@@ -49,14 +53,14 @@ runs:
       uses: actions/cache/save@v6
       with:
         path: .cache/outbox
-        key: outbox/${{ inputs.stack }}/${{ github.run_id }}-${{ github.run_attempt }}
+        key: outbox/${{ inputs.stack }}${{ inputs.labels }}/${{ github.run_id }}-${{ github.run_attempt }}
     - if: always()
       shell: bash
       run: if [ -f build/report.md ]; then cat build/report.md >>"$GITHUB_STEP_SUMMARY"; fi
     - if: always()
       uses: actions/upload-artifact@v7
       with:
-        name: perfrepro-${{ inputs.stack }}
+        name: perfrepro-${{ inputs.stack }}${{ inputs.labels && '-' }}${{ inputs.labels }}
         include-hidden-files: true
         path: |
           build/junit.xml

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "model/protocol.hpp"
 #include "ops/profile/grouping.hpp"
 #include "support/units.hpp"
 
@@ -99,9 +98,7 @@ Strings diagnose(const Measurement& measurement, const Profile& profile) {
       profile.on_gpu && !profile.ops.empty() && is_host_time(profile.ops[0]);
   if (pays_each_time) return {};
   // A command's first call holds its whole start.
-  const bool is_command =
-      measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
-  if (!is_command && first > kManyCalls * wall && first - wall > kNoticedMs) {
+  if (!is_of_a_command(measurement) && first > kManyCalls * wall && first - wall > kNoticedMs) {
     found.push_back(
         fmt::format("one-off first-call cost: the first call takes {} and later ones {}{}",
                     format_milliseconds(first), format_milliseconds(wall),

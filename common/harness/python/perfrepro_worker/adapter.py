@@ -159,7 +159,9 @@ class Adapter(OpProfiler, Explaining):
             names = " and ".join(self.unknown_frameworks)
             cause = f"{names} is not a known framework" if names else "it uses no known framework"
             unwaited = "its device" if self.placement.gpu < 0 else "any device but the GPU"
-            remarks.append(f"{cause}, so it is timed as plain Python: nothing waited for {unwaited}")
+            remarks.append(
+                f"{cause}, so it is timed as plain Python: nothing waited for {unwaited}"
+            )
         return "; ".join(filter(None, remarks))
 
     def tear_down(self) -> bool:

@@ -15,6 +15,7 @@ class Jax(Framework):
     def __init__(self) -> None:
         self.add_one = jax.jit(lambda number: number + 1)
         self.zero: Any = None
+        self.has_gpu = False
 
     def place(self, placement: Placement) -> None:
         if placement.threads:
@@ -37,13 +38,16 @@ class Jax(Framework):
         return [float(value) for value in jax.random.normal(jax.random.PRNGKey(SEED), (4,))]
 
     def wait(self, output: Any) -> None:
-        jax.block_until_ready(output)
-        # The driver waits for a GPU as a whole. Elsewhere work runs in order, so one more piece
-        # ends after all those whose results the call dropped or kept to itself.
         if self.zero is None:
-            self.zero = False if self.is_on_gpu() else jax.device_put(0)
-        if self.zero is not False:
-            self.add_one(self.zero).block_until_ready()
+            self.zero, self.has_gpu = jax.device_put(0), self.is_on_gpu()
+        arrays = [leaf for leaf in jax.tree_util.tree_leaves(output) if isinstance(leaf, jax.Array)]
+        # Work runs in order, so one more piece ends after all whose results the call dropped or
+        # kept to itself. The driver waits for the rest of a GPU's, where this would be a launch.
+        if not (arrays and self.has_gpu):
+            arrays.append(self.add_one(self.zero))
+        for array in arrays:
+            if not array.is_deleted():
+                array.block_until_ready()
 
     def facts(self) -> Dict[str, str]:
         return {
