@@ -195,6 +195,14 @@ Interval paired_confidence_interval(const Numbers& ratios) {
   return one_sample_interval(ratios, kShownLevel / 2, kResolutionSpread);
 }
 
+double width_after_growth(std::size_t count, double growth) {
+  const auto half_width = [](double ratios) {
+    const double degrees = std::max(ratios - 1, 1.0);
+    return half_width_of_one(degrees, degrees, kShownLevel / 2, 0) / std::sqrt(ratios);
+  };
+  return half_width(static_cast<double>(count) * growth) / half_width(static_cast<double>(count));
+}
+
 Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size_t cases_tested) {
   auto cutoff = rank_sum_cutoff(base.size(), candidate.size(), tail_of(kRankLevel, cases_tested));
   if (!cutoff && can_lie_apart(base.size(), candidate.size(), cases_tested)) cutoff = 0;

@@ -20,6 +20,9 @@ Interval confidence_interval(const Numbers& base, const Numbers& candidate);
 /// The same from the ratio of each round, for processes that took turns.
 Interval paired_confidence_interval(const Numbers& ratios);
 
+/// What is left of that interval's width once there are `growth` times as many ratios as `count`.
+double width_after_growth(std::size_t count, double growth);
+
 /// The wider interval that must exclude 1 before a change is announced. The `cases_tested` in a run
 /// share its significance level.
 Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size_t cases_tested);

@@ -133,7 +133,7 @@ bool is_nearly_same(const ComparedCase& compared, const CompareGoal& goal,
   const Interval& ratio = *compared.ratio;
   const double half_width = std::log(ratio.high / ratio.low) / 2;
   return std::abs(std::log(ratio.estimate)) / 2 +
-             half_width * std::sqrt(progress.seconds / kLongestSeconds) <
+             half_width * width_after_growth(progress.rounds, kLongestSeconds / progress.seconds) <
          std::log1p(goal.rule.tolerance);
 }
 

@@ -1,5 +1,7 @@
 #include "judge/intervals.hpp"
 
+#include <cmath>
+
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -18,6 +20,18 @@ TEST(SignedRank, MatchesPublishedCriticalValues) {
   EXPECT_EQ(signed_rank_cutoff(20, 0.025), 52U);
   EXPECT_EQ(signed_rank_cutoff(20, 0.005), 37U);
   EXPECT_EQ(signed_rank_cutoff(5, 0.025), std::nullopt);
+}
+
+TEST(Intervals, NarrowAsForeseenWithMoreRounds) {
+  const auto width = [](std::size_t count) {
+    Numbers ratios;
+    for (std::size_t round = 0; round < count; ++round)
+      ratios.push_back(round % 2 == 0 ? 1.2 : 1 / 1.2);
+    const Interval interval = paired_confidence_interval(ratios);
+    return std::log(interval.high / interval.low);
+  };
+  EXPECT_NEAR(width_after_growth(20, 3), width(60) / width(20), 0.01);
+  EXPECT_LT(width_after_growth(20, 3), 0.95 / std::sqrt(3)) << "Student's t shrinks too";
 }
 
 }  // namespace
