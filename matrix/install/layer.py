@@ -192,11 +192,13 @@ class Layer:
         for name, (line, cause) in self.loosened.items():
             self.notes.append(f"{line.shown} gave way to {after.get(name, ['none'])[0]}: {cause}")
         asked = {line.name for line in self.lines}
+        # Where there was nothing, all is new, and that is no news.
+        names_new = self.kind == "keyed" and bool(set(self.before) - {"pip", "setuptools"})
         moved = [
             f"{name} {self.before.get(name, ['none'])[0]} -> {version}"
             for name, (version, _) in sorted(after.items())
             if name not in asked
-            and (self.before[name][0] != version if name in self.before else self.kind == "keyed")
+            and (self.before[name][0] != version if name in self.before else names_new)
         ]
         if moved:
             cause = (
