@@ -22,7 +22,7 @@ if(benchmark_type STREQUAL "SHARED_LIBRARY")
   install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${libraries})
 endif()
 
-install(DIRECTORY cmake repros thresholds DESTINATION ${share})
+install(DIRECTORY cmake corpus repros thresholds DESTINATION ${share})
 install(DIRECTORY ci/cdash ci/slurm DESTINATION ${share}/ci USE_SOURCE_PERMISSIONS PATTERN one_node.sh EXCLUDE)
 install(FILES ci/dashboard.cmake ci/matrix_jobs.cmake ci/resubmit.cmake DESTINATION ${share}/ci)
 install(DIRECTORY common/harness DESTINATION ${share}/common REGEX "/(driver|sampling|__pycache__)$" EXCLUDE)

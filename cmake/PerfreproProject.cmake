@@ -6,6 +6,7 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _perfrepro_resources)
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproDeclare.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproLocateTorch.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproMatrix.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproSweep.cmake")
 
 set(PERFREPRO_STACKS current CACHE STRING "The stacks or tiers that every repro is tested on")
 set(PERFREPRO_BASE_STACK "" CACHE STRING "A stack that each other stack is also compared against")
@@ -217,3 +218,4 @@ function(perfrepro_add_shipped_repros)
 endfunction()
 
 _perfrepro_set_up_project()
+_perfrepro_add_sweep_tests()

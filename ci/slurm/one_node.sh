@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Tries the job array out on a Slurm of this machine alone, which lasts as long as this script.
 # usage, as root: ci/slurm/one_node.sh FOLDER STACK|TIER...
+# With SUBMIT=sweep.sh, the arguments are that script's.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 ((EUID == 0)) || { echo "slurmd needs root" >&2; exit 2; }
@@ -50,7 +51,7 @@ for ((tries = 0; tries < 30; ++tries)); do
 done
 ((tries < 30)) || { tail "$state"/*.log >&2; echo "Slurm did not start" >&2; exit 3; }
 
-"$here/submit.sh" "$@"
+"$here/${SUBMIT:-submit.sh}" "$@"
 while [[ -n $(squeue --noheader) ]]; do sleep 2; done
 cat "$1/merge.log"
 [[ $(squeue --noheader --states all --name perfrepro-merge --format %T) == COMPLETED ]]

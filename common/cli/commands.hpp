@@ -16,6 +16,7 @@ Subcommand record_subcommand();
 Subcommand compare_subcommand();
 Subcommand bisect_subcommand();
 Subcommand explain_subcommand();
+Subcommand sweep_subcommand();
 Subcommand list_subcommand();
 Subcommand import_subcommand();
 Subcommand stacks_subcommand();
@@ -34,6 +35,8 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
                             const Workloads& workloads, const ThresholdStore& store,
                             RunOptions options, const OnCase& on_case = {});
 
+/// Holds the HTML reports' template, style and scripts.
+fs::path page_folder(const Context& context);
 /// Throws BadInput unless a report can be written there.
 void require_report_file(const std::string& file);
 void write_report(const Context& context, const Archive& archive, Metric metric,

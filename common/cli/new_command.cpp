@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "cli/commands.hpp"
+#include "cli/repro_from_finding.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -11,12 +12,25 @@ namespace {
 struct NewArguments {
   Strings operands;
   ProjectOptions project;
+  std::string from;
+  std::string finding;
+  std::string thresholds;
 
   void declare(OptionList& list) {
     list.operands("NAME", operands, "The repro's name");
     project.declare(list);
+    list.text("--from", "RESULT", from, "Make it of a sweep's finding");
+    list.text("--finding", "NAME", finding, "Default: the one named as the repro is, or the worst");
+    list.text("--thresholds", "DIR", thresholds, "Where the finding's limit is stored");
   }
 };
+
+/// CMakeLists.txt makes the folder a repro, so it is written last.
+void write_repro(const fs::path& folder, StringMap files) {
+  const auto declaration = files.extract("CMakeLists.txt");
+  for (const auto& [file, text] : files) write_file_atomically(folder / file, text);
+  write_file_atomically(folder / declaration.key(), declaration.mapped());
+}
 
 int new_command(const CommandLine& typed, const NewArguments& arguments) {
   const Context context(typed, arguments.project);
@@ -42,13 +56,24 @@ int new_command(const CommandLine& typed, const NewArguments& arguments) {
   if (fs::exists(folder))
     throw BadInput(fmt::format("{} exists; nothing was changed", folder.string()));
 
-  // CMakeLists.txt makes the folder a repro, so it is written last.
-  for (const std::string file : {"repro.cpp", "README.md", "CMakeLists.txt"}) {
-    const std::string text = read_file(resources / "cmake" / "new_repro" / (file + ".in"));
-    write_file_atomically(folder / file, replace_all(text, "@NAME@", name));
+  const std::string run = context.invocation().line({"run", in_checkout ? name : folder.string()});
+  if (!arguments.from.empty()) {
+    const ReproFromFinding repro(arguments.from, arguments.finding, name);
+    write_repro(folder, repro.files());
+    print(fmt::format("created {}, which `{}` runs\n", folder.string(), run));
+    print(repro.store_limit(arguments.thresholds.empty() ? context.installation.thresholds
+                                                         : fs::path(arguments.thresholds),
+                            in_checkout ? "" : fs::canonical(folder).string()));
+    return 0;
   }
-  print(fmt::format("created {}: edit repro.cpp, then `{}`\n", folder.string(),
-                    context.invocation().line({"run", in_checkout ? name : folder.string()})));
+  if (!arguments.finding.empty()) throw BadInput("--finding needs --from RESULT");
+  StringMap files;
+  for (const std::string file : {"repro.cpp", "README.md", "CMakeLists.txt"}) {
+    files[file] =
+        replace_all(read_file(resources / "cmake" / "new_repro" / (file + ".in")), "@NAME@", name);
+  }
+  write_repro(folder, files);
+  print(fmt::format("created {}: edit repro.cpp, then `{}`\n", folder.string(), run));
   return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "model/files/history.hpp"
 #include "report/html.hpp"
 #include "report/markdown.hpp"
+#include "report/sweep_reports.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -54,15 +55,27 @@ void require_report_file(const std::string& file) {
 
 void write_report(const Context& context, const Archive& archive, Metric metric,
                   const std::string& file) {
+  const bool is_markdown = ending_of(file) == ".md";
+  if (archive.size() == archive.sweeps.size() && !archive.sweeps.empty()) {
+    const Sweep& sweep = archive.sweeps.back();
+    write_file_atomically(
+        file, is_markdown ? markdown_report(sweep) : html_report(sweep, page_folder(context)));
+    const char* which = archive.size() > 1 ? ", of the latest sweep alone" : "";
+    return print(fmt::format("wrote {}{}: {}\n", file, which, sweep.summary));
+  }
   Overview overview = arrange(archive, metric);
   if (!archive.left_out.empty())
     overview.headline +=
         fmt::format("; {} left out as unreadable", counted(archive.left_out.size(), "file"));
-  write_file_atomically(file, ending_of(file) == ".md"
-                                  ? markdown_report(overview)
-                                  : html_report(overview, context.installation.resources /
-                                                              "common" / "report" / "page"));
+  for (const auto& sweep : archive.sweeps)
+    overview.headline += "; a sweep, which has a report of its own: " + sweep.summary;
+  write_file_atomically(
+      file, is_markdown ? markdown_report(overview) : html_report(overview, page_folder(context)));
   print(fmt::format("wrote {}: {}\n", file, overview.headline));
+}
+
+fs::path page_folder(const Context& context) {
+  return context.installation.resources / "common" / "report" / "page";
 }
 
 Subcommand report_subcommand() {

@@ -52,7 +52,7 @@ void Measurer::prepare_job() {
     const Measurement& measurement = measurement_of(name);
     if (measurement.fault) continue;
     if (!has_sample_of_round(measurement)) job_->round.cases.push_back(name);
-    if (!measurement.check) job_->to_check.push_back(name);
+    if (lacks_check(measurement)) job_->to_check.push_back(name);
   }
   place_ = {job_->round.cases};
   if (!job_->round.cases.empty() || !job_->to_check.empty()) return;
@@ -79,7 +79,8 @@ void Measurer::take_turn(const protocol::Turn& turn) {
     attempt_.worker->wait_for_exit(timeout_seconds_);
     for (const auto& name : cases_behind(round_cases_, measurements_)) {
       Measurement& measurement = measurement_of(name);
-      if (measurement.fault || (has_sample_of_round(measurement) && measurement.check)) continue;
+      if (measurement.fault || (has_sample_of_round(measurement) && !lacks_check(measurement)))
+        continue;
       measurement.fault = {Verdict::error, "the worker finished without measuring and checking it"};
     }
   } catch (const CannotMeasure& error) {

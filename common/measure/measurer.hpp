@@ -58,6 +58,9 @@ class Measurer {
   void take_sample(const protocol::Sampled& sampled);
   void fault_all(const std::optional<Fault>& fault);
   [[nodiscard]] bool has_sample_of_round(const Measurement& measurement) const;
+  [[nodiscard]] bool lacks_check(const Measurement& measurement) const {
+    return subject_.needs_checks && !measurement.check;
+  }
   Measurement& measurement_of(const std::string& name);
 
   Subject subject_;

@@ -26,7 +26,7 @@ struct Round {
   std::vector<Metric> deciding = {Metric::wall};
   /// The fewest calls to time, for the cases that need more than usual.
   std::map<std::string, int> calls = {};
-  /// Sampling goes on this many times longer than usual.
+  /// Sampling goes on this many times as long as usual. Under 1, the warm-up is shortened too.
   double stretch = 1;
   Isolation isolation = Isolation::shared;
   /// How many rounds are likely from here on, counting this one. Their workers may start together.

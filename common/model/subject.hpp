@@ -29,6 +29,8 @@ struct Subject {
   std::optional<WeightedSum> sum = {};
   /// Its cases come in hundreds, so each is timed only briefly.
   bool has_brief_cases = false;
+  /// A check sets a case up once more, which is not worth it for thousands that have no reference.
+  bool needs_checks = true;
   /// The workload's own program, if it has one.
   fs::path executable = {};
   /// Set if it cannot run at all.

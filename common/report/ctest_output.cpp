@@ -188,6 +188,26 @@ std::string ctest_tags(const Comparison& comparison) {
   return columns.tags() + output;
 }
 
+std::string ctest_tags(const Sweep& sweep) {
+  std::string output;
+  CaseTags test(output);
+  const auto slowdown = std::find_if(sweep.findings.begin(), sweep.findings.end(), [](auto& one) {
+    return one.worst.verdict == SweepVerdict::slower;
+  });
+  const bool has_slowdown = slowdown != sweep.findings.end();
+  test.number("worst_ratio", has_slowdown ? slowdown->worst.ratio.value().estimate : 1);
+  test.text("worst_case", has_slowdown ? slowdown->name : "none: no slowdown was found");
+  test.number("findings", static_cast<double>(sweep.findings.size()));
+  test.number("cases_run", static_cast<double>(sweep.cases_run()));
+  test.number("ops_covered", static_cast<double>(sweep.ops_covered()));
+  for (const auto& finding : sweep.findings) {
+    CaseTags tags(output, finding.name);
+    tags.text("verdict", name_of(finding.worst.verdict));
+    if (finding.worst.ratio) tags.number("wall_ratio", finding.worst.ratio->estimate);
+  }
+  return output;
+}
+
 std::string ctest_output(const std::string& tags, const std::string& summary,
                          const std::string& body) {
   const std::string text = trim(summary) + (trim(body).empty() ? "" : "\n\n" + trim(body));

@@ -230,14 +230,18 @@ Json shared_page_data(const Overview& overview) {
 }  // namespace
 
 std::string html_report(const Overview& overview, const fs::path& page_folder) {
+  return filled_page(page_folder, "page.js", shared_page_data(overview));
+}
+
+std::string filled_page(const fs::path& page_folder, const std::string& script,
+                        const Json& content) {
   std::string page = read_file(page_folder / "page.html");
-  for (const std::string file :
-       {"page.css", "elements.js", "charts.js", "evidence.js", "page.js"}) {
+  for (const std::string file : {"page.css", "elements.js", "charts.js", "evidence.js"})
     page = replace_all(page, "/*" + file + "*/", read_file(page_folder / file));
-  }
+  page = replace_all(page, "/*page.js*/", read_file(page_folder / script));
   // With no '<' in it, no name can end the script element that holds the data.
   std::string data;
-  for (const char letter : json_line(shared_page_data(overview))) {
+  for (const char letter : json_line(content)) {
     if (letter == '<') {
       data += "\\u003c";
     } else {

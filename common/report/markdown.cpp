@@ -23,27 +23,11 @@ std::string table_row(const Strings& cells) {
   return row + '\n';
 }
 
-std::string markdown_table(const Strings& headings, const std::vector<Strings>& rows) {
-  if (rows.empty()) return {};
-  std::string text = table_row(headings) + '|';
-  for (std::size_t column = 0; column < headings.size(); ++column) text += "---|";
-  text += '\n';
-  for (const auto& row : rows) text += table_row(row);
-  return text + '\n';
-}
-
 std::string section(const std::string& title, const Strings& headings,
                     const std::vector<Strings>& rows) {
   return rows.empty()
              ? ""
              : fmt::format("### {}\n\n{}", markdown_text(title), markdown_table(headings, rows));
-}
-
-std::string code_block(const Strings& lines, const char* language = "sh") {
-  const std::string code = printable(join(lines, "\n"));
-  std::string fence = "```";
-  while (includes(code, fence)) fence += '`';
-  return fmt::format("{0}{2}\n{1}\n{0}\n\n", fence, code, language);
 }
 
 /// Both names, where two workloads were compared.
@@ -240,6 +224,22 @@ std::string environments_section(const Overview& overview, const StackNames& nam
 }
 
 }  // namespace
+
+std::string markdown_table(const Strings& headings, const std::vector<Strings>& rows) {
+  if (rows.empty()) return {};
+  std::string text = table_row(headings) + '|';
+  for (std::size_t column = 0; column < headings.size(); ++column) text += "---|";
+  text += '\n';
+  for (const auto& row : rows) text += table_row(row);
+  return text + '\n';
+}
+
+std::string code_block(const Strings& lines, const char* language) {
+  const std::string code = printable(join(lines, "\n"));
+  std::string fence = "```";
+  while (includes(code, fence)) fence += '`';
+  return fmt::format("{0}{2}\n{1}\n{0}\n\n", fence, code, language);
+}
 
 std::string markdown_text(const std::string& text) {
   const std::string plain = printable(text);

@@ -189,6 +189,15 @@ PrivateValuesOf::PrivateValuesOf(const Overview& overview) : before_(private_val
   }
 }
 
+PrivateValuesOf::PrivateValuesOf(std::initializer_list<const MeasuredStack*> stacks)
+    : before_(private_values()) {
+  for (const auto* stack : stacks) {
+    note_stack(private_values(), stack->stack, /*is_known_stack=*/true);
+    for (const auto& [key, value] : stack->environment.settings)
+      note_variable(private_values(), key, value);
+  }
+}
+
 PrivateValuesOf::~PrivateValuesOf() { private_values() = std::move(before_); }
 
 std::string portable_stack(const MeasuredStack& stack) {

@@ -24,6 +24,7 @@ Strings shared_arguments(const Strings& words);
 class PrivateValuesOf {
  public:
   explicit PrivateValuesOf(const Overview& overview);
+  explicit PrivateValuesOf(std::initializer_list<const MeasuredStack*> stacks);
   ~PrivateValuesOf();
   PrivateValuesOf(const PrivateValuesOf&) = delete;
   PrivateValuesOf& operator=(const PrivateValuesOf&) = delete;

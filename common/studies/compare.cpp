@@ -19,18 +19,11 @@ Environment with_written_keys(Environment loaded, const StringMap& keys) {
   return loaded;
 }
 
-/// The keys that the user set out to vary: those written in either stack.
 void list_differences(Comparison& comparison, const StringMap& base_keys,
                       const StringMap& candidate_keys) {
-  Strings asked;
-  for (const auto* keys : {&base_keys, &candidate_keys}) {
-    for (const auto& [key, value] : *keys) asked.push_back(key);
-  }
-  if (comparison.workloads || contains(asked, "git")) asked.push_back(name_of(Fact::code));
   auto& differences = comparison.differences;
-  differences = differences_between(
-      with_written_keys(comparison.base.environment, base_keys),
-      with_written_keys(comparison.candidate.environment, candidate_keys), asked);
+  differences = differences_of_stacks(comparison.base, base_keys, comparison.candidate,
+                                      candidate_keys, comparison.workloads.has_value());
   if (const auto& workloads = comparison.workloads) {
     const bool has_one_name = workloads->first.name == workloads->second.name;
     const auto shown = [&](const auto& side) { return has_one_name ? side.path : side.name; };
@@ -115,6 +108,20 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
 }
 
 }  // namespace
+
+std::vector<EnvironmentDifference> differences_of_stacks(const MeasuredStack& base,
+                                                         const StringMap& base_keys,
+                                                         const MeasuredStack& candidate,
+                                                         const StringMap& candidate_keys,
+                                                         bool has_two_workloads) {
+  Strings asked;
+  for (const auto* keys : {&base_keys, &candidate_keys}) {
+    for (const auto& [key, value] : *keys) asked.push_back(key);
+  }
+  if (has_two_workloads || contains(asked, "git")) asked.push_back(name_of(Fact::code));
+  return differences_between(with_written_keys(base.environment, base_keys),
+                             with_written_keys(candidate.environment, candidate_keys), asked);
+}
 
 Comparison compare_side_by_side(const Side& base, const Side& candidate,
                                 const CompareOptions& options) {

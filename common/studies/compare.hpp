@@ -20,6 +20,13 @@ struct CompareOptions {
   std::optional<std::size_t> cases_tested = {};
 };
 
+/// The keys are those written in each stack, which the user set out to vary.
+std::vector<EnvironmentDifference> differences_of_stacks(const MeasuredStack& base,
+                                                         const StringMap& base_keys,
+                                                         const MeasuredStack& candidate,
+                                                         const StringMap& candidate_keys,
+                                                         bool has_two_workloads = false);
+
 /// Measures two subjects in fresh processes, in random order, until it is decided.
 /// An interruption ends it early, with `provenance.interrupted` set.
 Comparison compare_side_by_side(const Side& base, const Side& candidate,

@@ -52,6 +52,20 @@ void StackSampler::prepare_recorder(const Installation& installation) {
   build_recorder(installation, stack_.libtorch);
 }
 
+std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
+                                   bool for_any_device) {
+  if (stack.libtorch.is_absent() && (!repro.takes_packages() || !repro.min_torch.empty()))
+    return Fault{Verdict::skipped, "needs LibTorch, and this stack has none"};
+  if (Version(stack.libtorch.version) < Version(repro.min_torch)) {
+    return Fault{Verdict::skipped, fmt::format("needs LibTorch {} or later, and this is {}",
+                                               repro.min_torch, stack.libtorch.version)};
+  }
+  if (repro.device == "cuda" && !stack.device.is_gpu() && !for_any_device) {
+    return Fault{Verdict::skipped, "needs a GPU"};
+  }
+  return std::nullopt;
+}
+
 std::optional<Fault> why_not_for_programs(const StackSpec& stack) {
   const Strings keys = stack.python_keys();
   if (keys.empty()) return std::nullopt;

@@ -53,6 +53,10 @@ class StackSampler : public Sampler {
   Stack stack_;
 };
 
+/// Set if the stack's release or device cannot run it.
+std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
+                                   bool for_any_device = false);
+
 /// Set if the stack has keys that a C++ program would silently ignore.
 std::optional<Fault> why_not_for_programs(const StackSpec& stack);
 

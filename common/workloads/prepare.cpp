@@ -10,20 +10,6 @@
 namespace perfrepro {
 namespace {
 
-std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
-                                   bool for_any_device) {
-  if (stack.libtorch.is_absent() && (!repro.takes_packages() || !repro.min_torch.empty()))
-    return Fault{Verdict::skipped, "needs LibTorch, and this stack has none"};
-  if (Version(stack.libtorch.version) < Version(repro.min_torch)) {
-    return Fault{Verdict::skipped, fmt::format("needs LibTorch {} or later, and this is {}",
-                                               repro.min_torch, stack.libtorch.version)};
-  }
-  if (repro.device == "cuda" && !stack.device.is_gpu() && !for_any_device) {
-    return Fault{Verdict::skipped, "needs a GPU"};
-  }
-  return std::nullopt;
-}
-
 WorkloadKind kind_of(const Declaration& declared) {
   switch (declared.kind()) {
     case Declaration::Kind::python:

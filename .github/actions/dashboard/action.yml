@@ -66,4 +66,5 @@ runs:
           build/junit.xml
           build/report.html
           build/results
+          build/sweeps
           .cache/outbox

@@ -16,12 +16,13 @@ inline at::ScalarType scalar_type_named(const std::string& name) {
 }
 
 inline at::Tensor make_values(const Filling& filling, std::int64_t count, detail::Random& random) {
-  if (filling.kind == Filling::Kind::normal || filling.kind == Filling::Kind::uniform) {
+  if (filling.kind != Filling::Kind::integers && filling.kind != Filling::Kind::offsets) {
     at::Tensor values = compat::empty({count}, at::kFloat);
-    if (filling.kind == Filling::Kind::normal) {
-      random.fill_normal(values.data_ptr<float>(), count, filling.high);
-    } else {
+    if (filling.kind == Filling::Kind::uniform) {
       random.fill_uniform(values.data_ptr<float>(), count, filling.low, filling.high);
+    } else {
+      random.fill_normal(values.data_ptr<float>(), count,
+                         filling.kind == Filling::Kind::normal ? filling.high : 1);
     }
     return values;
   }
@@ -54,6 +55,8 @@ inline at::Tensor make_tensor(const TensorForm& form, detail::Trial& trial) {
   if (form.pinned && trial.device.is_cuda() && form.on_host) storage = storage.pin_memory();
   at::Tensor tensor = form.strides.empty() ? storage.view(form.shape)
                                            : storage.as_strided(form.shape, form.strides);
+  if (form.filling.kind == Filling::Kind::diagonal)
+    tensor.diagonal(0, -2, -1).add_(form.filling.high);
   if (trial.settings.channels_last()) tensor = compat::channels_last(tensor);
   return form.requires_grad ? tensor.detach().set_requires_grad(true) : tensor;
 }

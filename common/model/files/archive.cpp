@@ -8,7 +8,7 @@
 #include <thread>
 #include <variant>
 
-#include "model/files/result_json.hpp"
+#include "model/files/sweep_json.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 
@@ -19,7 +19,7 @@ struct ArchiveFile {
   fs::path path;
   bool was_named = false;
   /// Text is the reason why it could not be read.
-  std::variant<std::string, RunResult, Comparison, Bisection, Explanation> content = {};
+  std::variant<std::string, RunResult, Comparison, Bisection, Explanation, Sweep> content = {};
 };
 
 void read_content(ArchiveFile& file) {
@@ -30,6 +30,8 @@ void read_content(ArchiveFile& file) {
       file.content = read_comparison(root);
     } else if (kind == "explain") {
       file.content = read_explanation(root);
+    } else if (kind == "sweep") {
+      file.content = read_sweep(root);
     } else if (kind == "bisect") {
       file.content = read_bisection(root);
     } else {
@@ -145,6 +147,7 @@ Archive read_archive(const std::vector<fs::path>& places) {
   gather(files, archive.runs);
   gather(files, archive.comparisons);
   gather(files, archive.bisections);
+  gather(files, archive.sweeps);
   std::vector<Explanation> explanations;
   gather(files, explanations);
   add_explanations(archive, std::move(explanations));

@@ -5,6 +5,7 @@
 #include "model/bisection.hpp"
 #include "model/explanation.hpp"
 #include "model/result.hpp"
+#include "model/sweep.hpp"
 
 namespace perfrepro {
 
@@ -14,6 +15,7 @@ struct Archive {
   std::vector<Comparison> comparisons;
   std::vector<Bisection> bisections;
   std::vector<Explanation> explanations;
+  std::vector<Sweep> sweeps;
   /// Files in a folder that could not be read, each with the cause.
   Strings left_out;
 
@@ -25,7 +27,7 @@ struct Archive {
     // Any other explanation counts as its run or its comparison.
     const auto of_traces = std::count_if(explanations.begin(), explanations.end(),
                                          [](const auto& one) { return !one.traces.empty(); });
-    return runs.size() + comparisons.size() + bisections.size() + of_traces;
+    return runs.size() + comparisons.size() + bisections.size() + sweeps.size() + of_traces;
   }
 };
 

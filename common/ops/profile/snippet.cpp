@@ -26,12 +26,12 @@ def bench_op(device):
 if __name__ == "__main__":
 {threads}    call = bench_op("{device}")
     times = []
-    for _ in range(12):
+    while len(times) < 6 or sum(times) < 0.5:
         start = time.perf_counter()
         call()
 {synchronize}        times.append(time.perf_counter() - start)
-    print("torch %s: %.3f ms" % (torch.__version__, 1e3 * sorted(times[1:])[5]))
-)";
+    print("torch %s: %.4g ms" % (torch.__version__, 1e3 * sorted(times)[len(times) // 2]))
+{result})";
 
 std::string tuple_of(const Sizes& sizes) {
   Strings items;
@@ -59,6 +59,11 @@ std::string tensor_code(const TensorForm& tensor, const SnippetSetting& setting)
     case Filling::Kind::offsets:
       code = fmt::format("torch.linspace(0, {:.0f}, {}).view({})", filling.high,
                          storage_size(tensor), shape);
+      if (filling.is_given) code += ".floor()";
+      break;
+    case Filling::Kind::diagonal:
+      code = fmt::format("(torch.randn({}) + {:g} * torch.eye({}, {}))", shape, filling.high,
+                         tensor.shape.at(tensor.shape.size() - 2), tensor.shape.back());
   }
   for (const auto& pattern : setting.patterns) {
     if (pattern.fits(tensor) && filling.kind == Filling::Kind::integers)
@@ -123,10 +128,21 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
   if (!is_identifier(op.op) || !op.call || (only_wraps(op.op) && op.op != "einsum") ||
       why_not_repeatable(op.op, *op.call))
     return std::nullopt;
+  std::size_t inputs = 0;
+  bool has_gradient = false;
+  for_each_tensor(op.call->arguments, [&](const TensorForm& tensor) {
+    ++inputs;
+    has_gradient = has_gradient || tensor.requires_grad;
+  });
+  if (inputs > kMostInputs || (op.is_backward && !has_gradient)) return std::nullopt;
+  return write_call_as_snippet(op, setting);
+}
+
+std::string write_call_as_snippet(const ProfiledOp& op, const SnippetSetting& setting) {
   const bool on_gpu = setting.device != "cpu";
   // An input that needs a gradient cannot be changed in place.
   const bool is_in_place = ends_with(op.op, "_") && !ends_with(op.op, "__");
-  OpCall recorded = *op.call;
+  OpCall recorded = op.call.value();
   choose_fillings(op.op, recorded.arguments);
   if (is_in_place && !op.is_backward)
     for_each_tensor(recorded.arguments, [](TensorForm& tensor) { tensor.requires_grad = false; });
@@ -138,8 +154,6 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
   }
   const std::string call = writer.call(
       op.op.substr(0, op.op.size() - (is_in_place && op.is_backward ? 1 : 0)), recorded);
-  if (writer.lines.size() > kMostInputs || (op.is_backward && writer.needing_gradients.empty()))
-    return std::nullopt;
   if (op.is_backward) {
     const char* backward =
         "return lambda: torch.autograd.grad(output, inputs, upstream, retain_graph=True, "
@@ -161,6 +175,9 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
       fmt::arg("threads",
                on_gpu ? "" : fmt::format("    torch.set_num_threads({})\n", setting.threads)),
       fmt::arg("device", setting.device),
+      fmt::arg("result", setting.prints_result ? "    torch.manual_seed(0)\n    print(bench_op(\"" +
+                                                     setting.device + "\")())\n"
+                                               : ""),
       fmt::arg("synchronize", on_gpu ? "        torch.cuda.synchronize()\n" : ""));
 }
 

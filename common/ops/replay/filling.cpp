@@ -48,7 +48,9 @@ class OpInputs {
   }
 
   static void fill(Argument& item, const Filling& filling) {
-    if (item.kind != Argument::Kind::tensor || item.tensor.dtype == "bool") return;
+    if (item.kind != Argument::Kind::tensor || item.tensor.dtype == "bool" ||
+        item.tensor.filling.is_given)
+      return;
     const bool for_floats =
         filling.kind == Filling::Kind::normal || filling.kind == Filling::Kind::uniform;
     if (find_dtype(item.tensor.dtype)->is_floating == for_floats) item.tensor.filling = filling;
@@ -166,6 +168,7 @@ void choose_fillings(const std::string& op, OpArguments& arguments) {
   // Weights of unit size would saturate every gate.
   const double deviation = is_recurrent(plain) ? 0.05 : 1;
   for_each_tensor(arguments, [&](TensorForm& tensor) {
+    if (tensor.filling.is_given) return;
     if (find_dtype(tensor.dtype)->is_floating) {
       tensor.filling = {Filling::Kind::normal, 0, deviation};
     } else {

@@ -29,6 +29,12 @@ bool reaches_beyond_tensors(const std::string& op) {
                   op);
 }
 
+/// Ops that only PyTorch itself calls, with indices that it has made or checked.
+bool trusts_indices(const std::string& op) {
+  return (starts_with(op, "_") && !starts_with(op, "_unique") && op != "_int_mm") ||
+         includes(op, "backward") || includes(op, "ctc_loss");
+}
+
 /// With no other text allowed, no argument can be a path or a program.
 bool is_mode_word(const std::string& word) {
   static const Strings words = split(
@@ -114,6 +120,8 @@ std::optional<std::string> why_refused(const std::string& op, const OpArguments&
   for_each_tensor(arguments, [&](const TensorForm& tensor) {
     if (tensor.shape.size() > kMostDimensions)
       reason = fmt::format("a tensor has at most {} dimensions", kMostDimensions);
+    if (tensor.filling.is_given && !find_dtype(tensor.dtype)->is_floating && trusts_indices(op))
+      reason = "it does not check its indices, so its integers cannot be given values";
     elements = std::max(elements, elements_of(tensor));
     bytes += elements_of(tensor) * find_dtype(tensor.dtype)->bytes;
   });

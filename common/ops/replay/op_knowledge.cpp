@@ -91,6 +91,19 @@ bool depends_on_gradients(const std::string& op) {
   return names.count(op) > 0;
 }
 
+bool has_free_result(const std::string& op, bool is_backward) {
+  static const Names values = names_in(
+      "argsort argmax argmin _unique _unique2 topk svd linalg_svd qr linalg_qr geqrf linalg_eig "
+      "linalg_eigvals max_unpool2d max_unpool3d");
+  // With repeated indices, any of the writes may be the last.
+  static const Names writes = names_in("scatter index_put index_copy put");
+  // Which of several equal values gets the gradient.
+  static const Names gradients = names_in("sort max min median kthvalue mode cummax cummin");
+  const std::string plain = out_of_place(op);
+  return values.count(plain) > 0 || writes.count(plain) > 0 || includes(op, "empty") ||
+         includes(op, "backward") || (is_backward && gradients.count(plain) > 0);
+}
+
 std::optional<std::string> why_not_repeatable(const std::string& op, const OpCall& call) {
   if (takes_sizes_as_data(op, call.arguments))
     return "its work depends on the values in its tensors";

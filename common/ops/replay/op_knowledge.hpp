@@ -19,6 +19,10 @@ bool only_wraps(const std::string& op);
 /// It takes another path when its inputs need gradients.
 bool depends_on_gradients(const std::string& op);
 
+/// Two releases may fairly give other values: ties and signs are free, memory is left as it was, or
+/// the made-up inputs of a backward op do not belong together.
+bool has_free_result(const std::string& op, bool is_backward);
+
 /// Why the call cannot be made again from what was recorded, or nothing if it can.
 std::optional<std::string> why_not_repeatable(const std::string& op, const OpCall& call);
 

@@ -18,13 +18,16 @@ struct PlannedOp {
   std::string name;
   std::string op;
   OpArguments arguments;
+  bool is_backward = false;
+  /// Keys and values in turn.
+  std::vector<std::string> settings = {};
 };
 
 struct Plan {
   std::string name;
-  /// Keys and values in turn.
-  std::vector<std::string> settings;
-  std::vector<PlannedOp> ops;
+  /// Its ops have nothing to do with each other, and each remarks on its signature.
+  bool is_of_a_sweep = false;
+  std::vector<PlannedOp> ops = {};
 };
 
 /// One description of the layout serves both directions.
@@ -33,7 +36,7 @@ class PlanTransfer {
  public:
   explicit PlanTransfer(Stream& stream) : stream_(stream) {}
 
-  void operator()(Plan& plan) { all(plan.name, plan.settings, plan.ops); }
+  void operator()(Plan& plan) { all(plan.name, plan.is_of_a_sweep, plan.ops); }
 
  private:
   static constexpr bool kReads = std::is_base_of_v<std::istream, Stream>;
@@ -43,7 +46,7 @@ class PlanTransfer {
     (one(parts), ...);
   }
 
-  void one(PlannedOp& op) { all(op.name, op.op, op.arguments); }
+  void one(PlannedOp& op) { all(op.name, op.op, op.arguments, op.is_backward, op.settings); }
   void one(Argument& argument) {
     all(argument.kind, argument.integer, argument.real, argument.word, argument.tensor,
         argument.items);

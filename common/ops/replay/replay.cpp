@@ -21,12 +21,10 @@ double read_share(const JsonNode& owner) {
 }
 
 ReplayOp read_replay_op(const JsonNode& node) {
-  node.allow_only({"name", "op", "count", "share", "arguments"});
-  ReplayOp op{node.at("name").text(),
-              node.at("op").text(),
-              {},
-              node.at("count").integer(),
-              read_share(node)};
+  node.allow_only({"name", "op", "count", "share", "arguments", "backward", "models"});
+  ReplayOp op{node.at("name").text(),     node.at("op").text(), {},
+              node.at("count").integer(), read_share(node),     node.flag_of("backward"),
+              node.texts_of("models")};
   if (starts_with(op.op, "aten::")) op.op.erase(0, std::string_view("aten::").size());
   if (!is_identifier(op.name) || op.name == kSumCase) {
     node.at("name").fail(
@@ -35,6 +33,12 @@ ReplayOp read_replay_op(const JsonNode& node) {
   if (op.count < 1) node.at("count").fail("the count must be 1 or more");
   for (const auto& argument : node.at("arguments").items())
     op.arguments.push_back(read_argument(argument));
+  bool has_gradient = false;
+  for_each_tensor(op.arguments, [&](const TensorForm& tensor) {
+    has_gradient = has_gradient || tensor.requires_grad;
+  });
+  if (op.is_backward && !has_gradient)
+    node.at("backward").fail(R"(a backward pass needs a tensor with "requires_grad": true)");
   if (const auto reason = why_refused(op.op, op.arguments))
     node.fail(fmt::format("{} is refused: {}", op.op.substr(0, 60), *reason));
   return op;
@@ -116,6 +120,8 @@ void write_replay(const fs::path& file, const Replay& replay) {
                    {"share", round_to_digits(op.share, 4)},
                    {"arguments", Json::array()}});
     for (const auto& argument : op.arguments) ops.back()["arguments"].push_back(to_json(argument));
+    if (op.is_backward) ops.back()["backward"] = true;
+    if (!op.models.empty()) ops.back()["models"] = op.models;
   }
   const Json whole = {{"format", kReplayFormat},
                       {"kind", "replay"},

@@ -22,6 +22,10 @@ struct ReplayOp {
   int count = 0;
   /// Of the traced time, as a fraction.
   double share = 0;
+  /// What is timed is the op's backward pass, through autograd, which every release can run.
+  bool is_backward = false;
+  /// Public models that make this call.
+  Strings models = {};
 };
 
 struct LeftOut {

@@ -19,11 +19,15 @@ struct Filling {
     /// From `low` to `high` - 1.
     integers,
     /// In even steps from 0 to `high`.
-    offsets
+    offsets,
+    /// Normal, with `high` added to each matrix's diagonal, so that it can be factorised.
+    diagonal
   };
   Kind kind = Kind::normal;
   double low = 0;
   double high = 1;
+  /// By the replay file. Otherwise it is chosen to suit the op.
+  bool is_given = false;
 };
 
 /// All that is known of a tensor, which is never its values.

@@ -38,8 +38,43 @@ void drop_plain_strides(TensorForm& tensor) {
   tensor.strides.clear();
 }
 
+/// In the order of Filling::Kind.
+const Strings& filling_names() {
+  static const Strings names = {"normal", "uniform", "integers", "sorted", "diagonal"};
+  return names;
+}
+
+bool has_two_bounds(const Filling& filling) {
+  return filling.kind == Filling::Kind::uniform || filling.kind == Filling::Kind::integers;
+}
+
+Filling read_filling(const JsonNode& node, const TensorForm& tensor) {
+  constexpr double kLargest = 1e15;
+  const Strings& names = filling_names();
+  node.allow_only(names);
+  const auto members = node.members();
+  if (members.size() != 1) node.fail("values have one of these keys: " + join(names, ", "));
+  const auto& [name, value] = members[0];
+  const auto place = std::find(names.begin(), names.end(), name) - names.begin();
+  Filling filling{static_cast<Filling::Kind>(place), 0, 0, /*is_given=*/true};
+  if (has_two_bounds(filling)) {
+    const auto bounds = value.items();
+    if (bounds.size() != 2 || !(bounds[0].number() < bounds[1].number()))
+      value.fail("expected a lower bound and a higher one, as in [0, 8]");
+    filling.low = bounds[0].number();
+    filling.high = bounds[1].number();
+  } else {
+    filling.high = value.positive_number();
+  }
+  if (std::max(-filling.low, filling.high) > kLargest) value.fail("a bound is at most 1e15");
+  if (filling.kind == Filling::Kind::diagonal &&
+      (tensor.shape.size() < 2 || !tensor.strides.empty()))
+    value.fail("only a contiguous tensor of two dimensions or more has a diagonal");
+  return filling;
+}
+
 Argument read_tensor(const JsonNode& node) {
-  node.allow_only({"tensor", "shape", "strides", "on_host", "pinned", "requires_grad"});
+  node.allow_only({"tensor", "shape", "strides", "on_host", "pinned", "requires_grad", "values"});
   const Dtype* dtype = find_dtype(node.at("tensor").text());
   if (dtype == nullptr) {
     Strings names;
@@ -56,6 +91,8 @@ Argument read_tensor(const JsonNode& node) {
   if (node.find("strides") && argument.tensor.strides.size() != argument.tensor.shape.size())
     node.at("strides").fail("there must be one stride for each dimension");
   drop_plain_strides(argument.tensor);
+  if (const auto values = node.find("values"))
+    argument.tensor.filling = read_filling(*values, argument.tensor);
   return argument;
 }
 
@@ -196,6 +233,10 @@ Json to_json(const Argument& argument) {
   if (tensor.on_host) json["on_host"] = true;
   if (tensor.pinned) json["pinned"] = true;
   if (tensor.requires_grad) json["requires_grad"] = true;
+  if (const Filling& filling = tensor.filling; filling.is_given) {
+    json["values"][filling_names().at(static_cast<std::size_t>(filling.kind))] =
+        has_two_bounds(filling) ? Json{filling.low, filling.high} : Json(filling.high);
+  }
   return json;
 }
 

@@ -1,0 +1,136 @@
+#include "judge/sweep_rule.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "judge/intervals.hpp"
+#include "judge/output_rule.hpp"
+
+namespace perfrepro {
+namespace {
+
+SweepVerdict verdict_on_fault(const Fault& fault) {
+  if (fault.verdict == Verdict::skipped) return SweepVerdict::lost;
+  if (starts_with(fault.reason, "hung")) return SweepVerdict::hang;
+  const bool has_died = starts_with(fault.reason, "crashed") ||
+                        starts_with(fault.reason, "ended early") ||
+                        starts_with(fault.reason, "killed");
+  return has_died ? SweepVerdict::crash : SweepVerdict::error;
+}
+
+/// Each trait alone, and each pair.
+std::vector<Strings> conditions_of(const Strings& traits) {
+  std::vector<Strings> conditions;
+  for (std::size_t first = 0; first < traits.size(); ++first) {
+    conditions.push_back({traits[first]});
+    for (std::size_t second = first + 1; second < traits.size(); ++second)
+      conditions.push_back({traits[first], traits[second]});
+  }
+  return conditions;
+}
+
+bool has_all_traits(const Strings& traits, const Strings& wanted) {
+  return std::all_of(wanted.begin(), wanted.end(),
+                     [&](const auto& trait) { return contains(traits, trait); });
+}
+
+/// The condition under which the changed cases outnumber the unchanged ones by most.
+std::optional<CaseGroup> best_group(const std::vector<Strings>& traits,
+                                    const std::vector<std::size_t>& left,
+                                    const std::vector<std::size_t>& unchanged) {
+  std::map<Strings, CaseGroup> groups;
+  for (const std::size_t index : left) {
+    for (const auto& condition : conditions_of(traits[index])) groups[condition] = {{}, condition};
+  }
+  std::optional<CaseGroup> best;
+  // With no condition at all, they may be most of the op's cases.
+  groups[{}] = {};
+  std::pair<double, int> best_score = {0, 0};
+  for (auto& [condition, group] : groups) {
+    const auto fits = [&traits, &wanted = condition](std::size_t index) {
+      return has_all_traits(traits[index], wanted);
+    };
+    std::copy_if(left.begin(), left.end(), std::back_inserter(group.members), fits);
+    const auto against = std::count_if(unchanged.begin(), unchanged.end(), fits);
+    group.out_of = group.members.size() + against;
+    const std::pair score(
+        static_cast<double>(group.members.size()) - static_cast<double>(against) / 2,
+        -static_cast<int>(condition.size()));
+    if (group.members.size() < 2 || !(best_score < score)) continue;
+    best = group;
+    best_score = score;
+  }
+  return best;
+}
+
+}  // namespace
+
+SweepVerdict screen_case(const Measurement& base, const Measurement& candidate, double tolerance) {
+  if (base.fault) return SweepVerdict::skipped;
+  if (candidate.fault) return verdict_on_fault(*candidate.fault);
+  const Numbers ratios = ratios_by_round(candidate, base, Metric::wall);
+  const auto [least, most] = std::minmax_element(ratios.begin(), ratios.end());
+  if (*least > 1 + tolerance / 2) return SweepVerdict::inconclusive;
+  return *most < 1 / (1 + tolerance) ? SweepVerdict::faster : SweepVerdict::screened;
+}
+
+bool outputs_differ(const Measurement& base, const Measurement& candidate) {
+  if (base.outputs.empty() || candidate.outputs.empty()) return false;
+  const auto as_if_repeated = [](const Measurement& measurement) {
+    Measurement twice;
+    twice.outputs = {measurement.outputs.front(), measurement.outputs.back()};
+    return twice;
+  };
+  const auto change = change_in_outputs(as_if_repeated(base), as_if_repeated(candidate));
+  return change && change->kind != OutputChange::Kind::none;
+}
+
+std::optional<SweepVerdict> confirm_case(const Measurement& base, const Measurement& candidate,
+                                         const CompareRule& rule) {
+  constexpr std::size_t kSpareRounds = 4;
+  // More rounds narrow the interval, and are given to any case that is quicker than this.
+  constexpr std::size_t kUsualRounds = 6;
+  constexpr double kDearMilliseconds = 100;
+  if (base.fault || candidate.fault) return screen_case(base, candidate, rule.tolerance);
+  const std::size_t rounds = base.samples.size();
+  if (rounds < kFewestProcesses) return std::nullopt;
+  const RatioEvidence evidence = weigh_evidence(base, candidate, rule, Statistic::typical).value();
+  const double most = 1 + rule.tolerance;
+  if (evidence.verdict(rule.tolerance) == Verdict::slower) {
+    const bool is_done =
+        rounds >= kUsualRounds || candidate.figure(Metric::wall) > kDearMilliseconds;
+    return is_done ? std::optional(SweepVerdict::slower) : std::nullopt;
+  }
+  const double estimate = evidence.shown.estimate;
+  if (estimate < 1 + rule.tolerance / 2 || (rounds >= kUsualRounds && estimate <= most))
+    return SweepVerdict::screened;
+  if (rounds < rounds_for_small_changes(rule.cases_tested) + kSpareRounds) return std::nullopt;
+  return SweepVerdict::inconclusive;
+}
+
+bool shows_slowdown(const Numbers& ratios, double in_replay, double tolerance) {
+  // Python adds its own cost to each call, so a part of the replay's ratio will do.
+  constexpr double kPlainlySlower = 1.5;
+  if (ratios.empty()) return false;
+  const double wanted = std::max(1 + tolerance, std::min(std::sqrt(in_replay), kPlainlySlower));
+  return median(ratios) > wanted &&
+         *std::min_element(ratios.begin(), ratios.end()) > 1 + tolerance / 2;
+}
+
+std::vector<CaseGroup> group_by_traits(const std::vector<Strings>& traits,
+                                       std::vector<std::size_t> changed) {
+  std::vector<std::size_t> unchanged;
+  for (std::size_t index = 0; index < traits.size(); ++index) {
+    if (!contains(changed, index)) unchanged.push_back(index);
+  }
+  std::vector<CaseGroup> groups;
+  while (auto group = best_group(traits, changed, unchanged)) {
+    const auto is_taken = [&](std::size_t index) { return contains(group->members, index); };
+    changed.erase(std::remove_if(changed.begin(), changed.end(), is_taken), changed.end());
+    groups.push_back(std::move(*group));
+  }
+  if (!changed.empty()) groups.push_back({changed, {}, traits.size()});
+  return groups;
+}
+
+}  // namespace perfrepro

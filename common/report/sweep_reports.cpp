@@ -1,0 +1,151 @@
+#include "report/sweep_reports.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/html.hpp"
+#include "report/markdown.hpp"
+#include "report/sharing.hpp"
+#include "report/sweep_text.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+std::string command_on_both(const Sweep& sweep, const char* verb, const std::string& workload) {
+  const Environment& loaded = sweep.base.environment;
+  Strings words = {"perfrepro",
+                   verb,
+                   workload,
+                   portable_stack(sweep.base),
+                   portable_stack(sweep.candidate),
+                   "--device",
+                   loaded.fact(Fact::device)};
+  if (!loaded.on_gpu()) words.insert(words.end(), {"--threads", loaded.fact(Fact::threads)});
+  return shell_line(words);
+}
+
+std::string sweep_title(const Sweep& sweep) {
+  return portable_stack(sweep.candidate) + " against " + portable_stack(sweep.base);
+}
+
+std::vector<Strings> sweep_environment_rows(const Sweep& sweep) {
+  StringMap keys = sweep.base.environment.facts;
+  keys.insert(sweep.candidate.environment.facts.begin(), sweep.candidate.environment.facts.end());
+  std::vector<Strings> rows;
+  for (const auto& [key, value] : keys) {
+    rows.push_back({key, shared_value(key, lookup(sweep.base.environment.facts, key)),
+                    shared_value(key, lookup(sweep.candidate.environment.facts, key))});
+  }
+  for (const auto& row : sweep.differences) {
+    if (keys.count(row.key) > 0) continue;
+    rows.push_back(
+        {row.key, shared_value(row.key, row.base), shared_value(row.key, row.candidate)});
+  }
+  return rows;
+}
+
+/// Whole sentences, in plain text.
+Strings evidence_of(const SweepFinding& finding) {
+  const SweptCase& worst = finding.worst;
+  Strings lines;
+  if (worst.verdict == SweepVerdict::slower) {
+    lines.push_back(fmt::format(
+        "Called from C++, it takes {} on the base and {} on the candidate, over {} a side on {}.",
+        format_milliseconds(worst.base_ms), format_milliseconds(worst.candidate_ms),
+        counted(worst.processes, "process"), finding.hardware));
+  }
+  lines.push_back("The snippet, from Python: " + anonymous(finding.snippet.outcome) + ".");
+  lines.push_back("It shows as " + anonymous(likely_cause(finding)) + ".");
+  if (!finding.models.empty())
+    lines.push_back("These models make such a call: " + join(finding.models, ", ") + ".");
+  return lines;
+}
+
+std::string finding_in_markdown(const Sweep& sweep, const SweepFinding& finding) {
+  std::string text = markdown_text(fmt::format("{} {} on {}.", finding.worst.title,
+                                               what_happens(finding), sweep_title(sweep))) +
+                     "\n\n";
+  for (const auto& line : evidence_of(finding)) text += "- " + markdown_text(line) + '\n';
+  return text + '\n';
+}
+
+Json findings_for_page(const Sweep& sweep, const std::vector<SweepFinding>& findings) {
+  Json list = Json::array();
+  for (const auto& finding : findings) {
+    const bool is_slower = finding.worst.verdict == SweepVerdict::slower;
+    list.push_back({{"name", finding.name},
+                    {"title", finding.worst.title},
+                    {"what", what_happens(finding)},
+                    {"cause", anonymous(likely_cause(finding))},
+                    {"evidence", evidence_of(finding)},
+                    {"worst", finding.worst.name},
+                    {"cases", finding.cases},
+                    {"code", finding.snippet.code},
+                    {"command", is_slower && &findings == &sweep.findings
+                                    ? command_on_both(sweep, "bisect", file_of(finding, ".py"))
+                                    : ""}});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string bug_report(const Sweep& sweep, const SweepFinding& finding) {
+  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  return fmt::format("## {}\n\n{}### To reproduce\n\n{}### Versions\n\n{}",
+                     markdown_text(finding.worst.op + " " + what_happens(finding)),
+                     finding_in_markdown(sweep, finding),
+                     code_block({trim(finding.snippet.code)}, "python"),
+                     markdown_table({"Key", "Base", "Candidate"}, sweep_environment_rows(sweep)));
+}
+
+std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const std::string& name) {
+  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  return trim(fmt::format("# {}\n\n## Reported\n\nA sweep found it.\n\n## Measured\n\n{}{}", name,
+                          finding_in_markdown(sweep, finding),
+                          code_block({command_on_both(sweep, "compare", name + ".py")}))) +
+         '\n';
+}
+
+std::string markdown_report(const Sweep& sweep) {
+  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  std::vector<Strings> rows;
+  for (const auto& finding : sweep.findings) {
+    rows.push_back({finding.name, finding.worst.title, what_happens(finding),
+                    anonymous(likely_cause(finding)), first_few(finding.models, 3)});
+  }
+  std::string text = fmt::format(
+      "## A sweep of {}\n\n{}.\n\n{}", markdown_text(sweep_title(sweep)),
+      markdown_text(sweep.summary),
+      markdown_table({"Finding", "Worst case", "On the candidate it", "Likely cause", "Models"},
+                     rows));
+  for (const auto& line : remarks_on(sweep)) text += "- " + markdown_text(anonymous(line)) + '\n';
+  return text + "\n### Versions\n\n" +
+         markdown_table({"Key", "Base", "Candidate"}, sweep_environment_rows(sweep));
+}
+
+std::string html_report(const Sweep& sweep, const fs::path& page_folder) {
+  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  Json cases = Json::array();
+  for (const auto& swept : sweep.cases) {
+    if (!swept.ratio) continue;
+    cases.push_back({swept.name, swept.title, name_of(swept.verdict), swept.base_ms,
+                     round_to_digits(swept.ratio->estimate, 3)});
+  }
+  Strings remarks = remarks_on(sweep);
+  std::transform(remarks.begin(), remarks.end(), remarks.begin(), anonymous);
+  return filled_page(page_folder, "sweep.js",
+                     {{"columns", Json::array()},
+                      {"title", sweep_title(sweep)},
+                      {"summary", sweep.summary},
+                      {"tolerance", sweep.tolerance},
+                      {"remarks", remarks},
+                      {"findings", findings_for_page(sweep, sweep.findings)},
+                      {"unconfirmed", findings_for_page(sweep, sweep.unconfirmed)},
+                      {"environment", sweep_environment_rows(sweep)},
+                      {"cases", cases}});
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,92 @@
+#include "studies/sweep/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/sweep_rule.hpp"
+#include "ops/sweep/traits.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+class FindingGrouper {
+ public:
+  FindingGrouper(const CorpusCases& cases, const std::vector<SweptCase>& swept, bool on_gpu)
+      : cases_(cases), swept_(swept), overhead_ms_(on_gpu ? 0.01 : 0.005) {}
+
+  std::vector<SweepFinding> run() {
+    std::map<std::pair<std::string, bool>, Indices> by_op;
+    Indices overhead;
+    for (std::size_t index = 0; index < cases_.size(); ++index) {
+      if (swept_[index].verdict >= SweepVerdict::lost) continue;
+      const ReplayOp& op = cases_[index]->op;
+      (is_overhead(swept_[index]) ? overhead : by_op[{op.op, op.is_backward}]).push_back(index);
+    }
+    for (const auto& [op, indices] : by_op) add_findings_of_op(indices);
+    if (!overhead.empty()) {
+      add(overhead, "a fixed cost of under " + format_milliseconds(overhead_ms_) + " a call");
+      findings_.back().is_overhead = true;
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  using Indices = std::vector<std::size_t>;
+
+  [[nodiscard]] bool is_overhead(const SweptCase& swept) const {
+    return swept.verdict == SweepVerdict::slower &&
+           swept.candidate_ms - swept.base_ms < overhead_ms_;
+  }
+
+  void add_findings_of_op(const Indices& indices) {
+    std::vector<Strings> traits;
+    std::map<SweepVerdict, Indices> changed;
+    for (const std::size_t index : indices) {
+      if (swept_[index].makes_finding()) changed[swept_[index].verdict].push_back(traits.size());
+      traits.push_back(traits_of(cases_[index]->op));
+    }
+    for (const auto& [verdict, places] : changed) {
+      for (const CaseGroup& group : group_by_traits(traits, places)) {
+        Indices members;
+        for (const std::size_t place : group.members) members.push_back(indices[place]);
+        const std::string share =
+            fmt::format("{} of {}", members.size(), counted(group.out_of, "case"));
+        add(members, group.traits.empty() ? share : share + " with " + join(group.traits, " and "));
+      }
+    }
+  }
+
+  /// The cost of a call from Python hides part of a small one's slowdown, so it counts here too.
+  [[nodiscard]] double ratio_from_python(std::size_t index) const {
+    const SweptCase& swept = swept_[index];
+    const double base_ms = swept.base_ms;
+    return swept.ratio ? (swept.ratio->estimate * base_ms + overhead_ms_) / (base_ms + overhead_ms_)
+                       : 0;
+  }
+
+  void add(Indices members, const std::string& condition) {
+    std::stable_sort(members.begin(), members.end(), [&](std::size_t left, std::size_t right) {
+      return ratio_from_python(left) > ratio_from_python(right);
+    });
+    SweepFinding finding{{}, swept_[members.front()], {}, condition};
+    for (const std::size_t index : members) {
+      finding.cases.push_back(swept_[index].name);
+      for (const auto& model : cases_[index]->op.models) add_once(finding.models, model);
+    }
+    findings_.push_back(std::move(finding));
+  }
+
+  const CorpusCases& cases_;
+  const std::vector<SweptCase>& swept_;
+  double overhead_ms_;
+  std::vector<SweepFinding> findings_;
+};
+
+}  // namespace
+
+std::vector<SweepFinding> group_findings(const CorpusCases& cases,
+                                         const std::vector<SweptCase>& swept, bool on_gpu) {
+  return FindingGrouper(cases, swept, on_gpu).run();
+}
+
+}  // namespace perfrepro
