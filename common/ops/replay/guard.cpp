@@ -31,7 +31,7 @@ bool reaches_beyond_tensors(const std::string& op) {
 
 /// Ops that only PyTorch itself calls, with indices that it has made or checked.
 bool trusts_indices(const std::string& op) {
-  return (starts_with(op, "_") && !starts_with(op, "_unique") && op != "_int_mm") ||
+  return (starts_with(op, "_") && !starts_with(op, "_unique") && !starts_with(op, "__")) ||
          includes(op, "backward") || includes(op, "ctc_loss");
 }
 
@@ -120,7 +120,8 @@ std::optional<std::string> why_refused(const std::string& op, const OpArguments&
   for_each_tensor(arguments, [&](const TensorForm& tensor) {
     if (tensor.shape.size() > kMostDimensions)
       reason = fmt::format("a tensor has at most {} dimensions", kMostDimensions);
-    if (tensor.filling.is_given && !find_dtype(tensor.dtype)->is_floating && trusts_indices(op))
+    const bool may_be_indices = tensor.dtype == "int64" || tensor.dtype == "int32";
+    if (tensor.filling.is_given && may_be_indices && trusts_indices(op))
       reason = "it does not check its indices, so its integers cannot be given values";
     elements = std::max(elements, elements_of(tensor));
     bytes += elements_of(tensor) * find_dtype(tensor.dtype)->bytes;
