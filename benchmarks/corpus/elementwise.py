@@ -4,8 +4,23 @@ from itertools import permutations
 from typing import Any
 
 from calls import (
-    BF16, BOOL, C64, DTYPE_NUMBERS, F16, F32, F64, I32, I64, POSITIVE, PROBABILITY, U8,
-    Call, Calls, Sizes, Tensor, numbers,
+    BF16,
+    BOOL,
+    C64,
+    DTYPE_NUMBERS,
+    F16,
+    F32,
+    F64,
+    I32,
+    I64,
+    POSITIVE,
+    PROBABILITY,
+    U8,
+    Call,
+    Calls,
+    Sizes,
+    Tensor,
+    numbers,
 )
 
 COMMON_UNARY = "abs neg exp log sqrt rsqrt reciprocal sin cos tanh sigmoid erf relu gelu silu floor"
@@ -23,6 +38,7 @@ OTHER_BINARY = """atan2 copysign floor_divide fmax fmin fmod ge gt heaviside hyp
     ldexp le logaddexp logaddexp2 logical_and logical_or logical_xor minimum ne nextafter rsub xlogy
     special_xlog1py special_zeta float_power complex polar"""
 INTEGER_BINARY = "bitwise_and bitwise_or bitwise_xor floor_divide fmod gcd lcm"
+DRAWS = "uniform_ normal_ bernoulli_ exponential_ cauchy_ log_normal_ randn_like"
 
 
 def domain_of(op: str) -> Any:
@@ -158,8 +174,7 @@ def factories(sizes: Sizes) -> Calls:
         yield from (Call(op, Tensor(F32, shape)) for op in ("zeros_like", "ones_like"))
     for dtype in (F32, *sizes.other_floats):
         x = Tensor(dtype, sizes.usual)
-        for op in "uniform_ normal_ bernoulli_ exponential_ cauchy_ log_normal_ randn_like".split():
-            yield Call(op, x)
+        yield from (Call(op, x) for op in DRAWS.split())
         yield Call("geometric_", x, 0.3)
         yield Call("random_", x, 0, 100)
         chances = Tensor(dtype, sizes.usual, values=PROBABILITY)

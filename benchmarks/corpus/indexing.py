@@ -1,8 +1,20 @@
 """Ops that move elements about: by indices, by masks, or by a fixed pattern."""
 
 from calls import (
-    BF16, BOOL, F32, F64, I64, U8,
-    Call, Calls, Sizes, Tensor, Values, below, both_ways, numbers,
+    BF16,
+    BOOL,
+    F32,
+    F64,
+    I64,
+    U8,
+    Call,
+    Calls,
+    Sizes,
+    Tensor,
+    Values,
+    below,
+    both_ways,
+    numbers,
 )
 
 
@@ -96,7 +108,10 @@ def shapes(sizes: Sizes) -> Calls:
         for axis in (0, 1):
             calls += [Call("cat", [x, x], axis), Call("stack", [x, x], 2 * axis)]
             calls += [Call("flip", x, [axis]), Call("roll", x, [3], [axis])]
-            calls += [Call("repeat_interleave", x, 2, axis), Call("repeat", x, [2 - axis, 1 + axis])]
+            calls += [
+                Call("repeat_interleave", x, 2, axis),
+                Call("repeat", x, [2 - axis, 1 + axis]),
+            ]
         calls.append(Call("constant_pad_nd", x, [2, 2, 1, 1]))
         yield from calls
         if x == Tensor(F32, sizes.usual):

@@ -1,8 +1,22 @@
 """The layers of neural networks, under the names by which users call them."""
 
 from calls import (
-    BF16, BOOL, F32, F64, I32, I64, POSITIVE, PROBABILITY, U8,
-    Call, Calls, Sizes, Tensor, below, both_ways, numbers,
+    BF16,
+    BOOL,
+    F32,
+    F64,
+    I32,
+    I64,
+    POSITIVE,
+    PROBABILITY,
+    U8,
+    Call,
+    Calls,
+    Sizes,
+    Tensor,
+    below,
+    both_ways,
+    numbers,
 )
 
 LAYOUTS = ("contiguous", "channels_last")
@@ -166,7 +180,10 @@ def recurrent(sizes: Sizes) -> Calls:
     for dtype in (F32, *sizes.other_floats[:2]):
         for steps, batch, width in ((32, 1, 32), (16, 4 * sizes.batch, 128)):
             for op, gates in (("lstm", 4), ("gru", 3), ("rnn_tanh", 1)):
-                weight, bias = Tensor(dtype, (gates * width, width)), Tensor(dtype, (gates * width,))
+                weight, bias = (
+                    Tensor(dtype, (gates * width, width)),
+                    Tensor(dtype, (gates * width,)),
+                )
                 parameters = [weight, weight, bias, bias]
                 state, row = Tensor(dtype, (1, batch, width)), Tensor(dtype, (batch, width))
                 start = [state, state] if op == "lstm" else state

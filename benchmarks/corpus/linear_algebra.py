@@ -54,7 +54,9 @@ def contractions(sizes: Sizes) -> Calls:
     yield Call("kron", small, Tensor(F32, (8, 8)))
     yield Call("linalg_multi_dot", [small] * 4)
     yield Call("matrix_power", small, 5)
-    yield from (Call("matrix_exp", Tensor(F32, x, values={"normal": 0.1})) for x in ((32, 32), (64, 4, 4)))
+    yield from (
+        Call("matrix_exp", Tensor(F32, x, values={"normal": 0.1})) for x in ((32, 32), (64, 4, 4))
+    )
     yield from both_ways(Call("cross", points, points, 1), 0, 1)
     for order in (1.0, 2.0):
         for rows in (Tensor(F32, (128, 64)), Tensor(F32, (512, 3))):

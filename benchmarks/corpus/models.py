@@ -17,9 +17,12 @@ TORCHVISION = """resnet50 resnext50_32x4d mobilenet_v3_large efficientnet_b0 den
 TIMM = "vit_small_patch16_224 regnety_008 mobilevit_xs mixer_s16_224 resnetv2_50d_gn"
 TRANSFORMERS = "bert gpt2 llama t5 whisper wav2vec2 encodec"
 # The places of the arguments whose gradients training needs.
-GRADIENTS = {"conv1d": (0, 1), "conv2d": (0, 1), "conv3d": (0, 1), "conv_transpose1d": (0, 1)}
-GRADIENTS |= {"linear": (0, 1), "matmul": (0, 1), "scaled_dot_product_attention": (0, 1, 2)}
-GRADIENTS |= dict.fromkeys("batch_norm layer_norm group_norm max_pool2d gelu softmax".split(), (0,))
+GRADIENTS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(("conv1d", "conv2d", "conv3d", "conv_transpose1d", "linear", "matmul"), (0, 1)),
+    **dict.fromkeys(("batch_norm", "layer_norm", "group_norm", "max_pool2d"), (0,)),
+    **dict.fromkeys(("gelu", "softmax"), (0,)),
+    "scaled_dot_product_attention": (0, 1, 2),
+}
 LIBRARY_OPS = "conv batch_norm max_pool scaled_dot linear"
 MEMORY_FORMATS = [torch.contiguous_format, torch.preserve_format, torch.channels_last]
 

@@ -3,8 +3,22 @@
 from typing import Any
 
 from calls import (
-    BF16, BOOL, F32, F64, FEW, I32, I64, POSITIVE, U8,
-    Call, Calls, Sizes, Tensor, below, both_ways, numbers,
+    BF16,
+    BOOL,
+    F32,
+    F64,
+    FEW,
+    I32,
+    I64,
+    POSITIVE,
+    U8,
+    Call,
+    Calls,
+    Sizes,
+    Tensor,
+    below,
+    both_ways,
+    numbers,
 )
 
 OVER_LISTED_AXES = "sum mean amax amin var std var_mean logsumexp nansum nanmean count_nonzero"
@@ -13,6 +27,7 @@ OVER_ONE_AXIS = """max min argmax argmin prod cumsum cumprod cummax cummin logcu
 COMMON = "sum mean amax var max argmax cumsum softmax log_softmax"
 FOR_INTEGERS = "sum amax max min argmax cumsum prod count_nonzero"
 NO_GRADIENT = "argmax argmin count_nonzero"
+WHOLE = "sum mean max min argmax var std norm aminmax median count_nonzero nonzero"
 
 
 def along(op: str, tensor: Tensor, axis: int) -> Call:
@@ -43,7 +58,7 @@ def reductions(sizes: Sizes) -> Calls:
 
 
 def whole_reductions(sizes: Sizes) -> Calls:
-    for op in "sum mean max min argmax var std norm aminmax median count_nonzero nonzero".split():
+    for op in WHOLE.split():
         yield from (Call(op, Tensor(F32, shape)) for shape in sizes.all)
         yield from (Call(op, Tensor(dtype, sizes.usual)) for dtype in sizes.other_floats)
         yield Call(op, Tensor(F32, sizes.usual, "sliced"))
