@@ -46,6 +46,7 @@ class FakeSweep {
     };
     Sweep sweep = sweep_cases(cases_of_shard(all, shard), bench,
                               {machine.options(), false, 0.2, shard.count, journal});
+    sweep.base.stack = sweep.candidate.stack = "current";
     sweep.shard = shard;
     return sweep;
   }

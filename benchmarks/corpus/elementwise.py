@@ -157,20 +157,25 @@ def copies(sizes: Sizes) -> Calls:
             yield Call("copy_", Tensor(dtype, image, "channels_last"), numbers(dtype, image))
 
 
+def factory(op: str, *arguments: object, dtype: str = F32) -> Call:
+    """The layout and the device follow the dtype. A device that is given as null is the sweep's."""
+    return Call(op, *arguments, DTYPE_NUMBERS[dtype], None, None)
+
+
 def factories(sizes: Sizes) -> Calls:
     for shape in sizes.all:
         count = shape[0] * shape[1]
-        yield from (Call(op, list(shape)) for op in ("zeros", "ones", "rand", "randn"))
-        yield Call("full", list(shape), 2.5)
-        yield Call("randint", 0, 1000, list(shape))
-        yield Call("arange", count)
-        yield Call("arange", 0.0, float(count), 1.0)
-        yield Call("linspace", 0, 1, count)
-        yield Call("logspace", 0, 1, count)
-        yield Call("eye", shape[0])
-        yield Call("randperm", count // 4)
-        yield Call("hann_window", count)
-        yield Call("tril_indices", shape[0] // 2, shape[1] // 2)
+        yield from (factory(op, list(shape)) for op in ("zeros", "ones", "rand", "randn"))
+        yield factory("full", list(shape), 2.5)
+        yield factory("randint", 0, 1000, list(shape), dtype=I64)
+        yield factory("arange", count, dtype=I64)
+        yield factory("arange", 0.0, float(count), 1.0)
+        yield factory("linspace", 0, 1, count)
+        yield factory("logspace", 0, 1, count, 10.0)
+        yield factory("eye", shape[0])
+        yield factory("randperm", count // 4, dtype=I64)
+        yield factory("hann_window", count)
+        yield factory("tril_indices", shape[0] // 2, shape[1] // 2, 0, dtype=I64)
         yield from (Call(op, Tensor(F32, shape)) for op in ("zeros_like", "ones_like"))
     for dtype in (F32, *sizes.other_floats):
         x = Tensor(dtype, sizes.usual)

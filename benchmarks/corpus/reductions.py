@@ -31,6 +31,8 @@ WHOLE = "sum mean max min argmax var std norm aminmax median count_nonzero nonze
 
 
 def along(op: str, tensor: Tensor, axis: int) -> Call:
+    if op == "prod":  # without keepdim, the axis would be taken for a dtype
+        return Call(op, tensor, axis, False)
     return Call(op, tensor, [axis] if op in OVER_LISTED_AXES.split() else axis)
 
 

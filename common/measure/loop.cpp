@@ -58,7 +58,7 @@ class Loop {
          (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu()));
     progress_.took_turns = progress_.took_turns || takes_turns;
     for (Measurer* side : sides_) side->begin_round(round, has_partner, takes_turns);
-    if (has_partner) return measure_in_turns(*sides_[0], *sides_[1], random_);
+    if (has_partner) return measure_in_turns(*sides_[0], *sides_[1], round, random_);
     for (Measurer* side : sides_) {
       while (side->is_in_round()) side->take_turn();
     }

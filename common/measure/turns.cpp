@@ -13,6 +13,14 @@ protocol::Turn turn_of(const Measurer& own, const Measurer& partner) {
 
 }  // namespace
 
+bool may_go_together(const protocol::Waiting& first, const protocol::Waiting& second,
+                     const Round& round, bool on_gpu) {
+  // Two checks at once would fight over a CPU's cores.
+  if (first.cases_left.empty() && second.cases_left.empty()) return on_gpu;
+  return round.sets_up_together && first.step == 0 && second.step == 0 &&
+         first.cases_left == second.cases_left;
+}
+
 bool is_behind(const protocol::Waiting& first, const protocol::Waiting& second) {
   if (first.cases_left.empty() || second.cases_left.empty()) return !first.cases_left.empty();
   const std::string& own = first.cases_left.front();
@@ -21,11 +29,9 @@ bool is_behind(const protocol::Waiting& first, const protocol::Waiting& second) 
   return contains(first.cases_left, other);
 }
 
-void measure_in_turns(Measurer& first, Measurer& second, std::mt19937& random) {
+void measure_in_turns(Measurer& first, Measurer& second, const Round& round, std::mt19937& random) {
   while (first.is_in_round() && second.is_in_round()) {
-    // Two checks at once would fight over a CPU's cores.
-    if (first.subject().device.is_gpu() && first.place().cases_left.empty() &&
-        second.place().cases_left.empty()) {
+    if (may_go_together(first.place(), second.place(), round, first.subject().device.is_gpu())) {
       second.give_turn({});
       first.take_turn();
       second.take_turn();

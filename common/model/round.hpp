@@ -33,6 +33,8 @@ struct Round {
   int rounds_expected = 1;
   /// Every case is far from its base, and only awaits the processes that confirm it.
   bool has_large_changes = false;
+  /// Two sides set each case up and make its first call at the same time, which is then no figure.
+  bool sets_up_together = false;
 };
 
 }  // namespace perfrepro

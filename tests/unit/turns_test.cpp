@@ -16,6 +16,17 @@ TEST(Turns, GoToWhoeverIsBehind) {
   EXPECT_FALSE(is_behind({{}, 0}, {{"b"}, 9}));
 }
 
+TEST(Turns, AreSharedOnlyWhereNothingIsTimed) {
+  Round round;
+  EXPECT_TRUE(may_go_together({{}, 0}, {{}, 0}, round, /*on_gpu=*/true));
+  EXPECT_FALSE(may_go_together({{}, 0}, {{}, 0}, round, /*on_gpu=*/false));
+  EXPECT_FALSE(may_go_together({{"b"}, 0}, {{"b"}, 0}, round, /*on_gpu=*/true));
+  round.sets_up_together = true;
+  EXPECT_TRUE(may_go_together({{"b"}, 0}, {{"b"}, 0}, round, /*on_gpu=*/true));
+  EXPECT_FALSE(may_go_together({{"b"}, 0}, {{"b"}, 1}, round, /*on_gpu=*/true));
+  EXPECT_FALSE(may_go_together({{"a", "b"}, 0}, {{"b"}, 0}, round, /*on_gpu=*/true));
+}
+
 TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
   const Numbers speeds = {10, 17, 11, 24, 13, 19};
   Measurement base = measured("a/b", speeds);

@@ -135,7 +135,7 @@ void CaseTimer::note_memory(double elapsed_ms, std::size_t calls_of_turn) {
 void CaseTimer::look_for_background_work() {
   // A look reads files for each thread, so after the first few only some are taken.
   constexpr int kEagerLooks = 8;
-  if (has_background_work_ ||
+  if (has_background_work_ || !pace_.may_have_background_work ||
       (++looks_ > kEagerLooks && (looks_ % kEagerLooks != 0 || turns_ms_.empty())))
     return;
   has_background_work_ = source_.has_background_work();

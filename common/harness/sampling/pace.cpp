@@ -11,6 +11,7 @@ Pace deciding_pace(const protocol::TimingJob& job, const std::string& case_name)
   for (double* length : {&pace.sampling_ms, &pace.wanted_calls, &pace.patience_ms})
     *length *= job.round.stretch;
   pace.warm_up_ms *= std::min(job.round.stretch, 1.0);
+  pace.turn_ms = std::min(pace.turn_ms, pace.sampling_ms);
   if (const auto asked = job.round.calls.find(case_name); asked != job.round.calls.end())
     pace.fewest_calls = std::max(pace.fewest_calls, asked->second);
   return pace;

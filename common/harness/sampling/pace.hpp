@@ -17,6 +17,8 @@ struct Pace {
   int fewest_calls = 2;
   /// Short, so that two processes that take turns meet the machine in the same state.
   double turn_ms = 10;
+  /// Looking for it costs more than a brief case's calls.
+  bool may_have_background_work = true;
 };
 
 /// For the pass that takes wall times.
@@ -26,6 +28,6 @@ Pace wall_pace(const protocol::TimingJob& job, const std::string& case_name, boo
 Pace device_pace(const protocol::TimingJob& job, const std::string& case_name);
 
 /// For cases that come in hundreds, and keep the device warm for each other.
-constexpr Pace kBriefPace = {3, 12, 0, 0, 2, 4};
+constexpr Pace kBriefPace = {3, 12, 0, 0, 2, 4, false};
 
 }  // namespace perfrepro

@@ -33,7 +33,14 @@ std::vector<fs::path> replay_files_at(const fs::path& place) {
 std::string CorpusCase::title() const {
   Strings dtypes;
   for_each_tensor(op.arguments, [&](const TensorForm& tensor) { add_once(dtypes, tensor.dtype); });
-  const std::string inputs = trim(join(dtypes, ", ") + " " + shapes_text(op.arguments));
+  std::string inputs = trim(join(dtypes, ", ") + " " + shapes_text(op.arguments));
+  if (dtypes.empty()) {
+    Strings given;
+    for (const auto& argument : op.arguments) {
+      if (argument.kind != Argument::Kind::none) given.push_back(json_line(to_json(argument)));
+    }
+    inputs = join(given, ", ");
+  }
   return op.op + (op.is_backward ? " backward" : "") + (inputs.empty() ? "" : ": " + inputs);
 }
 

@@ -49,6 +49,12 @@ SweptCase swept_case(const CorpusCase& one, const Measurement& base, const Measu
   return swept;
 }
 
+bool tunes_in_first_call(const SidePair& sides, const CorpusCases& cases) {
+  const auto tunes = [](const StringMap& keys) { return lookup(keys, "cudnn.benchmark") == "on"; };
+  return tunes(sides[0].subject.stack.keys) || tunes(sides[1].subject.stack.keys) ||
+         std::any_of(cases.begin(), cases.end(), [&](auto* one) { return tunes(one->settings); });
+}
+
 class Sweeper {
  public:
   Sweeper(const CorpusCases& cases, const SweepBench& bench, const SweepOptions& options)
@@ -56,7 +62,7 @@ class Sweeper {
 
   Sweep run() {
     // A GPU's processes take several times as long to start.
-    const std::size_t size = options_.on_gpu ? 500 : 200;
+    const std::size_t size = options_.on_gpu ? 800 : 200;
     CaseIndices all(cases_.size());
     std::iota(all.begin(), all.end(), 0);
     result_.cases.resize(all.size());
@@ -102,11 +108,13 @@ class Sweeper {
   }
 
   [[nodiscard]] Sweep screen(const CorpusCases& batch, std::size_t rounds) const {
-    constexpr double kBriefest = 0.3;
     const SidePair sides = bench_.replays(batch);
     PairInTurns pair(sides, options_.measure);
     Round round{sides[0].subject.cpu_cases};
-    round.stretch = kBriefest;
+    // As brief as the device's noise allows.
+    round.stretch = options_.on_gpu ? 0.2 : 0.3;
+    // On a GPU, loading kernels and planning take longer than the calls, and are the host's work.
+    round.sets_up_together = options_.on_gpu && !tunes_in_first_call(sides, batch);
     pair.run([&](const Progress& so_far) {
       return so_far.rounds < rounds ? std::optional(round) : std::nullopt;
     });
