@@ -3,9 +3,12 @@
 It does not import torch, which would take seconds.
 """
 
+import glob
 import importlib.util
 import json
+import os
 import sys
+from typing import List
 
 
 def folder_of(package: str) -> str:
@@ -14,10 +17,18 @@ def folder_of(package: str) -> str:
     return next(iter(spec.submodule_search_locations or []), "") if spec else ""
 
 
+def package_folders() -> List[str]:
+    sites = [folder for folder in sys.path if folder.endswith("-packages")]
+    # A stack from PyPI has torch and all that it needs in a plain folder, from `pip --target`.
+    beside_torch = os.path.dirname(folder_of("torch"))
+    is_installed = glob.glob(glob.escape(beside_torch) + "/torch-*.dist-info")
+    return sites + [beside_torch] if is_installed and beside_torch not in sites else sites
+
+
 def main() -> None:
     answer = {
         "version": "{}.{}".format(*sys.version_info),
-        "sites": [folder for folder in sys.path if folder.endswith("-packages")],
+        "sites": package_folders(),
         "torch": folder_of("torch"),
         "has_pip": bool(folder_of("pip")),
         "has_venv": bool(folder_of("venv")),

@@ -142,7 +142,8 @@ class SweepCommand {
       Sweep earlier = read_sweep(JsonNode::load(folder_ / kSweepFile));
       earlier.rank_findings();  // so that no name is a path
       for (const auto& finding : earlier.findings) {
-        for (const char* ending : {".py", ".md"}) fs::remove(folder_ / file_of(finding, ending));
+        fs::remove(folder_ / snippet_file_of(finding));
+        fs::remove(folder_ / bug_report_file_of(finding));
       }
     } catch (const BadInput& error) {
       progress(std::string("the findings of an earlier sweep stay: ") + error.what());
@@ -153,8 +154,8 @@ class SweepCommand {
     remove_earlier_findings();
     write_json_file(folder_ / kSweepFile, result);
     for (const auto& finding : sweep.findings) {
-      write_file_atomically(folder_ / file_of(finding, ".py"), finding.snippet.code);
-      write_file_atomically(folder_ / file_of(finding, ".md"), bug_report(sweep, finding));
+      write_file_atomically(folder_ / snippet_file_of(finding), finding.snippet.code);
+      write_file_atomically(folder_ / bug_report_file_of(finding), bug_report(sweep, finding));
     }
     write_file_atomically(folder_ / "report.md", markdown_report(sweep));
     write_file_atomically(folder_ / "report.html", html_report(sweep, page_folder(context_)));

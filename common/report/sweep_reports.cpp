@@ -84,7 +84,7 @@ Json findings_for_page(const Sweep& sweep, const std::vector<SweepFinding>& find
                     {"cases", finding.cases},
                     {"code", finding.snippet.code},
                     {"command", is_slower && &findings == &sweep.findings
-                                    ? command_on_both(sweep, "bisect", file_of(finding, ".py"))
+                                    ? command_on_both(sweep, "bisect", snippet_file_of(finding))
                                     : ""}});
   }
   return list;
@@ -105,7 +105,7 @@ std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const 
   const PrivateValuesOf known({&sweep.base, &sweep.candidate});
   return trim(fmt::format("# {}\n\n## Reported\n\nA sweep found it.\n\n## Measured\n\n{}{}", name,
                           finding_in_markdown(sweep, finding),
-                          code_block({command_on_both(sweep, "compare", name + ".py")}))) +
+                          code_block({command_on_both(sweep, "compare", kSnippetOfRepro)}))) +
          '\n';
 }
 

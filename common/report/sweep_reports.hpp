@@ -9,6 +9,9 @@ namespace perfrepro {
 /// Markdown for an issue tracker, which needs nothing of perfrepro.
 std::string bug_report(const Sweep& sweep, const SweepFinding& finding);
 
+/// Not the repro's name, which may be that of a standard module, as `copy` is.
+constexpr const char* kSnippetOfRepro = "snippet.py";
+
 /// The README of the repro that a finding becomes.
 std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const std::string& name);
 

@@ -88,8 +88,13 @@ Strings remarks_on(const Sweep& sweep) {
   return lines;
 }
 
-fs::path file_of(const SweepFinding& finding, const char* ending) {
-  return fs::path("findings") / (finding.name + ending);
+// The hyphen keeps it from being imported: a copy.py would break torch for every snippet beside it.
+fs::path snippet_file_of(const SweepFinding& finding) {
+  return fs::path("findings") / (finding.name + "-snippet.py");
+}
+
+fs::path bug_report_file_of(const SweepFinding& finding) {
+  return fs::path("findings") / (finding.name + ".md");
 }
 
 std::string describe(const Sweep& sweep) {
@@ -120,7 +125,7 @@ std::string advise(const Sweep& sweep, const Invocation& invocation, const fs::p
   if (sweep.findings.empty() || sweep.findings[0].worst.verdict != SweepVerdict::slower) return {};
   const SweepFinding& worst = sweep.findings[0];
   return fmt::format("to find what brought it: {}\nto keep it as a test:    {}\n",
-                     invocation.line({"bisect", folder / file_of(worst, ".py"), sweep.base.stack,
+                     invocation.line({"bisect", folder / snippet_file_of(worst), sweep.base.stack,
                                       sweep.candidate.stack}),
                      shell_line({invocation.program, "new", worst.name, "--from", folder}));
 }

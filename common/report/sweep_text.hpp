@@ -17,8 +17,9 @@ std::string summarize(const Sweep& sweep);
 /// What the findings leave unsaid: cases that did not run, or that stayed in doubt.
 Strings remarks_on(const Sweep& sweep);
 
-/// In a sweep's folder, with the ending of its snippet or of its bug report.
-fs::path file_of(const SweepFinding& finding, const char* ending);
+/// In a sweep's folder.
+fs::path snippet_file_of(const SweepFinding& finding);
+fs::path bug_report_file_of(const SweepFinding& finding);
 
 std::string describe(const Sweep& sweep);
 /// The commands that follow up on the worst finding.

@@ -36,8 +36,10 @@ TEST_F(SweepCommand, FindsADifferentResultAndMakesAReproOfIt) {
   const Json finding = saved().at("findings").at(0);
   EXPECT_EQ(finding.at("verdict"), "different");
   EXPECT_EQ(finding.at("snippet").at("confirmed"), true);
-  EXPECT_EQ(finding.at("snippet").at("code"), read_file(path("out/findings/log.py")));
+  EXPECT_EQ(finding.at("snippet").at("code"), read_file(path("out/findings/log-snippet.py")));
   EXPECT_THAT(read_file(path("out/findings/log.md")), HasSubstr("gives a different result"));
+  // As modules, snippets would hide the standard ones of their ops' names from each other.
+  EXPECT_FALSE(fs::exists(path("out/findings/log.py")));
   expect(0, {"report", path("out"), "-o", path("again.md")});
   EXPECT_EQ(read_file(path("again.md")), read_file(path("out/report.md")));
 
@@ -59,7 +61,7 @@ TEST_F(SweepCommand, FindsADifferentResultAndMakesAReproOfIt) {
   EXPECT_EQ(case_named("kept/op").at("limits").at(0).at("limit"), 1400);
 
   sweep(0, "current", {"--only", "mul"});
-  EXPECT_FALSE(fs::exists(path("out/findings/log.py")));
+  EXPECT_FALSE(fs::exists(path("out/findings/log-snippet.py")));
 }
 
 TEST_F(SweepCommand, MergesItsShards) {

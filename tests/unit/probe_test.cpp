@@ -22,6 +22,16 @@ TEST_F(Probing, FindsTorchWithoutImportingIt) {
   EXPECT_EQ(probe_interpreter(path("an env/bin/python")).value().torch, site / "torch");
 }
 
+TEST_F(Probing, CountsThePlainFolderOfAStacksWheelsAmongItsPackages) {
+  ASSERT_TRUE(run_command({{"python3", "-m", "venv", "--without-pip", path("env")}}).status.ok());
+  const auto sites = [&] { return probe_interpreter(path("env/bin/python")).value().sites; };
+  const fs::path site = sites().at(0);
+  write("prefix/torch/__init__.py", "");
+  write("prefix/torch-2.15.0.dist-info/METADATA", "");
+  write_file_atomically(site / "stack.pth", path("prefix").string() + '\n');
+  EXPECT_THAT(sites(), ElementsAre(site.string(), path("prefix").string()));
+}
+
 TEST_F(Probing, GivesNothingForWhatIsNotPython) {
   for (const fs::path& program : {path("absent"), write("text", ""), fs::path("true")})
     EXPECT_FALSE(probe_interpreter(program).has_value()) << program;

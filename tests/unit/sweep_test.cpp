@@ -51,6 +51,19 @@ TEST_F(Sweeping, GroupsSlowdownsByOpAndConditionWorstFirst) {
   EXPECT_THAT(summarize(sweep), StartsWith("2 findings in 40 cases of 4 ops; the worst is op0"));
 }
 
+TEST_F(Sweeping, BlamesIntegersBeforeTheirFewValues) {
+  FakeSweep fake(1);
+  for (const auto& [index, dtype] : {std::pair(2, "int64"), std::pair(7, "uint8")}) {
+    TensorForm& tensor = fake.corpus.at(index).op.arguments.at(0).tensor;
+    tensor.dtype = dtype;
+    tensor.filling = {Filling::Kind::integers, 1, 100, /*is_given=*/true};
+  }
+  const Sweep sweep = fake.run([](const CorpusCase& one, bool) {
+    return one.op.arguments.at(0).tensor.filling.is_given ? 3 : 1;
+  });
+  EXPECT_THAT(sweep_findings(sweep), ElementsAre("op0 slower: 2 of 2 cases with an integer dtype"));
+}
+
 TEST_F(Sweeping, ASlowdownThatItsSnippetLacksIsNoFinding) {
   const Sweep sweep =
       FakeSweep(1).run([](const auto&, bool in_snippet) { return in_snippet ? 1 : 3; });

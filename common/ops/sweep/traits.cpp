@@ -1,5 +1,7 @@
 #include "ops/sweep/traits.hpp"
 
+#include "ops/trace/dtypes.hpp"
+
 namespace perfrepro {
 namespace {
 
@@ -34,6 +36,9 @@ Strings traits_of(const ReplayOp& op) {
   for_each_tensor(op.arguments, [&](const TensorForm& tensor) {
     if (++place == 1) first_dtype = tensor.dtype;
     add_once(traits, tensor.dtype + (tensor.dtype == first_dtype ? "" : " as a later argument"));
+    // Integers have few distinct values anyway, which must not be blamed for what their type does.
+    if (place == 1 && !find_dtype(tensor.dtype)->is_floating && tensor.dtype != "bool")
+      traits.emplace_back("an integer dtype");
     add_once(traits, layout_trait(tensor));
     add_once(traits, values_trait(tensor));
     if (op.is_backward && tensor.requires_grad && place <= 2)

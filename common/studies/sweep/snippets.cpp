@@ -47,7 +47,8 @@ std::string route_in_words(const std::array<std::string, 2>& longest, const std:
   if (before.empty() || after.empty()) return {};
   if (before != after)
     return fmt::format("most of the time is in {}, and was in {}", after, before);
-  return after == "aten::" + op ? "" : "most of the time is in " + after;
+  const bool is_the_op = after == "aten::" + op || after == "aten::" + op + " backward";
+  return is_the_op ? "" : "most of the time is in " + after;
 }
 
 void judge_snippet(SweepFinding& finding, const Measurement& base, const Measurement& candidate,
@@ -65,9 +66,8 @@ void judge_snippet(SweepFinding& finding, const Measurement& base, const Measure
   finding.snippet_base_ms = base.values(Metric::wall, Statistic::greater);
   if (worst.verdict == SweepVerdict::slower) {
     snippet.confirmed = shows_slowdown(ratios, worst.ratio.value().estimate, tolerance);
-    snippet.outcome = fmt::format("it takes {} on the base and {} on the candidate, {}",
+    snippet.outcome = fmt::format("it takes {} on the base, and {} that on the candidate",
                                   format_milliseconds(base.figure(Metric::wall).value()),
-                                  format_milliseconds(candidate.figure(Metric::wall).value()),
                                   format_ratio(median(ratios)));
     return;
   }

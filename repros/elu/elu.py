@@ -1,0 +1,13 @@
+from collections.abc import Callable
+
+import torch
+
+
+def bench_op(device: str) -> "Callable[[], object]":
+    x = torch.randn(128, 256, device=device)
+    return lambda: torch.nn.functional.elu(x)
+
+
+def bench_from_exp(device: str) -> "Callable[[], object]":
+    x = torch.randn(128, 256, device=device)
+    return lambda: x.relu() + (x.clamp(max=0).exp() - 1)
