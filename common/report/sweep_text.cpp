@@ -124,9 +124,14 @@ std::string describe(const Sweep& sweep) {
 std::string advise(const Sweep& sweep, const Invocation& invocation, const fs::path& folder) {
   if (sweep.findings.empty() || sweep.findings[0].worst.verdict != SweepVerdict::slower) return {};
   const SweepFinding& worst = sweep.findings[0];
+  const Environment& loaded = sweep.base.environment;
+  Strings bisect = {"bisect", folder / snippet_file_of(worst), sweep.base.stack,
+                    sweep.candidate.stack};
+  // The command that merges shards was not given the threads that they were measured with.
+  if (!loaded.on_gpu() && !contains(invocation.options, "--threads"))
+    bisect.insert(bisect.end(), {"--threads", loaded.fact(Fact::threads)});
   return fmt::format("to find what brought it: {}\nto keep it as a test:    {}\n",
-                     invocation.line({"bisect", folder / snippet_file_of(worst), sweep.base.stack,
-                                      sweep.candidate.stack}),
+                     invocation.line(bisect),
                      shell_line({invocation.program, "new", worst.name, "--from", folder}));
 }
 

@@ -192,13 +192,13 @@ TEST_F(Inventory, TellsOriginsApartAndSeesOnlyTheFirstOfTwoLayers) {
   write("below/site-packages/broken.dist-info/METADATA", "\xff");
   const auto facts = [&](const std::string& own_code) {
     write("own.py", own_code);
-    const Completed done =
-        run_command({{*python, "-B", "-c",
-                      "import json, own; from perfrepro_worker.inventory import facts; "
-                      "print(json.dumps(facts()))"},
-                     {{"PYTHONPATH", join({path("top/site-packages"), path("below/site-packages"),
-                                           path(""), source_folder() / "common/harness/python"},
-                                          ":")}}});
+    const Completed done = run_command(
+        {{*python, "-B", "-c",
+          "import json, own; from perfrepro_worker.inventory import facts; "
+          "print(json.dumps(facts()))"},
+         {{"PYTHONPATH", join({path("top/site-packages"), path("below/site-packages"),
+                               path("prefix"), path(""), source_folder() / "common/harness/python"},
+                              ":")}}});
     return read_environment(JsonNode::parse(done.log, done.log));
   };
   const Environment loaded = facts("import Made_Up");
@@ -207,6 +207,13 @@ TEST_F(Inventory, TellsOriginsApartAndSeesOnlyTheFirstOfTwoLayers) {
   EXPECT_THAT(loaded.packages.at("edited"), testing::MatchesRegex("1 .editable [0-9a-f]{8}."));
   EXPECT_THAT(loaded.imported, AllOf(Contains("made-up"), Not(Contains("cloned"))));
   EXPECT_NE(facts("import Made_Up  # edited").fact(Fact::code), loaded.fact(Fact::code));
+
+  // A stack's wheels lie in a plain folder, and are not the user's code either.
+  write("prefix/torch-2.15.0.dist-info/METADATA", "Name: torch\nVersion: 2.15.0\n");
+  write("prefix/beside_torch.py", "# one release");
+  const std::string before = facts("import beside_torch").fact(Fact::code);
+  write("prefix/beside_torch.py", "# the next");
+  EXPECT_EQ(facts("import beside_torch").fact(Fact::code), before);
 }
 
 }  // namespace

@@ -64,6 +64,23 @@ TEST_F(Sweeping, BlamesIntegersBeforeTheirFewValues) {
   EXPECT_THAT(sweep_findings(sweep), ElementsAre("op0 slower: 2 of 2 cases with an integer dtype"));
 }
 
+TEST_F(Sweeping, ARuinedTurnDoesNotShowAsAChange) {
+  int calls = 0;
+  const Sweep sweep = FakeSweep(1).run([&](const CorpusCase& one, bool) {
+    // It is slow in the first screening, and in one process of the second.
+    return one.name == "op0_float32_10" && ++calls <= 6 ? 50 : 1;
+  });
+  EXPECT_GT(sweep.cases.at(0).ratio.value().high, 40);
+  EXPECT_LT(sweep.cases.at(0).ratio.value().estimate, 1.1);
+}
+
+TEST_F(Sweeping, AdvisesABisectionWithTheThreadsThatItHad) {
+  Sweep sweep = FakeSweep(1).run(two_slowdowns);
+  sweep.base.environment[Fact::threads] = "3";
+  EXPECT_THAT(advise(sweep, {}, "out"),
+              HasSubstr("bisect out/findings/op0-snippet.py current current --threads 3\n"));
+}
+
 TEST_F(Sweeping, ASlowdownThatItsSnippetLacksIsNoFinding) {
   const Sweep sweep =
       FakeSweep(1).run([](const auto&, bool in_snippet) { return in_snippet ? 1 : 3; });

@@ -37,7 +37,8 @@ SweptCase swept_case(const CorpusCase& one, const Measurement& base, const Measu
   } else {
     const Numbers ratios = ratios_by_round(candidate, base, Metric::wall);
     const auto [least, most] = std::minmax_element(ratios.begin(), ratios.end());
-    swept.ratio = {median(ratios), *least, *most};
+    // A turn of a few calls may be ruined, so only what all the processes agree on counts.
+    swept.ratio = {std::clamp(1.0, *least, *most), *least, *most};
     swept.processes = static_cast<int>(ratios.size());
     if (!has_free_result(one.op.op, one.op.is_backward) && outputs_differ(base, candidate)) {
       if (verdict == SweepVerdict::screened || verdict == SweepVerdict::faster)

@@ -12,6 +12,8 @@ import re
 import sys
 from typing import Callable, Dict, Iterable, Iterator, Optional, Set
 
+from .sites import is_installed
+
 # Gives the text of one of a package's metadata files, if it has that file.
 Reader = Callable[[str], Optional[str]]
 
@@ -39,16 +41,12 @@ def digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(texts)).encode(errors="replace")).hexdigest()[:8]
 
 
-def is_site(path: str) -> bool:
-    return "/site-packages/" in path or "/dist-packages/" in path
-
-
 def origin_of(read: Reader, folder: str) -> str:
     """Tells apart builds of one version. A URL or a path may be private, so it gives a digest."""
     direct = json.loads(read("direct_url.json") or "{}")
     if direct.get("dir_info", {}).get("editable"):
         return "editable " + digest([direct["url"]])
-    if read("PKG-INFO") and not is_site(folder + "/") and not folder.endswith(".egg"):
+    if read("PKG-INFO") and not is_installed(folder) and not folder.endswith(".egg"):
         return "editable " + digest([folder])
     # conda's packages name the folder that they were built in.
     if not direct or (read("INSTALLER") or "").strip() == "conda":
@@ -123,7 +121,7 @@ def code_digest(modules: Dict[str, str]) -> str:
     )
 
     def is_own(path: str) -> bool:
-        return path.endswith(".py") and not is_site(path) and not path.startswith(not_own)
+        return path.endswith(".py") and not is_installed(path) and not path.startswith(not_own)
 
     # A script that has ended is no longer among the modules.
     paths = {os.path.abspath(script) for script in getattr(sys, "argv", [])[:1]}

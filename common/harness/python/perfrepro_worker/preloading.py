@@ -12,6 +12,8 @@ import random
 import sys
 from typing import Any, Iterator, List, Set
 
+from .sites import is_installed
+
 # pyarrow, and so pandas, starts this one. jemalloc does without it in a fork.
 FORK_SAFE_THREADS = {"jemalloc_bg_thd"}
 STATELESS_FILES = {"/dev/null", "/dev/random", "/dev/urandom"}
@@ -130,16 +132,16 @@ class Preloader:
         self.is_unchanged = self.is_unchanged and variables == dict(os.environ)
         if not self.has_loaded or not self.is_unchanged:
             return
-        names = [name for name in list(sys.modules) if name not in before and is_installed(name)]
+        names = [name for name in list(sys.modules) if name not in before and is_of_a_library(name)]
         with contextlib.suppress(OSError), open(self.late_modules, "a") as file:
             file.write("".join(name + "\n" for name in names))
 
 
-def is_installed(name: str) -> bool:
+def is_of_a_library(name: str) -> bool:
     """The user's own modules may rely on what the file did before it imported them."""
     path = (
         str(vars(sys.modules[name]).get("__file__"))
         if hasattr(sys.modules[name], "__dict__")
         else ""
     )
-    return "-packages/" in path or path.startswith(os.path.dirname(os.__file__))
+    return is_installed(path) or path.startswith(os.path.dirname(os.__file__))

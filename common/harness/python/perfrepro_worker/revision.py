@@ -11,6 +11,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Dict, List, Optional, Set
 
 from . import pinned
+from .sites import is_installed
 
 RULES: Dict[str, Any] = json.loads(os.environ.get("PERFREPRO_IMPORTS", "{}"))
 WORK_TREE: str = RULES.get("work_tree", "")
@@ -21,10 +22,6 @@ STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__))
 
 def lies_in(path: str, folder: str) -> bool:
     return bool(folder) and (path + "/").startswith(folder + "/")
-
-
-def is_installed(path: str) -> bool:
-    return "/site-packages/" in path + "/" or "/dist-packages/" in path + "/"
 
 
 def is_pythons_own(path: str) -> bool:
@@ -42,7 +39,6 @@ def is_in_work_tree(path: str) -> bool:
     return (
         lies_in(path, WORK_TREE)
         and not any(lies_in(path, folder) for folder in apart)
-        and not is_installed(path)
         and not is_script
     )
 
