@@ -52,7 +52,7 @@ class FakeSweep {
   }
 
   FakeMachine machine;
-  Corpus corpus;
+  SweepCorpus corpus;
   /// The standard deviation of a process's luck, in logarithms.
   double spread = 0.02;
   fs::path journal;

@@ -87,7 +87,7 @@ class SweepCommand {
   }
 
  private:
-  [[nodiscard]] Corpus corpus_for(bool on_gpu) const {
+  [[nodiscard]] SweepCorpus corpus_for(bool on_gpu) const {
     std::vector<fs::path> places;
     if (!arguments_.no_corpus) places = shipped_corpus(context_.installation.resources, on_gpu);
     places.insert(places.end(), arguments_.replays.begin(), arguments_.replays.end());
@@ -106,7 +106,7 @@ class SweepCommand {
     const StackResolver resolver = context_.resolver({}, arguments_.stacks);
     const auto plans = resolver.plan_together(arguments_.stacks);
     const Device device = plans[0].device;
-    const Corpus corpus = corpus_for(device.is_gpu());
+    const SweepCorpus corpus = corpus_for(device.is_gpu());
     const CorpusCases selected = select_ops(corpus, arguments_.only);
     const CorpusCases own = cases_of_shard(selected, shard);
     const std::vector<Stack> stacks = {provide_stack(resolver, plans[0]),

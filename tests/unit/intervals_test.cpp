@@ -25,8 +25,10 @@ TEST(SignedRank, MatchesPublishedCriticalValues) {
 TEST(Intervals, NarrowAsForeseenWithMoreRounds) {
   const auto width = [](std::size_t count) {
     Numbers ratios;
+    // Evenly spaced logarithms, with the same standard deviation for any count.
+    const auto size = static_cast<double>(count);
     for (std::size_t round = 0; round < count; ++round)
-      ratios.push_back(round % 2 == 0 ? 1.2 : 1 / 1.2);
+      ratios.push_back(std::exp(static_cast<double>(round) / std::sqrt(size * (size + 1))));
     const Interval interval = paired_confidence_interval(ratios);
     return std::log(interval.high / interval.low);
   };

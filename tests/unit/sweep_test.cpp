@@ -150,14 +150,14 @@ TEST_F(Sweeping, ItsReportsKeepTextAsTextAndSecretsOut) {
 }
 
 TEST_F(Sweeping, TheShippedCorpusIsBroadAndACallCountsOnce) {
-  const Corpus corpus = read_corpus({source_folder() / "corpus"});
+  const SweepCorpus corpus = read_corpus({source_folder() / "corpus"});
   std::set<std::string> ops;
   for (const auto& one : corpus) ops.insert(one.op.op);
   EXPECT_GE(corpus.size(), 4000);
   EXPECT_GE(ops.size(), 300);
   EXPECT_THAT(complaint_of([&] { select_ops(corpus, {"conv*", "convd2"}); }), HasSubstr("conv2d"));
   const std::string op = R"({"name": "a", "op": "abs", "count": 1, "arguments": [1], "models": )";
-  const Corpus own =
+  const SweepCorpus own =
       read_corpus({replay_of(op + R"(["x"]})"), replay_of(op + R"(["y"]})", "other.json")});
   ASSERT_EQ(own.size(), 1);
   EXPECT_THAT(own[0].op.models, ElementsAre("x", "y"));

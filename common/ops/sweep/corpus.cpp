@@ -50,8 +50,8 @@ std::vector<fs::path> shipped_corpus(const fs::path& resources, bool on_gpu) {
   return folders;
 }
 
-Corpus read_corpus(const std::vector<fs::path>& places) {
-  Corpus corpus;
+SweepCorpus read_corpus(const std::vector<fs::path>& places) {
+  SweepCorpus corpus;
   std::map<std::string, std::size_t> by_call;
   std::map<std::string, int> stems;
   for (const auto& place : places) {
@@ -72,7 +72,7 @@ Corpus read_corpus(const std::vector<fs::path>& places) {
   return corpus;
 }
 
-CorpusCases select_ops(const Corpus& corpus, const Strings& patterns) {
+CorpusCases select_ops(const SweepCorpus& corpus, const Strings& patterns) {
   CorpusCases selected;
   std::set<std::string> used;
   std::set<std::string> ops;

@@ -15,7 +15,7 @@ struct CorpusCase {
   [[nodiscard]] std::string title() const;
 };
 
-using Corpus = std::vector<CorpusCase>;
+using SweepCorpus = std::vector<CorpusCase>;
 using CorpusCases = std::vector<const CorpusCase*>;
 
 /// The files that come with perfrepro. A GPU also gets those whose sizes are too large for a CPU.
@@ -23,11 +23,11 @@ std::vector<fs::path> shipped_corpus(const fs::path& resources, bool on_gpu);
 
 /// Reads replay files, and those in folders. A call that several of them make is one case. Throws
 /// BadInput.
-Corpus read_corpus(const std::vector<fs::path>& places);
+SweepCorpus read_corpus(const std::vector<fs::path>& places);
 
 /// The cases whose ops match one of the patterns, which may hold `*`; with none, all. A pattern
 /// that matches nothing is a BadInput.
-CorpusCases select_ops(const Corpus& corpus, const Strings& patterns);
+CorpusCases select_ops(const SweepCorpus& corpus, const Strings& patterns);
 
 /// An op's cases stay together, so that each shard can group its own findings.
 CorpusCases cases_of_shard(const CorpusCases& cases, Shard shard);
