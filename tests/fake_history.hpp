@@ -20,6 +20,8 @@ struct FakeHistory {
   std::function<void(Configuration& loaded, const StringMap& named)> resolve = [](auto&,
                                                                                   const auto&) {};
   Strings never_imported;
+  /// The digest of the user's modules.
+  std::string own_code = "as written";
   /// The releases of torch that conda-forge lacks. If it is set, both ends are releases from there.
   std::optional<Strings> lacking_in_conda;
   /// The standard deviation of the logarithm of a process's time.
@@ -91,7 +93,7 @@ struct FakeHistory {
   }
 
   [[nodiscard]] Environment environment_of(const Configuration& loaded) const {
-    Environment environment{{{"device", "cpu"}}, {}, {}};
+    Environment environment{{{"device", "cpu"}, {"code", own_code}}, {}, {}};
     for (const auto& [key, value] : loaded) {
       if (key == "torch" || key == "python" || key == "git") environment.facts[key] = value;
       if (!starts_with(key, kPackagePrefix)) continue;

@@ -56,6 +56,8 @@ class FakeSweep {
   /// The standard deviation of a process's luck, in logarithms.
   double spread = 0.02;
   fs::path journal;
+  /// By case, how many of the candidate's processes have begun it.
+  std::map<std::string, int> processes;
 
  private:
   SidePair sides_for(const CorpusCases& cases, const Slowdown& slowdown, bool in_snippet) {
@@ -66,6 +68,7 @@ class FakeSweep {
         const auto cost = [this, one, side, in_snippet, &slowdown,
                            luck = 1.0](const FakeCall& call) mutable {
           if (call.index == 0) luck = std::exp(spread * std::normal_distribution()(random_));
+          if (call.index == 0 && side == 1) ++processes[one->name];
           return luck * (side == 0 ? 1 : slowdown(*one, in_snippet));
         };
         made["fake/" + std::to_string(1000 + made.size())] = {cost};

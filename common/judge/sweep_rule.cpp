@@ -74,6 +74,11 @@ SweepVerdict screen_case(const Measurement& base, const Measurement& candidate, 
   return *most < 1 / (1 + tolerance) ? SweepVerdict::faster : SweepVerdict::screened;
 }
 
+bool is_slower_twice(const SweptCase& first, const SweptCase& second, double tolerance) {
+  return second.verdict == SweepVerdict::screened && first.ratio && second.ratio &&
+         std::min(first.ratio->low, second.ratio->high) > 1 + tolerance;
+}
+
 bool outputs_differ(const Measurement& base, const Measurement& candidate) {
   if (base.outputs.empty() || candidate.outputs.empty()) return false;
   const auto as_if_repeated = [](const Measurement& measurement) {

@@ -13,6 +13,10 @@ constexpr double kSweepTolerance = 0.20;
 /// slower in each, and `faster` for one that looks faster in each.
 SweepVerdict screen_case(const Measurement& base, const Measurement& candidate, double tolerance);
 
+/// Whether a case that the second screening let go was still beyond the tolerance in the first, and
+/// in one process of the second. One disturbed turn must not hide a slowdown.
+bool is_slower_twice(const SweptCase& first, const SweptCase& second, double tolerance);
+
 /// Whether the two sides' values clearly differ. One process a side is enough to suspect that.
 bool outputs_differ(const Measurement& base, const Measurement& candidate);
 

@@ -77,8 +77,7 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
                         const JudgeCases& judge_cases) {
   Comparison comparison;
   comparison.metric = options.metric;
-  comparison.tolerance =
-      options.tolerance.value_or(default_tolerance(base.subject.device.is_gpu()));
+  comparison.tolerance = options.tolerance_for(base.subject);
   Measurer before(base, options.measure);
   Measurer after(candidate, options.measure);
   CompareGoal goal{{options.metric, comparison.tolerance, options.cases_tested.value_or(0)},

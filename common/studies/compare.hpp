@@ -18,6 +18,10 @@ struct CompareOptions {
   std::function<bool(const ComparedCase&)> is_settled = {};
   /// How many verdicts share the significance level; by default, the cases.
   std::optional<std::size_t> cases_tested = {};
+
+  [[nodiscard]] double tolerance_for(const Subject& subject) const {
+    return tolerance.value_or(default_tolerance(subject.device.is_gpu()));
+  }
 };
 
 /// The keys are those written in each stack, which the user set out to vary.

@@ -42,11 +42,13 @@ TEST_F(ExplainedPython, NamesAFunctionInAScriptsWorkerWithNoCompiler) {
 }
 
 TEST_F(ExplainedPython, NamesAnImportOfACommandThatIsTimedWhole) {
-  write("heavy.py", "import time\ntime.sleep(0.5)\n");
+  write("outer.py", "import ours.heavy\n");
+  write("ours/__init__.py", "");
+  write("ours/heavy.py", "import time\ntime.sleep(0.5)\n");
   set_variable("PYTHONPATH", path(""));
   const std::string printed =
-      expect(0, {"explain", "--name", "start", "--", "python", "-c", "import heavy"});
-  EXPECT_EQ(first_function().at("name"), "import heavy") << printed;
+      expect(0, {"explain", "--name", "start", "--", "python", "-c", "import outer"});
+  EXPECT_EQ(first_function().at("name"), "import ours.heavy") << printed;
 }
 
 TEST_F(ExplainedPython, ListsGraphBreaksTheGuardThatFailedAndWhatRunsEagerly) {

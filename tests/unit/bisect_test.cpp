@@ -119,6 +119,17 @@ TEST_F(Bisect, ResumesWithoutMeasuringAgain) {
   EXPECT_EQ(compared, Strings(all.begin() + 4, all.end()));
 }
 
+TEST_F(Bisect, BeginsAnewIfTheCodeWasEditedDuringTheInterruption) {
+  add_packages(5);
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p3", "1.7.0", 2); };
+  interrupt_after = 4;
+  EXPECT_THROW(search(), Interrupted);
+  interrupt_after = SIZE_MAX;
+  own_code = "edited";
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p1", "1.2.0", 2); };
+  EXPECT_EQ(verdict_of(search()), "p1 1.1.0 1.2.0");
+}
+
 TEST_F(Bisect, NamesOnePackageOfManyWithItsPin) {
   add_packages(24);
   cost = [&](const auto& loaded) { return factor(loaded, "pkg.p17", "1.5.0", 2); };

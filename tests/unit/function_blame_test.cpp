@@ -13,7 +13,8 @@ class MadeUpCalls {
   explicit MadeUpCalls(const std::string& process = "main", double event_ms = 0)
       : dump_{{"process", process},         {"event_seconds", event_ms / 1e3},
               {"functions", Json::array()}, {"edges", Json::array()},
-              {"entries", Json::array()},   {"collections", Json::array()}} {
+              {"entries", Json::array()},   {"collections", Json::array()},
+              {"imports", Json::array()}} {
     dump_["stack"] = {number_of("main")};
   }
 
@@ -36,6 +37,20 @@ class MadeUpCalls {
     dump_["collections"].push_back(
         {number_of(name), number_of(kGarbageCollection), 1, ms / 1e3, ms / 1e3});
     return *this;
+  }
+
+  /// The last of these modules, each imported by the one before, takes `ms` in importlib.
+  MadeUpCalls& load(const Strings& modules, double ms) {
+    const Strings importing = {"perfrepro.timer:find_and_load", "importlib._bootstrap:_load"};
+    Strings chain = importing;
+    for (const auto& module : modules) {
+      chain.push_back(module + ":<module>");
+      call(chain, 0);
+      chain.insert(chain.end(), importing.begin(), importing.end());
+    }
+    dump_["imports"].push_back(
+        {number_of(importing[0]), number_of(modules.back() + ":<module>"), 1, ms / 1e3, ms / 1e3});
+    return call(importing, ms);
   }
 
   MadeUpCalls& give_default(const std::string& name, const std::string& argument,
@@ -152,6 +167,17 @@ TEST(FunctionBlame, NamesGarbageCollectionAndImportsForThemselves) {
                                                    "pandas.core:<module>", "pandas.io:register"},
                                                   9)),
               ElementsAre("import pandas 100"));
+}
+
+TEST(FunctionBlame, GivesEachOfNestedImportsItsOwnTime) {
+  const auto with = [](double torch_ms, double sympy_ms) {
+    return MadeUpCalls()
+        .load({"vision"}, 10)
+        .load({"vision", "torch"}, torch_ms)
+        .load({"vision", "torch", "sympy"}, sympy_ms);
+  };
+  EXPECT_THAT(blamed(with(100, 20), with(175, 45)),
+              ElementsAre("import torch 75", "import sympy 25"));
 }
 
 TEST(FunctionBlame, GoesToAWorkerOnlyAsFarAsItIsWaitedFor) {

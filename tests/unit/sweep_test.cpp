@@ -64,14 +64,18 @@ TEST_F(Sweeping, BlamesIntegersBeforeTheirFewValues) {
   EXPECT_THAT(sweep_findings(sweep), ElementsAre("op0 slower: 2 of 2 cases with an integer dtype"));
 }
 
-TEST_F(Sweeping, ARuinedTurnDoesNotShowAsAChange) {
-  int calls = 0;
-  const Sweep sweep = FakeSweep(1).run([&](const CorpusCase& one, bool) {
-    // It is slow in the first screening, and in one process of the second.
-    return one.name == "op0_float32_10" && ++calls <= 6 ? 50 : 1;
+TEST_F(Sweeping, ARuinedTurnNeitherShowsAsAChangeNorHidesOne) {
+  FakeSweep fake(1);
+  const Sweep sweep = fake.run([&](const CorpusCase& one, bool) {
+    // The first process is the first screening's, and the next two are the second's.
+    const int process = fake.processes[one.name];
+    if (one.name == "op0_float32_10") return process <= 2 ? 50 : 1;
+    if (one.name == "op0_float32_20") return process == 2 ? 1 : 3;
+    return 1;
   });
-  EXPECT_GT(sweep.cases.at(0).ratio.value().high, 40);
+  EXPECT_EQ(sweep.cases.at(0).verdict, SweepVerdict::screened);
   EXPECT_LT(sweep.cases.at(0).ratio.value().estimate, 1.1);
+  EXPECT_EQ(sweep.cases.at(1).verdict, SweepVerdict::slower);
 }
 
 TEST_F(Sweeping, AdvisesABisectionWithTheThreadsThatItHad) {

@@ -16,6 +16,7 @@ CallGraph::CallGraph(const FunctionProfile* base, const FunctionProfile& candida
   for (const auto& [key, function] : candidate) {
     places[key] = static_cast<int>(nodes.size());
     nodes.push_back({&function});
+    nodes.back().import_change_ms = function.import_ms;
     if (base != nullptr && base->count(key) == 0)
       arrivals.emplace(name_in_package(function), places[key]);
   }
@@ -27,6 +28,8 @@ CallGraph::CallGraph(const FunctionProfile* base, const FunctionProfile& candida
       places[key] = moved ? moved.mapped() : static_cast<int>(nodes.size());
       if (!moved) nodes.push_back({&function});
     }
+    for (const auto& [key, function] : *base)
+      nodes[places[key]].import_change_ms -= function.import_ms;
     add_edges(*base, places, &Edge::base);
   }
   for (std::size_t index = 0; index < edges.size(); ++index) {

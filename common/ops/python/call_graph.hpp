@@ -22,6 +22,8 @@ class CallGraph {
     std::vector<int> outgoing = {};
     double base_calls = 0;
     double calls = 0;
+    /// The candidate's `import_ms` less the base's.
+    double import_change_ms = 0;
   };
 
   /// The profiles must outlive it.

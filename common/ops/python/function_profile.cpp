@@ -64,6 +64,14 @@ class ProcessProfile {
       for (const auto figure : {&CallFigures::calls, &CallFigures::own_ms, &CallFigures::total_ms})
         sum.*figure += edge.figures.*figure / calls;
     }
+    for (const Json& row : dump_.at("imports")) {
+      ProfiledFunction& imported = profile.at(keys.at(row.at(1)));
+      const CallFigures figures = figures_from(row, 2);
+      imported.import_ms += figures.own_ms / calls;
+      // One that ran no Python, as when it failed, is not in the profile.
+      if (imported.callers.empty())
+        imported.callers[keys.at(row.at(0))] = {figures.calls / calls, 0, figures.total_ms / calls};
+    }
   }
 
  private:
@@ -186,8 +194,11 @@ std::string add_function(FunctionProfile& profile, ProfiledFunction function) {
   ExplainedFunction& identity = function.identity;
   // All modules of a package count as one, since they import each other.
   if (identity.name == "<module>" && !function.is_root && !identity.file.empty()) {
-    const bool is_of_package = !identity.package.empty() && identity.package != kStandardLibrary;
-    identity.module = is_of_package ? identity.package : split(identity.module, '.').at(0);
+    if (identity.package == kStandardLibrary) {
+      identity.module = split(identity.module, '.').at(0);
+    } else if (!identity.package.empty()) {
+      identity.module = identity.package;
+    }
     identity.name = "import " + identity.module;
     identity.file.clear();
   }

@@ -28,7 +28,10 @@ struct ProfiledFunction {
   StringMap defaults = {};
   /// By the caller's key, which is empty for the outermost function.
   std::map<std::string, CallFigures> callers = {};
+  /// Of an import: its time without the imports inside it, with the cost of profiling left in.
+  double import_ms = 0;
 
+  [[nodiscard]] bool is_import() const { return starts_with(identity.name, "import "); }
   /// Alike on every stack: no line or path is in it.
   [[nodiscard]] std::string key() const;
   /// A call in which a process sits until another is done.

@@ -20,7 +20,7 @@ bool is_on_one_side(const CallGraph::Node& node) {
 
 bool is_part_of_caller(const ProfiledFunction& function) {
   const ExplainedFunction& identity = function.identity;
-  if (identity.name == kGarbageCollection || starts_with(identity.name, "import ")) return false;
+  if (identity.name == kGarbageCollection || function.is_import()) return false;
   return function.is_builtin || identity.file.empty() ||
          starts_with(identity.module, "importlib") ||
          (ends_with(identity.name, ">") && !ends_with(identity.name, "<module>"));
@@ -56,6 +56,34 @@ Routing::Routing(const CallGraph& graph, double sign)
     }
   }
   for (std::size_t node = 0; node < pending_.size(); ++node) blamed_[node] += pending_[node];
+  share_out_imports();
+}
+
+/// The profile gives the time of all imports together, and their own timer says whose it is. The
+/// two differ by the cost of profiling.
+void Routing::share_out_imports() {
+  double timed_ms = 0;
+  double size_ms = 0;
+  const auto timed_change = [this](std::size_t index) {
+    const CallGraph::Node& node = graph_.nodes[index];
+    return node.function->identity.process.empty() ? sign_ * node.import_change_ms : 0;
+  };
+  for (std::size_t node = 0; node < blamed_.size(); ++node) {
+    timed_ms += timed_change(node);
+    size_ms += std::abs(timed_change(node));
+  }
+  if (size_ms == 0) return;
+  double profiled_ms = 0;
+  for (std::size_t node = 0; node < blamed_.size(); ++node) {
+    const ProfiledFunction& function = *graph_.nodes[node].function;
+    if (function.identity.process.empty() &&
+        (function.is_import() || starts_with(function.identity.module, "importlib._bootstrap")))
+      profiled_ms += std::exchange(blamed_[node], 0);
+  }
+  for (std::size_t node = 0; node < blamed_.size(); ++node) {
+    const double ms = timed_change(node);
+    blamed_[node] += ms + (profiled_ms - timed_ms) * std::abs(ms) / size_ms;
+  }
 }
 
 /// Children count only as far as they keep the workload waiting, and then in place of that wait.
@@ -94,9 +122,9 @@ bool Routing::is_callers_doing(const CallGraph::Edge& edge) const {
   const ProfiledFunction& callee = *graph_.nodes[edge.callee].function;
   if (is_ours(callee) || callee.is_builtin) return true;
   if (callee.is_root || is_ours(caller) || callee.identity.name == kGarbageCollection ||
-      starts_with(callee.identity.name, "import "))
+      callee.is_import())
     return false;
-  if (is_part_of_caller(callee) || starts_with(caller.identity.name, "import ")) return true;
+  if (is_part_of_caller(callee) || caller.is_import()) return true;
   if (caller.is_root) return false;
 
   const std::string& package = callee.identity.package;

@@ -29,6 +29,7 @@ class Routing {
   [[nodiscard]] bool has_only_moved(const CallGraph::Edge& edge) const;
   void follow(int edge, double ms);
   void spread(int node, double ms);
+  void share_out_imports();
 
   const CallGraph& graph_;
   double sign_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "studies/bisect/narrowing.hpp"
+#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -166,10 +167,9 @@ void lead_with_first_finding(Bisection& bisection) {
   bisection.points[0].against.clear();
 }
 
-}  // namespace
-
-void bisect(const BisectEnds& ends, const BisectTools& tools, Bisection& bisection) {
-  BisectTrials trials(tools.compare, tools.earlier, tools.keep);
+void search_with(const std::vector<Comparison>& earlier, const BisectEnds& ends,
+                 const BisectTools& tools, Bisection& bisection) {
+  BisectTrials trials(tools.compare, earlier, tools.keep);
   const Comparison& whole =
       bisection.ends.emplace(trials.compare_ends(ends[0].spec.text, ends[1].spec.text));
   bisection.comparisons = 1;
@@ -183,6 +183,18 @@ void bisect(const BisectEnds& ends, const BisectTools& tools, Bisection& bisecti
   Bisector(ends, tools, trials, pair, bisection).run();
   bisection.comparisons = trials.count();
   lead_with_first_finding(bisection);
+}
+
+}  // namespace
+
+void bisect(const BisectEnds& ends, const BisectTools& tools, Bisection& bisection) {
+  try {
+    search_with(tools.earlier, ends, tools, bisection);
+  } catch (const StaleComparisons&) {
+    progress("your code has changed since the interrupted search, so the search begins anew");
+    bisection = {};
+    search_with({}, ends, tools, bisection);
+  }
 }
 
 }  // namespace perfrepro

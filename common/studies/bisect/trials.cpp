@@ -6,13 +6,27 @@ namespace perfrepro {
 
 BisectTrials::BisectTrials(CompareStacks compare, std::vector<Comparison> earlier,
                            std::function<void(const std::vector<Comparison>&)> keep)
-    : compare_(std::move(compare)), measured_(std::move(earlier)), keep_(std::move(keep)) {}
+    : compare_(std::move(compare)),
+      measured_(std::move(earlier)),
+      earlier_count_(measured_.size()),
+      keep_(std::move(keep)) {}
 
 const ComparedCase& BisectTrials::followed(const Comparison& comparison) const {
   const auto& cases = comparison.cases;
   const auto found = std::find_if(cases.begin(), cases.end(),
                                   [&](const auto& other) { return other.name() == case_name_; });
   return found == cases.end() ? cases.at(0) : *found;
+}
+
+/// Cases may import different modules, so one earlier comparison that agrees is enough.
+bool BisectTrials::has_other_code_than_earlier(const MeasuredStack& side) const {
+  Strings codes;
+  for (std::size_t index = 0; index < earlier_count_; ++index) {
+    for (const MeasuredStack* earlier : {&measured_[index].base, &measured_[index].candidate}) {
+      if (earlier->stack == side.stack) codes.push_back(earlier->environment.fact(Fact::code));
+    }
+  }
+  return !codes.empty() && !contains(codes, side.environment.fact(Fact::code));
 }
 
 Comparison BisectTrials::measure(const std::string& good, const std::string& bad,
@@ -39,6 +53,9 @@ Comparison BisectTrials::measure(const std::string& good, const std::string& bad
                                             : followed(comparison).ratio.has_value();
   if (!is_of_use && !case_name_.empty()) throw CannotMeasure(followed(comparison).reason);
   if (!is_of_use) return comparison;
+  if (has_other_code_than_earlier(comparison.base) ||
+      has_other_code_than_earlier(comparison.candidate))
+    throw StaleComparisons();
   measured_.push_back(comparison);
   keep_(measured_);
   return comparison;

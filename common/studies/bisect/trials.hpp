@@ -43,8 +43,12 @@ struct Attempt {
   std::string reason = {};
 };
 
+/// The user's code was edited after the comparisons of an interrupted search were made.
+class StaleComparisons : public std::exception {};
+
 /// Makes each comparison of a search once. A search depends on nothing else, so with the
-/// comparisons of an interrupted one it goes the same way again, at once.
+/// comparisons of an interrupted one it goes the same way again, at once. A new comparison that
+/// does not fit those throws StaleComparisons.
 class BisectTrials {
  public:
   BisectTrials(CompareStacks compare, std::vector<Comparison> earlier,
@@ -62,9 +66,12 @@ class BisectTrials {
  private:
   Comparison measure(const std::string& good, const std::string& bad, const IsSettled& is_settled);
   [[nodiscard]] const ComparedCase& followed(const Comparison& comparison) const;
+  [[nodiscard]] bool has_other_code_than_earlier(const MeasuredStack& side) const;
 
   CompareStacks compare_;
   std::vector<Comparison> measured_;
+  /// How many of those are from an interrupted search.
+  std::size_t earlier_count_;
   std::function<void(const std::vector<Comparison>&)> keep_;
   /// These are not kept, since an interruption may have been the cause.
   std::map<std::pair<std::string, std::string>, std::string> failed_;

@@ -3,18 +3,20 @@
 #include <fmt/format.h>
 
 #include "judge/output_rule.hpp"
+#include "model/settings_table.hpp"
 
 namespace perfrepro {
 namespace {
 
+using Scope = SettingInfo::Scope;
+
 struct CureInfo {
   enum class Needs { nothing, float32, images, determinism, function };
-  enum class On { any_device, gpu, cpu };
 
   const char* key;
   /// Each of these is tried.
   const char* values;
-  On device;
+  Scope device;
   /// One of these is in the name of an op that it bears on, or for `function` in a module's.
   const char* words;
   Needs needs = Needs::nothing;
@@ -23,26 +25,26 @@ struct CureInfo {
 
 const std::vector<CureInfo>& cure_table() {
   using Needs = CureInfo::Needs;
-  using On = CureInfo::On;
   static const std::vector<CureInfo> table = {
-      {"cudnn.benchmark", "on", On::gpu, "conv"},
-      {"cudnn.deterministic", "off", On::gpu, "conv"},
-      {"cudnn.tf32", "on", On::gpu, "conv cudnn_rnn", Needs::float32},
-      {"matmul.tf32", "on", On::gpu, "::mm addmm bmm", Needs::float32},
+      {"cudnn.benchmark", "on", Scope::gpu, "conv"},
+      {"cudnn.deterministic", "off", Scope::gpu, "conv"},
+      {"cudnn.tf32", "on", Scope::gpu, "conv cudnn_rnn", Needs::float32},
+      {"matmul.tf32", "on", Scope::gpu, "::mm addmm bmm", Needs::float32},
       // On a GPU it does no more than TF32.
-      {"matmul.precision", "medium", On::cpu, "::mm addmm bmm", Needs::float32},
-      {"channels_last", "on off", On::any_device, "conv batch_norm pool upsample", Needs::images},
-      {"cudnn.enabled", "on off", On::gpu, "conv batch_norm lstm gru rnn"},
-      {"onednn.enabled", "on off", On::cpu, "conv mkldnn lstm gelu ::mm addmm bmm"},
-      {"sdpa", "auto flash efficient cudnn math", On::gpu, "scaled_dot_product"},
-      {"sdpa", "auto flash math", On::cpu, "scaled_dot_product"},
-      {"mha.fastpath", "off", On::any_device,
+      {"matmul.precision", "medium", Scope::cpu, "::mm addmm bmm", Needs::float32},
+      {"channels_last", "on off", Scope::any_device, "conv batch_norm pool upsample",
+       Needs::images},
+      {"cudnn.enabled", "on off", Scope::gpu, "conv batch_norm lstm gru rnn"},
+      {"onednn.enabled", "on off", Scope::cpu, "conv mkldnn lstm gelu ::mm addmm bmm"},
+      {"sdpa", "auto flash efficient cudnn math", Scope::gpu, "scaled_dot_product"},
+      {"sdpa", "auto flash math", Scope::cpu, "scaled_dot_product"},
+      {"mha.fastpath", "off", Scope::any_device,
        "transformer_encoder_layer native_multi_head_attention"},
-      {"deterministic", "off", On::any_device, "aten::", Needs::determinism,
+      {"deterministic", "off", Scope::any_device, "aten::", Needs::determinism,
        "runs may no longer repeat exactly"},
-      {"deterministic.fill", "off", On::any_device, "aten::", Needs::determinism,
+      {"deterministic.fill", "off", Scope::any_device, "aten::", Needs::determinism,
        "runs repeat only if nothing reads memory that it has not written"},
-      {"default.torch.load.weights_only", "False", On::any_device, "_weights_only_unpickler",
+      {"default.torch.load.weights_only", "False", Scope::any_device, "_weights_only_unpickler",
        Needs::function,
        "a checkpoint can then run any code as it loads, so do this only for files that you trust"}};
   return table;
@@ -89,7 +91,7 @@ std::vector<Setting> settings_worth_trying(const Profile& profile, const StringM
         (starts_with(key, "cudnn.") && key != "cudnn.enabled" &&
          lookup(in_force, "cudnn.enabled") == "off") ||
         (cure.needs == CureInfo::Needs::determinism && lookup(in_force, "deterministic") != "on");
-    if (is_idle || cure.device == (profile.on_gpu ? CureInfo::On::cpu : CureInfo::On::gpu) ||
+    if (is_idle || cure.device == (profile.on_gpu ? Scope::cpu : Scope::gpu) ||
         !bears_on(cure, profile, functions))
       continue;
     for (const auto& value : split(cure.values, ' ')) {

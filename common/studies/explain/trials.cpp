@@ -41,8 +41,7 @@ TriedCure try_settings(const Side& side, const std::string& case_name,
   }
   const std::string name = first_few(names, kMostNamed);
   progress("trying " + name);
-  const double tolerance =
-      options.tolerance.value_or(default_tolerance(side.subject.device.is_gpu()));
+  const double tolerance = options.tolerance_for(side.subject);
   options.cases_tested = trials;
   options.is_settled = [&](const ComparedCase& compared) {
     return compared.name() != case_name || is_tried_enough(compared, tolerance);
@@ -88,8 +87,7 @@ TriedCure try_and_narrow(const Side& side, const std::string& case_name,
 }
 
 TriedCure try_other_snippet(const Side& snippet, const Side& other, CompareOptions options) {
-  const double tolerance =
-      options.tolerance.value_or(default_tolerance(snippet.subject.device.is_gpu()));
+  const double tolerance = options.tolerance_for(snippet.subject);
   options.is_settled = [&](const ComparedCase& compared) {
     return is_tried_enough(compared, tolerance);
   };
@@ -125,8 +123,7 @@ TriedCure try_known_cure(Measurer& measurer, const std::string& case_name, const
   const Measurement* cured = find_measurement(measurer.measurements(), cure.case_name);
   if (slow == nullptr || cured == nullptr)
     return {cure.case_name, cure.python, Verdict::error, {}, "there is no such case"};
-  const double tolerance =
-      options.tolerance.value_or(default_tolerance(measurer.subject().device.is_gpu()));
+  const double tolerance = options.tolerance_for(measurer.subject());
   const CompareGoal goal{
       {options.metric, tolerance, trials}, options.measure.effort, [&](const auto& compared) {
         return is_tried_enough(compared, tolerance);

@@ -72,9 +72,14 @@ class Sweeper {
     stage("running failures alone",
           with({SweepVerdict::crash, SweepVerdict::hang, SweepVerdict::error}), 1,
           [&](const auto& batch) { return screen(batch, 1); });
+    const std::vector<SweptCase> first_screening = result_.cases;
     stage("screening again",
           with({SweepVerdict::inconclusive, SweepVerdict::faster, SweepVerdict::different}), size,
           [&](const auto& batch) { return screen(batch, 2); });
+    for (const std::size_t index : all) {
+      if (is_slower_twice(first_screening[index], result_.cases[index], options_.tolerance))
+        result_.cases[index].verdict = SweepVerdict::inconclusive;
+    }
     const CaseIndices suspects = with({SweepVerdict::inconclusive});
     stage("confirming", suspects, size,
           [&](const auto& batch) { return confirm(batch, suspects.size() * options_.shards); });

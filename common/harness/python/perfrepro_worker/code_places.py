@@ -76,6 +76,9 @@ class Places:
 
     def of_code(self, code: Any) -> Dict[str, Any]:
         package, module, file = self.of_file(code.co_filename)
+        if code.co_name == "<module>":
+            imported_as = self.modules.get(os.path.abspath(code.co_filename), module)
+            module = module if imported_as == "__main__" else imported_as
         return {
             "name": qualified_name(code),
             "package": package,
@@ -83,6 +86,12 @@ class Places:
             "file": file,
             "line": code.co_firstlineno,
         }
+
+    def of_module(self, name: str) -> Dict[str, Any]:
+        """As the code at its top level is described. It may be built in, or have failed to load."""
+        path = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+        package = self.of_file(path)[0] if isinstance(path, str) else STANDARD_LIBRARY
+        return {"name": "<module>", "package": package, "module": name, "file": name}
 
 
 def function_at(module: Any, name: str) -> Any:

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import types
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, NamedTuple, Optional
 
 from .after_import import after_import
 from .code_places import (
@@ -19,10 +19,15 @@ from .code_places import (
     function_at,
     literals_among,
 )
+from .import_timer import ImportTimer
 
 GARBAGE_COLLECTION = "garbage collection"
 # Defaults are kept for functions that take this share of the time.
 NOTABLE_SHARE = 0.02
+
+
+class Import(NamedTuple):
+    module: str
 
 
 def frames_outermost_first() -> List[Any]:
@@ -115,6 +120,9 @@ class FunctionProfiler:
         # For the code that set each off, the count of collections and their seconds.
         self.collections: Dict[Any, List[float]] = {}
         self.collection_start = 0.0
+        self.imports = ImportTimer()
+        keep_from_compiler(ImportTimer.find_and_load.__code__)
+        keep_from_compiler(ImportTimer.charge.__code__)
 
     def on_collection(self, phase: str, _: Any) -> None:
         now = time.perf_counter()
@@ -124,17 +132,20 @@ class FunctionProfiler:
         elif caller and threading.current_thread() is threading.main_thread():
             totals = self.collections.setdefault(caller.f_code, [0, 0])
             totals[:] = totals[0] + 1, totals[1] + now - self.collection_start
+            self.imports.leave_out(now - self.collection_start)
 
     def resume(self) -> None:
         if self.resumed_at is None:
             gc.callbacks.append(self.on_collection)
             self.resumed_at = time.perf_counter()
+            self.imports.resume()
             self.profile.enable()
             mend_events()
 
     def pause(self) -> None:
         if self.resumed_at is not None:
             self.profile.disable()
+            self.imports.pause()
             self.seconds += time.perf_counter() - self.resumed_at
             self.resumed_at = None
             gc.callbacks.remove(self.on_collection)
@@ -143,6 +154,8 @@ class FunctionProfiler:
     def describe(self, code: Any, places: Places, seconds: float) -> Dict[str, Any]:
         if code is GARBAGE_COLLECTION:
             return {"name": code, "package": STANDARD_LIBRARY}
+        if isinstance(code, Import):
+            return places.of_module(code.module)
         if isinstance(code, str):
             return {"name": code, "is_builtin": True}
         function = places.of_code(code)
@@ -165,6 +178,8 @@ class FunctionProfiler:
             return [entry.callcount, entry.inlinetime, entry.totaltime]
 
         totals = {entry.code: entry.totaltime for entry in entries}
+        imports = {name: number_of(Import(name)) for name in self.imports.seconds}
+        importer = number_of(ImportTimer.find_and_load.__code__)
         profile = {
             "seconds": self.seconds,
             "event_seconds": self.event_seconds,
@@ -178,6 +193,10 @@ class FunctionProfiler:
             "collections": [
                 [number_of(code), number_of(GARBAGE_COLLECTION), count, seconds, seconds]
                 for code, (count, seconds) in self.collections.items()
+            ],
+            "imports": [
+                [importer, imports[name], self.imports.counts[name], seconds, seconds]
+                for name, seconds in self.imports.seconds.items()
             ],
         }
         places = Places()
