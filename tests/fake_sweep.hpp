@@ -32,8 +32,8 @@ class FakeSweep {
     const CorpusCases all = select_ops(corpus, {});
     SweepBench bench;
     bench.replays = [&](const CorpusCases& cases) { return sides_for(cases, slowdown, false); };
-    bench.longest_parts = [](const CorpusCases&) {
-      return std::vector<std::array<std::string, 2>>();
+    bench.longest_parts = [&](const CorpusCases& cases) {
+      return std::vector(cases.size(), longest_parts);
     };
     bench.snippets = [&](const Strings& snippets) {
       CorpusCases cases;
@@ -56,6 +56,8 @@ class FakeSweep {
   /// The standard deviation of a process's luck, in logarithms.
   double spread = 0.02;
   fs::path journal;
+  /// Where each side spends its time, in every case.
+  std::array<std::string, 2> longest_parts;
   /// By case, how many of the candidate's processes have begun it.
   std::map<std::string, int> processes;
 

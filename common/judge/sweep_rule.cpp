@@ -11,11 +11,8 @@ namespace {
 
 SweepVerdict verdict_on_fault(const Fault& fault) {
   if (fault.verdict == Verdict::skipped) return SweepVerdict::lost;
-  if (starts_with(fault.reason, "hung")) return SweepVerdict::hang;
-  const bool has_died = starts_with(fault.reason, "crashed") ||
-                        starts_with(fault.reason, "ended early") ||
-                        starts_with(fault.reason, "killed");
-  return has_died ? SweepVerdict::crash : SweepVerdict::error;
+  if (fault.ending == Fault::Ending::hung) return SweepVerdict::hang;
+  return fault.ending == Fault::Ending::crashed ? SweepVerdict::crash : SweepVerdict::error;
 }
 
 /// Each trait alone, and each pair.

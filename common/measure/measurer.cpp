@@ -83,8 +83,10 @@ void Measurer::take_turn(const protocol::Turn& turn) {
         continue;
       measurement.fault = {Verdict::error, "the worker finished without measuring and checking it"};
     }
+  } catch (const WorkerEnded& error) {
+    blame(error.what(), error.ending);
   } catch (const CannotMeasure& error) {
-    blame(error.what());
+    blame(error.what(), Fault::Ending::other);
   }
   prepare_job();
 }
@@ -108,17 +110,18 @@ bool Measurer::follow_job() {
   }
 }
 
-void Measurer::blame(const std::string& cause) {
+void Measurer::blame(const std::string& cause, Fault::Ending ending) {
   if (!attempt_.running) {
     // It may have been killed while it was a spare, so one more gets the job.
-    if (std::exchange(has_lost_a_worker_, true)) fault_all(Fault{Verdict::error, cause});
+    if (std::exchange(has_lost_a_worker_, true)) fault_all(Fault{Verdict::error, cause, ending});
     pool_.clear();
     return;
   }
   constexpr std::array kDuring = {
       "", "in its device time: ", "in its result check: ", "in its profile: "};
   measurement_of(attempt_.running->case_name).fault = {
-      Verdict::error, kDuring.at(static_cast<std::size_t>(attempt_.running->stage)) + cause};
+      Verdict::error, kDuring.at(static_cast<std::size_t>(attempt_.running->stage)) + cause,
+      ending};
   if (contains(job_->round.deciding, Metric::device)) return;
   for (const auto& sampled : attempt_.incomplete) take_sample(sampled);
 }

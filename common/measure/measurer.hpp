@@ -53,7 +53,7 @@ class Measurer {
 
   void prepare_job();
   bool follow_job();
-  void blame(const std::string& cause);
+  void blame(const std::string& cause, Fault::Ending ending);
   void take_in(const protocol::Event& event);
   void take_sample(const protocol::Sampled& sampled);
   void fault_all(const std::optional<Fault>& fault);

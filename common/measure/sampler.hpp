@@ -5,8 +5,17 @@
 
 #include "model/protocol.hpp"
 #include "model/subject.hpp"
+#include "support/errors.hpp"
 
 namespace perfrepro {
+
+/// A worker died, or was silent for too long.
+class WorkerEnded : public CannotMeasure {
+ public:
+  WorkerEnded(Fault::Ending how, const std::string& cause) : CannotMeasure(cause), ending(how) {}
+
+  Fault::Ending ending;
+};
 
 /// One fresh process of a subject, from the command's side of model/protocol.hpp. It ends with this
 /// object.

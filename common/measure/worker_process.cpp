@@ -28,21 +28,23 @@ std::string EventSource::next_event_line(double timeout_seconds) {
     if (printed_.size() > kKeptBytes) printed_.erase(0, printed_.size() - kKeptBytes);
   }
   const std::string last_words = last_lines(printed_, 6);
-  throw CannotMeasure(cause_of_end(timeout_seconds) +
-                      (last_words.empty() ? "" : "\n" + last_words));
+  const auto [ending, cause] = cause_of_end(timeout_seconds);
+  throw WorkerEnded(ending, cause + (last_words.empty() ? "" : "\n" + last_words));
 }
 
-std::string EventSource::cause_of_end(double timeout_seconds) const {
+std::pair<Fault::Ending, std::string> EventSource::cause_of_end(double timeout_seconds) const {
+  using Ending = Fault::Ending;
   const auto& status = child_->ended();
   if (!status)
-    return fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)",
-                       timeout_seconds);
-  if (status->signal == SIGKILL) {
-    return out_of_memory_kills() > kills_at_start_
-               ? "out of memory: the kernel killed the process"
-               : "killed from outside (SIGKILL), as by a memory limit or a scheduler";
-  }
-  return (status->signal != 0 ? "crashed with " : "ended early with ") + status->text();
+    return {Ending::hung,
+            fmt::format("hung: no progress for {:g} s, so it was stopped (see --timeout)",
+                        timeout_seconds)};
+  if (status->signal != SIGKILL)
+    return {Ending::crashed,
+            (status->signal != 0 ? "crashed with " : "ended early with ") + status->text()};
+  if (out_of_memory_kills() > kills_at_start_)
+    return {Ending::other, "out of memory: the kernel killed the process"};
+  return {Ending::crashed, "killed from outside (SIGKILL), as by a memory limit or a scheduler"};
 }
 
 void WorkerProcess::send(const protocol::Request& request) {

@@ -17,11 +17,11 @@ class EventSource {
   explicit EventSource(const Child& parent);
 
   [[nodiscard]] Child& child() { return *child_; }
-  /// Throws CannotMeasure with the cause if the program dies or hangs first.
+  /// Throws WorkerEnded with the cause if the program dies or hangs first.
   std::string next_event_line(double timeout_seconds);
 
  private:
-  [[nodiscard]] std::string cause_of_end(double timeout_seconds) const;
+  [[nodiscard]] std::pair<Fault::Ending, std::string> cause_of_end(double timeout_seconds) const;
 
   std::unique_ptr<Child> child_;
   long kills_at_start_;

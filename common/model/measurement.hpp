@@ -89,8 +89,12 @@ struct Check {
 
 /// Why a case has no figures to judge: `skipped`, `error` or `wrong`.
 struct Fault {
+  /// What became of the process. Result files keep only the reason.
+  enum class Ending { other, crashed, hung };
+
   Verdict verdict = Verdict::error;
   std::string reason;
+  Ending ending = Ending::other;
 
   /// Throws CannotRunHere for `skipped`, and otherwise CannotMeasure.
   [[noreturn]] void raise() const;

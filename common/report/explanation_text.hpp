@@ -8,9 +8,6 @@
 
 namespace perfrepro {
 
-/// Without its return type and parameters. The result file has the whole name.
-std::string short_kernel_name(const std::string& name);
-
 /// All of an explanation but its measurements and its summary.
 std::vector<Block> blocks_of(const Explanation& explanation);
 

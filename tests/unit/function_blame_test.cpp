@@ -39,8 +39,9 @@ class MadeUpCalls {
     return *this;
   }
 
-  /// The last of these modules, each imported by the one before, takes `ms` in importlib.
-  MadeUpCalls& load(const Strings& modules, double ms) {
+  /// The last of these modules, each imported by the one before, takes `ms`: in importlib, or in
+  /// a chain of calls that it makes.
+  MadeUpCalls& load(const Strings& modules, double ms, const Strings& calls = {}) {
     const Strings importing = {"perfrepro.timer:find_and_load", "importlib._bootstrap:_load"};
     Strings chain = importing;
     for (const auto& module : modules) {
@@ -50,7 +51,9 @@ class MadeUpCalls {
     }
     dump_["imports"].push_back(
         {number_of(importing[0]), number_of(modules.back() + ":<module>"), 1, ms / 1e3, ms / 1e3});
-    return call(importing, ms);
+    chain.resize(chain.size() - importing.size());
+    chain.insert(chain.end(), calls.begin(), calls.end());
+    return call(calls.empty() ? importing : chain, ms);
   }
 
   MadeUpCalls& give_default(const std::string& name, const std::string& argument,
@@ -178,6 +181,9 @@ TEST(FunctionBlame, GivesEachOfNestedImportsItsOwnTime) {
   };
   EXPECT_THAT(blamed(with(100, 20), with(175, 45)),
               ElementsAre("import torch 75", "import sympy 25"));
+  const auto calling_on =
+      with(100, 20).load({"vision", "slow"}, 9, {"torch.ops:define", "torch.ops:parse"});
+  EXPECT_THAT(blamed(with(100, 20), calling_on), ElementsAre("import slow 100"));
 }
 
 TEST(FunctionBlame, GoesToAWorkerOnlyAsFarAsItIsWaitedFor) {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "measure/worker_process.hpp"
 #include "model/files/sweep_json.hpp"
 #include "ops/replay/filling.hpp"
 #include "report/sweep_reports.hpp"
@@ -95,15 +96,38 @@ TEST_F(Sweeping, ASlowdownThatItsSnippetLacksIsNoFinding) {
 TEST_F(Sweeping, ACrashOrAHangCostsOneCaseAndIsAFinding) {
   bool has_failed_once = false;
   const Sweep sweep = FakeSweep(3).run([&](const CorpusCase& one, bool) {
-    if (one.name == "op0_float32_20") throw CannotMeasure("hung: no progress for 30 s");
-    if (one.name == "op1_float64_10") throw CannotMeasure("crashed with signal 11");
+    if (one.name == "op0_float32_20") throw WorkerEnded(Fault::Ending::hung, "no progress");
+    if (one.name == "op1_float64_10") throw WorkerEnded(Fault::Ending::crashed, "signal 11");
     if (one.name == "op2_float64_10" && !std::exchange(has_failed_once, true))
-      throw CannotMeasure("crashed with signal 6");
+      throw WorkerEnded(Fault::Ending::crashed, "signal 6");
     return 1;
   });
   EXPECT_THAT(sweep_findings(sweep),
               ElementsAre("op1 crash: 1 of 10 cases", "op0 hang: 1 of 10 cases"));
   EXPECT_EQ(sweep.count(SweepVerdict::screened), 28);
+}
+
+TEST_F(Sweeping, ARealProcessSaysWhetherItCrashedOrHung) {
+  const auto ending_of = [](const Strings& words, double timeout_seconds) {
+    try {
+      EventSource(Command{words}).next_event_line(timeout_seconds);
+    } catch (const WorkerEnded& ended) {
+      return ended.ending;
+    }
+    return Fault::Ending::other;
+  };
+  EXPECT_EQ(ending_of({"false"}, 100), Fault::Ending::crashed);
+  EXPECT_EQ(ending_of({"sleep", "100"}, 0.01), Fault::Ending::hung);
+}
+
+TEST_F(Sweeping, NamesAKernelWithoutItsTemplateArguments) {
+  FakeSweep fake(1);
+  fake.longest_parts = {"old_kernel", "void fast::kernel<Traits<64, 8>, false>(fast::Params)"};
+  EXPECT_EQ(fake.run(two_slowdowns).findings.at(0).route,
+            "most of the time is in fast::kernel, and was in old_kernel");
+  fake.longest_parts[0] = "void fast::kernel<Traits<32, 8>, false>(fast::Params)";
+  EXPECT_THAT(fake.run(two_slowdowns).findings.at(0).route,
+              EndsWith("and was in fast::kernel<Traits<32, 8>, false>"));
 }
 
 TEST_F(Sweeping, GoesOnFromItsLastWholeBatch) {

@@ -16,6 +16,26 @@ bool is_on_one_side(const CallGraph::Node& node) {
   return (node.calls == 0) != (node.base_calls == 0);
 }
 
+/// By node: whether it is called outside any import, be that rarely.
+std::vector<bool> runs_outside_imports(const CallGraph& graph) {
+  std::vector<bool> is_reached(graph.nodes.size());
+  std::vector<int> open;
+  for (const auto& edge : graph.edges) {
+    if (edge.caller < 0) open.push_back(edge.callee);
+  }
+  while (!open.empty()) {
+    const int node = open.back();
+    open.pop_back();
+    const ProfiledFunction& function = *graph.nodes[node].function;
+    if (is_reached[node] || function.is_import() ||
+        (!function.is_root && starts_with(function.identity.module, "importlib._bootstrap")))
+      continue;
+    is_reached[node] = true;
+    for (const int edge : graph.nodes[node].outgoing) open.push_back(graph.edges[edge].callee);
+  }
+  return is_reached;
+}
+
 }  // namespace
 
 bool is_part_of_caller(const ProfiledFunction& function) {
@@ -73,11 +93,14 @@ void Routing::share_out_imports() {
     size_ms += std::abs(timed_change(node));
   }
   if (size_ms == 0) return;
+  const std::vector<bool> runs_outside = runs_outside_imports(graph_);
   double profiled_ms = 0;
   for (std::size_t node = 0; node < blamed_.size(); ++node) {
     const ProfiledFunction& function = *graph_.nodes[node].function;
-    if (function.identity.process.empty() &&
-        (function.is_import() || starts_with(function.identity.module, "importlib._bootstrap")))
+    const ExplainedFunction& identity = function.identity;
+    const bool keeps_its_row =
+        identity.name == kGarbageCollection || (identity.package.empty() && !identity.file.empty());
+    if (identity.process.empty() && !runs_outside[node] && !keeps_its_row)
       profiled_ms += std::exchange(blamed_[node], 0);
   }
   for (std::size_t node = 0; node < blamed_.size(); ++node) {

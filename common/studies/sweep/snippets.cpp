@@ -4,6 +4,7 @@
 
 #include "judge/intervals.hpp"
 #include "judge/sweep_rule.hpp"
+#include "ops/profile/kernel_name.hpp"
 #include "ops/profile/snippet.hpp"
 #include "studies/sweep/batches.hpp"
 #include "support/errors.hpp"
@@ -43,8 +44,13 @@ std::string snippet_of(const SweepFinding& finding, const CorpusCase& one,
 }
 
 std::string route_in_words(const std::array<std::string, 2>& longest, const std::string& op) {
-  const auto& [before, after] = longest;
-  if (before.empty() || after.empty()) return {};
+  if (longest[0].empty() || longest[1].empty()) return {};
+  // Template arguments are long, and are shown only where nothing else differs.
+  const bool is_a_variant =
+      longest[0] != longest[1] && bare_kernel_name(longest[0]) == bare_kernel_name(longest[1]);
+  const auto shorten = is_a_variant ? short_kernel_name : bare_kernel_name;
+  const std::string before = shorten(longest[0]);
+  const std::string after = shorten(longest[1]);
   if (before != after)
     return fmt::format("most of the time is in {}, and was in {}", after, before);
   const bool is_the_op = after == "aten::" + op || after == "aten::" + op + " backward";
