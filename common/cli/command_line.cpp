@@ -16,9 +16,10 @@ namespace {
 constexpr const char* kFooter =
     "A WORKLOAD is a repro, a repro's folder, a Python file or a replay file, with or without "
     "/case.\n"
-    "run, record, compare and bisect take a command in its place, at the end: -- python train.py\n"
+    "A command can take its place, at the end: -- python train.py\n"
     "A STACK is `current`, a name from `perfrepro stacks`, the path of a LibTorch or of a Python\n"
-    "environment, or torch=2.3.0; any may go on with ,key=value as in current,cudnn.tf32=off.\n"
+    "environment, a freeze file, torch=2.3.0, pkg.numpy=1.26.4 or git=main; any may go on with\n"
+    ",key=value as in current,cudnn.tf32=off.\n"
     "Exit status: 1 slower, regressed or wrong; 2 bad input; 3 could not measure; 77 all skipped.";
 
 std::string require_positive(const std::string& text) {

@@ -62,6 +62,7 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
   }
   Json repros = Json::array();
   bool has_failed = false;
+  StringMap first_with_reason;
   const std::vector<Side> sides = sides_to_list(context, workloads, selection.stack);
   for (std::size_t index = 0; index < sides.size(); ++index) {
     const Declaration& repro = workloads[index].declaration;
@@ -76,7 +77,12 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
       print(fmt::format("  {}{}\n", name, devices.size() == 1 ? " (" + devices[0] + " only)" : ""));
       cases.push_back({{"name", name}, {"devices", devices}});
     }
-    if (subject.fault) print("  its cases are not known: " + hanging(subject.fault->reason) + '\n');
+    if (subject.fault) {
+      const std::string& reason = subject.fault->reason;
+      const auto [first, is_new] = first_with_reason.emplace(reason, repro.name);
+      print(is_new ? "  its cases are not known: " + hanging(reason) + '\n'
+                   : "  its cases are not known, as for " + first->second + '\n');
+    }
     // A wheel's user need not have a compiler, and can still look at what there is.
     const bool lacks_tools = repro.kind() == Declaration::Kind::repro &&
                              !missing_build_tools(context.installation).empty();

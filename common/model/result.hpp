@@ -47,6 +47,8 @@ struct Provenance {
   bool interrupted = false;
   /// The words after `--`, if they were the workload.
   Strings workload_command = {};
+  /// The release of perfrepro that measured it, if it was read from a file.
+  std::string release = {};
 };
 
 /// A stack as it was named, and as it turned out.

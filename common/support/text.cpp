@@ -30,6 +30,13 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+bool is_like(std::string_view word, std::string_view name) {
+  const std::string typed = lower_case(word.substr(0, kLongestName));
+  const std::string valid = lower_case(name.substr(0, kLongestName));
+  return includes(valid, typed) || includes(typed, valid) ||
+         edit_distance(typed, valid) <= std::max<std::size_t>(2, typed.size() / 2);
+}
+
 }  // namespace
 
 bool starts_with(std::string_view text, std::string_view prefix) {
@@ -172,10 +179,11 @@ std::string unknown_name(std::string_view kind, std::string_view word, const Str
   std::string message = fmt::format("unknown {} '{}{}'", kind, word.substr(0, kLongestName),
                                     word.size() > kLongestName ? "..." : "");
   if (valid.empty()) return message;
-  message += fmt::format("; did you mean '{}'?", nearest(word, valid, 1).front());
-  if (valid.size() > 1 && valid.size() <= kMostListed) {
+  const std::string guess = nearest(word, valid, 1).front();
+  const bool is_near = is_like(word, guess);
+  if (is_near) message += fmt::format("; did you mean '{}'?", guess);
+  if (is_near ? valid.size() > 1 && valid.size() <= kMostListed : valid.size() <= 2 * kMostListed)
     message += fmt::format(" (valid: {})", join(valid, ", "));
-  }
   return message;
 }
 

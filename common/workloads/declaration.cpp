@@ -65,7 +65,7 @@ Declaration::Kind Declaration::kind_of(const fs::path& source) {
 std::vector<Declaration> declarations_in(const Installation& installation,
                                          const std::vector<fs::path>& folders) {
   if (!includes(installation.cmake, "/") && !find_program(installation.cmake)) {
-    throw MissingBuildTools("a replay file, or a folder with a CMakeLists.txt, " +
+    throw MissingBuildTools("a replay file, a sweep, or a folder with a CMakeLists.txt, " +
                             missing_build_tools(installation));
   }
   const TemporaryFolder scratch;

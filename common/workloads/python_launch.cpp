@@ -63,7 +63,8 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
                     declared.folder.string()));
   }
   const auto checkout = std::make_shared<Checkout>(work_tree, ref);
-  launch.notes.push_back(fmt::format("git={} is commit {}", ref, checkout->commit()));
+  if (ref != checkout->commit())
+    launch.notes.push_back(fmt::format("git={} is commit {}", ref, checkout->commit()));
   if (const std::string undone = launch.stack.spec.value(kRevertKey); !undone.empty())
     checkout->revert(undone);
   launch.stack.checkout = checkout;
@@ -71,7 +72,7 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
 
 void build_checkout(const std::string& line, const PythonLaunch& launch) {
   using Quoting = boost::escaped_list_separator<char>;
-  Command build{{"env", "--"}, launch.variables, launch.stack.checkout->folder()};
+  Command build{{"/usr/bin/env", "--"}, launch.variables, launch.stack.checkout->folder()};
   for (const auto& word : boost::tokenizer<Quoting>(line, Quoting("", " ", "\"'"))) {
     if (!word.empty()) build.arguments.push_back(word);
   }

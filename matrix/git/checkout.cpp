@@ -14,7 +14,8 @@ namespace {
 
 Completed run_git(const fs::path& work_tree, const Strings& arguments) {
   // Inside a git hook these variables would turn every command on the user's own repository.
-  Command command{{"env"}, {{"GIT_OPTIONAL_LOCKS", "0"}, {"GIT_LFS_SKIP_SMUDGE", "1"}}, work_tree};
+  Command command{
+      {"/usr/bin/env"}, {{"GIT_OPTIONAL_LOCKS", "0"}, {"GIT_LFS_SKIP_SMUDGE", "1"}}, work_tree};
   for (const char* name :
        {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"})
     command.arguments.insert(command.arguments.end(), {"-u", name});

@@ -40,6 +40,22 @@ TEST_F(OwnWorkload, ComparesAPythonFileAndItsValues) {
   EXPECT_THAT(read_file(path("result.json")), Not(HasSubstr("\"values\"")));
 }
 
+// PyPI's 2.10 and 2.16 draw the same float32 numbers from a seed, and other float16 ones.
+TEST_F(OwnWorkload, DoesNotCompareValuesThatAnotherGeneratorOfShortFloatsDrew) {
+  const std::string file = write("short.py", R"(import os, torch
+plain = torch.Tensor.normal_
+if os.environ.get("LATER"):
+    torch.Tensor.normal_ = lambda x: plain(x).neg_() if x.dtype == torch.float16 else plain(x)
+def bench_drawn(device):
+    x = torch.empty(64, dtype=torch.float16).normal_()
+    return lambda: x.float()
+)");
+  if (!has_python({"compare", file, "current", "current,env.LATER=1", "--metric", "memory"}))
+    PERFREPRO_SKIP_OUTSIDE_CI(printed_);
+  EXPECT_GE(case_named("short/drawn").at("base").at("processes"), 2) << printed_;
+  EXPECT_THAT(printed_, Not(HasSubstr("different values")));
+}
+
 TEST_F(OwnWorkload, SaysWhyAPythonFileCannotBeUsed) {
   EXPECT_THAT(expect(2, {"run", write("plain.py", "x = 1\n")}),
               HasSubstr("has no bench_ function"));

@@ -39,6 +39,7 @@ TEST(StackText, EachMistakeGetsItsCure) {
   const StringMap expected = {{"curent", "did you mean 'current'?"},
                               {"2.3.0", "did you mean 'torch=2.3.0'?"},
                               {"current,cudnn.benchmrk=on", "did you mean 'cudnn.benchmark'?"},
+                              {"current,numpy=1.26", "unknown stack key 'numpy' (valid: "},
                               {"current,sdpa=flsh", "did you mean 'flash'?"},
                               {"torch=2.3.0,source=pipp", "did you mean 'pip'?"},
                               {"torch=latest", "is not a version"},

@@ -141,8 +141,9 @@ CaseNotes read_case_notes(const JsonNode& owner) {
 }
 
 Provenance read_provenance(const JsonNode& file) {
-  return {file.texts_of("command"), file.at("started").text(), file.at("seconds").number(),
-          file.flag_of("interrupted"), file.texts_of("workload_command")};
+  return {file.texts_of("command"),          file.at("started").text(),
+          file.at("seconds").number(),       file.flag_of("interrupted"),
+          file.texts_of("workload_command"), file.text_of("perfrepro")};
 }
 
 MeasuredStack read_measured_stack(const JsonNode& node) {

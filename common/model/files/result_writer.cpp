@@ -85,7 +85,7 @@ Json limit_json(const LimitResult& limit) {
 Json result_header(const std::string& kind, const Provenance& provenance) {
   Json json = {{"format", kResultFormat},
                {"kind", kind},
-               {"perfrepro", PERFREPRO_VERSION},
+               {"perfrepro", provenance.release.empty() ? PERFREPRO_VERSION : provenance.release},
                {"command", provenance.command},
                {"started", provenance.started},
                {"seconds", round_to_digits(provenance.seconds, 4)},

@@ -18,6 +18,10 @@ PRECISIONS = [("generic", "all")] + [
 ]
 
 
+def live_tensors() -> List[Any]:
+    return [found for found in gc.get_objects() if issubclass(type(found), torch.Tensor)]
+
+
 def backend_at(path: str) -> Any:
     found: Any = torch.backends
     for name in path.split("."):
@@ -152,8 +156,8 @@ class Settings:
             return
         dtype = getattr(torch, self.inputs["dtype"])
         layouts = {4: "channels_last", 5: "channels_last_3d"}
-        for found in gc.get_objects():
-            if not issubclass(type(found), torch.Tensor) or found.layout != torch.strided:
+        for found in live_tensors():
+            if found.layout != torch.strided:
                 continue
             if found.dtype == torch.float32:
                 found.data = found.data.to(dtype)

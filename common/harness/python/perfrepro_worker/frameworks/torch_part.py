@@ -1,14 +1,20 @@
 """PyTorch, with the settings that a stack has for it. The driver waits for its GPU."""
 
+import contextlib
 from typing import Any, Dict, List, Tuple
 
 import torch
 
-from ..settings import Precisions, Settings
+from ..settings import Precisions, Settings, live_tensors
 from .base import SEED, Framework, Placement
 
 
-def draws_on(device: str) -> List[float]:
+def short_floats_in_use() -> List[Any]:
+    dtypes = {getattr(tensor, "dtype", None) for tensor in live_tensors()}
+    return sorted((x for x in dtypes if str(x).endswith("float16")), key=str)
+
+
+def draws_on(device: str, short_floats: List[Any]) -> List[float]:
     """Where the stream has got to, and what it makes of a seed. Releases differ in both."""
     draws = [torch.rand(4, device=device, dtype=torch.float32)]
     torch.manual_seed(SEED)
@@ -17,6 +23,11 @@ def draws_on(device: str) -> List[float]:
         draws += [ones.clone().normal_(), ones[:3].clone().normal_(), ones.clone().uniform_()]
         draws += [ones.clone().bernoulli_(0.5), torch.dropout(ones, 0.5, True)]
     draws += [torch.randint(99, (9,), device=device), torch.randperm(9, device=device)]
+    # These change more often, which must not cost a workload that has none its comparison.
+    for dtype in short_floats:
+        with contextlib.suppress(RuntimeError):
+            zeros = torch.zeros(40, device=device, dtype=dtype)
+            draws += [zeros.clone().normal_(), zeros.clone().uniform_()]
     return [float(value) for draw in draws for value in draw.tolist()]
 
 
@@ -65,7 +76,10 @@ class Torch(Framework):
     def random_draws(self) -> List[float]:
         if not self.drew_on_import and not self.has_drawn():
             return []
-        return draws_on("cpu") + draws_on(self.device)
+        # A stack's dtype is given to tensors that were drawn as float32.
+        is_converted = self.of_stack.get("dtype", "").endswith("float16")
+        short_floats = [] if is_converted else short_floats_in_use()
+        return draws_on("cpu", short_floats) + draws_on(self.device, short_floats)
 
     def end_import(self, may_have_drawn: bool) -> None:
         self.drew_on_import = may_have_drawn or self.has_drawn()
