@@ -29,7 +29,7 @@ StringMap ReproFromFinding::files() const {
   const Environment& loaded = sweep_.base.environment;
   const int threads = std::max(1, std::atoi(loaded.fact(Fact::threads).c_str()));
   const std::string declaration = fmt::format(
-      "perfrepro_add_repro({0} SOURCES {3} LABELS found DEVICE {1}\n"
+      "perfrepro_add_repro({0} SOURCES {3} LABELS finding DEVICE {1}\n"
       "                    SUMMARY \"{2}, as a sweep found it\")\n",
       name_, loaded.on_gpu() ? "cuda" : fmt::format("cpu THREADS {}", threads),
       replace_all(slugify(finding_.name), "-", "_"), kSnippetOfRepro);

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "support/process.hpp"
 #include "tests/helpers.hpp"
 
@@ -40,6 +42,20 @@ TEST_F(AbiCheck, IsNoPartOfAReprosBuild) {
   EXPECT_THAT(read_file(path("build/compile_commands.json")), HasSubstr("nvidia_abi_check"));
   EXPECT_THAT(run_command({{"make", "--dry-run", "-C", path("build"), "harness"}}).output,
               AllOf(HasSubstr("harness.dir"), Not(HasSubstr("nvidia_abi_check"))));
+}
+
+// `ctest -L` takes a regular expression, so `-L found` would also select `founding`.
+TEST(ShippedRepros, HaveNoLabelThatIsPartOfAnother) {
+  const std::regex declared("LABELS ([a-z -]+)");
+  Strings labels = {"compare", "sweep"};
+  for (const auto& folder : folder_entries(source_folder() / "repros")) {
+    const std::string text = read_file(folder / "CMakeLists.txt");
+    std::smatch found;
+    ASSERT_TRUE(std::regex_search(text, found, declared)) << folder;
+    for (const auto& label : split(trim(found.str(1)), ' ')) add_once(labels, label);
+  }
+  for (const auto& label : labels)
+    EXPECT_THAT(labels, Contains(HasSubstr(label)).Times(1)) << label;
 }
 
 }  // namespace
