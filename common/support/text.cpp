@@ -30,9 +30,11 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+std::string comparable(std::string_view name) { return lower_case(name.substr(0, kLongestName)); }
+
 bool is_like(std::string_view word, std::string_view name) {
-  const std::string typed = lower_case(word.substr(0, kLongestName));
-  const std::string valid = lower_case(name.substr(0, kLongestName));
+  const std::string typed = comparable(word);
+  const std::string valid = comparable(name);
   return includes(valid, typed) || includes(typed, valid) ||
          edit_distance(typed, valid) <= std::max<std::size_t>(2, typed.size() / 2);
 }
@@ -161,12 +163,11 @@ std::string shell_line(const Strings& arguments) {
 }
 
 Strings nearest(std::string_view word, Strings valid, std::size_t count) {
-  const std::string wanted = lower_case(word.substr(0, kLongestName));
+  const std::string wanted = comparable(word);
   std::vector<std::pair<std::size_t, std::size_t>> ranks;
   ranks.reserve(valid.size());
   for (const auto& name : valid)
-    ranks.emplace_back(edit_distance(wanted, lower_case(name.substr(0, kLongestName))),
-                       ranks.size());
+    ranks.emplace_back(edit_distance(wanted, comparable(name)), ranks.size());
   std::sort(ranks.begin(), ranks.end());
   Strings found(std::min(count, valid.size()));
   for (std::size_t index = 0; index < found.size(); ++index)
@@ -180,11 +181,11 @@ std::string unknown_name(std::string_view kind, std::string_view word, const Str
                                     word.size() > kLongestName ? "..." : "");
   if (valid.empty()) return message;
   const std::string guess = nearest(word, valid, 1).front();
-  const bool is_near = is_like(word, guess);
-  if (is_near) message += fmt::format("; did you mean '{}'?", guess);
-  if (is_near ? valid.size() > 1 && valid.size() <= kMostListed : valid.size() <= 2 * kMostListed)
-    message += fmt::format(" (valid: {})", join(valid, ", "));
-  return message;
+  const std::string list = fmt::format(" (valid: {})", join(valid, ", "));
+  // With no guess the list is the only help, so a longer one is shown.
+  if (!is_like(word, guess)) return valid.size() <= 2 * kMostListed ? message + list : message;
+  message += fmt::format("; did you mean '{}'?", guess);
+  return valid.size() > 1 && valid.size() <= kMostListed ? message + list : message;
 }
 
 std::string lookup(const StringMap& map, const std::string& key) {
