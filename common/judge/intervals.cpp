@@ -1,6 +1,7 @@
 #include "judge/intervals.hpp"
 
 #include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
@@ -201,6 +202,12 @@ double width_after_growth(std::size_t count, double growth) {
     return half_width_of_one(degrees, degrees, kShownLevel / 2, 0) / std::sqrt(ratios);
   };
   return half_width(static_cast<double>(count) * growth) / half_width(static_cast<double>(count));
+}
+
+double least_share_of_spread(std::size_t count) {
+  constexpr double kConfidence = 0.95;
+  const double degrees = std::max(static_cast<double>(count) - 1, 1.0);
+  return std::sqrt(degrees / quantile(boost::math::chi_squared(degrees), kConfidence));
 }
 
 Interval ratio_interval(const Numbers& base, const Numbers& candidate, std::size_t cases_tested) {

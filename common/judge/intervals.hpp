@@ -22,6 +22,9 @@ Interval paired_confidence_interval(const Numbers& ratios);
 
 /// What is left of that interval's width once there are `growth` times as many ratios as `count`.
 double width_after_growth(std::size_t count, double growth);
+/// The lower 95% confidence bound of the true spread, as a share of the one that `count` ratios
+/// show.
+double least_share_of_spread(std::size_t count);
 
 /// The wider interval that must exclude 1 before a change is announced. The `cases_tested` in a run
 /// share its significance level.

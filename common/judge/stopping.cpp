@@ -122,18 +122,23 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
   return std::clamp(progress.last.stretch * factor, 1.0, kMostStretch);
 }
 
-/// Whether the default budget is worth extending: at this pace, the interval would narrow enough
-/// for `same` within the extension.
-bool is_nearly_same(const ComparedCase& compared, const CompareGoal& goal,
-                    const Progress& progress) {
+/// Whether the default budget is worth extending. An interval whose half-width is under the
+/// tolerance decides most ratios, so the case is given up only if even a favourable spread cannot
+/// get there. Where the estimate lies plays no part: it still wanders, and a slowdown deserves the
+/// time too.
+bool is_verdict_within_reach(const ComparedCase& compared, const CompareGoal& goal,
+                             const Progress& progress) {
   constexpr double kLongestSeconds = 4 * kDefaultSeconds;
-  if (goal.effort.budget_seconds || goal.is_settled || !compared.ratio ||
-      compared.cause != Cause::interval || progress.seconds >= kLongestSeconds)
+  const bool lacks_rounds =
+      compared.cause == Cause::interval || compared.cause == Cause::unconfirmed;
+  if (goal.effort.budget_seconds || goal.is_settled || !compared.ratio || !lacks_rounds ||
+      compared.verdict != Verdict::inconclusive || progress.seconds >= kLongestSeconds)
     return false;
-  const Interval& ratio = *compared.ratio;
-  const double half_width = std::log(ratio.high / ratio.low) / 2;
-  return std::abs(std::log(ratio.estimate)) / 2 +
-             half_width * width_after_growth(progress.rounds, kLongestSeconds / progress.seconds) <
+  const double growth = std::min(kLongestSeconds / progress.seconds,
+                                 double{kMostRounds} / static_cast<double>(progress.rounds));
+  const double half_width = std::log(compared.ratio->high / compared.ratio->low) / 2;
+  return half_width * least_share_of_spread(progress.rounds) *
+             width_after_growth(progress.rounds, growth) <
          std::log1p(goal.rule.tolerance);
 }
 
@@ -212,11 +217,11 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
       rule.cases_tested > 0 ? rule.cases_tested : std::max<std::size_t>(1, sound.size());
   const std::size_t rounds_needed =
       std::max(rounds_for_rank_test(tested), rounds_for_small_changes(tested));
-  const bool is_nearly_done = std::all_of(open.begin(), open.end(), [&](const auto* compared) {
-    return is_nearly_same(*compared, goal, progress);
+  const bool may_extend = std::all_of(open.begin(), open.end(), [&](const auto* compared) {
+    return is_verdict_within_reach(*compared, goal, progress);
   });
   if (round.cases.empty() || progress.rounds >= kMostRounds ||
-      !(is_nearly_done || is_within_budget(goal.effort, progress, rounds_needed)))
+      !(may_extend || is_within_budget(goal.effort, progress, rounds_needed)))
     return std::nullopt;
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call) round.cases = sound;

@@ -104,7 +104,7 @@ TEST(ErrorRates, RealSlowdownsAreCaught) {
 TEST(ErrorRates, ASlowdownJustPastTheToleranceIsRarelyCalledTheSame) {
   for (const bool is_paired : {false, true}) {
     for (const char* name : {"a quiet GPU", "a shared CPU", "heavy tails", "two modes"})
-      EXPECT_LE(verdicts_in(500, name, {1.101, 0.1, is_paired, 1, 30})[Verdict::same], 5) << name;
+      EXPECT_LE(verdicts_in(500, name, {1.101, 0.1, is_paired})[Verdict::same], 5) << name;
   }
 }
 

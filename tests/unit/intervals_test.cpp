@@ -36,5 +36,10 @@ TEST(Intervals, NarrowAsForeseenWithMoreRounds) {
   EXPECT_LT(width_after_growth(20, 3), 0.95 / std::sqrt(3)) << "Student's t shrinks too";
 }
 
+TEST(Intervals, TheLeastSpreadMatchesTheTableOfChiSquared) {
+  EXPECT_NEAR(least_share_of_spread(11), std::sqrt(10 / 18.307), 1e-4);
+  EXPECT_NEAR(least_share_of_spread(31), std::sqrt(30 / 43.773), 1e-4);
+}
+
 }  // namespace
 }  // namespace perfrepro
