@@ -160,7 +160,7 @@ StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> de
       plan = plan_libtorch(with_cuda, device);
     } catch (const std::runtime_error& error) {
       notes.push_back(
-          fmt::format("the file's CUDA {} cannot be had: {}", file.cuda, first_line(error.what())));
+          fmt::format("the file's CUDA {} cannot be had: {}", file.cuda, gist_of(error.what())));
     }
   }
   if (!plan) plan = plan_libtorch(spec, device);

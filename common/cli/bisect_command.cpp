@@ -106,7 +106,7 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
     status = kExitSkipped;
   } catch (const CannotMeasure& error) {
     progress(error.what());
-    bisection.summary = "nothing is blamed: " + first_line(error.what());
+    bisection.summary = "nothing is blamed: " + gist_of(error.what());
   }
   context.stamp(bisection.provenance);
   context.save(to_json(bisection));

@@ -196,7 +196,7 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   explanation.run ? put_into_words(*explanation.run) : put_into_words(*explanation.comparison);
   explanation.summary =
       summarize(explanation) + (fault && !explanation.case_name.empty()
-                                    ? "; it stopped early: " + first_line(fault->reason)
+                                    ? "; it stopped early: " + gist_of(fault->reason)
                                     : "");
   save_and_print(context, arguments, explanation);
 

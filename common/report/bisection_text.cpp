@@ -178,7 +178,7 @@ std::string describe(const BisectPoint& point, const Bisection& bisection) {
 std::string points_by_version(const Bisection& bisection) {
   std::string points = fmt::format("{} along {}:\n", bisection.case_name, bisection.axis);
   for (const auto& point : bisection.points) {
-    points += first_line(describe(point, bisection)) + '\n';
+    points += gist_of(describe(point, bisection)) + '\n';
     const bool is_slow_end = point.figure && !point.ratio;
     if (is_slow_end && &point != &bisection.points.back()) points += "and between other ends:\n";
   }
@@ -196,7 +196,7 @@ std::string pin_lines(const Bisection& bisection) {
                     : key == kRevertKey ? "git revert " + abbreviated(value)
                                         : key + "=" + abbreviated(value));
   }
-  std::string outcome = "not checked: " + first_line(pin.reason);
+  std::string outcome = "not checked: " + gist_of(pin.reason);
   if (pin.check) {
     const ComparedCase& checked = pin.check->cases.at(0);
     outcome = fmt::format("{}: BAD is {} the stack {} ({}), and {} GOOD",

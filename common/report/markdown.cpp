@@ -44,7 +44,7 @@ std::string findings_section(const Overview& overview, const StackNames& names, 
     const std::string against =
         outcome.comparison == nullptr ? "" : " against " + names.of(outcome.comparison->base);
     rows.push_back({case_cell(outcome), names.of_column(outcome.column) + against,
-                    name_of(outcome.verdict), anonymous(first_line(outcome.reason))});
+                    name_of(outcome.verdict), anonymous(gist_of(outcome.reason))});
   }
   return section(title, {"Case", "Stack", "Verdict", "Evidence"}, rows);
 }
@@ -72,7 +72,7 @@ std::string runs_section(const Overview& overview, const StackNames& names) {
         row.end(),
         {peak_cell(judged), judged.limits.empty() ? "" : limit_in_full(judged.limits[0]),
          std::to_string(judged.measurement.samples.size()),
-         name_of(judged.verdict) + (skipped ? ": " + anonymous(first_line(judged.reason)) : "")});
+         name_of(judged.verdict) + (skipped ? ": " + anonymous(gist_of(judged.reason)) : "")});
     rows.push_back(row);
   }
   return section("Latest runs",
@@ -157,7 +157,7 @@ std::string bisections_section(const Overview& overview) {
                       point.figure && bisection->ends
                           ? format_figure(bisection->ends->metric, *point.figure)
                           : "",
-                      name_of(point.standing), anonymous(first_line(point.reason))});
+                      name_of(point.standing), anonymous(gist_of(point.reason))});
     }
     text += section("Bisection of " + bisection->case_name,
                     {bisection->axis, "Figure", "Standing", "Remark"}, rows);

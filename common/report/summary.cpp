@@ -10,12 +10,6 @@
 namespace perfrepro {
 namespace {
 
-/// A reason's first line, without the colon that leads on to a log.
-std::string gist_of(const std::string& reason) {
-  const std::string line = first_line(reason);
-  return ends_with(line, ":") ? line.substr(0, line.size() - 1) : line;
-}
-
 template <class Case>
 std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verdict) {
   std::vector<const Case*> found;

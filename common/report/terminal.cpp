@@ -30,7 +30,7 @@ std::string hanging_lines(const Strings& lines) {
 std::string why_not_recorded(const LimitChange& change) {
   switch (change.omission.value()) {
     case Omission::fault:
-      return name_of(change.fault->verdict) + ": " + first_line(change.fault->reason);
+      return name_of(change.fault->verdict) + ": " + gist_of(change.fault->reason);
     case Omission::unchecked:
       return "its result was not checked";
     case Omission::too_few_processes:

@@ -109,6 +109,11 @@ std::string first_few(Strings names, std::size_t most) {
 
 std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
 
+std::string gist_of(std::string_view reason) {
+  const std::string line = first_line(reason);
+  return ends_with(line, ":") ? line.substr(0, line.size() - 1) : line;
+}
+
 std::string last_lines(std::string_view text, std::size_t count) {
   Strings lines = split(trim(text), '\n');
   if (lines.size() > count) {

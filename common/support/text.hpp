@@ -22,6 +22,8 @@ std::string join(const Strings& parts, std::string_view separator);
 /// "a, b and 3 more".
 std::string first_few(Strings names, std::size_t most);
 std::string first_line(std::string_view text);
+/// A reason's first line, without the colon that leads on to a log.
+std::string gist_of(std::string_view reason);
 std::string last_lines(std::string_view text, std::size_t count);
 
 /// "1 case", "2 cases", "2 processes".

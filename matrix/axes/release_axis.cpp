@@ -58,7 +58,7 @@ Axis torch_axis(const std::string& good, const std::string& bad, PackageSource s
     for (const auto& package : offered_torch(source, Version(cuda).text(), known))
       packages.push_back(package);
   } catch (const CannotMeasure& error) {
-    progress("only installed releases can be tried: " + first_line(error.what()));
+    progress(std::string("only installed releases can be tried: ") + error.what());
   }
   const Strings offered = versions();
   // The branch of a release is cut weeks before it, so releases do not lie among nightlies.
@@ -92,7 +92,7 @@ Axis cudnn_axis(const std::string& good, const std::string& bad, int cuda_major,
   try {
     for (const auto& package : installable_cudnn(cuda_major)) add_once(offered, package.version);
   } catch (const CannotMeasure& error) {
-    progress("only copies of cuDNN on this machine can be tried: " + first_line(error.what()));
+    progress(std::string("only copies of cuDNN on this machine can be tried: ") + error.what());
   }
   Strings all = offered;
   for (const auto& series : known.cudnn) {

@@ -62,6 +62,12 @@ TEST(Units, KeepThreeDigitsAcrossEachBoundary) {
   EXPECT_DOUBLE_EQ(round_up_to_digits(140, 3), 140);
 }
 
+TEST(Reasons, LoseTheColonTogetherWithTheLog) {
+  EXPECT_EQ(gist_of("it could not be installed (status 1):\nno such package"),
+            "it could not be installed (status 1)");
+  EXPECT_EQ(gist_of("it hung: no step came\nits last lines:\nloading"), "it hung: no step came");
+}
+
 TEST(GpuTime, CountsOverlapOnceAndGapsNotAtAll) {
   EXPECT_EQ(covered_length({{100, 110}, {0, 10}, {5, 20}, {6, 8}}), 30U);
 }

@@ -165,7 +165,7 @@ bool Narrowing::take_torch_from_one_source(const Step& step) {
         "with builds from {}, torch {} {} than {}{}", name_of(source), versions[1],
         attempt.pair ? "was not shown slower" : "could not be shown slower", versions[0],
         attempt.pair ? fmt::format(" ({})", format_ratio(attempt.pair->ratio().estimate))
-                     : ": " + first_line(attempt.reason)));
+                     : ": " + gist_of(attempt.reason)));
   }
   return false;
 }

@@ -94,7 +94,7 @@ std::vector<JsonNode> calls_with_indices(const Side& side, const std::string& ca
   try {
     trace_sides({side}, plan, options, [](std::size_t /*side*/, const Trace& /*trace*/) {});
   } catch (const CannotMeasure& error) {
-    progress("its indices could not be read: " + first_line(error.what()));
+    progress("its indices could not be read: " + gist_of(error.what()));
   }
   return calls;
 }

@@ -52,7 +52,7 @@ void confirm(Snippet& snippet, const Measurement& alone, Metric metric, double i
   const double ms = alone.figure(metric).value_or(0);
   snippet.confirmed = !alone.fault && ms >= in_workload_ms / 2;
   snippet.outcome = alone.fault
-                        ? "it could not be run: " + first_line(alone.fault->reason)
+                        ? "it could not be run: " + gist_of(alone.fault->reason)
                         : fmt::format("alone it takes {}, and in the workload {}",
                                       format_milliseconds(ms), format_milliseconds(in_workload_ms));
 }
@@ -63,7 +63,7 @@ void confirm(Snippet& snippet, const Comparison& comparison) {
   if (!compared.ratio) {
     const auto worst = worst_fault(compared.base, compared.candidate);
     snippet.outcome = "it could not be run: " +
-                      (worst ? first_line(worst->fault.reason) : "it gave no usable figure");
+                      (worst ? gist_of(worst->fault.reason) : "it gave no usable figure");
     return;
   }
   snippet.outcome =

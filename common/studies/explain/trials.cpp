@@ -20,7 +20,7 @@ TriedCure outcome_of(const std::string& name, const std::string& python,
                      const ComparedCase& compared) {
   const auto worst = worst_fault(compared.base, compared.candidate);
   return {name, python, compared.verdict, compared.ratio,
-          worst ? first_line(worst->fault.reason) : ""};
+          worst ? gist_of(worst->fault.reason) : ""};
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ void judge_snippet(SweepFinding& finding, const Measurement& base, const Measure
     // Python raises the same exception for a call that is refused and for one that fails.
     snippet.confirmed = screen_case(base, candidate, tolerance) == worst.verdict;
     snippet.outcome = fmt::format("on the {}: {}", base.fault ? "base" : "candidate",
-                                  first_line((base.fault ? base : candidate).fault->reason));
+                                  gist_of((base.fault ? base : candidate).fault->reason));
     return;
   }
   const Numbers ratios = ratios_by_round(candidate, base, Metric::wall);
@@ -132,7 +132,7 @@ Sweep examine_findings(std::vector<SweepFinding> findings, const CorpusCases& wo
       step();
       return true;
     } catch (const std::runtime_error& error) {
-      done.notes.push_back(loss + ": " + first_line(error.what()));
+      done.notes.push_back(loss + ": " + gist_of(error.what()));
       return false;
     }
   };

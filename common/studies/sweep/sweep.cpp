@@ -33,7 +33,7 @@ SweptCase swept_case(const CorpusCase& one, const Measurement& base, const Measu
   swept.base_ms = base.figure(Metric::wall).value_or(0);
   swept.candidate_ms = candidate.figure(Metric::wall).value_or(0);
   if (const auto& fault = base.fault ? base.fault : candidate.fault) {
-    swept.reason = first_line(fault->reason);
+    swept.reason = gist_of(fault->reason);
   } else {
     const Numbers ratios = ratios_by_round(candidate, base, Metric::wall);
     const auto [least, most] = std::minmax_element(ratios.begin(), ratios.end());

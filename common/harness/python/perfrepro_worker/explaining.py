@@ -5,6 +5,7 @@ import sys
 from typing import Any, Dict, Optional
 
 from . import compile_log
+from .op_profiler import running_profiler
 
 
 class Explaining:
@@ -35,11 +36,7 @@ class Explaining:
         self.annotations.__exit__(None, None, None)
 
     def start_trace(self, on_gpu: bool) -> None:
-        from torch.profiler import ProfilerActivity, profile
-
-        activities = [ProfilerActivity.CPU] + [ProfilerActivity.CUDA] * on_gpu
-        self.trace = profile(activities=activities, record_shapes=True)
-        self.trace.__enter__()
+        self.trace = running_profiler(on_gpu)
 
     def begin_marker(self, name: str) -> None:
         self.marker = sys.modules["torch"].autograd.profiler.record_function(name)

@@ -13,6 +13,15 @@ ARGUMENT_KEYS = ("Input Dims", "Input Strides", "Input type", "Concrete Inputs")
 Mark = Optional[Tuple[str, str]]
 
 
+def running_profiler(on_gpu: bool) -> Any:
+    from torch.profiler import ProfilerActivity, profile
+
+    activities = [ProfilerActivity.CPU] + [ProfilerActivity.CUDA] * on_gpu
+    profiler = profile(activities=activities, record_shapes=True)
+    profiler.__enter__()
+    return profiler
+
+
 def require_arguments(op: Dict[str, Any], is_on_gpu: bool) -> None:
     """Too little work would make too tight a limit, so an incomplete count is refused."""
     name, known = op["name"], op.get("args", {})
@@ -48,10 +57,7 @@ class OpProfiler:
     """The adapters' answers to two of the driver's questions."""
 
     def start_profiler(self) -> None:
-        from torch.profiler import ProfilerActivity, profile
-
-        self.profiler = profile(activities=[ProfilerActivity.CPU], record_shapes=True)
-        self.profiler.__enter__()
+        self.profiler = running_profiler(on_gpu=False)
 
     def stop_profiler(self) -> List[Mark]:
         import tempfile
