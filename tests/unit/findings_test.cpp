@@ -53,6 +53,30 @@ TEST(Findings, AnOpWithNewShapesOnEachCallIsOneOpWithHostTime) {
   EXPECT_THAT(diagnose(timed, profile), IsEmpty());
 }
 
+TEST(Findings, ASnippetIsOfTheCallThatNoStackConverted) {
+  const auto guilty_ms = [](const StringMap& of_base, const StringMap& of_candidate) {
+    const auto profile = [](double ms) {
+      SideProfile side;
+      side.ops.ops = {op_taking("aten::conv2d", "8x8", ms)};
+      side.ops.ops[0].call.emplace();
+      return side;
+    };
+    Explanation made = slower_by(1, 4);
+    Comparison& comparison = made.comparison.value();
+    comparison.base.environment.settings = of_base;
+    comparison.candidate.environment.settings = of_candidate;
+    const ComparedCase& compared = comparison.cases.at(0);
+    return add_findings(made, {profile(1), profile(4)}, {compared.base, compared.candidate},
+                        Metric::wall, true)
+        .value()
+        .ms;
+  };
+  EXPECT_EQ(guilty_ms({}, {}), 1);
+  EXPECT_EQ(guilty_ms({{"dtype", "float32"}}, {{"dtype", "float64"}}), 1);
+  EXPECT_EQ(guilty_ms({{"dtype", "bfloat16"}}, {{"dtype", "float32"}}), 4);
+  EXPECT_EQ(guilty_ms({{"channels_last", "on"}}, {{"channels_last", "off"}}), 4);
+}
+
 TEST(Findings, ShapesAreJoinedOnlyIfNoneStandsOut) {
   const auto first_of = [](double ms) {
     return grouped_over_shapes(

@@ -49,6 +49,19 @@ bool has_new(const CompileEvents& events) {
   return std::any_of(events.begin(), events.end(), [](const auto& event) { return event.is_new; });
 }
 
+/// A stack converts a snippet's tensors, but cannot convert them back. A call that was recorded
+/// after such a conversion would be the same on both stacks.
+bool only_base_converts_tensors(const Comparison& comparison) {
+  const StringMap unconverted = {{"dtype", "float32"}, {"channels_last", "off"}};
+  return std::any_of(unconverted.begin(), unconverted.end(), [&](const auto& plain) {
+    const auto converts = [&](const Environment& loaded) {
+      const std::string value = lookup(loaded.settings, plain.first);
+      return !value.empty() && value != plain.second;
+    };
+    return converts(comparison.base.environment) && !converts(comparison.candidate.environment);
+  });
+}
+
 std::optional<ProfiledOp> list_changes(Explanation& explanation, const Profile& base,
                                        const Profile& candidate, bool got_slower,
                                        double measured_ms) {
@@ -60,8 +73,9 @@ std::optional<ProfiledOp> list_changes(Explanation& explanation, const Profile& 
   for (const auto& [share, pair] : ranked)
     explanation.ops.push_back(explain_change(pair, share, candidate.on_gpu));
   if (ranked.empty()) return std::nullopt;
-  // A later release may have added arguments, and takes the shorter call too.
   const auto& [before, after] = ranked.front().second;
+  if (after.call && only_base_converts_tensors(explanation.comparison.value())) return after;
+  // A later release may have added arguments, and takes the shorter call too.
   const bool takes_base =
       before.call && (!after.call || before.call->arguments.size() <= after.call->arguments.size());
   return takes_base ? before : after;
