@@ -5,6 +5,7 @@
 #include "matrix/matrix_file.hpp"
 #include "model/files/archive.hpp"
 #include "model/files/result_json.hpp"
+#include "model/files/sweep_json.hpp"
 #include "model/threshold.hpp"
 #include "ops/replay/replay.hpp"
 #include "tests/helpers.hpp"
@@ -34,15 +35,18 @@ class StoredInFormat1 : public InScratchFolder {
     if (kind == "run") return to_json(read_run_result(result));
     if (kind == "compare") return to_json(read_comparison(result));
     if (kind == "bisect") return to_json(read_bisection(result));
+    if (kind == "sweep") return to_json(read_sweep(result));
     return to_json(read_explanation(result));
   }
 };
 
 TEST_F(StoredInFormat1, ResultsOpenWhole) {
-  const auto files = folder_entries(stored("results"));
-  ASSERT_THAT(files, Not(IsEmpty()));
-  for (const auto& file : files)
-    EXPECT_THAT(lost(file, written_again(JsonNode::load(file))), IsEmpty()) << file;
+  for (const char* folder : {"results", "0.2.0/results"}) {
+    const auto files = folder_entries(stored(folder));
+    ASSERT_THAT(files, Not(IsEmpty()));
+    for (const auto& file : files)
+      EXPECT_THAT(lost(file, written_again(JsonNode::load(file))), IsEmpty()) << file;
+  }
 }
 
 TEST_F(StoredInFormat1, HistoryOpensWhole) {
@@ -54,8 +58,19 @@ TEST_F(StoredInFormat1, HistoryOpensWhole) {
   EXPECT_EQ(history.explanations.size(), 2);
 }
 
+TEST_F(StoredInFormat1, TheHistoryOfScriptsAndSweepsOpensWhole) {
+  const Archive history = read_archive({stored("0.2.0/results")});
+  EXPECT_THAT(history.left_out, IsEmpty());
+  EXPECT_EQ(history.runs.size(), 2);
+  EXPECT_EQ(history.comparisons.size(), 2);
+  EXPECT_EQ(history.bisections.size(), 1);
+  EXPECT_EQ(history.explanations.size(), 1);
+  EXPECT_EQ(history.sweeps.size(), 1);
+}
+
 TEST_F(StoredInFormat1, ThresholdsOpenWhole) {
-  for (const std::string name : {"thresholds/card.json", "thresholds/portable.json"}) {
+  for (const std::string name : {"thresholds/card.json", "thresholds/portable.json",
+                                 "0.2.0/thresholds/script.json", "0.2.0/baseline.json"}) {
     write_thresholds(path(name), read_thresholds(stored(name)));
     EXPECT_THAT(lost(stored(name), JsonNode::load(path(name)).raw()), IsEmpty()) << name;
   }
