@@ -41,7 +41,7 @@ command -v actionlint >/dev/null ||
 actionlint
 
 echo "== each folder uses only those before it"
-layers=(support machine model judge measure ops matrix workloads studies report cli)
+layers=(support view machine model judge measure ops matrix workloads studies report cli)
 # usage: forbid FOLDER LAYER...
 forbid() {
   local IFS='|'
@@ -55,7 +55,7 @@ for index in "${!layers[@]}"; do
   [[ -d $folder ]] || folder=${layers[index]}
   forbid "$folder" "${layers[@]:index+1}" harness/driver harness/sampling
 done
-forbid common/harness "${layers[@]:3:2}" "${layers[@]:6}"
+forbid common/harness "${layers[@]:4:2}" "${layers[@]:7}"
 
 # A unity build hides a missing include, since another file of the target has usually made up for it.
 compile_each_file_alone() {
@@ -81,8 +81,10 @@ tidy_as_target() {
 
 lint_code_built_once() {
   echo "== clang-tidy, on the code that is built once, read as C++20"
-  includes_of 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' |
+  includes_of 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' ':!common/view' |
     tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro.dir" --extra-arg=-std=c++20
+  includes_of 'common/view/*.cpp' |
+    tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro_view.dir" --extra-arg=-std=c++20
   includes_of 'tests/*_test.cpp' 'benchmarks/*.cpp' 'repros/input_pipeline/*.cpp' ':!*/repro.cpp' |
     tidy_as_target "$build" "$build/tests/CMakeFiles/package_tests.dir"
 }

@@ -14,7 +14,8 @@ if(wheel)
 endif()
 
 install(TARGETS perfrepro RUNTIME DESTINATION "${programs}")
-install(TARGETS perfrepro_driver LIBRARY DESTINATION ${libraries})
+install(TARGETS perfrepro_driver perfrepro_fast_reads perfrepro_view
+        LIBRARY DESTINATION ${libraries} RUNTIME DESTINATION ${libraries})
 set_target_properties(perfrepro_driver PROPERTIES INSTALL_RPATH "$ORIGIN")
 # Distributions ship Google Benchmark as a shared library, which the archive must not lack.
 get_target_property(benchmark_type benchmark::benchmark TYPE)

@@ -1,4 +1,5 @@
 _perfrepro_library(support support)
+_perfrepro_library(supervisor view/supervisor perfrepro_support)
 _perfrepro_library(machine machine perfrepro_support)
 _perfrepro_library(model model perfrepro_machine Threads::Threads)
 _perfrepro_library(sampling harness/sampling perfrepro_model)
@@ -33,6 +34,21 @@ target_link_options(perfrepro_driver PRIVATE
   LINKER:--no-undefined LINKER:--disable-new-dtags)
 set_target_properties(perfrepro_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
 
+# The private view of files: its launcher, and the library that is preloaded into its processes.
+add_executable(perfrepro_view view/main.cpp)
+_perfrepro_set_up_target(perfrepro_view)
+target_link_libraries(perfrepro_view PRIVATE perfrepro_supervisor)
+add_library(perfrepro_fast_reads MODULE view/fast_reads.cpp)
+_perfrepro_set_up_target(perfrepro_fast_reads)
+# It is in the path of every read, and must bring no C++ runtime into a program.
+target_compile_options(perfrepro_fast_reads PRIVATE -O2 -fno-exceptions -U_GLIBCXX_ASSERTIONS)
+target_link_options(perfrepro_fast_reads PRIVATE LINKER:--as-needed LINKER:--no-undefined)
+set_target_properties(perfrepro_fast_reads PROPERTIES CXX_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
+set_target_properties(perfrepro_view PROPERTIES OUTPUT_NAME perfrepro-view
+                      RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/lib>")
+add_dependencies(perfrepro_view perfrepro_fast_reads)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(perfrepro ${cli_sources})
 add_executable(perfrepro::perfrepro ALIAS perfrepro)
@@ -43,7 +59,7 @@ set_target_properties(perfrepro PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJE
 target_compile_options(perfrepro PRIVATE -O0)
 # The linker keeps the first copy of a template, and the JSON parser's must be an optimised one.
 target_link_options(perfrepro PRIVATE "$<TARGET_OBJECTS:perfrepro_support>")
-add_dependencies(perfrepro perfrepro_driver)
+add_dependencies(perfrepro perfrepro_driver perfrepro_view)
 
 # How the command in the build tree finds its files; see matrix/installation.hpp.
 include("${PROJECT_SOURCE_DIR}/cmake/PerfreproJson.cmake")

@@ -30,6 +30,8 @@ struct Installation {
   fs::path declarations;
   fs::path thresholds;
   fs::path matrix;
+  /// Workloads write to the real files, with no private view.
+  bool keeps_writes = false;
 
   /// Reads the description beside the running program. `project` is a build tree, or empty.
   static Installation find(const fs::path& project);

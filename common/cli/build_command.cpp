@@ -40,8 +40,8 @@ int build_command(const CommandLine& typed, const BuildArguments& arguments) {
     return 0;
   }
   int status = 0;
-  for (const auto& [subject, sampler] :
-       prepare_workloads(context.installation, *stack, workloads, {arguments.force})) {
+  for (const auto& [subject, sampler] : prepare_workloads(
+           context.installation, *stack, workloads, {arguments.force, 0, Purpose::building})) {
     if (subject.fault) {
       progress(fmt::format("{}: {}: {}", subject.workload, name_of(subject.fault->verdict),
                            subject.fault->reason));

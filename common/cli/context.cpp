@@ -10,9 +10,10 @@
 namespace perfrepro {
 namespace {
 
-Installation installation_for(const ProjectOptions& project) {
+Installation installation_for(const ProjectOptions& project, bool keeps_writes) {
   Installation installation = Installation::find(project.folder);
   if (!project.matrix.empty()) installation.matrix = project.matrix;
+  installation.keeps_writes = keeps_writes;
   use_own_environment(installation);
   return installation;
 }
@@ -44,7 +45,7 @@ void warn_if_cache_is_read_only() {
 Context::Context(CommandLine command_line, const ProjectOptions& project,
                  const DeviceOptions& device_options, PackageOptions packages)
     : typed(std::move(command_line)),
-      installation(installation_for(project)),
+      installation(installation_for(project, device_options.keeps_writes)),
       device(device_for(device_options.name)),
       project_(project),
       device_options_(device_options),
@@ -102,7 +103,7 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
                                                 const StackResolver& resolver, Device chosen,
                                                 int workers) const {
   MeasureOptions options{real_testbed(chosen, resolver.gpu(), workers)};
-  // A script may write files, so no more of it run than can take turns.
+  // A script may hold a port or much memory, so no more of it run than can take turns.
   if (std::any_of(workloads.begin(), workloads.end(),
                   [](const auto& workload) { return workload.declaration.command.has_value(); }))
     options.testbed.most_workers = std::min(options.testbed.most_workers, 2);
@@ -121,6 +122,7 @@ Invocation Context::invocation(const std::string& thresholds_folder) const {
   repeat(repeated.options, "--device", device_options_.name);
   repeat(repeated.options, "--threads",
          device_options_.threads > 0 ? std::to_string(device_options_.threads) : "");
+  if (installation.keeps_writes) repeated.options.emplace_back("--keep-writes");
   for (const auto& package : packages_.with) repeat(repeated.options, "--with", package);
   for (const auto& file : packages_.requirements) repeat(repeated.options, "--requirements", file);
   repeat(repeated.thresholds_options, "--thresholds", thresholds_folder);

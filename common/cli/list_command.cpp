@@ -39,7 +39,7 @@ std::vector<Side> sides_to_list(const Context& context, const Workloads& workloa
                             shell_line({"perfrepro", "stacks", "install", stack}));
     if (plan.is_on_disk()) {
       return prepare_workloads(context.installation, resolver.provide(plan), workloads,
-                               {/*for_any_device=*/true, 0, /*is_for_listing=*/true});
+                               {/*for_any_device=*/true, 0, Purpose::listing});
     }
   } catch (const CannotRunHere& error) {
     why_not = error.what();

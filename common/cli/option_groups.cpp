@@ -9,6 +9,7 @@ void ProjectOptions::declare(OptionList& list) {
 
 void DeviceOptions::declare(OptionList& list) {
   list.text("--device", "cpu|cuda[:N]", name, "Default: the GPU if one works");
+  list.flag("--keep-writes", keeps_writes, "Let a command or a Python file write your real files");
 }
 
 void DeviceOptions::declare_with_threads(OptionList& list) {

@@ -23,6 +23,7 @@ struct ProjectOptions {
 struct DeviceOptions {
   std::string name;
   int threads = 0;
+  bool keeps_writes = false;
 
   void declare(OptionList& list);
   /// For commands that run a workload.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -27,6 +28,16 @@ class Descriptor {
 
   void reset() {
     if (number_ >= 0) close(std::exchange(number_, -1));
+  }
+
+  /// For a short message: until the other end is closed.
+  [[nodiscard]] std::string read_all() const {
+    std::string text;
+    for (char letter = 0;;) {
+      const ssize_t count = read(number_, &letter, 1);
+      if (count == 0 || (count < 0 && errno != EINTR)) return text;
+      if (count > 0) text += letter;
+    }
   }
 
   /// On failure errno holds the cause.

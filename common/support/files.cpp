@@ -15,6 +15,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
+#include "support/guardian.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
@@ -147,6 +148,15 @@ std::vector<fs::path> folder_entries(const fs::path& folder) {
   return entries;
 }
 
+void remove_tree(const fs::path& folder) {
+  std::error_code failed;
+  fs::remove_all(folder, failed);
+  if (!failed || !fs::is_directory(fs::symlink_status(folder, failed))) return;
+  fs::permissions(folder, fs::perms::owner_all, failed);
+  for (const auto& entry : folder_entries(folder)) remove_tree(entry);
+  fs::remove(folder, failed);
+}
+
 std::uintmax_t folder_size(const fs::path& folder) {
   constexpr std::uintmax_t kBlockBytes = 512;
   std::uintmax_t total = 0;
@@ -192,14 +202,11 @@ std::string cure_if_in_cache(const fs::path& path) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = (fs::temp_directory_path() / "perfrepro-XXXXXX").string();
+  std::string pattern = (own_temporary_folder() / "XXXXXX").string();
   if (mkdtemp(pattern.data()) == nullptr) fail_on("create", pattern, errno);
-  path_ = fs::canonical(pattern);
+  path_ = pattern;
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+TemporaryFolder::~TemporaryFolder() { remove_tree(path_); }
 
 }  // namespace perfrepro

@@ -30,6 +30,9 @@ void require_writable(const fs::path& path);
 /// The entries of a folder in order of name; none if it does not exist.
 std::vector<fs::path> folder_entries(const fs::path& folder);
 
+/// As far as it can, also through folders that a program has made read-only.
+void remove_tree(const fs::path& folder);
+
 /// Bytes on disk, with each hard-linked file counted once.
 std::uintmax_t folder_size(const fs::path& folder);
 

@@ -4,15 +4,18 @@
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstring>
+#include <random>
 #include <set>
 
 #include "support/descriptor.hpp"
-#include "support/files.hpp"
+#include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
@@ -31,7 +34,7 @@ bool kill_marked(const std::string& entry) {
 }
 
 /// Reads a group's number, or its negative to forget it, until the other end is closed.
-[[noreturn]] void keep_watch(int socket, const std::string& mark) {
+[[noreturn]] void keep_watch(int socket, const std::string& mark, const fs::path& folder) {
   setsid();
   prctl(PR_SET_NAME, "guardian");  // so that `pkill perfrepro` leaves it to do its work
   // It must hold no lock and no pipe of its owner's.
@@ -45,7 +48,14 @@ bool kill_marked(const std::string& entry) {
   }
   for (const pid_t group : groups) kill(-group, SIGKILL);
   kill_all_with(kMarkName, mark);
+  remove_tree(folder);
   _exit(0);
+}
+
+fs::path unused_temporary_path() {
+  const std::string chosen = environment_variable("TMPDIR");
+  return fs::absolute(chosen.empty() ? "/tmp" : chosen) /
+         fmt::format("perfrepro-{:08x}", std::random_device()());
 }
 
 class Guardian {
@@ -56,7 +66,7 @@ class Guardian {
     socket_ = Descriptor(ends[0]);
     const Descriptor other(ends[1]);
     pid_ = fork();
-    if (pid_ == 0) keep_watch(other.get(), mark_);
+    if (pid_ == 0) keep_watch(other.get(), mark_, folder_);
   }
   Guardian(const Guardian&) = delete;
   Guardian& operator=(const Guardian&) = delete;
@@ -67,10 +77,12 @@ class Guardian {
 
   void tell(pid_t group) const { send(socket_.get(), &group, sizeof group, MSG_NOSIGNAL); }
   [[nodiscard]] const std::string& mark() const { return mark_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
 
  private:
   std::string mark_ =
       fmt::format("{}-{}.", getpid(), std::chrono::system_clock::now().time_since_epoch().count());
+  fs::path folder_ = unused_temporary_path();
   Descriptor socket_;
   pid_t pid_ = -1;
 };
@@ -87,6 +99,16 @@ void kill_all_with(const std::string& name, const std::string& value) {
   constexpr int kMostSweeps = 100;
   const std::string entry = fmt::format("{}={}", name, value);
   for (int sweep = 0; sweep < kMostSweeps && kill_marked(entry); ++sweep) usleep(10000);
+}
+
+const fs::path& own_temporary_folder() {
+  static const fs::path folder = [] {
+    const fs::path& path = guardian().folder();
+    if (mkdir(path.c_str(), S_IRWXU) == 0) return fs::canonical(path);
+    throw BadInput(fmt::format("cannot create {}: {}; set TMPDIR to a folder that you can write to",
+                               path.string(), std::strerror(errno)));
+  }();
+  return folder;
 }
 
 void guard_process_group(pid_t group) { guardian().tell(group); }

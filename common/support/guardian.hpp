@@ -2,11 +2,15 @@
 
 #include <sys/types.h>
 
+#include "support/files.hpp"
 #include "support/text.hpp"
 
-/// A process that outlives this one just long enough to kill what this one left running, even after
-/// SIGKILL. It starts when it is first needed.
+/// A process that outlives this one just long enough to kill what this one left running and
+/// to remove its temporary files, even after SIGKILL. It starts when it is first needed.
 namespace perfrepro {
+
+/// Holds every TemporaryFolder of this process.
+const fs::path& own_temporary_folder();
 
 void guard_process_group(pid_t group);
 void release_process_group(pid_t group);

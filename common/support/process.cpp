@@ -45,7 +45,7 @@ std::vector<char*> pointers_to(Strings& words) {
 /// Moves a descriptor above those that the child's streams will take, so that none is overwritten.
 Descriptor out_of_the_way(int number) {
   const Descriptor original(number);
-  return Descriptor(fcntl(original.get(), F_DUPFD_CLOEXEC, kEventDescriptor + 1));
+  return Descriptor(fcntl(original.get(), F_DUPFD_CLOEXEC, kLauncherDescriptor + 1));
 }
 
 Completed collect(const Command& command, const std::function<void(const Completed&)>& on_tick) {
@@ -95,7 +95,16 @@ Child::Child(const Command& command) {
   if (access(program->c_str(), X_OK) != 0) fail_to_start(name, std::strerror(errno));
 
   const Ends child_ends = open_streams(name);
-  Strings arguments = command.arguments;
+  Strings arguments = command.launcher;
+  std::array<int, 2> report = {-1, -1};
+  if (!arguments.empty()) {
+    arguments.push_back(*program);
+    if (pipe2(report.data(), O_CLOEXEC) != 0) fail_to_start(name, std::strerror(errno));
+  }
+  const Descriptor our_end(report[0]);
+  Descriptor launchers_end = out_of_the_way(report[1]);
+  const std::string first = arguments.empty() ? program->string() : arguments[0];
+  arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
   Strings environment = environment_with(command.environment);
   const auto argv = pointers_to(arguments);
   const auto envp = pointers_to(environment);
@@ -106,13 +115,25 @@ Child::Child(const Command& command) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // for when this process is killed outright
     int number = 0;
     for (const auto& end : child_ends) dup2(end.get(), number++);
+    if (launchers_end) dup2(launchers_end.get(), kLauncherDescriptor);
     if (command.folder.empty() || chdir(command.folder.c_str()) == 0)
-      execve(program->c_str(), argv.data(), envp.data());
-    perror(program->c_str());
+      execve(first.c_str(), argv.data(), envp.data());
+    perror(first.c_str());
     _exit(127);
   }
   setpgid(pid_, pid_);
   guard_process_group(pid_);
+  launchers_end.reset();
+  if (our_end) await_launch(our_end, name);
+}
+
+void Child::await_launch(const Descriptor& report, const std::string& name) {
+  const std::string text = report.read_all();
+  helper_ = std::atoi(text.c_str());
+  const std::string failure = helper_ > 0 ? text.substr(text.find('\n') + 1) : text;
+  if (failure.empty()) return;
+  end();
+  fail_to_start(name, failure);
 }
 
 Child::Child(const Child& parent, const std::string& request) {
@@ -142,13 +163,19 @@ void Child::adopt(pid_t pid) {
   guard_process_group(pid_);
 }
 
-Child::~Child() {
-  if (status_ || pid_ < 0) return;
-  // A build tool needs a moment to stop the compilers that it put in other groups.
-  kill(-pid_, SIGTERM);
-  thaw();
-  for (const Stopwatch grace; !has_exited() && grace.seconds() < 0.5;) usleep(1000);
-  reap();
+Child::~Child() { end(); }
+
+void Child::end() {
+  if (!status_ && pid_ > 0) {
+    // A build tool needs a moment to stop the compilers that it put in other groups.
+    kill(-pid_, SIGTERM);
+    thaw();
+    for (const Stopwatch grace; !has_exited() && grace.seconds() < 0.5;) usleep(1000);
+    reap();
+  }
+  // Its cleaning up must not run beside the next timing.
+  while (helper_ > 0 && waitpid(helper_, nullptr, 0) < 0 && errno == EINTR) {
+  }
 }
 
 void Child::kill_at_once() {

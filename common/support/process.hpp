@@ -19,6 +19,10 @@ struct Command {
   StringMap environment = {};
   /// Where it starts; by default, where this process is.
   std::string folder = {};
+  /// A program with its options, which is given the program's path and arguments and becomes it. On
+  /// kLauncherDescriptor it writes a line with the number of a helper that it has made our child,
+  /// and then why it gave up, if it did. The helper ends by itself after the program.
+  Strings launcher = {};
 };
 
 struct ExitStatus {
@@ -32,6 +36,7 @@ struct ExitStatus {
 
 /// Events have a descriptor of their own, so that nothing a workload prints can be taken for one.
 constexpr int kEventDescriptor = 3;
+constexpr int kLauncherDescriptor = 4;
 
 /// A program in a process group of its own. The whole group ends with this object.
 class Child {
@@ -78,11 +83,14 @@ class Child {
 
   /// Returns the ends that are the child's.
   Ends open_streams(const std::string& name);
+  void await_launch(const Descriptor& report, const std::string& name);
+  void end();
   bool read_available(int wait_milliseconds);
   [[nodiscard]] bool has_exited() const;
   void reap();
 
   pid_t pid_ = -1;
+  pid_t helper_ = -1;
   Descriptor input_;
   std::array<Descriptor, 3> streams_;
   std::array<std::string, 3> unfinished_;

@@ -44,7 +44,9 @@ Side side_of(const Preparation& preparation, const DeclaredSubject& declared) {
   try {
     const Stack stack = declared.stack.empty() ? preparation.stack
                                                : resolver.provide(resolver.plan(declared.stack));
-    return prepare_workloads(installation, stack, {declared.workload}).at(0);
+    return prepare_workloads(installation, stack, {declared.workload},
+                             {false, 0, preparation.purpose})
+        .at(0);
   } catch (const CannotRunHere& error) {
     failed.subject.fault = {Verdict::skipped, error.what()};
   } catch (const CannotMeasure& error) {
@@ -56,7 +58,7 @@ Side side_of(const Preparation& preparation, const DeclaredSubject& declared) {
 ComparedSubject prepare_subject(const Preparation& preparation, const DeclaredSubject& declared) {
   ComparedSubject prepared{declared.case_name, {}, side_of(preparation, declared)};
   Subject& subject = prepared.side.subject;
-  if (subject.fault) return prepared;
+  if (!prepared.side.sampler) return prepared;
   prepared.side.sampler->rest();  // it would hold memory while the others are installed
   const std::vector<Measurement> cases = subject.blank_measurements();
   if (cases.size() != 1) {
@@ -72,7 +74,7 @@ std::shared_ptr<Sampler> comparison_sampler(const Preparation& preparation, Subj
   std::vector<ComparedSubject> subjects;
   for (const auto& declared : subjects_of(preparation.installation, preparation.declared)) {
     subject.cpu_cases.push_back(declared.case_name);
-    if (preparation.is_for_listing) continue;
+    if (preparation.purpose == Purpose::listing) continue;
     const Subject& own = subjects.emplace_back(prepare_subject(preparation, declared)).side.subject;
     for (const auto& note : own.notes) add_once(subject.notes, note);
   }

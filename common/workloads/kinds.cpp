@@ -75,10 +75,21 @@ std::optional<Fault> why_not_for_programs(const StackSpec& stack) {
                            join(keys, " and "), keys.size() == 1 ? "it" : "them")};
 }
 
+void expand_scratch(Command& command, const fs::path& folder) {
+  const auto expand = [&](std::string& text) {
+    text = replace_all(text, "{scratch}", folder.string());
+  };
+  fs::create_directory(folder);
+  for (auto& word : command.arguments) expand(word);
+  for (auto& [name, value] : command.environment) expand(value);
+}
+
 std::shared_ptr<Sampler> program_sampler(const Preparation& preparation, const StringMap& variables,
                                          std::shared_ptr<TemporaryFolder> scratch) {
   Command command{{preparation.program, protocol::kWorkerFlag}, variables};
   command.environment.merge(preparation.stack.environment());
+  if (!scratch) scratch = std::make_shared<TemporaryFolder>();
+  expand_scratch(command, scratch->path() / "scratch");
   return std::make_shared<ProgramSampler>(preparation.stack, command, std::move(scratch));
 }
 

@@ -5,6 +5,7 @@
 
 #include "matrix/stack.hpp"
 #include "measure/sampler.hpp"
+#include "support/process.hpp"
 #include "workloads/workload.hpp"
 
 /// The kinds of workload. docs/development.md says how to add one.
@@ -16,15 +17,15 @@ struct Preparation {
   const Declaration& declared;
   /// What `to_compile` asked for, once it is built.
   fs::path program;
-  /// Only its cases are asked for, so it need not be ready to run.
-  bool is_for_listing = false;
+  Purpose purpose = Purpose::measuring;
 };
 
 struct WorkloadKind {
   /// The C++ program that must be built for each stack, if there is one.
   std::optional<Declaration> (*to_compile)(const Installation&, const Declaration&);
   /// Installs what the workload needs. If it leaves the subject's cases empty, a worker is asked
-  /// for them. Throws CannotRunHere or CannotMeasure.
+  /// for them. Unless it is for measuring, there need be no sampler. Throws CannotRunHere or
+  /// CannotMeasure.
   std::shared_ptr<Sampler> (*make_sampler)(const Preparation&, Subject&);
 };
 
@@ -59,6 +60,9 @@ std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
 
 /// Set if the stack has keys that a C++ program would silently ignore.
 std::optional<Fault> why_not_for_programs(const StackSpec& stack);
+
+/// Makes the folder, and puts its path for `{scratch}` in the arguments and the stack's variables.
+void expand_scratch(Command& command, const fs::path& folder);
 
 /// Starts a built program for each worker. `scratch` holds files that they need.
 std::shared_ptr<Sampler> program_sampler(const Preparation& preparation,

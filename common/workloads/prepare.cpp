@@ -68,7 +68,7 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     attempt(side, [&] {
       if (!own.failure.empty()) throw CannotMeasure(own.failure);
       side.sampler = kind_of(declared).make_sampler(
-          {installation, stack, declared, own.program, plan.is_for_listing}, side.subject);
+          {installation, stack, declared, own.program, plan.purpose}, side.subject);
     });
   }
   return sides;
@@ -79,7 +79,7 @@ void ask_for_cases(const std::vector<Side*>& sides, const Workload& workload) {
   std::optional<ActivityTicket> ticket;
   std::vector<std::pair<Side*, std::unique_ptr<Worker>>> asked;
   for (Side* side : sides) {
-    if (side->subject.fault || !side->subject.cpu_cases.empty()) continue;
+    if (!side->sampler || !side->subject.cpu_cases.empty()) continue;
     if (!ticket) ticket.emplace(Activity::building);
     attempt(*side, [&] { asked.emplace_back(side, side->sampler->start(Isolation::shared)); });
   }

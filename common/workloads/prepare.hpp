@@ -15,8 +15,7 @@ struct BuildPlan {
   bool for_any_device = false;
   /// How many more this command will prepare on the stack.
   std::size_t workloads_to_come = 0;
-  /// Nothing will be measured, so the stacks of a declared comparison are not installed.
-  bool is_for_listing = false;
+  Purpose purpose = Purpose::measuring;
 };
 
 std::vector<Side> prepare_workloads(const Installation& installation, const Stack& stack,

@@ -2,6 +2,7 @@
 #include "measure/fork_server.hpp"
 #include "support/progress.hpp"
 #include "workloads/kinds.hpp"
+#include "workloads/private_view.hpp"
 #include "workloads/python_launch.hpp"
 #include "workloads/stack_build.hpp"
 
@@ -38,6 +39,7 @@ class PythonSampler final : public StackSampler {
     if (!compiled_ || !keeps_compiled_) compiled_ = std::make_shared<TemporaryFolder>();
     Command command = command_;
     command.arguments.emplace_back(mode);
+    expand_scratch(command, compiled_->path() / "scratch");
     command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", compiled_->path() / "inductor"},
                                 {"TRITON_CACHE_DIR", compiled_->path() / "triton"}});
     return std::make_shared<ForkServer>(command, compiled_);
@@ -58,13 +60,15 @@ std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject&
   const Declaration& declared = preparation.declared;
   const PythonLaunch launch = launch_python(preparation);
   subject.notes = launch.notes;
+  if (preparation.purpose == Purpose::building) return nullptr;
   const Command command{
       {launch.interpreter, "-u", installation.resources / "common/harness/python/worker.py",
        launch.relocated(declared.sources.at(0)), declared.name, installation.driver_library,
        recorder_path(installation, launch.stack.libtorch)},
       launch.variables,
       launch.stack.checkout ? launch.relocated(fs::current_path()) : fs::path()};
-  return std::make_shared<PythonSampler>(installation, launch.stack, command);
+  return std::make_shared<PythonSampler>(installation, launch.stack,
+                                         in_private_view(command, installation));
 }
 
 }  // namespace

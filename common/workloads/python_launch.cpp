@@ -12,6 +12,7 @@
 #include "support/json.hpp"
 #include "support/progress.hpp"
 #include "support/queue.hpp"
+#include "workloads/private_view.hpp"
 
 namespace perfrepro {
 namespace {
@@ -70,7 +71,8 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
   launch.stack.checkout = checkout;
 }
 
-void build_checkout(const std::string& line, const PythonLaunch& launch) {
+void build_checkout(const std::string& line, const Installation& installation,
+                    const PythonLaunch& launch) {
   using Quoting = boost::escaped_list_separator<char>;
   Command build{{"/usr/bin/env", "--"}, launch.variables, launch.stack.checkout->folder()};
   for (const auto& word : boost::tokenizer<Quoting>(line, Quoting("", " ", "\"'"))) {
@@ -80,17 +82,19 @@ void build_checkout(const std::string& line, const PythonLaunch& launch) {
   const TemporaryFolder installed;
   build.environment.insert({{"PIP_TARGET", installed.path()}, {"PIP_NO_DEPS", "1"}});
   const ActivityTicket ticket(Activity::building);
-  const Completed completed = run_with_progress(build, "building");
+  const Completed completed =
+      run_with_progress(in_private_view(build, installation, build.folder), "building");
   if (completed.status.ok()) return;
   throw CannotMeasure(fmt::format("the build `{}` failed with {}:\n{}", line,
                                   completed.status.text(), last_lines(completed.log, 10)));
 }
 
-/// The build comes first, or it would write through the links to the work tree's untracked files.
-void complete_checkout(const Declaration& declared, PythonLaunch& launch) {
+/// The build comes first, or it would take the work tree's build folder for its own.
+void complete_checkout(const Preparation& preparation, PythonLaunch& launch) {
+  const Declaration& declared = preparation.declared;
   const std::string ref = launch.stack.spec.value("git");
   if (const std::string line = launch.stack.spec.value(kBuildKey); !line.empty())
-    build_checkout(line, launch);
+    build_checkout(line, preparation.installation, launch);
   const fs::path start = declared.command ? declared.folder : fs::current_path();
   for (const auto& note : furnish(*launch.stack.checkout, files_named_by(declared), start))
     launch.notes.push_back(fmt::format("git={}: {}", ref, note));
@@ -161,7 +165,7 @@ PythonLaunch launch_python(const Preparation& preparation) {
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
   activate(python, variables);
-  if (stack.checkout) complete_checkout(declared, launch);
+  if (stack.checkout) complete_checkout(preparation, launch);
   variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
   preload_libstdcxx(python.interpreter, variables);
   return launch;

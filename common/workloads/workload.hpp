@@ -15,6 +15,10 @@ constexpr const char* kSlowLabel = "slow";
 /// Those with this label run first.
 constexpr const char* kFoundingLabel = "founding";
 
+/// Building installs and compiles, and runs no script. Listing runs no command, and installs no
+/// stack of a declared comparison.
+enum class Purpose { measuring, building, listing };
+
 struct Workload {
   Declaration declaration;
   /// The cases asked for by name; empty for all of them.

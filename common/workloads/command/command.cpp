@@ -63,10 +63,11 @@ StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, cons
   const std::string key = declared.name + '\n' + spec.identity(declared.folder);
   if (plans.count(key) > 0) return plans.at(key);
   progress(
-      fmt::format("`{}` will be started several times, and may be stopped early.\nFiles that it "
-                  "writes stay, unless you give it {{scratch}} as their folder. Two runs may be "
-                  "alive at once, unless you add --workers 1.",
-                  shell_line(spec.words)));
+      fmt::format("`{}` will be started several times, two at once, and may be stopped early.\n{}",
+                  shell_line(spec.words),
+                  launch.command.launcher.empty()
+                      ? "What it writes reaches your real files."
+                      : "What it writes is discarded, unless you add --keep-writes."));
   StepPlan plan{{}, "it is timed whole"};
   if (!spec.figure.empty()) {
     plan.remark = spec.higher_is_better
@@ -79,13 +80,30 @@ StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, cons
   return plans[key] = plan;
 }
 
+/// As far as they are known without running it.
+void name_cases(const CommandSpec& spec, Subject& subject) {
+  const std::string& name = subject.workload;
+  if (spec.figure.empty() && (spec.steps.empty() || spec.steps == "auto")) {
+    throw CannotRunHere(fmt::format(
+        "listing runs no command; it has {0}/step if it takes steps, and else {0}/whole", name));
+  }
+  subject.cpu_cases = subject.gpu_cases = {name + (!spec.figure.empty()   ? "/figure"
+                                                   : spec.steps == "none" ? "/whole"
+                                                                          : "/step")};
+}
+
 std::shared_ptr<Sampler> command_sampler(const Preparation& preparation, Subject& subject) {
   for (const char* key : kKeysOfInputs) {
     if (preparation.stack.spec.value(key).empty()) continue;
     throw CannotMeasure(fmt::format(
         "the stack's key {} cannot be applied to a command: use the script's own option", key));
   }
+  if (preparation.purpose == Purpose::listing) {
+    name_cases(preparation.declared.command.value(), subject);
+    return nullptr;
+  }
   const PythonLaunch python = launch_python(preparation);
+  if (preparation.purpose == Purpose::building) return nullptr;
   CommandLaunch launch = launch_command(preparation, python);
   StepPlan plan = plan_for(preparation.declared, launch, python.stack);
   subject.notes = python.notes;

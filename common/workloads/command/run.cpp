@@ -15,6 +15,7 @@
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/guardian.hpp"
+#include "workloads/private_view.hpp"
 #include "workloads/stack_build.hpp"
 
 namespace perfrepro {
@@ -107,7 +108,7 @@ CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch&
   show_only(python.stack.device, variables);
   return {spec,
           declared.name,
-          command,
+          in_private_view(command, installation),
           {{"name", declared.name},
            {"driver", installation.driver_library},
            {"recorder", recorder_path(installation, python.stack.libtorch)},
@@ -129,9 +130,7 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   Descriptor events = named_pipe(folder_.path() / "events");
 
   Command command = launch.command;
-  const fs::path scratch = folder_.path() / "scratch";
-  fs::create_directory(scratch);
-  for (auto& word : command.arguments) word = replace_all(word, "{scratch}", scratch.string());
+  expand_scratch(command, folder_.path() / "scratch");
   command.environment.insert(variables.begin(), variables.end());
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
@@ -142,16 +141,16 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
                              "TF_NUM_INTEROP_THREADS", "NPROC"})
       command.environment.emplace(name, std::to_string(setup.threads));
   }
+  child_ = std::make_unique<Child>(command);
   started_at_ =
       std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-  child_ = std::make_unique<Child>(command);
   child_->close_input();
   child_->split_lines_at_returns();
   if (listens) child_->take_events_from(std::move(events));
 }
 
 CommandRun::~CommandRun() {
-  // At once: a handler of SIGTERM, or the rest of a wrapper, might write over the user's files.
+  // At once: a handler of SIGTERM, or the rest of a wrapper, might save or upload its results.
   child_->kill_at_once();
   kill_all_with(kRunVariable, folder_.path());
 }
@@ -209,8 +208,7 @@ void CommandRun::fail_with_status(const std::string& when) const {
   fail(fmt::format("the command failed with {}{}{}: {}", ended().value().text(),
                    when.empty() ? "" : " ", when,
                    lacks_module ? "--with PACKAGE adds a package to the stack"
-                                : "it must run by itself on this stack, again and again; {scratch} "
-                                  "in an argument gives each run an empty folder"));
+                                : "it must run by itself on this stack"));
 }
 
 }  // namespace perfrepro

@@ -108,10 +108,8 @@ class StepWorker final : public Worker {
     if (!run_->ended()->ok())
       run_->fail_with_status(first_step_ms_ ? "among its steps" : "before its first steps");
     run_->fail(
-        "it ended before its steps could be timed, though an earlier run had some: if it resumes "
-        "from files that it wrote, give it {scratch} as their folder; if two runs get in each "
-        "other's way, use "
-        "--workers 1");
+        "it ended before its steps could be timed, though an earlier run had some: if two runs get "
+        "in each other's way, use --workers 1");
   }
 
   const CommandLaunch& launch_;

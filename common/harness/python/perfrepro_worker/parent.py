@@ -5,6 +5,7 @@ the worker is to take. The answer is the worker's process id, as a line on descr
 """
 
 import array
+import contextlib
 import os
 import select
 import socket
@@ -15,6 +16,12 @@ from .preloading import Preloader
 
 STREAMS = 4
 ANSWERS = 3
+
+
+def fork_view() -> None:
+    """What this process writes from now on is its own; see kForkViewPath in view/protocol.hpp."""
+    with contextlib.suppress(NotADirectoryError):  # with --keep-writes there is no view
+        os.stat("/dev/null/perfrepro-fork-view")
 
 
 def fork_worker(requests: socket.socket) -> bool:
@@ -33,6 +40,7 @@ def fork_worker(requests: socket.socket) -> bool:
             os.setpgid(pid, pid)
             os.write(writer, b"%d\n" % pid)
             os._exit(0)
+        fork_view()
         requests.detach()
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
