@@ -62,7 +62,7 @@ compile_each_file_alone() {
   echo "== each source file by itself"
   tracked 'common/*.cpp' 'matrix/*.cpp' ':!common/harness/torch' ':!common/harness/replay' ':!matrix/project' |
     xargs -0 -I {} ${CMAKE_CXX_COMPILER_LAUNCHER:+"$CMAKE_CXX_COMPILER_LAUNCHER"} "${CXX:-c++}" -std=c++17 -fsyntax-only \
-      -I. -Icommon -Icommon/harness/include '-DPERFREPRO_VERSION=""' -c {}
+      -I. -Icommon -Icommon/harness/include "-I$build/generated" '-DPERFREPRO_VERSION=""' -c {}
 }
 
 # usage: tidy BUILD_FOLDER FILE [OPTION...]

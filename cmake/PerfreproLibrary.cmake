@@ -3,7 +3,7 @@
 add_library(perfrepro_options INTERFACE)
 target_compile_features(perfrepro_options INTERFACE cxx_std_17)
 target_include_directories(perfrepro_options INTERFACE
-  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/common")
+  "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/common" "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(perfrepro_options INTERFACE "PERFREPRO_VERSION=\"${PROJECT_VERSION}\"")
 target_compile_options(perfrepro_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${PERFREPRO_WARNINGS_AS_ERRORS}>:-Werror>)

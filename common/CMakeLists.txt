@@ -1,4 +1,12 @@
-_perfrepro_library(support support)
+include("${PROJECT_SOURCE_DIR}/cmake/PerfreproWithhold.cmake")
+_perfrepro_value_patterns(harmless secret)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/value_patterns.hpp" @ONLY CONTENT [[
+#pragma once
+constexpr const char* kHarmlessValuePattern = "@harmless@";
+constexpr const char* kSecretNumberPattern = "@secret@";
+]])
+
+_perfrepro_library(support support Boost::headers)
 _perfrepro_library(supervisor view/supervisor perfrepro_support)
 _perfrepro_library(machine machine perfrepro_support)
 _perfrepro_library(model model perfrepro_machine Threads::Threads)

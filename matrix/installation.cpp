@@ -4,6 +4,7 @@
 
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -47,6 +48,7 @@ Installation Installation::find(const fs::path& project) {
         fmt::format("{} is not the build folder of a project that uses perfrepro", tree.string()));
   }
   const JsonNode settings = JsonNode::load(folder / "project.json");
+  recall_withheld_values(try_read_file(tree / "CMakeCache.txt").value_or(""));
   found.cmake = settings.at("cmake").text();
   found.compiler = settings.text_of("compiler");
   found.libtorch = settings.text_of("libtorch");

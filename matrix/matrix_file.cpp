@@ -9,6 +9,7 @@
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/version.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -166,8 +167,9 @@ Strings Matrix::expand(const Strings& stacks_or_tiers) const {
 }
 
 StackSpec Matrix::parse(const std::string& written) const {
-  const std::string text = with_relative_path_marked(written);
+  const std::string text = with_relative_path_marked(withhold_in_stack(written));
   const StackParts parts = split_stack(text);
+  for (const auto& [key, value] : parts.keys) real_value(key, value);  // fails before any install
   StackSpec spec{text, StackSpec::Origin::current, {}, parts.keys};
   std::string head = parts.head;
   if (const NamedStack* named = find(head)) {

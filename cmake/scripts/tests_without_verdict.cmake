@@ -1,5 +1,6 @@
 # CTest knows only passed and failed, so a test that could not tell looks like one that is fine.
-# CTest runs this before its tests with -DBEFORE=ON, and again after them to name such tests.
+# CTest runs this before its tests with -DBEFORE=ON, and again after them to name such tests. What
+# it prints goes into no file of CTest's, so it also shows the output that failed tests left out.
 #   RESULTS  the folder of the tests' result files
 cmake_minimum_required(VERSION 3.25...4.4)
 
@@ -12,6 +13,7 @@ if(BEFORE)
 endif()
 
 set(lines "")
+set(outputs "")
 set(has_run FALSE)
 set(has_measured FALSE)
 string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${RESULTS}")
@@ -29,12 +31,28 @@ foreach(file IN LISTS files)
   if(NOT summary MATCHES "^nothing was measured")
     set(has_measured TRUE)
   endif()
+  string(JSON count ERROR_VARIABLE absent LENGTH "${result}" quoted)
+  while(count GREATER 0)
+    math(EXPR count "${count} - 1")
+    string(JSON place MEMBER "${result}" quoted ${count})
+    if(place MATCHES "^/cases/([0-9]+)/reason$")
+      string(JSON name GET "${result}" cases ${CMAKE_MATCH_1} name)
+      string(JSON reason GET "${result}" cases ${CMAKE_MATCH_1} reason)
+      string(REPLACE "\n" "\n    " reason "${reason}")
+      string(APPEND outputs "\n  ${name}: ${reason}")
+    endif()
+  endwhile()
   string(JSON undecided ERROR_VARIABLE absent GET "${result}" cases_without_verdict)
   if(undecided GREATER 0)
     string(APPEND lines "\n  ${summary}")
   endif()
 endforeach()
 
+if(NOT outputs STREQUAL "")
+  string(ASCII 27 escape)
+  string(REPLACE "${escape}" "" outputs "${outputs}")
+  message(NOTICE "\nperfrepro: the tests' logs leave out what these cases printed:${outputs}")
+endif()
 if(has_run AND NOT has_measured)
   message(NOTICE "\nperfrepro: nothing was measured, so nothing was checked: `ctest -V` says why.")
 elseif(NOT lines STREQUAL "")

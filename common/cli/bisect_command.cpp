@@ -4,6 +4,7 @@
 
 #include "cli/bisect_bench.hpp"
 #include "cli/commands.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "report/bisection_text.hpp"
 #include "support/errors.hpp"
@@ -45,7 +46,7 @@ void require_something_between(const BisectEnds& ends) {
 /// Keeps each comparison in `file`, and takes up those that an interrupted search left there.
 void make_resumable(BisectTools& tools, const fs::path& file, bool restart) {
   if (std::error_code absent; fs::exists(file, absent) && !restart) {
-    for (const auto& node : JsonNode::load(file).items_of("comparisons"))
+    for (const auto& node : load_result_file(file).items_of("comparisons"))
       tools.earlier.push_back(read_comparison(node));
     progress(fmt::format("resuming an interrupted search after {} (--restart begins anew)",
                          counted(tools.earlier.size(), "comparison")));
@@ -55,7 +56,7 @@ void make_resumable(BisectTools& tools, const fs::path& file, bool restart) {
     for (const auto& comparison : comparisons) kept["comparisons"].push_back(to_json(comparison));
     can_resume =
         can_resume && try_to_write("the search goes on, but cannot be resumed if it is interrupted",
-                                   [&] { write_json_file(file, kept); });
+                                   [&] { write_result_file(file, kept); });
   };
 }
 
@@ -66,7 +67,8 @@ void run_search(const MeasuringContext& context, const BisectArguments& argument
     if (std::none_of(stacks.begin(), stacks.end(),
                      [](const auto& stack) { return split_stack(stack).keys.count("git") > 0; }))
       throw BadInput("--build is for commits: give GOOD or BAD a git= key");
-    for (auto& stack : stacks) stack += "," + join_stack({"", {{kBuildKey, arguments.build}}});
+    for (auto& stack : stacks)
+      stack += "," + join_stack({"", {{kBuildKey, stack_value(kBuildKey, arguments.build)}}});
   }
   BisectBench bench(context, context.single_workload(arguments.operands[0]), stacks);
   require_something_between(bench.ends());

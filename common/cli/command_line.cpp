@@ -6,9 +6,13 @@
 #include <iostream>
 #include <sstream>
 
+#include "cli/bound_words.hpp"
 #include "cli/output.hpp"
 #include "model/verdict.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/program_output.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -32,13 +36,13 @@ std::string require_positive(const std::string& text) {
 
 class ParserOptions final : public OptionList {
  public:
-  explicit ParserOptions(CLI::App& command) : command_(command) {}
+  ParserOptions(CLI::App& command, BoundWords& words) : command_(command), words_(words) {}
 
-  void command(Strings& words) override { command_words_ = &words; }
-  [[nodiscard]] Strings* command_words() const { return command_words_; }
+  void command(Strings& words) override { words_.command = &words; }
 
   void operands(const char* kind, Strings& values, const char* help) override {
     command_.add_option(kind, values, help);
+    words_.operands = &values;
   }
 
   void flag(const char* name, bool& value, const char* help) override {
@@ -47,15 +51,18 @@ class ParserOptions final : public OptionList {
 
   void text(const char* name, const char* kind, std::string& value, const char* help) override {
     command_.add_option(name, value, help)->type_name(kind);
+    if (std::string_view(kind) == "STACK") words_.stack = &value;
+    if (contains(Strings{"FILE", "RESULT", "STACK"}, kind)) words_.inputs.push_back(&value);
   }
 
-  void required_text(const char* name, const char* kind, std::string& value,
-                     const char* help) override {
-    command_.add_option(name, value, help)->type_name(kind)->required();
+  void output(const char* name, std::string& file, const char* help, bool is_required) override {
+    command_.add_option(name, file, help)->type_name("FILE")->required(is_required);
+    words_.outputs.push_back(&file);
   }
 
   void texts(const char* name, const char* kind, Strings& values, const char* help) override {
     command_.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+    if (std::string_view(kind) == "FILE") words_.input_lists.push_back(&values);
   }
 
   void number(const char* name, const char* kind, std::optional<double>& value,
@@ -72,7 +79,7 @@ class ParserOptions final : public OptionList {
 
  private:
   CLI::App& command_;
-  Strings* command_words_ = nullptr;
+  BoundWords& words_;
 };
 
 /// CLI11 would refuse these too, but without the nearest valid word.
@@ -105,13 +112,19 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
   app.set_version_flag("--version", PERFREPRO_VERSION);
   app.footer(kFooter);
   int parsed = argc;
+  std::map<std::string, BoundWords> bound;
+  std::string share = environment_variable("PERFREPRO_SHARE");
+  bool has_shared_log = false;
   for (const auto& command : commands) {
-    ParserOptions options(*app.add_subcommand(command.name, command.description));
+    BoundWords& words = bound[command.name];
+    ParserOptions options(*app.add_subcommand(command.name, command.description), words);
     command.declare(options);
-    if (options.command_words() == nullptr || argc < 2 || std::string(argv[1]) != command.name)
-      continue;
+    options.text("--share", "LIST", share,
+                 "Also put these into shared files: output, arguments, env.NAME");
+    options.flag("--shared-log", has_shared_log, "Print only what a shared file may hold");
+    if (words.command == nullptr || argc < 2 || std::string(argv[1]) != command.name) continue;
     parsed = static_cast<int>(std::find(argv, argv + argc, std::string("--")) - argv);
-    options.command_words()->assign(argv + std::min(argc, parsed + 1), argv + argc);
+    words.command->assign(argv + std::min(argc, parsed + 1), argv + argc);
     if (parsed + 1 == argc)
       throw BadInput("`--` needs a command after it, such as python train.py");
   }
@@ -119,7 +132,7 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
     std::cerr << app.help();
     return kExitBadInput;
   }
-  const CommandLine typed{argv[0], Strings(argv + 1, argv + argc)};
+  CommandLine typed{argv[0], Strings(argv + 1, argv + argc)};
   require_known_words(app, typed.arguments);
   try {
     app.require_subcommand(1)->parse(parsed, argv);
@@ -132,6 +145,12 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
   const auto chosen = std::find_if(commands.begin(), commands.end(), [&](const auto& command) {
     return app.got_subcommand(command.name);
   });
+  ask_to_share(share);
+  if (has_shared_log) share_printed_text();
+  recall_withheld_values("");
+  const BoundWords& words = bound.at(chosen->name);
+  words.require_separate_outputs();
+  words.withhold_values(typed.arguments);
   return chosen->run(typed);
 }
 

@@ -27,8 +27,8 @@ class OptionList {
   virtual void command(Strings& words) = 0;
   virtual void flag(const char* name, bool& value, const char* help) = 0;
   virtual void text(const char* name, const char* kind, std::string& value, const char* help) = 0;
-  virtual void required_text(const char* name, const char* kind, std::string& value,
-                             const char* help) = 0;
+  /// A file to write, which must be none that the command line names besides.
+  virtual void output(const char* name, std::string& file, const char* help, bool is_required) = 0;
   /// An option that may be repeated.
   virtual void texts(const char* name, const char* kind, Strings& values, const char* help) = 0;
   /// Numbers and counts must be above zero.

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/compare_operands.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
@@ -38,8 +39,8 @@ Comparison compare_files(const MeasuringContext& context, const Strings& files) 
         fmt::format("{} is not a saved result, and the other operand is; compare takes {}", file,
                     kCompareOperands));
   }
-  const RunResult base = read_run_result(JsonNode::load(files[0]));
-  const RunResult candidate = read_run_result(JsonNode::load(files[1]));
+  const RunResult base = read_run_result(load_result_file(files[0]));
+  const RunResult candidate = read_run_result(load_result_file(files[1]));
   Comparison comparison =
       compare_saved(base, candidate, context.metric.value_or(Metric::wall), context.tolerance);
   const bool share_a_case =

@@ -28,8 +28,10 @@ struct ExplainArguments {
     measuring.declare(list);
     measuring.command.declare(list);
     list.text("--stack", "STACK", stack, "The one stack, if none follows WORKLOAD");
-    list.text("-o,--output", "FILE", output, "Also write a bug report, as .md or .html");
-    list.text("--snippet", "FILE", snippet, "Where the snippet goes (default: the cache)");
+    list.output("-o,--output", output, "Also write a bug report, as .md or .html",
+                /*is_required=*/false);
+    list.output("--snippet", snippet, "Where the snippet goes (default: the cache)",
+                /*is_required=*/false);
   }
 };
 
@@ -128,8 +130,6 @@ int explain_recorded(const MeasuringContext& context, const ExplainArguments& ar
         "it");
   std::error_code absent;
   for (const auto& file : files) {
-    if (fs::equivalent(file, arguments.measuring.json, absent))
-      throw BadInput(file + " would be overwritten");
     if (!fs::exists(file, absent))
       throw BadInput(fmt::format(
           "there is no trace '{}'; a trace takes no STACK, since nothing is run", file));
@@ -159,7 +159,6 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   const Workload workload = context.single_workload(operands[0]);
   Strings names(operands.begin() + 1, operands.end());
   if (names.empty()) names = {arguments.stack};
-  if (!arguments.snippet.empty()) require_writable(arguments.snippet);
   std::error_code absent;
   const Declaration& declared = workload.declaration;
   if (!declared.compared.empty()) {

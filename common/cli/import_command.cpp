@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "ops/replay/import.hpp"
 #include "studies/tracing.hpp"
@@ -27,7 +28,7 @@ struct ImportArguments {
     list.operands("TRACE|FILE.py", operands,
                   "A profiler trace with shapes (.json, .gz or .zst), or a Python workload");
     project.declare(list);
-    list.required_text("-o,--output", "FILE", output, "The replay file, a .json");
+    list.output("-o,--output", output, "The replay file, a .json", /*is_required=*/true);
     list.texts("--only", "OP", only, "Keep just this op; * stands for any letters");
     declare_json(list, json);
     list.text("--stack", "STACK", stack, "Runs a Python file (default: current)");
@@ -55,22 +56,13 @@ Trace capture_workload(const Context& context, const std::string& argument,
 
 int import_command(const CommandLine& typed, const ImportArguments& arguments) {
   const Context context(typed, arguments.project, arguments.device, arguments.packages);
-  if (!arguments.json.empty()) require_writable(arguments.json);
   if (arguments.operands.size() != 1) throw BadInput("import takes one TRACE or FILE.py");
   const std::string& source = arguments.operands[0];
   const bool is_python =
       ends_with(source, ".py") || ends_with(fs::path(source).parent_path().string(), ".py");
-  std::error_code absent;
-  for (const auto& written : {arguments.output, arguments.json}) {
-    if (fs::equivalent(source, written, absent)) throw BadInput(source + " would be overwritten");
-  }
   if (!ends_with(lower_case(arguments.output), ".json"))
     throw BadInput(
         fmt::format("a replay file's name ends in .json, and '{}' does not", arguments.output));
-  if (fs::weakly_canonical(fs::absolute(arguments.output)) ==
-      fs::weakly_canonical(fs::current_path() / arguments.json))
-    throw BadInput("--json and -o must be two files");
-  require_writable(arguments.output);
 
   const Replay replay =
       replay_of(is_python ? capture_workload(context, source, arguments.stack) : read_trace(source),
@@ -93,7 +85,7 @@ int import_command(const CommandLine& typed, const ImportArguments& arguments) {
                    {"distinct_ops", replay.ops.size()},
                    {"left_out", to_json(replay.left_out)}});
     try_to_write_requested("--json was not written",
-                           [&] { write_json_file(arguments.json, result); });
+                           [&] { write_result_file(arguments.json, result); });
   }
   for (const auto& line : describe_left_out(replay)) print("left out: " + line + '\n');
   constexpr std::size_t kMostNamed = 6;

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "matrix/build_tools.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "report/table.hpp"
 #include "support/errors.hpp"
@@ -53,7 +54,6 @@ std::vector<Side> sides_to_list(const Context& context, const Workloads& workloa
 
 int list_command(const CommandLine& typed, const ListArguments& arguments) {
   const Context context(typed, arguments.project, arguments.device, arguments.packages);
-  if (!arguments.json.empty()) require_writable(arguments.json);
   const SelectionOptions& selection = arguments.selection;
   Workloads workloads = context.workloads(selection.workloads, selection.labels);
   if (selection.workloads.empty() && selection.labels.empty()) {
@@ -95,8 +95,8 @@ int list_command(const CommandLine& typed, const ListArguments& arguments) {
                       {"cases", cases}});
   }
   if (!arguments.json.empty()) {
-    write_json_file(arguments.json,
-                    {{"format", kResultFormat}, {"kind", "list"}, {"repros", repros}});
+    write_result_file(arguments.json,
+                      {{"format", kResultFormat}, {"kind", "list"}, {"repros", repros}});
   }
   return has_failed ? kExitCannotMeasure : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "cli/output.hpp"
 #include "model/files/history.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/threshold_owner.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -17,7 +18,6 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
       metric(given.metric.empty() ? std::nullopt : std::optional(parse_metric(given.metric))),
       tolerance(given.tolerance_percent ? std::optional(*given.tolerance_percent / 100)
                                         : std::nullopt) {
-  if (!options.json.empty()) require_writable(options.json);
   command_timeout_ = options.timeout;
   const auto& [spec, name] = options.command;
   if (!spec.words.empty()) {
@@ -69,6 +69,10 @@ ThresholdStore MeasuringContext::thresholds(const Workloads& workloads, bool for
     throw BadInput(
         fmt::format("--thresholds needs a folder, and {} is not one", options.thresholds));
   }
+  for (const auto& file : folder_entries(folders[0])) {
+    if (std::error_code absent; fs::equivalent(file, options.json, absent))
+      throw BadInput(fmt::format("{} holds thresholds, and would be overwritten", options.json));
+  }
   ThresholdStore store(folders);
   Strings names;
   for (const auto& repro : known_repros()) names.push_back(repro.name);
@@ -95,7 +99,7 @@ std::string MeasuringContext::save(const Json& result) const {
     try_to_write("the result is not in the history", [&] { saved = keep_in_history(result); });
   if (options.json.empty()) return saved;
   if (try_to_write_requested("--json was not written",
-                             [&] { write_json_file(options.json, result); }))
+                             [&] { write_result_file(options.json, result); }))
     return saved.empty() ? options.json : saved;
   if (!saved.empty()) progress("the result is kept in " + saved);
   return saved;

@@ -54,7 +54,7 @@ void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
 }
 
 void declare_json(OptionList& list, std::string& file) {
-  list.text("--json", "FILE", file, "Write the result as JSON");
+  list.output("--json", file, "Write the result as JSON", /*is_required=*/false);
 }
 
 }  // namespace perfrepro

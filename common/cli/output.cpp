@@ -62,7 +62,7 @@ void survive_closed_pipes() {
 }
 
 void print(const std::string& text) {
-  write_anywhere(is_in_dashboard() ? for_dashboard(text) : printable(text));
+  write_anywhere(is_in_dashboard() ? for_dashboard(text) : as_printed(text));
 }
 
 void print_result(const std::string& tags, const std::string& summary, const std::string& body) {
@@ -79,6 +79,7 @@ void print_failure(const std::string& message) {
 
 DashboardOutput::DashboardOutput(const std::string& program) {
   if (!is_in_dashboard()) return;
+  share_printed_text();
   own_program_word = shell_line({program}) + ' ';
   const Descriptor held(memfd_create("progress", MFD_CLOEXEC));
   if (!held) return;

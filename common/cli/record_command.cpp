@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "report/reasons.hpp"
 #include "report/summary.hpp"
@@ -81,7 +82,7 @@ RecordRequest record_request(const MeasuringContext& context, const RecordArgume
 }
 
 Figures saved_figures(const RecordArguments& arguments) {
-  const JsonNode file = JsonNode::load(arguments.from);
+  const JsonNode file = load_result_file(arguments.from);
   Figures figures{{}, {}, arguments.from};
   if (result_kind(file) == "compare") {
     const Comparison comparison = read_comparison(file);

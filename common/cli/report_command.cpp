@@ -21,7 +21,7 @@ struct ReportArguments {
     list.operands("RESULT", operands,
                   "Result files, or folders of them (default: the local history)");
     project.declare(list);
-    list.required_text("-o,--output", "FILE", output, "A .html or a .md file");
+    list.output("-o,--output", output, "A .html or a .md file", /*is_required=*/true);
     list.text("--metric", "NAME", metric, "The figure to follow over time (default wall)");
   }
 };
@@ -50,7 +50,6 @@ int report_command(const CommandLine& typed, const ReportArguments& arguments) {
 void require_report_file(const std::string& file) {
   if (!contains(Strings{".html", ".htm", ".md"}, ending_of(file)))
     throw BadInput(fmt::format("a report is a .html or a .md file, and '{}' is neither", file));
-  require_writable(file);
 }
 
 void write_report(const Context& context, const Archive& archive, Metric metric,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "judge/recording.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/sweep_json.hpp"
 #include "model/files/threshold_store.hpp"
 #include "report/sweep_reports.hpp"
@@ -14,7 +15,8 @@ namespace perfrepro {
 ReproFromFinding::ReproFromFinding(const fs::path& result, const std::string& finding_name,
                                    std::string name)
     : name_(std::move(name)),
-      sweep_(read_sweep(JsonNode::load(fs::is_directory(result) ? result / kSweepFile : result))) {
+      sweep_(
+          read_sweep(load_result_file(fs::is_directory(result) ? result / kSweepFile : result))) {
   if (sweep_.findings.empty()) throw BadInput(result.string() + " holds no finding");
   Strings names;
   for (const auto& finding : sweep_.findings) names.push_back(finding.name);

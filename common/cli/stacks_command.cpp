@@ -6,6 +6,7 @@
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/python_environment.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "report/table.hpp"
 #include "support/errors.hpp"
@@ -89,7 +90,7 @@ int show_stacks(const Context& context, const StackResolver& resolver,
   }
   std::string tables = list_packages("installed", installed, json["installed"]);
   tables += list_packages("unfinished", unfinished_packages(), json["unfinished"]);
-  if (!json_file.empty()) write_json_file(json_file, json);
+  if (!json_file.empty()) write_result_file(json_file, json);
   print(fmt::format("{}\n{}{} installed in {}\n", named.text(), tables,
                     counted(installed.size(), "package"), cache_folder().string()));
   return 0;
@@ -168,7 +169,6 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
 
 int stacks_command(const CommandLine& typed, const StacksArguments& arguments) {
   const Context context(typed, arguments.project, arguments.device);
-  if (!arguments.json.empty()) require_writable(arguments.json);
   const Strings& operands = arguments.operands;
   StackResolver resolver = context.resolver({}, {});
   if (arguments.force) resolver.ignore_gpu();

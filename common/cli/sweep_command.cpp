@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "judge/sweep_rule.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/sweep_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/sweep_reports.hpp"
@@ -75,7 +76,6 @@ class SweepCommand {
   int run() {
     if (arguments_.stacks.size() != (arguments_.merge.empty() ? 2 : 0))
       throw BadInput("sweep takes two stacks, BASE and CANDIDATE, or else --merge DIR");
-    if (!arguments_.json.empty()) require_writable(arguments_.json);
     Sweep sweep =
         arguments_.merge.empty() ? measure() : merge_shards(read_shards(arguments_.merge));
     context_.stamp(sweep.provenance);
@@ -139,7 +139,7 @@ class SweepCommand {
   void remove_earlier_findings() const {
     if (!fs::exists(folder_ / kSweepFile)) return;
     try {
-      Sweep earlier = read_sweep(JsonNode::load(folder_ / kSweepFile));
+      Sweep earlier = read_sweep(load_result_file(folder_ / kSweepFile));
       earlier.rank_findings();  // so that no name is a path
       for (const auto& finding : earlier.findings) {
         fs::remove(folder_ / snippet_file_of(finding));
@@ -152,7 +152,7 @@ class SweepCommand {
 
   void write_folder(const Sweep& sweep, const Json& result) const {
     remove_earlier_findings();
-    write_json_file(folder_ / kSweepFile, result);
+    write_result_file(folder_ / kSweepFile, result);
     for (const auto& finding : sweep.findings) {
       write_file_atomically(folder_ / snippet_file_of(finding), finding.snippet.code);
       write_file_atomically(folder_ / bug_report_file_of(finding), bug_report(sweep, finding));
@@ -167,11 +167,11 @@ class SweepCommand {
     const Json result = to_json(sweep);
     if (!arguments_.json.empty()) {
       try_to_write_requested("--json was not written",
-                             [&] { write_json_file(arguments_.json, result); });
+                             [&] { write_result_file(arguments_.json, result); });
     }
     const bool is_shard = sweep.shard.count > 1;
     const bool is_written = try_to_write_requested("the result was not written", [&] {
-      is_shard ? write_json_file(folder_ / file_name_of(sweep.shard), result)
+      is_shard ? write_result_file(folder_ / file_name_of(sweep.shard), result)
                : write_folder(sweep, result);
     });
     if (!is_written) return {};

@@ -6,6 +6,7 @@
 #include "judge/roofline.hpp"
 #include "model/stack_text.hpp"
 #include "support/version.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -148,7 +149,8 @@ bool stack_matches(const std::string& pattern, const MeasuredStack& stack) {
     const std::string found = lookup(actual, key);
     if (key == "cuda" && value == kNoCuda) return !stack.environment.on_gpu();
     if (key == "torch" && value == kNoTorch) return stack.environment.fact(Fact::torch).empty();
-    return is_version_key(key) ? Version(value).covers(Version(found)) : value == found;
+    return is_version_key(key) ? Version(value).covers(Version(found))
+                               : is_same_value(key, value, found);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "judge/roofline.hpp"
 #include "model/stack_text.hpp"
 #include "support/units.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -78,8 +79,9 @@ std::string lasting_name(const MeasuredStack& measured) {
 void store_exception(Threshold& threshold, const std::string& stack, const RecordRequest& request,
                      LimitChange& change) {
   auto& exceptions = threshold.exceptions;
-  const auto same = std::find_if(exceptions.begin(), exceptions.end(),
-                                 [&](const auto& exception) { return exception.stack == stack; });
+  const auto same = std::find_if(exceptions.begin(), exceptions.end(), [&](const auto& exception) {
+    return withhold_in_stack(exception.stack) == stack;
+  });
   if (same != exceptions.end()) {
     change.old_limit = same->limit;
     exceptions.erase(same);

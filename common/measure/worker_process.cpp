@@ -8,6 +8,7 @@
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/guardian.hpp"
+#include "support/program_output.hpp"
 
 namespace perfrepro {
 
@@ -27,7 +28,7 @@ std::string EventSource::next_event_line(double timeout_seconds) {
     printed_ += line->text + '\n';
     if (printed_.size() > kKeptBytes) printed_.erase(0, printed_.size() - kKeptBytes);
   }
-  const std::string last_words = last_lines(printed_, 6);
+  const std::string last_words = as_output(last_lines(printed_, 6));
   const auto [ending, cause] = cause_of_end(timeout_seconds);
   throw WorkerEnded(ending, cause + (last_words.empty() ? "" : "\n" + last_words));
 }

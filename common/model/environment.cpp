@@ -21,9 +21,6 @@ bool are_of_one_framework(const Environment& base, const Environment& candidate)
 }
 
 bool is_tuning_variable(const std::string& name) {
-  for (const char* secret : {"TOKEN", "SECRET", "PASSWORD", "KEY"}) {
-    if (includes(name, secret)) return false;
-  }
   for (const char* prefix :
        {"OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "DNNL_", "ONEDNN_", "MALLOC_", "TORCH_CUDNN_",
         "TORCH_ALLOW_", "TORCH_BLAS_", "TF_ENABLE_", "TF_XLA_", "TF_CUDNN_", "JAX_"}) {

@@ -7,6 +7,7 @@
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -148,7 +149,8 @@ bool is_version_key(const std::string& key) {
 std::string stack_value(const std::string& key, const std::string& value) {
   if (is_version_key(key)) return version_value(key, value);
   if (is_setting_key(key)) return setting_value(key, value);
-  if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size()) return value;
+  if (starts_with(key, kEnvironmentPrefix) && key.size() > kEnvironmentPrefix.size())
+    return withhold(key, value);
   if (starts_with(key, kPackagePrefix)) return package_value(key, value);
   if (key == "python") return python_value(value);
   if (is_git_key(key) && (value.empty() || value[0] == '-')) {
@@ -156,7 +158,7 @@ std::string stack_value(const std::string& key, const std::string& value) {
                                key == kBuildKey ? "a command" : "a branch, a tag or a commit",
                                value));
   }
-  if (key == "label" || is_git_key(key)) return value;
+  if (key == "label" || is_git_key(key)) return withhold(key, value);
   if (key == "source") return name_of(parse_package_source(value));
   Strings keys = plain_stack_keys();
   keys.insert(keys.end(), {"env.NAME", "pkg.NAME", "dynamo.NAME", "inductor.NAME",
@@ -239,7 +241,12 @@ StringMap StackSpec::settings() const {
   return chosen;
 }
 
-StringMap StackSpec::environment() const { return keys_after(kEnvironmentPrefix, keys); }
+StringMap StackSpec::environment() const {
+  StringMap variables = keys_after(kEnvironmentPrefix, keys);
+  for (auto& [name, given] : variables)
+    given = real_value(std::string(kEnvironmentPrefix) + name, given);
+  return variables;
+}
 
 StringMap StackSpec::packages() const { return keys_after(kPackagePrefix, keys); }
 

@@ -40,7 +40,8 @@ std::string leading_path(const std::string& text);
 /// `torch`.
 std::string stack_key(const std::string& written);
 
-/// The usual spelling of a key's value. Throws BadInput for an unknown key or value.
+/// The usual spelling of a key's value, or its placeholder. Throws BadInput for an unknown key or
+/// value.
 std::string stack_value(const std::string& key, const std::string& value);
 
 /// A package's name as indexes spell it: lower case, with single dashes.
@@ -53,7 +54,7 @@ bool is_version_key(const std::string& key);
 struct StackSpec {
   enum class Origin { current, folder, release };
 
-  /// As the user wrote it. Results and test names carry this.
+  /// As the user wrote it, but for withheld values. Results and test names carry this.
   std::string text;
   Origin origin = Origin::current;
   fs::path folder;
@@ -72,7 +73,7 @@ struct StackSpec {
   [[nodiscard]] std::optional<PackageSource> source() const;
   /// The keys that are applied inside the measuring process.
   [[nodiscard]] StringMap settings() const;
-  /// The `env.NAME` keys, by NAME.
+  /// The real values of the `env.NAME` keys, by NAME.
   [[nodiscard]] StringMap environment() const;
   /// The `pkg.NAME` keys, by NAME.
   [[nodiscard]] StringMap packages() const;

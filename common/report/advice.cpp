@@ -6,7 +6,9 @@
 #include "model/stack_text.hpp"
 #include "report/command_words.hpp"
 #include "support/errors.hpp"
+#include "support/program_output.hpp"
 #include "support/version.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -156,6 +158,9 @@ std::string Invocation::line(Strings arguments) const {
   arguments.insert(arguments.begin(), program);
   arguments.insert(std::find(arguments.begin(), arguments.end(), "--"), options.begin(),
                    options.end());
+  if (is_printed_text_shared()) return shell_line(with_shared_command(arguments));
+  // A value may need quotes that its placeholder does not.
+  for (auto& word : arguments) word = with_real_values(word);
   return shell_line(arguments);
 }
 

@@ -1,5 +1,7 @@
 #include "report/command_words.hpp"
 
+#include "support/withheld_values.hpp"
+
 namespace perfrepro {
 
 Strings options_among(const Provenance& provenance, const Strings& names) {
@@ -30,6 +32,14 @@ Strings command_ending(const Provenance& provenance) {
   words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
   return words;
+}
+
+Strings with_shared_command(const Strings& arguments) {
+  auto command = std::find(arguments.begin(), arguments.end(), "--");
+  if (command != arguments.end()) ++command;
+  Strings shared(arguments.begin(), command);
+  for (const auto& word : shared_command({command, arguments.end()})) shared.push_back(word);
+  return shared;
 }
 
 }  // namespace perfrepro

@@ -12,4 +12,7 @@ Strings options_among(const Provenance& provenance, const Strings& names);
 /// Empty for any other workload.
 Strings command_ending(const Provenance& provenance);
 
+/// Arguments of perfrepro, with only what is plainly harmless of the command after `--`.
+Strings with_shared_command(const Strings& arguments);
+
 }  // namespace perfrepro

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "report/redaction/redaction.hpp"
 #include "report/table.hpp"
+#include "support/program_output.hpp"
 
 namespace perfrepro {
 namespace {
@@ -45,11 +45,8 @@ Strings packages_left_out(const Abridged& parts) {
   return clauses;
 }
 
-std::string difference_cell(const std::string& key, const std::string& value) {
-  if (value.empty()) return "-";
-  const bool is_private =
-      starts_with(key, "env.") && (names_a_secret(key) || names_a_host_or_user(key));
-  return is_private ? kRedacted : value;
+std::string difference_cell(const std::string& value) {
+  return value.empty() ? "-" : as_printed(value);
 }
 
 }  // namespace
@@ -73,8 +70,7 @@ std::string describe(const Differences& differences) {
   const Abridged parts = abridged(differences);
   Table table({"differs", "base", "candidate"});
   for (const auto& row : parts.shown) {
-    table.add_row(
-        {row.key, difference_cell(row.key, row.base), difference_cell(row.key, row.candidate)});
+    table.add_row({row.key, difference_cell(row.base), difference_cell(row.candidate)});
   }
   const Strings rest = packages_left_out(parts);
   if (rest.empty()) return table.text();

@@ -220,7 +220,7 @@ void make_anonymous(Json& data, StringMap& done) {
 }
 
 Json shared_page_data(const Overview& overview) {
-  const PrivateValuesOf known(overview);
+  const KnownPaths known(overview);
   Json data = page_data(overview);
   StringMap done;
   make_anonymous(data, done);

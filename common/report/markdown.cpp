@@ -261,7 +261,7 @@ std::string markdown_text(const std::string& text) {
 }
 
 std::string markdown_report(const Overview& overview) {
-  const PrivateValuesOf known(overview);
+  const KnownPaths known(overview);
   const StackNames names(overview);
   return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
          findings_section(overview, names, "Regressions and failures", &Outcome::needs_attention) +

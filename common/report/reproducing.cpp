@@ -34,11 +34,15 @@ std::string shared_line(const char* verb, const std::string& workload, const Str
                         const Strings& options, const Provenance& provenance) {
   Strings words = {"perfrepro", verb};
   if (provenance.workload_command.empty()) words.push_back(workload);
-  for (const Strings& more :
-       {operands, options,
-        shared_arguments(options_among(provenance, {"--with", "-r", "--requirements", "--calls"})),
-        shared_arguments(command_ending(provenance))})
+  for (const Strings& more : {operands, options})
     words.insert(words.end(), more.begin(), more.end());
+  const Strings packages = options_among(provenance, {"--with", "-r", "--requirements", "--calls"});
+  for (const auto& word : packages) {
+    const bool is_path = includes(word, "/") && !includes(word, "://");
+    words.push_back(is_path ? fs::path(word).filename().string() : anonymous(word));
+  }
+  const Strings ending = with_shared_command(command_ending(provenance));
+  words.insert(words.end(), ending.begin(), ending.end());
   return shell_line(words);
 }
 

@@ -8,26 +8,22 @@
 /// Turns what a result says of one machine into what a stranger may read and can use.
 namespace perfrepro {
 
-/// Drops secrets, private hosts, paths, and this machine's user and host names. It finds them by
-/// their form, and also knows the private values in this process's arguments and environment.
+/// Drops what programs printed, private addresses and paths.
 std::string anonymous(const std::string& text);
 
 /// The value of a fact, a setting or a stack's key. Those that are the user's own text are
 /// made anonymous.
 std::string shared_value(const std::string& key, const std::string& value);
 
-/// Arguments without their paths, and without the values of options such as `--token` and `--host`.
-Strings shared_arguments(const Strings& words);
-
-/// While one lives, `anonymous` also knows the private values of these results: a password has no
-/// form to find it by, and a path with spaces has no clear end.
-class PrivateValuesOf {
+/// While one lives, `anonymous` also knows the paths of these results: a relative one has no form
+/// to find it by, and one with spaces has no clear end.
+class KnownPaths {
  public:
-  explicit PrivateValuesOf(const Overview& overview);
-  explicit PrivateValuesOf(std::initializer_list<const MeasuredStack*> stacks);
-  ~PrivateValuesOf();
-  PrivateValuesOf(const PrivateValuesOf&) = delete;
-  PrivateValuesOf& operator=(const PrivateValuesOf&) = delete;
+  explicit KnownPaths(const Overview& overview);
+  explicit KnownPaths(std::initializer_list<const MeasuredStack*> stacks);
+  ~KnownPaths();
+  KnownPaths(const KnownPaths&) = delete;
+  KnownPaths& operator=(const KnownPaths&) = delete;
 
  private:
   std::set<std::string> before_;

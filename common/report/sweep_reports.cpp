@@ -93,7 +93,7 @@ Json findings_for_page(const Sweep& sweep, const std::vector<SweepFinding>& find
 }  // namespace
 
 std::string bug_report(const Sweep& sweep, const SweepFinding& finding) {
-  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  const KnownPaths known({&sweep.base, &sweep.candidate});
   return fmt::format("## {}\n\n{}### To reproduce\n\n{}### Versions\n\n{}",
                      markdown_text(finding.worst.op + " " + what_happens(finding)),
                      finding_in_markdown(sweep, finding),
@@ -102,7 +102,7 @@ std::string bug_report(const Sweep& sweep, const SweepFinding& finding) {
 }
 
 std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const std::string& name) {
-  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  const KnownPaths known({&sweep.base, &sweep.candidate});
   return trim(fmt::format("# {}\n\n## Reported\n\nA sweep found it.\n\n## Measured\n\n{}{}", name,
                           finding_in_markdown(sweep, finding),
                           code_block({command_on_both(sweep, "compare", kSnippetOfRepro)}))) +
@@ -110,7 +110,7 @@ std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const 
 }
 
 std::string markdown_report(const Sweep& sweep) {
-  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  const KnownPaths known({&sweep.base, &sweep.candidate});
   std::vector<Strings> rows;
   for (const auto& finding : sweep.findings) {
     rows.push_back({finding.name, finding.worst.title, what_happens(finding),
@@ -127,7 +127,7 @@ std::string markdown_report(const Sweep& sweep) {
 }
 
 std::string html_report(const Sweep& sweep, const fs::path& page_folder) {
-  const PrivateValuesOf known({&sweep.base, &sweep.candidate});
+  const KnownPaths known({&sweep.base, &sweep.candidate});
   Json cases = Json::array();
   for (const auto& swept : sweep.cases) {
     if (!swept.ratio) continue;

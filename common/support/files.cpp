@@ -106,7 +106,8 @@ std::string read_text_file(const fs::path& path) {
   return bytes;
 }
 
-void write_file_atomically(const fs::path& path, std::string_view content) {
+void write_file_atomically(const fs::path& path, std::string_view content,
+                           std::optional<unsigned> mode) {
   std::error_code error;
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
     // A pipe or /dev/stdout must be written to, not replaced.
@@ -119,9 +120,10 @@ void write_file_atomically(const fs::path& path, std::string_view content) {
   if (error) fail_on("write", path, error.value());
   const fs::path draft =
       target.parent_path() / fmt::format(".{}.{}.tmp", target.filename().string(), getpid());
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const Descriptor file(
+      open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode.value_or(0666)));
   struct stat old {};
-  if (file && stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
+  if (file && !mode && stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
   if (!file || !file.write_all(content) || fsync(file.get()) != 0 ||
       rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;

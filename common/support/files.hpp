@@ -22,7 +22,9 @@ constexpr std::uintmax_t kLargestTextFile = 64 << 20;
 std::string read_text_file(const fs::path& path);
 
 /// A reader sees the old content or the new, whole, whatever stops the writer.
-void write_file_atomically(const fs::path& path, std::string_view content);
+/// Without a `mode`, a file keeps the one that it has.
+void write_file_atomically(const fs::path& path, std::string_view content,
+                           std::optional<unsigned> mode = {});
 
 /// Fails now, not after minutes of measuring, if `path` could not be written.
 void require_writable(const fs::path& path);

@@ -56,17 +56,20 @@ void write_json_file(const fs::path& path, const Json& value) {
 JsonNode::JsonNode(std::shared_ptr<const Document> document, const Json& value)
     : document_(std::move(document)), value_(&value) {}
 
-JsonNode JsonNode::parse(std::string text, std::string source_name) {
+JsonNode JsonNode::parse(std::string text, std::string source_name, void (*edit)(Json&)) {
   Json root;
   const JsonTreeFaults faults = build_json_tree(text, root);
   if (faults.nests_too_deeply) fail_at(source_name, {1, "the JSON is nested too deeply"});
   if (faults.is_malformed) fail_at(source_name, find_json_lines(text).syntax_error.value());
+  if (edit != nullptr) edit(root);
   const auto document = std::make_shared<const Document>(
       Document{std::move(source_name), std::move(text), std::move(root), faults.repeats_a_key});
   return {document, document->root};
 }
 
-JsonNode JsonNode::load(const fs::path& path) { return parse(read_text_file(path), path.string()); }
+JsonNode JsonNode::load(const fs::path& path, void (*edit)(Json&)) {
+  return parse(read_text_file(path), path.string(), edit);
+}
 
 JsonNode JsonNode::load_edited(const fs::path& path) {
   JsonNode root = load(path);

@@ -25,8 +25,9 @@ class JsonNode {
  public:
   /// For a file that people edit, where a repeated key would silently lose a value.
   static JsonNode load_edited(const fs::path& path);
-  static JsonNode load(const fs::path& path);
-  static JsonNode parse(std::string text, std::string source_name);
+  /// `edit` may change the document's texts, but not its structure.
+  static JsonNode load(const fs::path& path, void (*edit)(Json&) = nullptr);
+  static JsonNode parse(std::string text, std::string source_name, void (*edit)(Json&) = nullptr);
 
   [[nodiscard]] JsonNode at(const std::string& key) const;
   /// A key that is absent or null gives nothing.

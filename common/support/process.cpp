@@ -276,7 +276,7 @@ Completed run_with_progress(const Command& command, const std::string& doing) {
     if (elapsed.seconds() < next_news) return;
     next_news += kSecondsBetweenNews;
     progress(fmt::format("  {}, {:.0f} s: {}", doing, elapsed.seconds(),
-                         trim(last_lines(so_far.log, 1)).substr(0, kShownLetters)));
+                         so_far.last_words(1).substr(0, kShownLetters)));
   });
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "support/descriptor.hpp"
+#include "support/program_output.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -104,6 +105,11 @@ struct Completed {
   std::string output;
   /// Standard output and standard error together.
   std::string log;
+
+  /// The end of the log, for a message.
+  [[nodiscard]] std::string last_words(std::size_t lines) const {
+    return as_output(last_lines(log, lines));
+  }
 };
 
 Completed run_command(const Command& command);

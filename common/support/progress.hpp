@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "support/program_output.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -23,7 +24,7 @@ inline void clear_status() {
 /// Says what is going on. It goes to standard error; results go to standard output.
 inline void progress(const std::string& line) {
   clear_status();
-  std::fputs((printable(line) + '\n').c_str(), stderr);
+  std::fputs((as_printed(line) + '\n').c_str(), stderr);
 }
 
 /// Progress that is of no interest afterwards. On a terminal it lasts until the next such line or
@@ -31,7 +32,7 @@ inline void progress(const std::string& line) {
 inline void show_status(const std::string& line) {
   if (!has_status_line()) return progress(line);
   clear_status();
-  std::fputs(("\033[?7l" + printable(line) + "\033[?7h").c_str(), stderr);  // without wrapping
+  std::fputs(("\033[?7l" + as_printed(line) + "\033[?7h").c_str(), stderr);  // without wrapping
 }
 
 }  // namespace perfrepro

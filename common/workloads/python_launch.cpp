@@ -12,6 +12,7 @@
 #include "support/json.hpp"
 #include "support/progress.hpp"
 #include "support/queue.hpp"
+#include "support/withheld_values.hpp"
 #include "workloads/private_view.hpp"
 
 namespace perfrepro {
@@ -85,8 +86,8 @@ void build_checkout(const std::string& line, const Installation& installation,
   const Completed completed =
       run_with_progress(in_private_view(build, installation, build.folder), "building");
   if (completed.status.ok()) return;
-  throw CannotMeasure(fmt::format("the build `{}` failed with {}:\n{}", line,
-                                  completed.status.text(), last_lines(completed.log, 10)));
+  throw CannotMeasure(fmt::format("the build `{}` failed with {}:\n{}", withhold(kBuildKey, line),
+                                  completed.status.text(), completed.last_words(10)));
 }
 
 /// The build comes first, or it would take the work tree's build folder for its own.
@@ -94,7 +95,7 @@ void complete_checkout(const Preparation& preparation, PythonLaunch& launch) {
   const Declaration& declared = preparation.declared;
   const std::string ref = launch.stack.spec.value("git");
   if (const std::string line = launch.stack.spec.value(kBuildKey); !line.empty())
-    build_checkout(line, preparation.installation, launch);
+    build_checkout(real_value(kBuildKey, line), preparation.installation, launch);
   const fs::path start = declared.command ? declared.folder : fs::current_path();
   for (const auto& note : furnish(*launch.stack.checkout, files_named_by(declared), start))
     launch.notes.push_back(fmt::format("git={}: {}", ref, note));

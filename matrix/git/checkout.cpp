@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cstring>
 
@@ -32,7 +33,7 @@ std::string git_output(const fs::path& work_tree, const Strings& arguments) {
   const Completed completed = run_git(work_tree, arguments);
   if (completed.status.ok()) return completed.output;
   throw CannotMeasure(fmt::format("`git {}` failed in {}:\n{}", shell_line(arguments),
-                                  work_tree.string(), last_lines(completed.log, 5)));
+                                  work_tree.string(), completed.last_words(5)));
 }
 
 /// A repository that reads the objects of `source`. Unlike `git worktree`, it leaves no trace
@@ -146,6 +147,11 @@ void Checkout::check_out(const fs::path& source, const std::string& commit,
         fmt::format("{} lacks the content of {} at commit {}; fetch that commit without --filter",
                     source.string(), lost[0], commit));
   }
+  // Or make would take the work tree's build, which may be newer than this folder, for the
+  // commit's.
+  for (const auto& name :
+       git_entries(source, {"diff-index", "-z", "--name-only", "--ignore-submodules", commit}))
+    utimensat(AT_FDCWD, (target / name).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
   for (const auto& entry : git_entries(target, {"ls-files", "-z", "--stage"})) {
     if (!starts_with(entry, "160000 ")) continue;  // the mode of a submodule
     const std::string name = entry.substr(entry.find('\t') + 1);

@@ -42,7 +42,7 @@ Completed ask_index(Strings question, const std::string& python_release, const s
 
 JsonNode require_answer(const Completed& completed) {
   if (const auto answer = pip_helper_answer(completed)) return *answer;
-  throw CannotMeasure(trim(last_lines(completed.log, 1)));
+  throw CannotMeasure(completed.last_words(1));
 }
 
 std::vector<RequirementEntry> read_requirement_entries(const JsonNode& answer) {
@@ -71,8 +71,7 @@ std::optional<std::vector<RequirementEntry>> parse_requirements(const std::strin
   const Completed completed = run_command(*command);
   const auto answer = pip_helper_answer(completed);
   if (!answer) {
-    const std::string failure =
-        "pip could not parse the requirements:\n" + last_lines(completed.log, 5);
+    const std::string failure = "pip could not parse the requirements:\n" + completed.last_words(5);
     if (!python.empty()) throw CannotMeasure(failure);
     // This machine's pip may be too old, or uv may be offline. The stack's own pip may still work.
     progress(failure);
@@ -103,7 +102,7 @@ Strings wheel_versions(const std::string& name, const std::string& python_releas
                        const std::string& index, std::string& failure) {
   const Completed completed = ask_index({"versions", name, "--pre"}, python_release, index);
   if (const auto answer = pip_helper_answer(completed)) return answer->texts_of("versions");
-  failure = last_lines(completed.log, 3);
+  failure = completed.last_words(3);
   return {};
 }
 

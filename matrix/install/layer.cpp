@@ -142,7 +142,7 @@ Interpreter require_interpreter(const fs::path& program) {
 void require_success(const Completed& completed, const std::string& what) {
   if (completed.status.ok()) return;
   throw CannotMeasure(
-      fmt::format("{} ({}):\n{}", what, completed.status.text(), last_lines(completed.log, 15)));
+      fmt::format("{} ({}):\n{}", what, completed.status.text(), completed.last_words(15)));
 }
 
 }  // namespace perfrepro

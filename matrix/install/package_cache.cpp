@@ -141,7 +141,7 @@ void install_package(const Package& package, CudaPin pin) {
                                     : install_with_pip(package, folder);
     if (!completed.status.ok()) {
       throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),
-                                      completed.status.text(), last_lines(completed.log, 15)));
+                                      completed.status.text(), completed.last_words(15)));
     }
   } catch (const CannotMeasure&) {
     fs::remove_all(folder);

@@ -44,7 +44,7 @@ JsonNode search_conda(const std::string& name) {
   progress("asking conda-forge for its releases of " + name);
   const Completed completed = run_with_progress(*command, "asking");
   if (!completed.status.ok() || !starts_with(completed.output, "{")) {
-    throw CannotMeasure("conda-forge could not be searched:\n" + last_lines(completed.log, 5));
+    throw CannotMeasure("conda-forge could not be searched:\n" + completed.last_words(5));
   }
   return JsonNode::parse(completed.output, "micromamba's answer");
 }

@@ -56,7 +56,8 @@ TEST_F(PythonKinds, ImportsAreDoneOnceUnlessTheyStartAThread) {
   const std::string counts = "import os\nopen(os.environ['KINDS_LOG'], 'a').write('.')\n";
   const fs::path file =
       write("model.py", "import neighbour\ndef bench_a(device): return neighbour.call\n");
-  const Strings compare = {"compare", file, "current", "current", "--metric", "memory"};
+  const Strings compare = {"compare",  file,     "current",      "current",
+                           "--metric", "memory", "--keep-writes"};
   set_variable("KINDS_LOG", write("log", ""));
   write("neighbour.py", counts + "call = lambda: None\n");
   expect(0, compare);
@@ -71,7 +72,7 @@ TEST_F(PythonKinds, ImportsAreDoneOnceUnlessTheyStartAThread) {
 
 TEST_F(PythonKinds, NoProcessOutlivesAKilledCommand) {
   set_variable("KINDS_LOG", path("log"));
-  Command started = command({"run", kind("leaves_children")});
+  Command started = command({"run", kind("leaves_children"), "--keep-writes"});
   started.arguments.insert(started.arguments.begin(), {"sh", "-c", "echo $$; exec \"$@\"", "sh"});
   Child child(started);
   const int pid = std::stoi(child.next_line(60).value().text);

@@ -61,14 +61,14 @@ TEST_F(Script, InferenceGoesByTheModuleThatTakesLongest) {
 }
 
 TEST_F(Script, IsEndedBeforeItCanSaveAndLeavesNoProcess) {
-  step_of("saves");
+  run(0, {"--keep-writes"}, {"python", python_file("script.py"), "saves"});
   EXPECT_FALSE(fs::exists(path("checkpoint")));
 }
 
 TEST_F(Script, IsFoundBehindAWrapperAndAsAModule) {
   fs::copy(python_file("script.py"), path("script.py"));
   write("start.sh", "python -m script grows\ntouch ended\n");
-  EXPECT_THAT(run(0, {"--name", "mine"}, {"bash", "start.sh"}),
+  EXPECT_THAT(run(0, {"--name", "mine", "--keep-writes"}, {"bash", "start.sh"}),
               HasSubstr("will be started several times"));
   EXPECT_THAT(case_named("mine/step").value("remark", ""), HasSubstr("SGD.step()"));
   EXPECT_FALSE(fs::exists(path("ended")));
@@ -109,8 +109,6 @@ TEST_F(Script, WithNoStepsIsTimedWhole) {
 TEST_F(Script, GetsAnEmptyFolderInEachRun) {
   run(0, {}, {"mkdir", "{scratch}/out"});
   EXPECT_GT(case_named("mkdir/whole").at("calls"), 0);
-  EXPECT_THAT(run(3, {}, {"mkdir", "out"}),
-              AllOf(HasSubstr("File exists"), HasSubstr("{scratch} in")));
 }
 
 TEST_F(Script, IsDeclaredInCMake) {

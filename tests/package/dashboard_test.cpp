@@ -266,15 +266,17 @@ TEST_F(Dashboard, KeepsSecretsOutOfTheBuildsNameAndTheOutbox) {
   set_variable("PERFREPRO_STACK",
                "current,env.HF_TOKEN=madeup\\,madeup,env.TOKENIZERS_PARALLELISM=0");
   set_variable("CDASH_URL", replace_all(server().url(), "//", "//someone:madeup@"));
-  EXPECT_THAT(run_script(false, "dashboard.cmake"), HasSubstr("seems to hold a secret"));
+  run_script(false, "dashboard.cmake");
   for (const auto& entry : fs::recursive_directory_iterator(path("cache/outbox"))) {
     const std::string content = entry.is_regular_file() ? read_file(entry.path()) : "";
     EXPECT_THAT(entry.path().string() + content, Not(HasSubstr("madeup")));
   }
   server().start();
   run_script(true, "resubmit.cmake");
-  EXPECT_THAT(received("Test.xml"),
-              HasSubstr("BuildName=\"current,env.HF_TOKEN=...,env.TOKENIZERS_PARALLELISM=0\""));
+  EXPECT_THAT(
+      received("Test.xml"),
+      testing::ContainsRegex(
+          "BuildName=\"current,env.HF_TOKEN=[.]{3}[0-9a-f]{4},env.TOKENIZERS_PARALLELISM=0\""));
 }
 
 TEST_F(Dashboard, FailsWhenNoTestHasTheLabel) {

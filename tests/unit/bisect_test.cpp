@@ -2,6 +2,7 @@
 
 #include "tests/fake_history.hpp"
 #include "tests/helpers.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -167,9 +168,10 @@ TEST_F(Bisect, TriesWhatWasNeverImportedOnlyIfNothingElseDiffers) {
 
 TEST_F(Bisect, NamesAVariable) {
   add_packages(4);
-  versions["env.MODE"] = {"old", "new"};
-  cost = [&](const auto& loaded) { return factor(loaded, "env.MODE", "new", 3); };
-  EXPECT_EQ(search().summary,
+  const Strings modes = {withhold("env.MODE", "old"), withhold("env.MODE", "new")};
+  versions["env.MODE"] = modes;
+  cost = [&](const auto& loaded) { return factor(loaded, "env.MODE", modes[1], 3); };
+  EXPECT_EQ(with_real_values(search().summary),
             "env.MODE=new brings it: fake/step is 3.00 times slower than with env.MODE old");
 }
 

@@ -1,5 +1,6 @@
 #include "report/ctest_output.hpp"
 
+#include "support/program_output.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -88,8 +89,7 @@ TEST(CTestOutput, HasDetailsThatFitCDash) {
 }
 
 TEST(CTestOutput, IsFitForSharing) {
-  const std::string reason =
-      "cannot load '/home/someone/lib/libc10.so' on current,env.HF_TOKEN=hf_madeup";
+  const std::string reason = "cannot load '/home/someone/lib/libc10.so': " + as_output("madeup");
   RunResult result;
   result.cases = {{measured("a/b", {}), Verdict::error, reason}};
   result.notes = {reason};

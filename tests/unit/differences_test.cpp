@@ -10,6 +10,7 @@
 #include "report/terminal.hpp"
 #include "studies/compare.hpp"
 #include "support/process.hpp"
+#include "support/withheld_values.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -69,12 +70,13 @@ TEST_F(TwoSides, ShowImportedPackagesFirstAndAllInMarkdown) {
 }
 
 TEST_F(TwoSides, DifferInVariablesRevisionsAndCode) {
-  base.measured.stack = "git=v1,env.HF_TOKEN=madeup";
+  base.measured.stack = withhold_in_stack("git=v1,env.HF_TOKEN=madeup");
   candidate.measured.stack = "git=v2,env.SLOW=1";
   base.measured.environment[Fact::code] = "aaaa";
   candidate.measured.environment[Fact::code] = "bbbb";
   Strings found;
-  for (const auto& difference : comparison().differences) found.push_back(difference.text());
+  for (const auto& difference : comparison().differences)
+    found.push_back(with_real_values(difference.text()));
   EXPECT_THAT(found, ElementsAre("code aaaa -> bbbb", "git v1 -> v2",
                                  "env.HF_TOKEN madeup -> unset", "env.SLOW unset -> 1"));
   EXPECT_THAT(markdown(), Not(HasSubstr("madeup")));

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -188,19 +186,16 @@ TEST(Markdown, KeepsNamesAsText) {
   EXPECT_EQ(markdown_text("_a_ conv_transpose\n[x](y)"), "\\_a\\_ conv_transpose \\[x\\](y)");
 }
 
-TEST(Markdown, NamesNoPathUserOrHost) {
-  std::string host(255, '\0');
-  gethostname(host.data(), host.size());
-  host.resize(host.find('\0'));
+TEST(Markdown, NamesNoPath) {
   Archive archive;
   archive.runs = {night(0, "/home/alice/venv,env.DATA=/home/alice", "2.3.0", 1, Verdict::error)};
   archive.runs[0].measured.environment.settings["env.OMP_PLACES"] = "/scratch/alice";
-  archive.runs[0].cases[0].reason = "on " + host + ": cannot load '/home/alice/venv/lib/libc10.so'";
-  EXPECT_THAT(
-      markdown_report(arrange(archive, Metric::wall)),
-      AllOf(Not(HasSubstr("alice")), HasSubstr("on ...: cannot load '.../libc10.so'"),
-            HasSubstr(
-                "perfrepro run a/b --stack torch=2.3.0,env.DATA=... --device cpu --threads 2")));
+  archive.runs[0].cases[0].reason = "cannot load '/home/alice/venv/lib/libc10.so'";
+  EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
+              AllOf(Not(HasSubstr("alice")), HasSubstr("cannot load '.../libc10.so'"),
+                    testing::ContainsRegex(
+                        "perfrepro run a/b --stack torch=2.3.0,env.DATA=[.]{3}[0-9a-f]{4} --device "
+                        "cpu --threads 2")));
 }
 
 TEST(CTestTags, AreEscapedAndCannotBeForged) {

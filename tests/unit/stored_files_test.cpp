@@ -4,10 +4,12 @@
 
 #include "matrix/matrix_file.hpp"
 #include "model/files/archive.hpp"
+#include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
 #include "model/files/sweep_json.hpp"
 #include "model/threshold.hpp"
 #include "ops/replay/replay.hpp"
+#include "support/program_output.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -19,13 +21,23 @@ class StoredInFormat1 : public InScratchFolder {
     return source_folder() / "tests" / "stored" / "1" / name;
   }
 
+  /// A median is worked out again from samples that were stored with seven digits, and a withheld
+  /// value stands for its own.
+  static bool is_alike(const nlohmann::json& written, const nlohmann::json& original) {
+    if (written.is_string() && original.is_string())
+      return as_printed(written.get<std::string>()) == original;
+    if (!written.is_number_float() || !original.is_number()) return written == original;
+    return std::abs(written.get<double>() - original.get<double>()) <=
+           1e-6 * std::abs(original.get<double>());
+  }
+
   /// The values that reading and writing again has dropped or changed. Keys may be added.
   static Strings lost(const fs::path& original, const Json& written) {
     const auto before = nlohmann::json::parse(read_file(original)).flatten();
     const auto after = nlohmann::json(written).flatten();
     Strings places;
     for (const auto& [place, value] : before.items()) {
-      if (!after.contains(place) || after.at(place) != value) places.push_back(place);
+      if (!after.contains(place) || !is_alike(after.at(place), value)) places.push_back(place);
     }
     return places;
   }
@@ -45,7 +57,7 @@ TEST_F(StoredInFormat1, ResultsOpenWhole) {
     const auto files = folder_entries(stored(folder));
     ASSERT_THAT(files, Not(IsEmpty()));
     for (const auto& file : files)
-      EXPECT_THAT(lost(file, written_again(JsonNode::load(file))), IsEmpty()) << file;
+      EXPECT_THAT(lost(file, written_again(load_result_file(file))), IsEmpty()) << file;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "machine/host.hpp"
 #include "support/errors.hpp"
+#include "support/program_output.hpp"
 
 namespace perfrepro {
 
@@ -107,11 +108,14 @@ std::string describe_failure(const std::exception& error) {
     message = message.substr(0, message.find(trace));
   }
   const std::string lowered = lower_case(message);
+  const bool is_ours = dynamic_cast<const CannotMeasure*>(&error) != nullptr ||
+                       dynamic_cast<const BadInput*>(&error) != nullptr;
+  message = is_ours ? trim(message) : as_output(trim(message));
   for (const char* sign : {"out of memory", "can't allocate memory", "not enough memory",
                            "bad_alloc", "_alloc_failed"}) {
-    if (includes(lowered, sign)) return "out of memory: " + trim(message);
+    if (includes(lowered, sign)) return "out of memory: " + message;
   }
-  return trim(message);
+  return message;
 }
 
 }  // namespace perfrepro

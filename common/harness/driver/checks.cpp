@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "support/program_output.hpp"
+
 namespace perfrepro {
 namespace {
 
@@ -19,7 +21,7 @@ class CaseCheck : public testing::Test {
       GTEST_SKIP() << skipped.what();
     } catch (const std::exception& error) {
       if (listener_.on_failure) listener_.on_failure(name_, describe_failure(error));
-      FAIL() << describe_failure(error);
+      FAIL() << without_marks(describe_failure(error));
     }
   }
 

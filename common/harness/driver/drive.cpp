@@ -6,13 +6,14 @@
 #include "model/protocol.hpp"
 #include "model/verdict.hpp"
 #include "support/errors.hpp"
+#include "support/program_output.hpp"
 
 namespace perfrepro::detail {
 
 int drive(int argc, char** argv, Backend& backend) {
   if (argc == 2 && std::string(argv[1]) == protocol::kWorkerFlag) serve(backend);
   const auto fail = [&](const std::exception& error, int status) {
-    std::cerr << backend.repro_name() << ": " << describe_failure(error) << '\n';
+    std::cerr << backend.repro_name() << ": " << without_marks(describe_failure(error)) << '\n';
     return status;
   };
   try {

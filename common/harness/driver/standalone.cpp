@@ -11,6 +11,7 @@
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "support/program_output.hpp"
 
 namespace perfrepro {
 namespace {
@@ -76,7 +77,7 @@ class CaseBenchmarks {
     } catch (const detail::Skipped& skipped) {
       state.SkipWithError((std::string("skipped: ") + skipped.what()).c_str());
     } catch (const std::exception& error) {
-      state.SkipWithError(describe_failure(error).c_str());
+      state.SkipWithError(without_marks(describe_failure(error)).c_str());
       failed_ = true;
     }
   }

@@ -8,6 +8,7 @@
 #include <thread>
 #include <variant>
 
+#include "model/files/result_file.hpp"
 #include "model/files/sweep_json.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
@@ -24,7 +25,7 @@ struct ArchiveFile {
 
 void read_content(ArchiveFile& file) {
   try {
-    const JsonNode root = JsonNode::load(file.path);
+    const JsonNode root = load_result_file(file.path);
     const std::string kind = result_kind(root);
     if (kind == "compare") {
       file.content = read_comparison(root);

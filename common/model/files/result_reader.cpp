@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files/result_json.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -67,7 +68,8 @@ Environment read_environment(const JsonNode& node) {
   for (const auto& [key, value] : node.members()) {
     if (value.is_text()) environment.facts[key] = value.text();
   }
-  environment.settings = node.text_map_of("settings");
+  for (const auto& [key, value] : node.text_map_of("settings"))
+    environment.settings[key] = withhold(key, value);
   environment.libraries = node.texts_of("libraries");
   environment.packages = node.text_map_of("packages");
   environment.imported = node.texts_of("imported");
@@ -147,14 +149,16 @@ Provenance read_provenance(const JsonNode& file) {
 }
 
 MeasuredStack read_measured_stack(const JsonNode& node) {
-  return {node.at("stack").text(), read_environment(node.at("environment"))};
+  return {withhold_in_stack(node.at("stack").text()), read_environment(node.at("environment"))};
 }
 
 std::vector<EnvironmentDifference> read_differences(const JsonNode& file) {
   std::vector<EnvironmentDifference> differences;
   for (const auto& node : file.items_of("differences")) {
-    differences.push_back({node.at("key").text(), node.text_of("base"), node.text_of("candidate"),
-                           node.flag_of("unexpected"), node.flag_of("imported")});
+    const std::string key = node.at("key").text();
+    differences.push_back({key, withhold(key, node.text_of("base")),
+                           withhold(key, node.text_of("candidate")), node.flag_of("unexpected"),
+                           node.flag_of("imported")});
   }
   return differences;
 }

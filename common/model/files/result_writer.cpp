@@ -3,6 +3,7 @@
 #include "model/files/result_json.hpp"
 #include "model/stack_text.hpp"
 #include "support/units.hpp"
+#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {
@@ -73,7 +74,7 @@ Json limit_json(const LimitResult& limit) {
   json["low"] = stored(limit.measured.low);
   json["high"] = stored(limit.measured.high);
   if (limit.recorded) json["recorded"] = *limit.recorded;
-  if (!limit.recorded_on.empty()) json["recorded_on"] = limit.recorded_on;
+  if (!limit.recorded_on.empty()) json["recorded_on"] = withhold_in_stack(limit.recorded_on);
   if (limit.roofline_ms) json["roofline_ms"] = stored(*limit.roofline_ms);
   json["catches"] = round_to_digits(limit.catches(), 3);
   json["source"] = limit.source;

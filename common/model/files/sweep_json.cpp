@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/files/result_file.hpp"
 #include "support/errors.hpp"
 #include "support/units.hpp"
 
@@ -140,7 +141,7 @@ std::vector<Sweep> read_shards(const fs::path& folder) {
   for (const auto& entry : fs::recursive_directory_iterator(folder, absent)) {
     const fs::path& file = entry.path();
     if (starts_with(file.filename().string(), "shard-") && file.extension() == ".json")
-      shards.push_back(read_sweep(JsonNode::load(file)));
+      shards.push_back(read_sweep(load_result_file(file)));
   }
   if (shards.empty()) {
     throw BadInput(fmt::format("{} holds no shard-K-of-N.json, which `sweep --shard K/N` writes",

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/files/result_file.hpp"
 #include "model/files/sweep_json.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -42,10 +43,10 @@ Sweep in_batches(const SweepOptions& options, const std::string& stage, std::siz
                               measured > 0 ? fmt::format(", {:.0f} s left", seconds_left) : ""));
       measured += end - first;
     }
-    const Sweep batch = is_saved ? read_sweep(JsonNode::load(file)) : work(first, end);
+    const Sweep batch = is_saved ? read_sweep(load_result_file(file)) : work(first, end);
     try {
       if (!is_saved && !options.journal.empty())
-        write_file_atomically(file, json_line(to_json(batch)));
+        write_result_file(file, to_json(batch), /*indent=*/-1);
     } catch (const BadInput& error) {
       progress(std::string("this batch could not be resumed from: ") + error.what());
     }

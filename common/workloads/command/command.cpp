@@ -4,6 +4,7 @@
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/queue.hpp"
+#include "support/withheld_values.hpp"
 #include "workloads/command/outside.hpp"
 #include "workloads/command/steps.hpp"
 
@@ -64,7 +65,7 @@ StepPlan plan_for(const Declaration& declared, const CommandLaunch& launch, cons
   if (plans.count(key) > 0) return plans.at(key);
   progress(
       fmt::format("`{}` will be started several times, two at once, and may be stopped early.\n{}",
-                  shell_line(spec.words),
+                  shell_line(is_printed_text_shared() ? shared_command(spec.words) : spec.words),
                   launch.command.launcher.empty()
                       ? "What it writes reaches your real files."
                       : "What it writes is discarded, unless you add --keep-writes."));

@@ -200,7 +200,7 @@ void CommandRun::signal_claimant(int number) const {
 void CommandRun::fail(const std::string& cause) const {
   if (printed_.empty()) throw CannotMeasure(cause + "; it printed nothing");
   throw CannotMeasure(cause + "\nits last lines:\n" +
-                      join(Strings(printed_.begin(), printed_.end()), "\n"));
+                      as_output(join(Strings(printed_.begin(), printed_.end()), "\n")));
 }
 
 void CommandRun::fail_with_status(const std::string& when) const {

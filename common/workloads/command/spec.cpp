@@ -7,10 +7,15 @@ namespace perfrepro {
 namespace {
 
 Strings::const_iterator script_among(const Strings& words) {
+  // To any other program, what follows -m is a value like another, and may be private.
+  bool runs_modules = false;
   for (auto word = words.begin(); word != words.end(); ++word) {
+    const std::string name = fs::path(*word).filename();
+    runs_modules =
+        runs_modules || starts_with(name, "python") || ends_with(name, "run") || name == "launch";
     if (*word == "-c") break;
-    if (*word == "-m" && word + 1 != words.end() && word[1] != "torch.distributed.run" &&
-        word[1] != "torch.distributed.launch")
+    if (runs_modules && *word == "-m" && word + 1 != words.end() &&
+        word[1] != "torch.distributed.run" && word[1] != "torch.distributed.launch")
       return word + 1;
     if (!starts_with(*word, "-") && (ends_with(*word, ".py") || ends_with(*word, ".sh")))
       return word;

@@ -23,6 +23,7 @@ from .lazy_calls import Finisher
 from .op_profiler import OpProfiler
 from .outputs import leaves_of, samples_of
 from .preloading import Preloader
+from .program_output import as_output
 
 if TYPE_CHECKING:
     from .frameworks.torch_part import Torch
@@ -186,8 +187,6 @@ class Adapter(OpProfiler, Explaining):
         return self.torch.gpu_peak_bytes() if self.torch else 0
 
     def failure_from(self, error: BaseException) -> Dict[str, str]:
-        if isinstance(error, unittest.SkipTest):
-            return {"skipped": str(error)}
         if isinstance(error, SettingError):
             return {"failed": str(error)}
         ours = os.path.dirname(__file__)
@@ -196,8 +195,11 @@ class Adapter(OpProfiler, Explaining):
             for f in traceback.extract_tb(error.__traceback__)
             if os.path.dirname(f.filename) != ours
         ]
+        if isinstance(error, unittest.SkipTest):
+            return {"skipped": as_output(str(error)) if frames else str(error)}
         ending = traceback.format_exception_only(type(error), error)
-        gist = "".join([type(error).__name__, ": ", *str(error).strip().splitlines()[:1]])
+        message = "".join(str(error).strip().splitlines()[:1])
+        gist = f"{type(error).__name__}: {as_output(message)}"
         if isinstance(error, ModuleNotFoundError):
             gist += "; --with PACKAGE adds a package to the stack"
         elif isinstance(error, SystemExit):
@@ -206,7 +208,7 @@ class Adapter(OpProfiler, Explaining):
             gist += "; bench_<name>(device) returns a callable that takes no arguments"
         lines = ["Traceback (most recent call last):\n", *traceback.format_list(frames), *ending]
         shown = "".join(lines) if frames or isinstance(error, SyntaxError) else ""
-        return {"failed": f"{os.path.basename(self.path)} raised {gist}\n{shown}"}
+        return {"failed": f"{os.path.basename(self.path)} raised {gist}\n{as_output(shown)}"}
 
     def answer(self, question: bytes) -> int:
         """Returns the address of a JSON text, which lasts until the next question."""

@@ -12,7 +12,9 @@ import unittest
 from typing import Any, Dict, List, Optional, Tuple
 
 from .explaining import Explaining
+from .frameworks.base import SettingError
 from .op_profiler import OpProfiler
+from .program_output import as_output
 
 
 class CommandAdapter(OpProfiler, Explaining):
@@ -45,8 +47,10 @@ class CommandAdapter(OpProfiler, Explaining):
                 reply = {"value": getattr(self, method)(*arguments)}
             except unittest.SkipTest as error:
                 reply = {"skipped": str(error)}
-            except Exception as error:
+            except SettingError as error:
                 reply = {"failed": str(error)}
+            except Exception as error:
+                reply = {"failed": as_output(str(error))}
             question = self.driver.perfrepro_script_answer(json.dumps(reply).encode())
 
     def know_settings(self, table: Dict[str, Tuple[str, str, str]]) -> None:

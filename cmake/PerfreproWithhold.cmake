@@ -1,0 +1,96 @@
+# Keeps the values of a stack's variables out of test names, labels and command lines, which CTest
+# publishes. The command does the same in support/withheld_values.cpp, with these patterns.
+include_guard(GLOBAL)
+
+# Both are matched against key=value in lower case.
+function(_perfrepro_value_patterns harmless secret)
+  string(REPEAT "[0-9]?" 9 digits)
+  set(number "[-+]?(${digits}[.])?[0-9]${digits}(e[-+]?[0-9][0-9]?)?")
+  set(switch "on|off|true|false|yes|no|none|auto|cpu|cuda|bf16|fp16|fp32|b?float16|float32|''|[{]scratch[}]")
+  set(tuning aten_cpu_capability cublas_workspace_config cuda_module_loading dnnl_max_cpu_isa
+             glibc_tunables gomp_cpu_affinity jax_default_matmul_precision jax_platforms kmp_affinity
+             malloc_conf mkl_cbwr mkl_enable_instructions mkl_threading_layer omp_places omp_proc_bind
+             omp_schedule omp_wait_policy onednn_default_fpmath_mode onednn_max_cpu_isa
+             openblas_coretype pytorch_alloc_conf pytorch_cuda_alloc_conf tf_xla_flags xla_flags)
+  list(JOIN tuning "|" tuning)
+  set(${harmless} "^[^=]*=(${number}|[0-9](,[0-9])+|${switch})?$|^env[.](${tuning})=[^/@]*$|^git[.]build=[^ =@]*$"
+      PARENT_SCOPE)
+  set(${secret} "^[^=]*(password|passwd|pass|pwd|pin|secret|token|key)=[0-9][0-9][0-9][0-9]" PARENT_SCOPE)
+endfunction()
+
+# The first four digits of short_hash() in support/text.cpp.
+function(_perfrepro_short_digest result text)
+  string(HEX "${text}" bytes)
+  string(REGEX MATCHALL ".." bytes "${bytes}")
+  set(hash 2166136261)
+  foreach(byte IN LISTS bytes)
+    math(EXPR hash "((${hash} ^ 0x${byte}) * 16777619) & 0xffffffff")
+  endforeach()
+  math(EXPR hash "(${hash} >> 16) + 0x10000" OUTPUT_FORMAT HEXADECIMAL)
+  string(SUBSTRING "${hash}" 3 4 hash)
+  set(${result} "${hash}" PARENT_SCOPE)
+endfunction()
+
+# The command finds the value again in the CMake cache, which holds the stack anyway. A script
+# hands it on in the environment, and so to no file.
+function(_perfrepro_placeholder result entry)
+  string(HEX "${entry}" bytes)
+  set(taken "by another")
+  while(NOT "${taken}" STREQUAL "" AND NOT taken STREQUAL bytes)
+    _perfrepro_short_digest(digest "${entry}")
+    get_property(taken GLOBAL PROPERTY perfrepro_withheld_${digest})
+    string(APPEND entry "'")
+  endwhile()
+  set_property(GLOBAL PROPERTY perfrepro_withheld_${digest} ${bytes})
+  if(CMAKE_SCRIPT_MODE_FILE OR CTEST_SCRIPT_NAME)
+    set(ENV{PERFREPRO_WITHHELD_${digest}} ${bytes})
+  else()
+    set(PERFREPRO_WITHHELD_${digest} ${bytes} CACHE INTERNAL "")
+  endif()
+  set(${result} "...${digest}" PARENT_SCOPE)
+endfunction()
+
+function(_perfrepro_forget_withheld_values)
+  get_cmake_property(names CACHE_VARIABLES)
+  list(FILTER names INCLUDE REGEX "^PERFREPRO_WITHHELD_")
+  foreach(name IN LISTS names)
+    unset(${name} CACHE)
+  endforeach()
+endfunction()
+
+# `asked` is the value of PERFREPRO_SHARE.
+function(_perfrepro_withhold result stack asked)
+  _perfrepro_value_patterns(harmless secret)
+  string(ASCII 1 comma)
+  string(REPLACE "\\," "${comma}" rest "${stack}")
+  set(shown "")
+  set(rest "${rest},")
+  set(is_withheld FALSE)
+  while(rest MATCHES "^([^,]*),(.*)$")
+    set(piece "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    if(piece MATCHES "^([ \t]*(env[.][^= \t]+|git[.]build)[ \t]*=)(.*)$")
+      set(start "${CMAKE_MATCH_1}")
+      set(key "${CMAKE_MATCH_2}")
+      string(STRIP "${CMAKE_MATCH_3}" value)
+      string(REPLACE "${comma}" "," value "${value}")
+      string(TOLOWER "${key}=${value}" entry)
+      string(FIND ",${asked}," ",${key}," place)
+      set(is_withheld FALSE)
+      if(place EQUAL -1 AND NOT value MATCHES "^[.][.][.][0-9a-f][0-9a-f][0-9a-f][0-9a-f]$"
+         AND (entry MATCHES "${secret}" OR NOT entry MATCHES "${harmless}"))
+        _perfrepro_placeholder(placeholder "${key}=${value}")
+        set(piece "${start}${placeholder}")
+        set(is_withheld TRUE)
+      endif()
+    elseif(is_withheld AND NOT piece MATCHES "=")
+      message(FATAL_ERROR "perfrepro: the value of ${key} in a stack holds a comma; write it as \\,")
+    else()
+      set(is_withheld FALSE)
+    endif()
+    string(APPEND shown ",${piece}")
+  endwhile()
+  string(SUBSTRING "${shown}" 1 -1 shown)
+  string(REPLACE "${comma}" "\\," shown "${shown}")
+  set(${result} "${shown}" PARENT_SCOPE)
+endfunction()
