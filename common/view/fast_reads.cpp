@@ -151,6 +151,11 @@ int fast_fstatat(int folder, const char* path, struct stat* status, int flags) {
                         : supervised(SYS_newfstatat, folder, word(path), word(status), flags));
 }
 
+// Some releases of glibc make this a call that may name a file, which the filter must look into.
+int fast_fstat(int file, struct stat* status) {
+  return with_errno(direct(SYS_fstat, file, word(status)));
+}
+
 int fast_access(const char* path, int mode) {
   const long result = read_unchanged(AT_FDCWD, path, [&](const char* name) {
     struct stat status {};
@@ -217,6 +222,8 @@ PERFREPRO_REPLACE(stat, fast_stat);
 PERFREPRO_REPLACE(stat64, fast_stat);
 PERFREPRO_REPLACE(lstat, fast_lstat);
 PERFREPRO_REPLACE(lstat64, fast_lstat);
+PERFREPRO_REPLACE(fstat, fast_fstat);
+PERFREPRO_REPLACE(fstat64, fast_fstat);
 PERFREPRO_REPLACE(fstatat, fast_fstatat);
 PERFREPRO_REPLACE(fstatat64, fast_fstatat);
 // NOLINTBEGIN(*-reserved-identifier)

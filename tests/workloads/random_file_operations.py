@@ -48,7 +48,11 @@ def link_and_unlink(source, path):
 def visit(path):
     os.chdir(path)
     try:
-        return os.path.relpath(os.getcwd(), root), sorted(os.listdir()), sorted(os.listdir("..") if os.getcwd() != root else [])
+        return (
+            os.path.relpath(os.getcwd(), root),
+            sorted(os.listdir()),
+            sorted(os.listdir("..") if os.getcwd() != root else []),
+        )
     finally:
         os.chdir(root)
 
