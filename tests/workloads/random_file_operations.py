@@ -111,7 +111,7 @@ for _ in range(count):
     try:
         outcome = operations[name](first, second)
     except OSError as error:
-        # Below a file that is new, a quick read finds nothing where the kernel would find no folder.
+        # Below a new file, a quick read finds nothing where the kernel would find no folder.
         outcome = errno.errorcode.get(error.errno, "refused").replace("ENOTDIR", "ENOENT")
     print(name, first.replace(root, ""), second.replace(root, ""), outcome)
 print(tree(root))
