@@ -103,10 +103,6 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
                                                 const StackResolver& resolver, Device chosen,
                                                 int workers) const {
   MeasureOptions options{real_testbed(chosen, resolver.gpu(), workers)};
-  // A script may hold a port or much memory, so no more of it run than can take turns.
-  if (std::any_of(workloads.begin(), workloads.end(),
-                  [](const auto& workload) { return workload.declaration.command.has_value(); }))
-    options.testbed.most_workers = std::min(options.testbed.most_workers, 2);
   options.threads =
       device_options_.threads > 0 ? device_options_.threads : preferred_threads(workloads);
   return options;

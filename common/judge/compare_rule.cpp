@@ -1,5 +1,6 @@
 #include "judge/compare_rule.hpp"
 
+#include "judge/equal_work.hpp"
 #include "judge/growth.hpp"
 #include "judge/independence.hpp"
 #include "judge/intervals.hpp"
@@ -32,15 +33,21 @@ bool judge_outputs(ComparedCase& compared) {
   const auto& base = compared.base;
   const auto& candidate = compared.candidate;
   if (base.extent() == Extent::piece) return false;
-  if (const auto change = change_in_outputs(base, candidate)) compared.output_change = *change;
+  const bool do_same_work = !for_equal_work(base, candidate) && !base.notes.job;
+  if (const auto change = change_in_outputs(base, candidate); change && do_same_work)
+    compared.output_change = *change;
   return output_gone_bad(base, candidate) || output_gone_bad(candidate, base);
 }
 
 /// Time over calls decides, since that is what users pay. The typical call is far less noisy, so it
 /// may confirm a change sooner, provided that the time over calls shows that change too.
 void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
-  const Measurement base = longest_samples(compared.base);
-  const Measurement candidate = longest_samples(compared.candidate);
+  const auto scaled = is_time_of_calls(rule.metric)
+                          ? for_equal_work(compared.base, compared.candidate)
+                          : std::nullopt;
+  compared.is_for_equal_work = scaled.has_value();
+  const Measurement base = longest_samples(scaled ? scaled->first : compared.base);
+  const Measurement candidate = longest_samples(scaled ? scaled->second : compared.candidate);
   const bool has_means = base.has_means() && candidate.has_means();
   compared.statistic = has_means ? Statistic::over_calls : Statistic::typical;
   auto evidence = weigh_evidence(base, candidate, rule, compared.statistic);
@@ -172,7 +179,9 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
     compared.cause = Cause::not_finite;
   } else {
     judge_ratio(compared, rule);
-    compared.other_changes = changes_in_other_figures(base, candidate, rule);
+    // A job's other figures only repeat those of its step.
+    if (!compared.is_for_equal_work && !base.notes.job)
+      compared.other_changes = changes_in_other_figures(base, candidate, rule);
   }
   return compared;
 }

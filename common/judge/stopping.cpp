@@ -10,12 +10,10 @@
 namespace perfrepro {
 namespace {
 
-constexpr double kDefaultSeconds = 120;
-
 bool is_within_budget(const Effort& effort, const Progress& progress, std::size_t rounds_needed) {
   if (progress.rounds == 0 || (!effort.budget_seconds && progress.rounds < rounds_needed))
     return true;
-  return progress.seconds < effort.budget_seconds.value_or(kDefaultSeconds);
+  return progress.seconds < effort.budget_seconds.value_or(kDefaultBudgetSeconds);
 }
 
 /// Asks for as many calls as the case's longest samples had, or for more if it is growing. False if
@@ -99,7 +97,8 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
   double spread = 0;
   double between = 0;
   for (const ComparedCase* compared : open) {
-    if (!compared->ratio || compared->base.extent() == Extent::whole) continue;
+    if (!compared->ratio || compared->base.extent() == Extent::whole || compared->base.notes.job)
+      continue;
     for (const auto* side : {&compared->base, &compared->candidate}) {
       const Sample& last = side->samples.back();
       timed_seconds +=
@@ -128,7 +127,7 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareG
 /// time too.
 bool is_verdict_within_reach(const ComparedCase& compared, const CompareGoal& goal,
                              const Progress& progress) {
-  constexpr double kLongestSeconds = 4 * kDefaultSeconds;
+  constexpr double kLongestSeconds = 4 * kDefaultBudgetSeconds;
   const bool lacks_rounds =
       compared.cause == Cause::interval || compared.cause == Cause::unconfirmed;
   if (goal.effort.budget_seconds || goal.is_settled || !compared.ratio || !lacks_rounds ||

@@ -26,15 +26,23 @@ std::optional<double> ResidentPeak::mebibytes() const {
   return std::max(0.0, number_field_of("/proc/self/status", "VmHWM") - *start_kib_) / 1024;
 }
 
-std::optional<double> ResidentPeak::whole_mebibytes() const {
-  const auto rise = mebibytes();
-  return rise ? std::optional(*rise + *start_kib_ / 1024) : std::nullopt;
+double private_memory_mebibytes() {
+  std::vector<pid_t> processes = descendants(getpid());
+  processes.push_back(getpid());
+  double pages = 0;
+  for (const pid_t process : processes) {
+    const Strings counts =
+        split(try_read_file("/proc/" + std::to_string(process) + "/statm").value_or("0 0 0"), ' ');
+    if (counts.size() > 2) pages += std::stod(counts[1]) - std::stod(counts[2]);
+  }
+  return pages * static_cast<double>(getpagesize()) / kBytesPerMebibyte;
 }
 
-double private_memory_mebibytes() {
-  const Strings pages = split(try_read_file("/proc/self/statm").value_or("0 0 0"), ' ');
-  return (std::stod(pages.at(1)) - std::stod(pages.at(2))) * static_cast<double>(getpagesize()) /
-         kBytesPerMebibyte;
+double proportional_mebibytes(const std::vector<pid_t>& processes) {
+  double kibibytes = 0;
+  for (const pid_t process : processes)
+    kibibytes += number_field_of("/proc/" + std::to_string(process) + "/smaps_rollup", "Pss_Anon");
+  return kibibytes / 1024;
 }
 
 FootprintMeter::FootprintMeter(Device device) {

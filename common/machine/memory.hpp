@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "machine/background.hpp"
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
 
@@ -16,15 +17,16 @@ class ResidentPeak {
   ResidentPeak();
   /// Nothing if the kernel cannot reset its high-water mark.
   [[nodiscard]] std::optional<double> mebibytes() const;
-  /// The highest point itself.
-  [[nodiscard]] std::optional<double> whole_mebibytes() const;
 
  private:
   std::optional<double> start_kib_;
 };
 
-/// The resident memory of this process that no file backs.
+/// The resident memory of this process and of its descendants that no file backs.
 double private_memory_mebibytes();
+
+/// The memory of these processes that no file backs, with each page shared out among its users.
+double proportional_mebibytes(const std::vector<pid_t>& processes);
 
 /// What a process takes, and what it leaves for others.
 struct Footprint {

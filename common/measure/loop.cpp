@@ -18,8 +18,11 @@ class Loop {
     const Testbed::Lease device = testbed_.take_device();
     // One worker starts alone, and the pool is sized from it.
     undisturbed([&] {
-      sides_.front()->pool().start(1, Isolation::shared);
-      sides_.front()->wait_until_idle();
+      for (Measurer* side : sides_) {
+        if (side != sides_.front() && !side->subject().finds_cases_by_running) continue;
+        side->pool().start(1, Isolation::shared);
+        side->wait_until_idle();
+      }
     });
     while (const auto round = rule(progress_)) {
       progress_.last_seconds = undisturbed([&] { measure_round(*round); });

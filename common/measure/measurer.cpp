@@ -32,6 +32,14 @@ bool Measurer::has_only_faults() const {
 
 void Measurer::wait_until_idle() {
   pool_.wait_until_idle();
+  if (subject_.finds_cases_by_running && !pool_.cases_found().empty() && !pool_.fault()) {
+    subject_.finds_cases_by_running = false;
+    if (!environment().on_gpu()) subject_.device = {};
+    if (subject_.asked.empty()) {
+      subject_.cpu_cases = subject_.gpu_cases = pool_.cases_found();
+      measurements_ = subject_.blank_measurements();
+    }
+  }
   fault_all(pool_.fault());
 }
 
@@ -141,6 +149,8 @@ void Measurer::take_in(const protocol::Event& event) {
   } else if (const auto* loaded = std::get_if<protocol::Loaded>(&event)) {
     pool_.note_loaded(loaded->environment);
     fault_all(pool_.fault());
+  } else if (const auto* ready = std::get_if<protocol::Ready>(&event)) {
+    fault_all(ready->fault);
   } else if (const auto* note = std::get_if<protocol::Note>(&event)) {
     add_once(notes_, note->text);
   } else if (const auto* skipped = std::get_if<protocol::Skipped>(&event)) {

@@ -33,6 +33,8 @@ class Pool {
   /// Takes in what a worker has loaded. A wrong library is a fault of the subject.
   void note_loaded(const Environment& loaded);
   [[nodiscard]] const Environment& environment() const { return environment_; }
+  /// See Subject::finds_cases_by_running.
+  [[nodiscard]] const Strings& cases_found() const { return cases_found_; }
   /// Set once it is known that no worker can start.
   [[nodiscard]] const std::optional<Fault>& fault() const { return fault_; }
 
@@ -53,6 +55,7 @@ class Pool {
   std::optional<Footprint> peak_footprint_;
   bool has_lost_a_spare_ = false;
   Environment environment_;
+  Strings cases_found_;
   std::optional<Fault> fault_;
 };
 

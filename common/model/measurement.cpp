@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "machine/gpu_monitor.hpp"
-#include "model/protocol.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -73,15 +72,6 @@ Phases median_phases(const std::vector<Phases>& repeats) {
   }
   for (auto& phase : medians) phase.ms = median(times[phase.name]);
   return medians;
-}
-
-Phases mean_phases(const std::vector<Phases>& repeats) {
-  Phases means;
-  for (const auto& phases : repeats) {
-    for (const auto& phase : phases)
-      add_to_phase(means, phase.name, phase.ms / static_cast<double>(repeats.size()));
-  }
-  return means;
 }
 
 Numbers Measurement::values(Metric metric, Statistic statistic) const {
@@ -180,10 +170,6 @@ Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metri
     }
   }
   return ratios;
-}
-
-bool is_of_a_command(const Measurement& measurement) {
-  return measurement.check && measurement.check->reason == protocol::kCommandsAreUnchecked;
 }
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name) {

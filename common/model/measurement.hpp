@@ -22,7 +22,6 @@ using Phases = std::vector<Phase>;
 void add_to_phase(Phases& phases, const std::string& name, double ms);
 double total_ms(const Phases& phases);
 Phases median_phases(const std::vector<Phases>& repeats);
-Phases mean_phases(const std::vector<Phases>& repeats);
 
 /// Which figure stands for the many calls of a process.
 enum class Statistic {
@@ -121,6 +120,14 @@ struct WeightedSum {
   std::map<std::string, Summand> parts = {};
 };
 
+/// How much of a command's job its figure rests on.
+struct JobNotes {
+  bool is_projected = false;
+  /// No end is in sight, so the figure is the time of one cycle.
+  bool is_cycle = false;
+  Strings not_seen = {};
+};
+
 /// What a case says of itself.
 struct CaseNotes {
   /// What it set for itself, on top of the stack's settings.
@@ -136,6 +143,9 @@ struct CaseNotes {
   std::optional<Work> work = {};
   /// Where torch.compile spent its time, in the process that compiled for longest.
   Phases compile_phases = {};
+  /// It is a case of a command, be that typed or declared.
+  bool is_command = false;
+  std::optional<JobNotes> job = {};
 };
 
 /// How much of its workload a case stands for, from the least to the most.
@@ -198,9 +208,6 @@ std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, 
 /// against each other turn by turn.
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric,
                         Statistic statistic = Statistic::typical);
-
-/// Whether it is the case of a command, be that typed or declared.
-bool is_of_a_command(const Measurement& measurement);
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name);
 

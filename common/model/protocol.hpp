@@ -22,8 +22,6 @@ namespace perfrepro::protocol {
 
 constexpr const char* kWorkerFlag = "--perfrepro_worker";
 
-constexpr const char* kCommandsAreUnchecked = "a command's results are not looked at";
-
 struct ListCases {};
 
 struct Setup {
@@ -33,6 +31,8 @@ struct Setup {
   StringMap settings = {};
   /// If not empty, its Python processes get ready to write profiles of their functions there.
   std::string profiles = {};
+  /// For a command, whose first process may take a part of it.
+  double budget_seconds = kDefaultBudgetSeconds;
 };
 
 struct TimingJob {
@@ -89,6 +89,10 @@ struct CaseList {
 struct Ready {
   Environment environment;
   Footprint footprint = {};
+  /// These two are of a command, whose worker is not a process. It has run by now, and has found
+  /// its cases or has failed. It also says this again if a later run fails.
+  Strings cases = {};
+  std::optional<Fault> fault = {};
 };
 
 enum class Stage { timing, device_time, check, profile };

@@ -42,6 +42,11 @@ std::string case_argument(const StringMap& workload_files, const std::string& ca
   return path.empty() ? case_name : path + case_name.substr(workload_of(case_name).size());
 }
 
+std::optional<JobNotes> job_notes_of(const ComparedCase& compared) {
+  const auto& own = compared.candidate.notes.job;
+  return own && own->is_projected ? own : compared.base.notes.job;
+}
+
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
     const double ratio = compared.ratio->estimate;

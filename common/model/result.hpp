@@ -141,6 +141,8 @@ struct ComparedCase {
   /// Figures that did not decide the verdict, and that clearly changed.
   std::vector<Metric> other_changes = {};
   OutputChange output_change = {};
+  /// The sides did different amounts of work, and the ratio is for the base's.
+  bool is_for_equal_work = false;
 
   [[nodiscard]] std::string name() const {
     const bool has_one_name = base.name == candidate.name || candidate.name.empty();
@@ -180,6 +182,9 @@ struct Comparison {
   /// The base's and the candidate's, if they are two workloads or two cases of one.
   std::optional<std::pair<ComparedWorkload, ComparedWorkload>> workloads = {};
 };
+
+/// Set if it is of a job: what either side has left unseen, the candidate first.
+std::optional<JobNotes> job_notes_of(const ComparedCase& compared);
 
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);

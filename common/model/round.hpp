@@ -7,6 +7,8 @@
 
 namespace perfrepro {
 
+constexpr double kDefaultBudgetSeconds = 120;
+
 /// How little a new process may share with earlier ones. A repro's processes never share anything.
 enum class Isolation {
   /// It may be forked from a parent that has done the imports, and use that one's compile cache.

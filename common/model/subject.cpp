@@ -28,6 +28,7 @@ std::vector<Measurement> Subject::blank_measurements() const {
     return measurements;
   }
   const Strings& here = cases_on_device();
+  if (finds_cases_by_running && asked.empty()) return {{here.at(0)}};
   const Strings& elsewhere = device.is_gpu() ? cpu_cases : gpu_cases;
   std::vector<Measurement> all;
   for (const auto& name : here) all.push_back(blank_measurement(name, sum));

@@ -199,7 +199,7 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
                         comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
   const bool can_explain = !is_without_torch(comparison.candidate.environment);
   std::string text = can_explain ? try_next(invocation, explain, kExplains) : "";
-  if ((can_explain && !is_of_a_command(slowed->candidate)) || comparison.workloads ||
+  if ((can_explain && !slowed->candidate.notes.is_command) || comparison.workloads ||
       !can_be_bisected(comparison))
     return text;
   if (comparison.metric != Metric::wall)
@@ -216,7 +216,7 @@ std::string advise(const Bisection& bisection, const Invocation& invocation) {
   if (bisection.findings.empty()) return {};
   const Comparison& pair = bisection.findings.front().pair;
   if (is_without_torch(pair.candidate.environment)) return {};
-  if (!is_of_a_command(pair.cases.at(0).candidate)) return advise(pair, invocation);
+  if (!pair.cases.at(0).candidate.notes.is_command) return advise(pair, invocation);
   return try_next(invocation,
                   explain_arguments(bisection.provenance, pair.cases[0].name(),
                                     {pair.base.stack, pair.candidate.stack}, pair.metric),

@@ -129,6 +129,13 @@ std::string reason_for(const ComparedCase& compared, Metric metric) {
     case Cause::figure_missing:
       return fmt::format("{} could not be measured", words_for(metric));
     case Cause::not_finite:
+      if (compared.base.notes.is_command) {
+        const bool of_candidate = output_gone_bad(compared.base, compared.candidate).has_value();
+        return fmt::format("on the {}: its {} become NaN or infinite, and the {}'s do not",
+                           of_candidate ? "candidate" : "base",
+                           compared.base.outputs.at(0).tensors.at(0).shape,
+                           of_candidate ? "base" : "candidate");
+      }
       if (const auto output = output_gone_bad(compared.base, compared.candidate))
         return fmt::format(
             "on the candidate: output {} holds NaN or infinity, and the base's does not", *output);
@@ -179,6 +186,8 @@ std::string describe_change(const OutputChange& change, const Outputs& base,
     case OutputChange::Kind::not_finite:
       return fmt::format("output {} holds NaN or infinity on one side only", change.index);
     case OutputChange::Kind::values:
+      if (const std::string& name = base.tensors.at(change.index).shape; !starts_with(name, "["))
+        return fmt::format("its first {} differ by {:.0f}%", name, 100 * change.its_distance);
       return fmt::format("output {} differs by {:.0f}%", change.index, 100 * change.its_distance);
     case OutputChange::Kind::none:
       break;
@@ -199,8 +208,14 @@ void put_into_words(Comparison& comparison) {
     if (compared.reason.empty()) compared.reason = reason_for(compared, comparison.metric);
     remark_on_compiling(compared.base);
     remark_on_compiling(compared.candidate);
-    if (comparison.metric == Metric::wall &&
-        (compared.verdict == Verdict::slower || compared.verdict == Verdict::faster)) {
+    if (compared.is_for_equal_work) {
+      const CaseNotes& before = compared.base.notes;
+      add_once(compared.notes, fmt::format("the base's time is for {} {} and the candidate's for "
+                                           "{}, so the ratio is for equal work",
+                                           format_count(before.items), before.items_name,
+                                           format_count(compared.candidate.notes.items)));
+    } else if (comparison.metric == Metric::wall &&
+               (compared.verdict == Verdict::slower || compared.verdict == Verdict::faster)) {
       if (const auto phases = difference_by_phase(compared); !phases.empty())
         add_once(compared.notes, phases);
     }

@@ -69,12 +69,14 @@ std::string difference_by_phase(const ComparedCase& compared) {
   Strings clauses;
   for (const auto& name : names) {
     if (share_of(name) < kShareWorthSaying) break;
-    clauses.push_back(
-        fmt::format("{:.0f}% {}in {}: {} -> {}", 100 * std::min(share_of(name), 1.0),
-                    clauses.empty() ? "of the difference is " : "",
-                    name == "rest" ? "the rest of the step" : replace_all(name, "_", " "),
-                    format_milliseconds(time_in_phase(before, name)),
-                    format_milliseconds(time_in_phase(after, name))));
+    clauses.push_back(fmt::format("{:.0f}% {}in {}: {} -> {}", 100 * std::min(share_of(name), 1.0),
+                                  clauses.empty() ? "of the difference is " : "",
+                                  name == "rest"       ? "the rest of the step"
+                                  : name == "start_up" ? "start-up"
+                                  : name == "other"    ? "other work"
+                                                       : replace_all(name, "_", " "),
+                                  format_milliseconds(time_in_phase(before, name)),
+                                  format_milliseconds(time_in_phase(after, name))));
   }
   return clauses.empty() ? "no phase of the typical call holds much of the difference"
                          : join(clauses, "; ");

@@ -54,6 +54,24 @@ std::string finish_summary(Strings clauses, const Result& result) {
   return clauses.empty() ? "nothing was measured" : join(clauses, "; ");
 }
 
+/// "about 4 h 10 min in place of 2 h 55 min".
+std::string times_of_job(const ComparedCase& job) {
+  const JobNotes notes = job_notes_of(job).value();
+  const auto time = [&](const Measurement& side) {
+    return format_milliseconds(side.figure(Metric::wall, job.statistic).value_or(0));
+  };
+  return fmt::format(
+      "{}{}{} {} {}", notes.is_projected ? "about " : "", time(job.candidate),
+      notes.is_cycle ? " a cycle" : "",
+      job.verdict == Verdict::slower || job.verdict == Verdict::faster ? "in place of" : "against",
+      time(job.base));
+}
+
+void add_not_seen(Strings& clauses, const std::optional<JobNotes>& job) {
+  if (job && !job->not_seen.empty())
+    clauses.push_back("not seen: " + join(job->not_seen, ", and "));
+}
+
 /// What the limits that only the roofline gives cannot see, since "within" would promise too much.
 std::string coarseness_of(const std::vector<RunCase>& cases) {
   Numbers catches;
@@ -77,7 +95,10 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
   if (found.empty()) return;
   const bool slower = verdict == Verdict::slower;
 
-  const ComparedCase* largest = most_changed(comparison, verdict);
+  // The job is what the user waits for.
+  const auto job = std::find_if(found.begin(), found.end(),
+                                [](auto* one) { return one->base.notes.job.has_value(); });
+  const ComparedCase* largest = job != found.end() ? *job : most_changed(comparison, verdict);
   const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
                      : slower                            ? "larger"
                                                          : "smaller";
@@ -87,7 +108,9 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
       format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
       comparison.workloads ? "than " + base : "on " + stack_labels_of(comparison).second,
       format_ratio(largest->ratio->low), format_ratio(largest->ratio->high),
-      found.size() > 1
+      largest->is_for_equal_work ? " for equal work"
+      : job != found.end() ? (comparison.metric == Metric::wall ? ": " + times_of_job(**job) : "")
+      : found.size() > 1
           ? fmt::format(", {} of {}", largest->base.extent() == Extent::whole ? "one" : "the most",
                         counted(found.size(), "such case"))
           : ""));
@@ -136,6 +159,14 @@ std::string summarize(const RunResult& result) {
                     known > 0 ? fmt::format(" ({})", counted(known, "known slowdown")) : "") +
         coarseness_of(cases));
   }
+  for (const auto& judged : cases) {
+    const auto& job = judged.measurement.notes.job;
+    if (!job || judged.measurement.fault || cases.size() > 2) continue;
+    clauses.push_back(fmt::format(
+        "{} takes {}{}", job->is_cycle ? "a cycle" : "the job", job->is_projected ? "about " : "",
+        format_milliseconds(judged.measurement.figure(Metric::wall).value_or(0))));
+    add_not_seen(clauses, job);
+  }
   return finish_summary(clauses, result);
 }
 
@@ -182,6 +213,12 @@ std::string summarize(const Comparison& comparison) {
     clauses.push_back(fmt::format("{} returns different values on the two {}: {}", compared.name(),
                                   comparison.workloads ? "sides" : "stacks",
                                   compared.different_values));
+  }
+  for (const auto& compared : cases) {
+    if (!compared.ratio || !compared.base.notes.job || comparison.metric != Metric::wall) continue;
+    if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster)
+      clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
+    add_not_seen(clauses, job_notes_of(compared));
   }
   if (!clauses.empty() && comparison.metric != Metric::wall) {
     clauses.push_back(fmt::format("judged by {}",

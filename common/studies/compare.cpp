@@ -86,6 +86,8 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
   Progress progress;
   const auto judge = [&] {
     goal.rule.is_paired = progress.took_turns;
+    // A command shows only by running whether it uses the GPU.
+    goal.rule.tolerance = comparison.tolerance = options.tolerance_for(before.subject());
     return judge_cases(before.measurements(), after.measurements(), goal.rule);
   };
   try {

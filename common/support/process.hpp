@@ -62,9 +62,6 @@ class Child {
   void send(const std::string& line) const;
   void close_input() { input_.reset(); }
 
-  /// Takes this for the stream of events, in place of the one that the child inherited.
-  void take_events_from(Descriptor events) { streams_.back() = std::move(events); }
-
   void split_lines_at_returns() { splits_at_returns_ = true; }
 
   /// With no chance for it to clean up.
@@ -76,6 +73,7 @@ class Child {
   /// The next line, or nothing once the child has ended or `seconds` have passed.
   std::optional<Line> next_line(double seconds);
 
+  [[nodiscard]] pid_t id() const { return pid_; }
   /// Set once the child has ended.
   [[nodiscard]] const std::optional<ExitStatus>& ended() const { return status_; }
 

@@ -21,6 +21,10 @@ std::string format_number(double value) {
 }
 
 std::string format_milliseconds(double milliseconds) {
+  const long seconds = std::lround(std::min(milliseconds, 1e15) / 1e3);
+  if (const long minutes = (seconds + 30) / 60; minutes >= 60)
+    return fmt::format("{} h {} min", minutes / 60, minutes % 60);
+  if (seconds >= 200) return fmt::format("{} min {} s", seconds / 60, seconds % 60);
   if (milliseconds >= 999.5) return format_number(milliseconds / 1e3) + " s";
   if (milliseconds >= 0.9995) return format_number(milliseconds) + " ms";
   return format_number(milliseconds * 1e3) + " us";

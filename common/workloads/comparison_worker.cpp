@@ -62,8 +62,11 @@ class ComparisonWorker final : public Worker {
   void start(const ComparedSubject& subject) {
     const Side& side = subject.side;
     process_ = side.sampler->start(isolation_);
-    process_->send(
-        protocol::Setup{side.subject.device, setup_.threads, side.subject.stack.settings()});
+    process_->send(protocol::Setup{side.subject.device,
+                                   setup_.threads,
+                                   side.subject.stack.settings(),
+                                   {},
+                                   setup_.budget_seconds});
     started_ = &subject;
   }
 
@@ -74,7 +77,9 @@ class ComparisonWorker final : public Worker {
 
   protocol::Event wait_until_ready(double timeout_seconds) {
     protocol::Event event = process_->next_event(timeout_seconds);
-    if (const auto* ready = std::get_if<protocol::Ready>(&event)) check(ready->environment);
+    const auto* ready = std::get_if<protocol::Ready>(&event);
+    if (ready != nullptr && ready->fault) throw CannotMeasure(ready->fault->reason);
+    if (ready != nullptr) check(ready->environment);
     return event;
   }
 
@@ -122,6 +127,8 @@ class ComparisonWorker final : public Worker {
     } else if (const auto* loaded = std::get_if<protocol::Loaded>(&event)) {
       check(loaded->environment);
       if (&subject != first_) return std::nullopt;
+    } else if (const auto* ready = std::get_if<protocol::Ready>(&event)) {
+      throw CannotMeasure(ready->fault.value().reason);
     } else if (auto* waiting = std::get_if<protocol::Waiting>(&event)) {
       const bool is_timed = waiting->cases_left.empty();
       *waiting = {

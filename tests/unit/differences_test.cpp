@@ -118,7 +118,7 @@ TEST_F(TwoSides, OfACommandGetCommandsThatWork) {
       {"compare", "a", "b", "--steps=module", "--with", "timm", "--"}, "", 0, false, words};
   for (RunResult* run : {&base, &candidate}) {
     run->workload_files = {{"train", "/srv/plans/train.py#12345678"}};
-    run->cases[0].measurement.check = {"", 0, 0, true, protocol::kCommandsAreUnchecked, true};
+    run->cases[0].measurement.notes.is_command = true;
   }
   base.measured.stack = "torch=2.8.0";
   EXPECT_THAT(advise(comparison(provenance), {}), HasSubstr("bisect")) << "on one release too";

@@ -16,7 +16,6 @@ Bench::Bench(detail::Backend& backend, Device device, int threads, const StringM
 void Bench::with_case(const std::string& name, const std::function<void(detail::Body&)>& use) {
   use_ = use;
   notes_ = {};
-  is_pipelined_ = false;
   backend_.run(index_of(name), *this);
 }
 
@@ -29,43 +28,23 @@ void Bench::prepare(detail::Body& body) const {
 
 Call Bench::time(detail::Body& body) {
   const Stopwatch elapsed;
-  if (!is_pipelined_) prepare(body);
-  Call call = time_body(body, /*waits=*/!is_pipelined_, {});
-  call.has_bursty_phases = is_script();
-  // Steps that were left out must not use up the time for sampling.
-  call.elapsed_ms = is_pipelined_ ? call.wall_ms : elapsed.milliseconds();
+  prepare(body);
+  Call call = time_prepared(body);
+  call.elapsed_ms = elapsed.milliseconds();
   return call;
 }
 
-Call Bench::time_prepared(detail::Body& body, const std::function<void()>& on_restart) {
-  return time_body(body, /*waits=*/true, on_restart);
-}
-
-void Bench::restart_call() {
-  if (waits_) synchronize();
-  if (on_restart_) on_restart_();
-  start_clocks();
-}
-
-void Bench::start_clocks() {
+Call Bench::time_prepared(detail::Body& body) {
   phase_starts_.clear();
-  own_phases_.clear();
   between_phases_ms_ = 0;
-  cpu_before_ms_ = process_cpu_milliseconds();
+  const double cpu_before_ms = process_cpu_milliseconds();
   call_clock_ = Stopwatch();
-}
-
-Call Bench::time_body(detail::Body& body, bool waits, const std::function<void()>& on_restart) {
-  waits_ = waits;
-  on_restart_ = on_restart;
-  start_clocks();
   body.call();
   Call call;
   call.launching_ms = call_clock_.milliseconds() - between_phases_ms_;
-  if (waits) synchronize();
+  synchronize();
   call.wall_ms = call_clock_.milliseconds();
-  call.cpu_ms = process_cpu_milliseconds() - cpu_before_ms_;
-  call.phases = own_phases_;
+  call.cpu_ms = process_cpu_milliseconds() - cpu_before_ms;
   for (std::size_t index = 0; index < phase_starts_.size(); ++index) {
     const bool last = index + 1 == phase_starts_.size();
     const double end = last ? call.wall_ms : phase_starts_[index + 1].second;

@@ -27,15 +27,12 @@ class Bench : private detail::Timer {
   void with_case(const std::string& name, const std::function<void(detail::Body&)>& use);
   detail::Agreement check(const std::string& name);
 
-  /// One call, from an idle device to an idle device unless the case is pipelined.
+  /// One call, from an idle device to an idle device.
   Call time(detail::Body& body);
-  /// These two always wait for the device.
+  /// The same in two parts.
   void prepare(detail::Body& body) const;
-  /// `on_restart` is called, with the device idle, after each step that a script leaves out.
-  Call time_prepared(detail::Body& body, const std::function<void()>& on_restart = {});
+  Call time_prepared(detail::Body& body);
 
-  [[nodiscard]] bool is_script() const { return is_pipelined_; }
-  [[nodiscard]] bool is_pipelined() const { return is_pipelined_ && gpu_; }
   void synchronize() const;
 
   /// What the latest case said of itself.
@@ -44,10 +41,6 @@ class Bench : private detail::Timer {
  private:
   void measure(detail::Body& body) override;
   void begin_phase(const char* name) override;
-  void restart_call() override;
-  [[nodiscard]] bool waits_for_device() const override { return waits_; }
-  void add_phase(const char* name, double ms) override { add_to_phase(own_phases_, name, ms); }
-  void note_pipelined() override { is_pipelined_ = true; }
   void note_setting(const char* key, const char* value) override { notes_.settings[key] = value; }
   void note_remark(const char* text) override { notes_.remark = text; }
   void note_compiles() override { notes_.compiles = true; }
@@ -66,20 +59,13 @@ class Bench : private detail::Timer {
   }
 
   [[nodiscard]] int index_of(const std::string& name) const;
-  Call time_body(detail::Body& body, bool waits, const std::function<void()>& on_restart);
-  void start_clocks();
 
   detail::Backend& backend_;
   Device device_;
   std::optional<GpuContext> gpu_;
   std::function<void(detail::Body&)> use_;
   CaseNotes notes_;
-  bool is_pipelined_ = false;
-  bool waits_ = true;
-  std::function<void()> on_restart_;
   Stopwatch call_clock_;
-  double cpu_before_ms_ = 0;
-  Phases own_phases_;
   double between_phases_ms_ = 0;
   std::vector<std::pair<std::string, double>> phase_starts_;
 };

@@ -22,25 +22,15 @@ int out_of_reach(int number) {
 struct Connection {
   Descriptor requests;
   Descriptor events;
-  bool is_of_command = false;
 };
 
-std::optional<Connection> open_connection;
-
 const Connection& connection() {
-  if (!open_connection) {
-    open_connection = {Descriptor(out_of_reach(STDIN_FILENO)),
-                       Descriptor(out_of_reach(kEventDescriptor))};
-  }
-  return *open_connection;
+  static const Connection open = {Descriptor(out_of_reach(STDIN_FILENO)),
+                                  Descriptor(out_of_reach(kEventDescriptor))};
+  return open;
 }
 
 }  // namespace
-
-void connect_through(const fs::path& folder) {
-  open_connection = {Descriptor(open((folder / "requests").c_str(), O_RDONLY | O_CLOEXEC)),
-                     Descriptor(open((folder / "events").c_str(), O_WRONLY | O_CLOEXEC)), true};
-}
 
 void emit(const protocol::Event& event) {
   if (!connection().events.write_all(protocol::to_line(event) + '\n')) leave(EXIT_FAILURE);
@@ -63,8 +53,6 @@ protocol::Request read_request() {
 
 void leave(int status) {
   std::fflush(nullptr);
-  // Or a wrapper would go on to its next line, as if the script had finished.
-  while (open_connection && open_connection->is_of_command) pause();
   std::_Exit(status);
 }
 

@@ -1,14 +1,9 @@
 #pragma once
 
 #include "model/protocol.hpp"
-#include "support/files.hpp"
 
 /// The worker's side of model/protocol.hpp.
 namespace perfrepro {
-
-/// For a process of a command, whose streams are its own: takes the named pipes in this folder.
-/// Such a process is ended by the perfrepro command, together with the programs that started it.
-void connect_through(const fs::path& folder);
 
 void emit(const protocol::Event& event);
 

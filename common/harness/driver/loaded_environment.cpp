@@ -82,15 +82,20 @@ Environment loaded_environment(const detail::Backend& backend, Device device) {
   FactMap described;
   FactMap settings;
   backend.describe(described, settings);
-  const std::string& configuration = described.values.at("configuration");
+  return loaded_environment(described.values, settings.values, device);
+}
+
+Environment loaded_environment(const StringMap& described, const StringMap& settings,
+                               Device device) {
+  const std::string& configuration = described.at("configuration");
 
   Environment environment;
-  environment.settings = settings.values;
+  environment.settings = settings;
   environment.libraries = mapped_libraries();
   // Releases that do not name themselves are known by their files, which the runner checks.
   const Version named(word_after(configuration, "TORCH_VERSION="));
-  environment[Fact::torch] = named.empty() ? described.values.at("built_for") : named.text();
-  for (const auto& [key, value] : described.values) {
+  environment[Fact::torch] = named.empty() ? described.at("built_for") : named.text();
+  for (const auto& [key, value] : described) {
     if (key != "configuration" && key != "built_for") environment.facts[key] = value;
   }
   environment[Fact::device] = device.kind();

@@ -29,7 +29,7 @@ struct PythonAdapter {
   Json tell(const char* method) const { return ask(Json::array({method})); }  // NOLINT(*-nodiscard)
 };
 
-/// What a Python file and a command share: all but setting a case up.
+/// All of a Python file but setting a case up.
 class PythonBackend : public detail::Backend {
  public:
   PythonBackend(const char* name, const char* recorder, PythonAdapter adapter)

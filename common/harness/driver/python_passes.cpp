@@ -7,15 +7,6 @@
 namespace perfrepro {
 namespace {
 
-/// A script may end in the middle of a pass, and what was seen by then still counts.
-template <class Pass>
-void until_it_ends(const Pass& pass) {
-  try {
-    pass();
-  } catch (const OutOfCalls&) {  // NOLINT(*-empty-catch)
-  }
-}
-
 class PythonPassRunner {
  public:
   PythonPassRunner(Bench& bench, const PythonAdapter& python, const protocol::TracingJob& job)
@@ -40,7 +31,7 @@ class PythonPassRunner {
 
  private:
   void record_ops(detail::Body& body) {
-    until_it_ends([&] { tracer_->trace_calls(name_, body); });
+    tracer_->trace_calls(name_, body);
     tracer_->set_recording(false);
     tracer_->write(job_.file);
     tracer_.reset();
@@ -48,34 +39,29 @@ class PythonPassRunner {
 
   void profile_ops(detail::Body& body) {
     python_.ask({"start_trace", bench_.device().is_gpu()});
-    until_it_ends([&] {
-      const Stopwatch tracing;
-      for (int calls = 0; wants_more_traced(calls, tracing, {}); ++calls) {
-        bench_.prepare(body);
-        python_.ask({"begin_marker", kCallMarker + name_});
-        bench_.time_prepared(body);
-        python_.tell("end_marker");
-      }
-    });
+    const Stopwatch tracing;
+    for (int calls = 0; wants_more_traced(calls, tracing, {}); ++calls) {
+      bench_.prepare(body);
+      python_.ask({"begin_marker", kCallMarker + name_});
+      bench_.time_prepared(body);
+      python_.tell("end_marker");
+    }
     python_.ask({"stop_trace", job_.file});
   }
 
   void profile_functions(detail::Body& body) {
     int calls = 0;
     python_.tell("start_functions");
-    until_it_ends([&] {
-      for (const Stopwatch clock;
-           calls < (clock.seconds() < 1 ? job_.python.most_calls : job_.python.fewest_calls);
-           ++calls)
-        bench_.time(body);
-    });
+    for (const Stopwatch clock;
+         calls < (clock.seconds() < 1 ? job_.python.most_calls : job_.python.fewest_calls); ++calls)
+      bench_.time(body);
     python_.tell("stop_functions");
     details_["calls"] = calls;
   }
 
   void read_indices(detail::Body& body) {
     python_.tell("start_index_patterns");
-    until_it_ends([&] { bench_.time(body); });
+    bench_.time(body);
     details_["indices"] = python_.tell("stop_index_patterns");
     write_file_atomically(job_.file, "[]");
   }

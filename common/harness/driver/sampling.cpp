@@ -36,9 +36,7 @@ class BodyCalls : public CallSource {
     const double bytes = bench_.backend().gpu_memory_held();
     return bytes < 0 ? std::nullopt : std::optional(bytes / kBytesPerMebibyte);
   }
-  bool has_background_work() override {
-    return bench_.is_pipelined() || perfrepro::has_background_work();
-  }
+  bool has_background_work() override { return perfrepro::has_background_work(); }
 
  private:
   Bench& bench_;
@@ -69,7 +67,7 @@ class CallsUnderCupti final : public CallSource {
     const Stopwatch elapsed;
     bench_.prepare(body_);
     take();  // what came before the call is not its work
-    Call call = bench_.time_prepared(body_, [&] { take(); });
+    Call call = bench_.time_prepared(body_);
     const GpuWork work = take();
     call.busy_ms = work.busy_ms;
     call.launches = static_cast<double>(work.launches);
@@ -103,7 +101,6 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
   BodyCalls calls(bench, body);
   CaseTimer timer(calls, pace);
   const auto next_turn = [&] {
-    bench.synchronize();  // a pipelined case's last steps would run in its partner's turn
     protocol::Turn turn;
     cpu_monitor.look_away(
         [&] { turn = await_turn(timer.needs_more(), timer.has_background_work()); });
@@ -165,23 +162,18 @@ std::string sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, 
     return {};
   } catch (const NoDeviceTime& failure) {
     return failure.reason;
-  } catch (const OutOfCalls&) {
-    return "the command had no steps left for it";
   }
 }
 
-std::optional<double> sample_memory(Bench& bench, detail::Body& body) try {
+std::optional<double> sample_memory(Bench& bench, detail::Body& body) {
   if (!bench.device().is_gpu()) {
     const ResidentPeak peak;
     bench.time(body);
-    // A script's step ends in the middle of its loop, where it holds much of what it needs.
-    return bench.is_script() ? peak.whole_mebibytes() : peak.mebibytes();
+    return peak.mebibytes();
   }
   if (!bench.backend().reset_gpu_memory_peak()) return std::nullopt;
   bench.time(body);
   return bench.backend().gpu_memory_peak() / kBytesPerMebibyte;
-} catch (const OutOfCalls&) {
-  return std::nullopt;
 }
 
 }  // namespace perfrepro

@@ -16,12 +16,7 @@ struct Call {
   double busy_ms = 0;
   double launches = 0;
   Phases phases = {};
-  /// A phase may come in bursts, as the wait for several workers does, which a median would miss.
-  bool has_bursty_phases = false;
 };
-
-/// Thrown by a source that has no more calls, as a script that has reached its end.
-struct OutOfCalls {};
 
 /// A case that is set up. All the time that sampling knows of comes from here, so a test can make
 /// up calls and know the verdict exactly.

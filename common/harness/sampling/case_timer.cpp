@@ -34,9 +34,7 @@ void CaseTimer::warm_up() {
   double cpu_ms = 0;
   double wall_ms = 0;
   for (double spent = 0; spent < pace_.warm_up_ms && calls_made_ < kMostCalls;) {
-    auto made = next_call();
-    if (!made) break;
-    Call& call = *made;
+    Call call = source_.call();
     spent += call.elapsed_ms;
     cpu_ms += call.cpu_ms;
     wall_ms += call.wall_ms;
@@ -66,14 +64,11 @@ void CaseTimer::take_turn(bool is_long) {
   for (double spent = 0;
        (spent < length && turn.size() < kMostCalls) ||
        (is_long && turn.size() < kCallsOfLongTurn && spent < 2 * Pace{}.patience_ms);) {
-    auto call = next_call();
-    if (!call) break;
-    turn.push_back(std::move(*call));
+    turn.push_back(source_.call());
     times.push_back(turn.back().wall_ms);
     spent += turn.back().elapsed_ms;
     note_memory(turn.back().elapsed_ms, turn.size());
   }
-  if (turn.empty()) return take_stock();
   turns_ms_.push_back(median(times));
   // The calls that used up such a gain are left out. Slow ones never are, so no stall can be lost.
   constexpr double kClearlyQuicker = 0.9;
@@ -94,17 +89,7 @@ void CaseTimer::finish_alone() {
 bool CaseTimer::wants(const protocol::Turn& turn) const {
   // A far slower side would otherwise make as many calls as its partner has turns.
   const bool has_time = elapsed_ms_ < 2 * std::max(pace_.patience_ms, pace_.sampling_ms);
-  if (is_out_of_calls_) return false;
   return needs_more_ || (turn.partner_needs_more && has_time && calls_.size() < 2 * kMostCalls);
-}
-
-std::optional<Call> CaseTimer::next_call() {
-  try {
-    return source_.call();
-  } catch (const OutOfCalls&) {
-    is_out_of_calls_ = true;
-    return std::nullopt;
-  }
 }
 
 void CaseTimer::keep(Call call) {
@@ -157,15 +142,6 @@ bool CaseTimer::has_usual_amount() const {
 void CaseTimer::take_stock() {
   constexpr std::size_t kTimesTheUsual = 4;
   constexpr std::size_t kAlwaysAffordable = 16;
-  if (is_out_of_calls_) {
-    // The later half of the warm-up is better than no figure.
-    for (; calls_.size() < warm_up_ms_.size() && calls_.size() < kAlwaysAffordable;
-         warm_up_ms_.pop_back())
-      calls_.push_front({warm_up_ms_.back(), warm_up_ms_.back(), warm_up_ms_.back()});
-    if (calls_.size() < 2) throw OutOfCalls{};
-    needs_more_ = false;
-    return;
-  }
   while (has_usual_amount()) {
     if (calls_to_give_up_ == 0)
       calls_to_give_up_ = kTimesTheUsual * calls_made_ + kAlwaysAffordable;
@@ -219,7 +195,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   if (!on_gpu) sample.figures[Metric::device] = mean_of(each(&Call::cpu_ms));
   std::vector<Phases> phases;
   for (const auto& call : calls_) phases.push_back(call.phases);
-  sample.phases = calls_.back().has_bursty_phases ? mean_phases(phases) : median_phases(phases);
+  sample.phases = median_phases(phases);
   const double one_off =
       total_of(warm_up_ms_) - mean_of(wall) * static_cast<double>(warm_up_ms_.size());
   if (one_off > std::max(Pace{}.warm_up_ms, mean_of(wall))) sample.one_off_ms = one_off;

@@ -40,8 +40,6 @@ class CaseTimer {
   [[nodiscard]] Numbers each(double Call::*figure) const;
   [[nodiscard]] bool has_usual_amount() const;
   [[nodiscard]] std::optional<double> memory_growth() const;
-  /// Nothing once the source is out of calls.
-  std::optional<Call> next_call();
   void keep(Call call);
   void set_aside(std::size_t calls);
   void note_memory(double elapsed_ms, std::size_t calls_of_turn);
@@ -64,7 +62,6 @@ class CaseTimer {
   std::size_t calls_to_give_up_ = 0;
   int looks_ = 0;
   bool needs_more_ = true;
-  bool is_out_of_calls_ = false;
   bool has_background_work_ = false;
 };
 

@@ -134,6 +134,10 @@ CaseNotes read_case_notes(const JsonNode& owner) {
                   owner.text_of("items_name"), owner.text_of("remark"), owner.flag_of("compiles")};
   if (const auto cure = owner.find("known_cure"))
     notes.cure = KnownCure{cure->text_of("case"), cure->text_of("python"), cure->text_of("effect")};
+  notes.is_command = owner.flag_of("is_command");
+  if (owner.find("projected"))
+    notes.job =
+        JobNotes{owner.flag_of("projected"), owner.flag_of("is_cycle"), owner.texts_of("not_seen")};
   if (const auto work = owner.find("work")) notes.work = read_work(*work);
   if (const auto phases = owner.find("compile_ms")) {
     for (const auto& [name, ms] : phases->members())
@@ -209,6 +213,7 @@ Comparison read_comparison(const JsonNode& file) {
                           read_verdict(node), node.text_of("reason")};
     if (node.find("ratio")) compared.ratio = read_interval(node, "ratio");
     if (node.flag_of("over_calls")) compared.statistic = Statistic::over_calls;
+    compared.is_for_equal_work = node.flag_of("equal_work");
     compared.too_few_processes = node.flag_of("too_few_processes");
     compared.notes = node.texts_of("notes");
     compared.different_values = node.text_of("different_values");

@@ -157,6 +157,11 @@ Json to_json(const CaseNotes& notes) {
     json["known_cure"] = {
         {"case", cure->case_name}, {"python", cure->python}, {"effect", cure->effect}};
   }
+  if (notes.is_command) json["is_command"] = true;
+  if (const auto& job = notes.job)
+    json.update({{"projected", job->is_projected},
+                 {"is_cycle", job->is_cycle},
+                 {"not_seen", job->not_seen}});
   if (notes.work) json["work"] = to_json(*notes.work);
   if (!notes.settings.empty()) json["settings"] = notes.settings;
   if (!notes.remark.empty()) json["remark"] = notes.remark;
@@ -229,6 +234,9 @@ Json to_json(const Comparison& comparison) {
     entry["high"] = ratio ? Json(stored(ratio->high)) : Json();
     if (compared.statistic == Statistic::over_calls) entry["over_calls"] = true;
     if (compared.too_few_processes) entry["too_few_processes"] = true;
+    if (compared.is_for_equal_work) entry["equal_work"] = true;
+    if (const auto job = job_notes_of(compared))
+      entry.update({{"projected", job->is_projected}, {"not_seen", job->not_seen}});
     entry["notes"] = compared.notes;
     if (!compared.different_values.empty()) entry["different_values"] = compared.different_values;
     if (comparison.workloads) {

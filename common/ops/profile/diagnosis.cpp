@@ -98,7 +98,7 @@ Strings diagnose(const Measurement& measurement, const Profile& profile) {
       profile.on_gpu && !profile.ops.empty() && is_host_time(profile.ops[0]);
   if (pays_each_time) return {};
   // A command's first call holds its whole start.
-  if (!is_of_a_command(measurement) && first > kManyCalls * wall && first - wall > kNoticedMs) {
+  if (!measurement.notes.is_command && first > kManyCalls * wall && first - wall > kNoticedMs) {
     found.push_back(
         fmt::format("one-off first-call cost: the first call takes {} and later ones {}{}",
                     format_milliseconds(first), format_milliseconds(wall),

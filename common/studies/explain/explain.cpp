@@ -32,7 +32,9 @@ class Explainer {
         add_findings(explanation_, profiles, chosen_, options_.metric, !got_faster_);
     if (profiles.back().is_whole_run)
       explanation_.notes.emplace_back(
-          "it has no steps, so its Python was profiled from its start, and its ops were not");
+          chosen_.back().notes.job
+              ? "the job's Python was profiled from its start, and its ops were not"
+              : "it has no steps, so its Python was profiled from its start, and its ops were not");
     if (explanation_.compile && explanation_.comparison)
       compare_eagerly(*explanation_.compile, sides_, explanation_.case_name, options_);
     if (got_faster_) return;
@@ -48,8 +50,9 @@ class Explainer {
   /// A case that stands for the whole workload comes before any other.
   [[nodiscard]] const Measurement& longest_case() const {
     const auto size = [&](const Measurement& measurement) {
-      return std::pair(measurement.extent(),
-                       measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
+      // Only a step has ops to show.
+      return std::tuple(measurement.extent(), !measurement.notes.job,
+                        measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     const auto& all = alone_.measurements();
     return *std::max_element(all.begin(), all.end(), [&](const auto& left, const auto& right) {

@@ -1,27 +1,28 @@
 #include "workloads/command/run.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
-#include <csignal>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
+#include "machine/gpu.hpp"
+#include "machine/host.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "model/files/result_json.hpp"
 #include "model/settings.hpp"
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/guardian.hpp"
 #include "workloads/private_view.hpp"
-#include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {
 
 constexpr const char* kRunVariable = "PERFREPRO_RUN";
+constexpr double kAnswerPollSeconds = 0.05;
 
 std::string variable_in(const StringMap& variables, const char* name) {
   return variables.count(name) > 0 ? variables.at(name) : environment_variable(name);
@@ -56,7 +57,7 @@ Strings program_words(const std::string& name, const fs::path& folder, const Pyt
       name));
 }
 
-/// Two launchers that are alive at once would both take the default port.
+/// The user's own job may be holding the default one.
 std::string unused_port() {
   const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
@@ -77,13 +78,33 @@ void show_only(Device device, StringMap& variables) {
                                                                : std::to_string(index);
 }
 
-/// Both ends stay open here, so that neither side waits for the other to open it.
-Descriptor named_pipe(const fs::path& path) {
-  Descriptor pipe(
-      mkfifo(path.c_str(), S_IRUSR | S_IWUSR) == 0 ? open(path.c_str(), O_RDWR | O_CLOEXEC) : -1);
-  if (!pipe)
-    throw CannotMeasure("cannot make the pipe " + path.string() + "; set TMPDIR elsewhere");
-  return pipe;
+/// Of a command that starts no Python.
+Environment machine_alone(const protocol::Setup& setup, const std::string& commit) {
+  Environment environment;
+  if (!commit.empty()) environment.facts["git"] = commit;
+  environment[Fact::device] = setup.device.kind();
+  environment[Fact::cpu] = cpu_model();
+  environment[Fact::system] = operating_system();
+  environment[Fact::threads] = std::to_string(setup.threads > 0 ? setup.threads : usable_cores());
+  environment.name_cpu_hardware();
+  if (const auto gpu = setup.device.is_gpu() ? find_gpu(setup.device.gpu) : std::nullopt) {
+    environment[Fact::gpu] = gpu->name;
+    environment[Fact::hardware] = slugify(gpu->name);
+  }
+  return environment;
+}
+
+Description read_description(const fs::path& file) {
+  const JsonNode node = JsonNode::load(file);
+  const JsonNode loaded = node.at("environment");
+  if (loaded.find("failed")) throw CannotMeasure(loaded.text_of("failed"));
+  Description description{read_environment(loaded),
+                          {},
+                          read_case_notes(node).compile_phases,
+                          node.at("seconds").number()};
+  if (node.find("failed")) description.fault = {Verdict::error, node.text_of("failed")};
+  if (node.find("skipped")) description.fault = {Verdict::skipped, node.text_of("skipped")};
+  return description;
 }
 
 }  // namespace
@@ -109,44 +130,44 @@ CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch&
   return {spec,
           declared.name,
           in_private_view(command, installation),
-          {{"name", declared.name},
-           {"driver", installation.driver_library},
-           {"recorder", recorder_path(installation, python.stack.libtorch)},
-           {"bytecode", bytecode_folder()}},
+          {{"driver", installation.driver_library}, {"bytecode", bytecode_folder()}},
           python.stack.checkout ? python.stack.checkout->commit() : ""};
 }
 
-void drop_own_facts(Environment& loaded) {
-  for (const char* key : {"first_step_end", "gpu_bytes"}) loaded.facts.erase(key);
-}
-
-CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup, Json task,
-                       bool listens, const StringMap& variables)
-    : requests_(named_pipe(folder_.path() / "requests")) {
-  task.update(Json(launch.job));
-  task["settings"] = setup.settings;
-  task["table"] = settings_for_python();
-  write_json_file(folder_.path() / "job.json", task);
-  Descriptor events = named_pipe(folder_.path() / "events");
+CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup,
+                       const RunPlan& plan)
+    : launch_(launch), setup_(setup) {
+  Json job = launch.job;
+  job.update({{"records", plan.records},
+              {"describes", plan.describes},
+              {"on_gpu", setup.device.is_gpu()},
+              {"threads", setup.threads},
+              {"settings", setup.settings},
+              {"table", settings_for_python()}});
+  write_json_file(folder_.path() / "job.json", job);
+  write_file_atomically(folder_.path() / "requests.json", "{}");
 
   Command command = launch.command;
   expand_scratch(command, folder_.path() / "scratch");
-  command.environment.insert(variables.begin(), variables.end());
+  if (plan.has_empty_compile_cache) {
+    command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", folder_.path() / "inductor"},
+                                {"TRITON_CACHE_DIR", folder_.path() / "triton"}});
+  }
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
   if (!setup.profiles.empty()) command.environment["PERFREPRO_PROFILES"] = setup.profiles;
   if (setup.threads > 0) {
     // XLA reads the last.
     for (const char* name : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS",
-                             "TF_NUM_INTEROP_THREADS", "NPROC"})
+                             "TF_NUM_INTEROP_THREADS", "PJRT_NPROC"})
       command.environment.emplace(name, std::to_string(setup.threads));
   }
   child_ = std::make_unique<Child>(command);
+  clock_ = Stopwatch();
   started_at_ =
       std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
   child_->close_input();
   child_->split_lines_at_returns();
-  if (listens) child_->take_events_from(std::move(events));
 }
 
 CommandRun::~CommandRun() {
@@ -159,6 +180,7 @@ std::optional<Child::Line> CommandRun::next_line(double seconds) {
   constexpr std::size_t kKeptLines = 12;
   constexpr std::size_t kKeptLetters = 300;
   auto line = child_->next_line(seconds);
+  if (ended() && !lifetime_) lifetime_ = clock_.seconds();
   if (line && line->stream != Child::Stream::events && !trim(line->text).empty()) {
     printed_.push_back(line->text.substr(0, kKeptLetters));
     if (printed_.size() > kKeptLines) printed_.pop_front();
@@ -166,35 +188,67 @@ std::optional<Child::Line> CommandRun::next_line(double seconds) {
   return line;
 }
 
-std::optional<std::string> CommandRun::next_event(double seconds) {
+void CommandRun::wait(double seconds) {
+  // Short, since a child that it left behind may hold its output open.
+  constexpr double kPollSeconds = 0.002;
+  for (const Stopwatch waited; !ended() && waited.seconds() < seconds;) next_line(kPollSeconds);
+  while (ended() && next_line(0)) {
+  }
+}
+
+std::vector<fs::path> CommandRun::files_ending(const char* extension) const {
+  std::vector<fs::path> files = folder_entries(folder_.path());
+  files.erase(std::remove_if(files.begin(), files.end(),
+                             [&](const fs::path& file) { return file.extension() != extension; }),
+              files.end());
+  return files;
+}
+
+const std::map<pid_t, Timeline>& CommandRun::timelines() {
+  for (const auto& file : files_ending(".spans")) {
+    const pid_t process = std::atoi(file.stem().c_str());
+    std::ifstream stream(file);
+    std::ostringstream added;
+    added << stream.seekg(bytes_read_[process]).rdbuf();
+    bytes_read_[process] +=
+        static_cast<std::streamoff>(add_spans(timelines_[process], added.str(), started_at_));
+  }
+  return timelines_;
+}
+
+void CommandRun::request(const std::string& name, const Json& value) {
+  requests_[name] = json_line(value);
+  Json all;
+  for (const auto& [key, text] : requests_) all[key] = Json::parse(text);
+  write_file_atomically(folder_.path() / "requests.json", json_line(all));
+}
+
+std::optional<JsonNode> CommandRun::await_pass() {
+  const fs::path file = folder_.path() / "pass.json";
+  for (const Stopwatch waited;
+       !fs::exists(file) && !ended() && waited.seconds() < launch_.spec.timeout_seconds;)
+    wait(kAnswerPollSeconds);
+  return fs::exists(file) ? std::optional(JsonNode::load(file)) : std::nullopt;
+}
+
+Description CommandRun::describe(pid_t process, double seconds) {
+  request("describe", true);
+  const fs::path own = folder_.path() / (std::to_string(process) + ".loaded");
+  const auto has_answered = [&] {
+    return process != 0 ? fs::exists(own) : !files_ending(".loaded").empty();
+  };
   const Stopwatch waited;
-  while (auto line = next_line(seconds - waited.seconds())) {
-    if (line->stream == Child::Stream::events) return std::move(line->text);
+  while (!has_answered() && !ended() && waited.seconds() < seconds) wait(kAnswerPollSeconds);
+  if (fs::exists(own)) return read_description(own);
+  // A launcher or a helper may have been quicker than the process that does the work.
+  wait(std::min(waited.seconds() + kAnswerPollSeconds, seconds - waited.seconds()));
+  std::optional<Description> best;
+  for (const auto& file : files_ending(".loaded")) {
+    Description other = read_description(file);
+    const auto weight = [](const Description& one) { return one.environment.imported.size(); };
+    if (!best || weight(other) > weight(*best)) best = std::move(other);
   }
-  return std::nullopt;
-}
-
-void CommandRun::send(const protocol::Request& request) {
-  if (std::exchange(is_held_, false)) {
-    signal_claimant(SIGCONT);
-    child_->thaw();
-  }
-  if (!requests_.write_all(protocol::to_line(request) + '\n')) fail("its pipe is broken");
-}
-
-void CommandRun::hold() {
-  child_->freeze();
-  signal_claimant(SIGSTOP);
-  is_held_ = true;
-}
-
-void CommandRun::ask_to_describe() { write_file_atomically(folder_.path() / "describe", ""); }
-
-/// A launcher may have put it into a process group of its own.
-void CommandRun::signal_claimant(int number) const {
-  std::error_code unclaimed;
-  const int group = std::atoi(fs::read_symlink(folder_.path() / "claim", unclaimed).c_str());
-  if (group > 1 && group != getpgrp()) kill(-group, number);
+  return best.value_or(Description{machine_alone(setup_, launch_.commit)});
 }
 
 void CommandRun::fail(const std::string& cause) const {

@@ -4,6 +4,8 @@
 #include <memory>
 
 #include "model/protocol.hpp"
+#include "model/timeline.hpp"
+#include "support/clock.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
 #include "workloads/command/spec.hpp"
@@ -28,46 +30,72 @@ constexpr double kSecondsBetweenNews = 15;
 /// Throws CannotMeasure if its program cannot be found.
 CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python);
 
-/// Takes out what a command's process tells only its worker.
-void drop_own_facts(Environment& loaded);
+/// What the Python processes of a run do besides their work.
+struct RunPlan {
+  /// Each writes its spans to a file.
+  bool records = false;
+  /// They say what they have loaded when they end, or when they are asked.
+  bool describes = false;
+  bool has_empty_compile_cache = false;
+};
 
-/// One run of a command. Whatever it has started ends with this object.
+/// What a process has loaded.
+struct Description {
+  Environment environment;
+  /// Set if the stack's settings did not hold.
+  std::optional<Fault> fault = {};
+  Phases compile_phases = {};
+  /// What telling this took.
+  double seconds = 0;
+};
+
+/// One run of a command. Whatever it has started ends with this object. Its Python processes find
+/// `job.json` and `requests.json` in a folder of its own, and leave their files there.
 class CommandRun {
  public:
-  /// `task` has the job's `mode`, and what that mode needs. With `listens`, one of its Python
-  /// processes can send events.
-  CommandRun(const CommandLaunch& launch, const protocol::Setup& setup, Json task, bool listens,
-             const StringMap& variables = {});
+  CommandRun(const CommandLaunch& launch, const protocol::Setup& setup, const RunPlan& plan);
   ~CommandRun();
   CommandRun(const CommandRun&) = delete;
   CommandRun& operator=(const CommandRun&) = delete;
 
-  /// An event or a line that it printed. Nothing once it has ended, or after `seconds`.
+  /// A line that it printed. Nothing once it has ended, or after `seconds`.
   std::optional<Child::Line> next_line(double seconds);
-  /// The same for events alone.
-  std::optional<std::string> next_event(double seconds);
-  void send(const protocol::Request& request);
-  void hold();
-  /// Makes a Python process that is still running answer a request.
-  void ask_to_describe();
+  /// Returns sooner if it ends.
+  void wait(double seconds);
 
+  /// What each process has recorded so far.
+  const std::map<pid_t, Timeline>& timelines();
+  /// Adds to what is asked of it, or makes a list longer.
+  void request(const std::string& name, const Json& value);
+  /// The details of the pass that was asked for. Nothing if it ends or times out first.
+  std::optional<JsonNode> await_pass();
+  /// Of this process if it answers in time, and else of another; or of the machine alone.
+  Description describe(pid_t process, double seconds);
+
+  [[nodiscard]] pid_t process() const { return child_->id(); }
   [[nodiscard]] const std::optional<ExitStatus>& ended() const { return child_->ended(); }
-  /// On the monotonic clock, in seconds.
-  [[nodiscard]] double started_at() const { return started_at_; }
+  /// From its start until now, or until its end.
+  [[nodiscard]] double seconds() const { return lifetime_.value_or(clock_.seconds()); }
   /// Throws CannotMeasure with its last lines after the cause.
   [[noreturn]] void fail(const std::string& cause) const;
   /// The same for a command that has failed. `when` may be empty.
   [[noreturn]] void fail_with_status(const std::string& when) const;
 
  private:
-  void signal_claimant(int number) const;
+  [[nodiscard]] std::vector<fs::path> files_ending(const char* extension) const;
 
+  const CommandLaunch& launch_;
+  protocol::Setup setup_;
   TemporaryFolder folder_;
-  Descriptor requests_;
+  StringMap requests_;
   std::unique_ptr<Child> child_;
+  Stopwatch clock_;
+  /// On the monotonic clock, which the spans are on.
   double started_at_ = 0;
+  std::optional<double> lifetime_;
   std::deque<std::string> printed_;
-  bool is_held_ = false;
+  std::map<pid_t, Timeline> timelines_;
+  std::map<pid_t, std::streamoff> bytes_read_;
 };
 
 }  // namespace perfrepro

@@ -4,13 +4,12 @@ import itertools
 import time
 
 import torch
-from torch.optim.optimizer import Optimizer
 
 torch.cuda.init()
-optimizer = Optimizer()
+optimizer = torch.optim.Optimizer()
 for step in itertools.count():
     if step % 4 == 3:
-        torch.nn.Module().eval()
+        torch.nn.Module().train(False)
         torch.cuda.launch_recorded_call()
     time.sleep(0.001)
     torch.cuda.launch_recorded_call()

@@ -39,3 +39,8 @@ def after_import(name: str, then: Callable[[], None]) -> None:
         then()
     else:
         sys.meta_path.insert(0, ImportWatcher(name, then))
+
+
+def keep_from_compiler(code: Any) -> None:
+    """Dynamo does not trace a frame of this code, though it may still inline it."""
+    after_import("torch._dynamo", lambda: sys.modules["torch._dynamo.eval_frame"].skip_code(code))

@@ -1,4 +1,4 @@
-"""The adapters' answers when a workload is explained; driver/python_passes.cpp asks."""
+"""The steps of explaining a workload, which driver/python_passes.cpp or timeline/passes.py take."""
 
 import os
 import sys
@@ -11,7 +11,6 @@ from .op_profiler import running_profiler
 class Explaining:
     phases: Dict[str, float] = {}
     profiles: Any = None
-    is_profiling_functions = False
     compiled: Optional[compile_log.CompileLog] = None
 
     def prepare_to_explain(self, folder: str) -> None:
@@ -51,20 +50,9 @@ class Explaining:
         del self.trace
 
     def start_functions(self) -> None:
-        self.is_profiling_functions = True
         self.profiles.resume_with_children()
 
-    def set_step_aside(self, is_unusual: bool) -> None:
-        """A step that is left out of the timing is left out of the profile."""
-        if not self.is_profiling_functions:
-            return
-        if is_unusual:
-            self.profiles.pause_with_children()
-        else:
-            self.profiles.resume_with_children()
-
     def stop_functions(self) -> None:
-        self.is_profiling_functions = False
         self.profiles.pause_with_children()
         self.profiles.stop("main")
 

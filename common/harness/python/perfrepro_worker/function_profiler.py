@@ -10,7 +10,7 @@ import time
 import types
 from typing import Any, Dict, List, NamedTuple, Optional
 
-from .after_import import after_import
+from .after_import import keep_from_compiler
 from .code_places import (
     OWN_PACKAGE,
     STANDARD_LIBRARY,
@@ -78,10 +78,6 @@ def mend_events() -> None:
 
 
 @functools.lru_cache(maxsize=None)
-def keep_from_compiler(code: Any) -> None:
-    after_import("torch._dynamo", lambda: sys.modules["torch._dynamo.eval_frame"].skip_code(code))
-
-
 def seconds_per_event() -> float:
     """What profiling adds to one call of a function."""
     calls = 2000

@@ -1,4 +1,4 @@
-"""Runs to its end what a call only began: a coroutine, a generator or a future."""
+"""Runs to its end what a call only began: a coroutine, a generator, a future or a list of them."""
 
 import collections.abc
 import sys
@@ -16,13 +16,17 @@ class Finisher:
 
     def finish(self, value: Any) -> Any:
         """Returns its result, or the first of its items. Any other value comes back as it is."""
-        while True:
-            kind = type(value)
-            if kind not in self.is_lazy:
-                self.is_lazy[kind] = issubclass(kind, self.lazy_types())
-            if not self.is_lazy[kind]:
-                return value
+        while self.holds_work(value):
             value = self.result_of(value)
+        if type(value) in (list, tuple) and value and self.holds_work(value[0]):
+            return [self.finish(item) for item in value]
+        return value
+
+    def holds_work(self, value: Any) -> bool:
+        kind = type(value)
+        if kind not in self.is_lazy:
+            self.is_lazy[kind] = issubclass(kind, self.lazy_types())
+        return self.is_lazy[kind]
 
     @staticmethod
     def lazy_types() -> Any:

@@ -10,6 +10,8 @@ SAMPLED_OUTPUTS = 16
 
 
 def leaves_of(value: Any) -> Iterator[Any]:
+    if hasattr(type(value), "__dataclass_fields__") and not isinstance(value, dict):
+        value = [getattr(value, name, None) for name in type(value).__dataclass_fields__]
     if isinstance(value, (dict, list, tuple)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from leaves_of(item)

@@ -5,7 +5,7 @@ It has only what perfrepro's worker asks of torch, and computes nothing.
 
 from types import SimpleNamespace
 
-from . import cuda, profiler, version  # noqa: F401
+from . import cuda, optim, profiler, version  # noqa: F401
 
 __version__ = version.__version__
 __config__ = SimpleNamespace(show=lambda: "  - CUDA Runtime 13.0\n  - CuDNN 9.19\n")
@@ -27,10 +27,11 @@ class Tensor:
 
 
 def _class_with(method):
-    return type("StandIn", (), {method: lambda _self: None})
+    return type("StandIn", (), {method: lambda *_: None})
 
 
-nn = SimpleNamespace(Module=_class_with("eval"))
+nn = SimpleNamespace(Module=_class_with("train"))
+autograd = SimpleNamespace()
 utils = SimpleNamespace(
     data=SimpleNamespace(
         DataLoader=_class_with("__iter__"),

@@ -46,11 +46,3 @@ def init():
 
 def is_initialized():
     return True
-
-
-class Event:
-    def record(self):
-        pass
-
-    def synchronize(self):
-        pass

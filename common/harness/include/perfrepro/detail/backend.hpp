@@ -63,14 +63,6 @@ class Timer : public Interface {
  public:
   virtual void measure(Body& body) = 0;
   virtual void begin_phase(const char* name) = 0;
-  /// Inside a call: what it has done so far does not count.
-  virtual void restart_call() = 0;
-  /// Whether this call is timed from an idle device to an idle device.
-  [[nodiscard]] virtual bool waits_for_device() const = 0;
-  /// Inside a call that times its phases itself.
-  virtual void add_phase(const char* name, double ms) = 0;
-  /// Each call leaves the GPU working for the next, and waiting for that would slow the case.
-  virtual void note_pipelined() = 0;
   /// A setting that this case changed for itself.
   virtual void note_setting(const char* key, const char* value) = 0;
   virtual void note_items(double count, const char* plural_noun) = 0;

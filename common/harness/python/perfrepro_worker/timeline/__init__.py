@@ -1,0 +1,1 @@
+"""Records what a command does, as spans that model/timeline.hpp describes. It decides nothing."""

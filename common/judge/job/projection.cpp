@@ -1,0 +1,155 @@
+#include "judge/job/projection.hpp"
+
+#include <cmath>
+
+#include "judge/intervals.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// Something that comes back every so many steps, as validation does.
+struct Recurrence {
+  double last_step = 0;
+  /// 0 if it has not come back.
+  double period = 0;
+  double seconds = 0;
+};
+
+/// Of one step. A stall that is twice as long as any other is a one-off.
+PhaseTimes steady_rate(const StepSeries& series, std::size_t count) {
+  const std::vector<const JobStep*> steady = steady_steps(series, count);
+  const JobStep* longest = nullptr;
+  double second_longest = 0;
+  for (std::size_t index = 1; index < count; ++index) {
+    const JobStep* step = &series.steps[index];
+    if (!step->is_usual) continue;
+    if (longest == nullptr || step->phases.total() > longest->phases.total())
+      std::swap(step, longest);
+    if (step != nullptr) second_longest = std::max(second_longest, step->phases.total());
+  }
+  PhaseTimes sum;
+  double weight = 0;
+  for (const JobStep* step : steady) {
+    if (step == longest && steady.size() > 1 && step->phases.total() > 2 * second_longest) continue;
+    sum.add(step->phases, step->weight);
+    weight += step->weight;
+  }
+  PhaseTimes rate;
+  if (weight > 0) rate.add(sum, 1 / weight);
+  return rate;
+}
+
+/// From its later occurrences, over and above a usual step.
+Recurrence recurrence_of(JobPhase phase, const StepSeries& series, std::size_t count,
+                         double usual) {
+  const bool is_of_any_event = phase == JobPhase::other || phase == JobPhase::waiting_for_data;
+  std::vector<std::pair<double, double>> occurrences = {{1, 0}};
+  double seen = series.steps[0].weight;
+  for (std::size_t index = 1; index < count; ++index) {
+    const JobStep& step = series.steps[index];
+    seen += step.weight;
+    if (!step.is_usual && (is_of_any_event || step.phases[phase] > usual))
+      occurrences.emplace_back(seen, std::max(0.0, step.phases[phase] - usual));
+  }
+  const double last = occurrences.back().first;
+  double seconds = 0;
+  double times = 0;
+  for (; occurrences.size() > 1 && occurrences.back().first > last / 2 + 1;
+       occurrences.pop_back()) {
+    seconds += occurrences.back().second;
+    ++times;
+  }
+  if (times == 0) return {};
+  const double period = (last - occurrences.back().first) / times;
+  const bool has_stopped = seen - last > 2 * period;
+  if (has_stopped || (phase == JobPhase::compiling && times < 2)) return {};
+  return {last, period, seconds / times};
+}
+
+/// Of the means of eight equal parts of its steady steps, in logarithms.
+double noise_of(const StepSeries& series) {
+  constexpr std::size_t kParts = 8;
+  const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
+  if (steady.size() < kParts) return 0;
+  const std::size_t size = steady.size() / kParts;
+  Numbers sums(kParts);
+  for (std::size_t index = 0; index < size * kParts; ++index)
+    sums[index / size] += steady[index]->phases.total();
+  return *std::min_element(sums.begin(), sums.end()) > 0 ? log_spread(sums) : 0;
+}
+
+}  // namespace
+
+std::vector<const JobStep*> steady_steps(const StepSeries& series, std::size_t count) {
+  std::vector<const JobStep*> steady;
+  for (std::size_t index = count / 2; index < count; ++index) {
+    if (series.steps[index].is_usual) steady.push_back(&series.steps[index]);
+  }
+  if (steady.empty() && count > 1) steady.push_back(&series.steps[count - 1]);
+  return steady;
+}
+
+JobShape shape_of(const StepSeries& series, bool has_ended) {
+  if (has_ended) return {series.steps_seen(), 1, series.tail};
+  JobShape shape{series.total_steps, std::max(1.0, series.epoch_steps)};
+  const std::size_t count = series.steps.size();
+  const PhaseTimes rate = steady_rate(series, count);
+  for (const JobPhase phase : PhaseTimes::kAll) {
+    const double period = recurrence_of(phase, series, count, rate[phase]).period;
+    shape.cycle_steps = std::max(shape.cycle_steps, std::round(period));
+  }
+  return shape;
+}
+
+PhaseTimes time_seen(const StepSeries& series) {
+  PhaseTimes job = series.tail;
+  for (const JobStep& step : series.steps) job.add(step.phases, step.weight);
+  return job;
+}
+
+PhaseTimes project(const StepSeries& series, std::size_t count, const JobShape& shape) {
+  const PhaseTimes rate = steady_rate(series, count);
+  const bool has_end = shape.total_steps > 0;
+  PhaseTimes job = shape.tail.value_or(PhaseTimes{});
+  double seen = 0;
+  for (std::size_t index = 0; has_end && index < count; ++index) {
+    job.add(series.steps[index].phases, series.steps[index].weight);
+    seen += series.steps[index].weight;
+  }
+  job.add(rate, has_end ? shape.total_steps - seen : shape.cycle_steps);
+  for (const JobPhase phase : PhaseTimes::kAll) {
+    const Recurrence again = recurrence_of(phase, series, count, rate[phase]);
+    if (again.period == 0) continue;
+    // The last one follows the last step, and so is in the tail.
+    const double to_come = std::max(0.0, shape.total_steps - again.last_step) / again.period;
+    job[phase] += again.seconds * (!has_end     ? shape.cycle_steps / again.period
+                                   : shape.tail ? std::floor(to_come)
+                                                : std::round(to_come));
+  }
+  for (const JobPhase phase : PhaseTimes::kAll) job[phase] = std::max(0.0, job[phase]);
+  return job;
+}
+
+double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
+                    double tolerance) {
+  const std::size_t all = series.steps.size();
+  const double job = (shape.tail ? time_seen(series) : project(series, all, shape)).total();
+  // Later processes borrow the tail, which must not hide a change.
+  if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
+  const double step = steady_rate(series, all).total();
+  const double allowed = std::max(std::log1p(tolerance), 2 * noise_of(series));
+  const auto holds_at = [&](std::size_t count) {
+    return std::abs(std::log(project(series, count, shape).total() / job)) <= allowed &&
+           std::abs(std::log(steady_rate(series, count).total() / step)) <= allowed;
+  };
+  const auto next = [&](std::size_t count) { return std::min(all, count + count / 4 + 1); };
+  std::size_t count = std::min(fewest, all);
+  // At two lengths, since one may be right by chance.
+  while (count < all && !(holds_at(count) && holds_at(next(count)))) count = next(count);
+  if (count == all && shape.tail) return INFINITY;
+  double weighted = 0;
+  for (std::size_t index = 0; index < count; ++index) weighted += series.steps[index].weight;
+  return count <= fewest ? 0 : weighted;
+}
+
+}  // namespace perfrepro

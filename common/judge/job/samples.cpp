@@ -1,0 +1,126 @@
+#include "judge/job/samples.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "model/call_series.hpp"
+#include "support/units.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// The processor time of all threads for each second between two moments.
+double cores_in_use(const Timeline& timeline, double from, double to) {
+  const Span* first = nullptr;
+  const Span* last = nullptr;
+  for (const Span& span : timeline) {
+    if (span.kind != Span::Kind::usage) continue;
+    if (first == nullptr || span.end <= from) first = &span;
+    if (last == first || last == nullptr || last->end < to) last = &span;
+  }
+  return first == last ? 1 : (last->value - first->value) / (last->end - first->end);
+}
+
+/// Ranks meet in the backward pass and in the optimizer, so a rank that is waited for shows in the
+/// rest.
+double seconds_of_own_work(const Timeline& timeline, const Marker& marker) {
+  Numbers seconds;
+  double since = 0;
+  for (const Span& span : timeline) {
+    if (span.kind == Span::Kind::backward || span.kind == Span::Kind::optimizer)
+      since += span.seconds();
+    if (!marker.marks(span)) continue;
+    seconds.push_back(span.end - since);
+    since = span.end;
+  }
+  return seconds.empty() ? 0 : median(seconds);
+}
+
+}  // namespace
+
+Sample step_sample(const StepSeries& series, const Timeline& timeline) {
+  const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
+  Numbers times;
+  PhaseTimes mean;
+  for (const JobStep* step : steady) {
+    times.push_back(1e3 * step->phases.total());
+    mean.add(step->phases, 1e3 / static_cast<double>(steady.size()));
+  }
+  Sample sample;
+  sample.calls = static_cast<int>(times.size());
+  sample.figures[Metric::wall] = median(times);
+  sample.means[Metric::wall] = mean.total();
+  sample.figures[Metric::first_call] = 1e3 * series.steps[0].end;
+  sample.longest_ms = *std::max_element(times.begin(), times.end());
+  sample.calls_ms = thinned_calls(times);
+  const double waiting = mean[JobPhase::waiting_for_data];
+  sample.phases = {{"waiting_for_data", waiting}, {"rest", mean.total() - waiting}};
+  if (const Span* memory = last_span(timeline, Span::Kind::gpu_memory)) {
+    sample.figures[Metric::memory] = memory->value;
+  } else if (const Span* usage = last_span(timeline, Span::Kind::usage)) {
+    sample.figures[Metric::memory] = usage->count;
+    sample.figures[Metric::device] =
+        mean.total() * cores_in_use(timeline, steady.front()->end, steady.back()->end);
+  }
+  return sample;
+}
+
+Sample job_sample(const PhaseTimes& times, const Sample& step, double steps, bool generates) {
+  // In the order of JobPhase.
+  const Strings names = {"start_up",         "compiling",  generates ? "tokens" : "steps",
+                         "waiting_for_data", "validation", "saving",
+                         "prompt",           "other"};
+  Sample sample;
+  sample.calls = 1;
+  sample.figures = step.figures;
+  sample.figures[Metric::wall] = sample.means[Metric::wall] = 1e3 * times.total();
+  if (sample.figures.count(Metric::device) > 0) sample.figures[Metric::device] *= steps;
+  if (step.launches) sample.launches = *step.launches * steps;
+  sample.disturbances = step.disturbances;
+  for (const JobPhase phase : PhaseTimes::kAll) {
+    if (times[phase] > 0)
+      sample.phases.push_back({names.at(static_cast<std::size_t>(phase)), 1e3 * times[phase]});
+  }
+  return sample;
+}
+
+double samples_per_step(const StepSeries& series) {
+  const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
+  double samples = 0;
+  for (const JobStep* step : steady) samples += step->samples;
+  return samples / static_cast<double>(steady.size());
+}
+
+Outputs results_in(const Timeline& timeline, const Marker& marker) {
+  // Every process takes more steps than the third result is of.
+  constexpr std::size_t kCompared = 3;
+  const bool trains = last_span(timeline, Span::Kind::loss) != nullptr;
+  Numbers sizes;
+  for (const Span& span : timeline) {
+    if (trains ? span.kind == Span::Kind::loss
+               : span.kind == Span::Kind::output && span.place == marker.place)
+      sizes.push_back(std::isfinite(span.value) ? span.value : NAN);
+  }
+  if (sizes.size() < kCompared) return {};
+  // One overflow is usual with a loss scaler.
+  const bool is_finite = !std::isnan(sizes.back()) || !std::isnan(sizes[sizes.size() - 2]);
+  sizes.resize(kCompared);
+  return {{{trains ? "losses" : "outputs", sizes, /*is_coarse=*/true, is_finite}}, {}};
+}
+
+std::string slow_rank_among(const std::map<int, const Timeline*>& ranks, const Marker& marker) {
+  constexpr double kClearlyLonger = 1.5;
+  std::multimap<double, int> by_work;
+  for (const auto& [rank, timeline] : ranks)
+    by_work.emplace(seconds_of_own_work(*timeline, marker), rank);
+  if (by_work.size() < 2) return {};
+  const auto [slowest, rank] = *by_work.rbegin();
+  const double next = std::next(by_work.rbegin())->first;
+  if (slowest < kClearlyLonger * next) return {};
+  return fmt::format(
+      "rank {} is the slow one: its data and forward pass take {} a step, and no other's over {}",
+      rank, format_milliseconds(1e3 * slowest), format_milliseconds(1e3 * next));
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "judge/job/projection.hpp"
+#include "model/measurement.hpp"
+
+/// What one process says of the cases `step` and `job`.
+namespace perfrepro {
+
+/// The series has at least two steps.
+Sample step_sample(const StepSeries& series, const Timeline& timeline);
+
+/// `step` is that process's own sample, and `steps` the number of them that `times` holds.
+Sample job_sample(const PhaseTimes& times, const Sample& step, double steps, bool generates);
+
+/// The mean of its steady steps, or 0 if they were not counted.
+double samples_per_step(const StepSeries& series);
+
+/// The first losses, or outputs of the marker, and whether the latest are finite.
+Outputs results_in(const Timeline& timeline, const Marker& marker);
+
+/// Names a rank that the others wait for, or is empty. `ranks` are timelines by rank.
+std::string slow_rank_among(const std::map<int, const Timeline*>& ranks, const Marker& marker);
+
+}  // namespace perfrepro

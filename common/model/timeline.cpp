@@ -1,0 +1,70 @@
+#include "model/timeline.hpp"
+
+#include <cmath>
+#include <optional>
+
+#include "support/text.hpp"
+
+namespace perfrepro {
+namespace {
+
+const Strings& span_kind_names() {
+  static const Strings names = {"optimizer", "replay",  "call",  "new_optimizer", "backward",
+                                "save",      "compile", "train", "eval",          "pass",
+                                "batch",     "cut",     "gpu",   "loss",          "output",
+                                "loop",      "process", "usage", "gpu_memory",    "own"};
+  return names;
+}
+
+std::optional<Span> parse_span(const std::string& line) {
+  const Strings& names = span_kind_names();
+  const std::string_view name = std::string_view(line).substr(0, line.find(' '));
+  const auto known = std::find(names.begin(), names.end(), name);
+  if (known == names.end()) return std::nullopt;
+  Span span{static_cast<Span::Kind>(known - names.begin())};
+  const char* next = line.c_str() + name.size();
+  for (double* number : {&span.start, &span.end, &span.count, &span.value}) {
+    char* after = nullptr;
+    *number = std::strtod(next, &after);
+    const bool is_result = span.kind == Span::Kind::loss || span.kind == Span::Kind::output;
+    if (after == next || !(std::isfinite(*number) || (is_result && number == &span.value)))
+      return std::nullopt;
+    next = after;
+  }
+  span.place = trim(next);
+  return span.end >= span.start ? std::optional(span) : std::nullopt;
+}
+
+}  // namespace
+
+const std::string& name_of(Span::Kind kind) {
+  return span_kind_names().at(static_cast<std::size_t>(kind));
+}
+
+std::size_t add_spans(Timeline& timeline, std::string_view text, double origin) {
+  const std::size_t size = text.rfind('\n') + 1;
+  const auto known = static_cast<std::ptrdiff_t>(timeline.size());
+  for (const auto& line : split(text.substr(0, size), '\n')) {
+    if (auto span = parse_span(line)) {
+      span->start -= origin;
+      span->end -= origin;
+      timeline.push_back(std::move(*span));
+    }
+  }
+  // Threads add theirs in any order, and the GPU's come late.
+  const auto by_end = [](const Span& one, const Span& other) { return one.end < other.end; };
+  const auto added = timeline.begin() + known;
+  if (added == timeline.end()) return size;
+  std::stable_sort(added, timeline.end(), by_end);
+  std::inplace_merge(std::upper_bound(timeline.begin(), added, *added, by_end), added,
+                     timeline.end(), by_end);
+  return size;
+}
+
+const Span* last_span(const Timeline& timeline, Span::Kind kind) {
+  const auto found = std::find_if(timeline.rbegin(), timeline.rend(),
+                                  [&](const Span& span) { return span.kind == kind; });
+  return found == timeline.rend() ? nullptr : &*found;
+}
+
+}  // namespace perfrepro

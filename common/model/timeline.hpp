@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfrepro {
+
+/// Something that a process of a command did. perfrepro_worker/timeline/ writes one to a line, as
+/// `KIND START END COUNT VALUE PLACE`. Times are in seconds.
+struct Span {
+  enum class Kind {
+    /// A step of an optimizer, a graph's replay, and an outermost call of a module or a compiled
+    /// function. A call counts its samples, and its value is their length.
+    optimizer,
+    replay,
+    call,
+    new_optimizer,
+    backward,
+    save,
+    compile,
+    train,
+    eval,
+    /// Of a loader, with the number of the pass as their value. A pass counts its batches, if that
+    /// is known, and a batch its samples.
+    pass,
+    batch,
+    cut,
+    /// The GPU reached what was queued at its start `value` seconds after the first such span.
+    gpu,
+    /// The value is the size of the result of the `count`th call.
+    loss,
+    output,
+    /// The outermost loop has done `count` of `value` iterations.
+    loop,
+    /// The count is its rank, and the value what recording adds to each span.
+    process,
+    /// The count is its peak memory in MiB, and the value its processor time.
+    usage,
+    gpu_memory,
+    /// Time that the recording took.
+    own
+  };
+
+  Kind kind = Kind::call;
+  double start = 0;
+  double end = 0;
+  double count = 0;
+  double value = 0;
+  std::string place = {};
+
+  [[nodiscard]] double seconds() const { return end - start; }
+};
+
+/// The spans of one process in the order of their ends, from the start of the command.
+using Timeline = std::vector<Span>;
+
+const std::string& name_of(Span::Kind kind);
+
+/// Adds the whole lines of a text, with their times counted from `origin`, and returns their size.
+/// A garbled line is left out.
+std::size_t add_spans(Timeline& timeline, std::string_view text, double origin);
+
+/// Null if there is none.
+const Span* last_span(const Timeline& timeline, Span::Kind kind);
+
+}  // namespace perfrepro

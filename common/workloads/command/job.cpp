@@ -1,0 +1,293 @@
+#include "workloads/command/job.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "judge/compare_rule.hpp"
+#include "judge/job/samples.hpp"
+#include "machine/gpu_monitor.hpp"
+#include "support/errors.hpp"
+#include "support/units.hpp"
+#include "workloads/command/plain_runs.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// A program that ends after fewer is timed whole. One that goes on is given this many, unless they
+/// take longer than the patience.
+constexpr std::size_t kFewestSteps = 12;
+constexpr double kPatienceSeconds = 10;
+/// Every process is timed for at least this long, warm-up included.
+constexpr double kLeastSeconds = 1.5;
+
+bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
+  return seconds >= least_seconds &&
+         (steps >= kFewestSteps || (steps > 2 && seconds > kPatienceSeconds));
+}
+
+/// Each of two sides may take a quarter of the budget for its first process, and half if the end of
+/// the job, or the first step of an optimizer, is yet to come within that.
+class FirstRunRule {
+ public:
+  FirstRunRule(Watch& watch, double budget_seconds, bool may_cut)
+      : watch_(watch), allowance_(budget_seconds / 4), may_cut_(may_cut) {}
+
+  /// Several cycles then fit, each with its validation.
+  [[nodiscard]] double cut_after() const { return std::max(kLeastSeconds, allowance_ / 6); }
+
+  bool operator()(const SeenRun& seen) const {
+    const std::size_t steps = seen.series.steps.size();
+    const JobShape shape = shape_of(seen.series, /*has_ended=*/false);
+    const PhaseTimes job = project(seen.series, steps, shape);
+    const bool fits = job.total() - job[JobPhase::start_up] <= 2 * allowance_;
+    const bool ends_soon = shape.total_steps > 0 && fits;
+    const bool has_long_cycles = shape.total_steps > 0 ? !fits : job.total() > allowance_ / 2;
+    if (may_cut_ && (has_long_cycles || watch_.has_cut())) watch_.cut_pass_after(cut_after());
+    const bool awaits_more = ends_soon || has_idle_optimizer(*seen.timeline);
+    // Whatever has come between its steps is seen to its end, within reason.
+    const bool is_overdue =
+        seen.seconds - seen.series.steps[0].end > 2 * allowance_ + kPatienceSeconds;
+    return is_overdue ||
+           has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * (awaits_more ? 2 : 1));
+  }
+
+ private:
+  Watch& watch_;
+  double allowance_;
+  bool may_cut_;
+};
+
+Strings what_was_not_seen(const SeenRun& seen) {
+  const StepSeries& series = seen.series;
+  Strings parts;
+  if (series.cut_passes > 0)
+    parts.push_back(
+        fmt::format("the rest of {} over its data", counted(series.cut_passes, "pass")));
+  if (seen.has_ended) return parts;
+  const double steps = series.steps_seen();
+  if (steps < series.epoch_steps && series.epoch_steps < series.total_steps)
+    parts.emplace_back("the end of an epoch");
+  parts.push_back(series.total_steps > steps
+                      ? fmt::format("what follows step {} of {}", format_count(steps),
+                                    format_count(series.total_steps))
+                      : fmt::format("what follows step {}", format_count(steps)));
+  return parts;
+}
+
+std::string what_the_job_is(const SeenRun& seen, const JobShape& shape) {
+  if (seen.has_ended && seen.series.cut_passes == 0) return "it was run to its end";
+  if (seen.has_ended) return "it was run to its end with its epochs cut short, and is projected";
+  if (shape.total_steps > 0) {
+    return "it is projected to the end of its " +
+           (seen.series.loop == "trainer" ? "trainer's schedule" : "loop at " + seen.series.loop);
+  }
+  return "no end is in sight, so its time is that of one cycle of " +
+         counted(static_cast<std::size_t>(shape.cycle_steps), "step");
+}
+
+void describe_cases(FirstRun& first, const SeenRun& seen) {
+  const double samples = samples_per_step(seen.series);
+  const JobShape& shape = first.shape;
+  const bool is_cycle = shape.total_steps <= 0;
+  CaseNotes& step = first.step_notes;
+  step.is_command = true;
+  step.compiles = last_span(*seen.timeline, Span::Kind::compile) != nullptr;
+  CaseNotes& job = first.job_notes = step;
+  step.remark = describe(*seen.marker, *seen.timeline);
+  step.items = samples;
+  step.items_name = samples <= 0 ? "" : seen.series.generates ? "tokens" : "samples";
+  job.remark = what_the_job_is(seen, shape);
+  job.items = std::max(samples, 1.0) * (is_cycle ? shape.cycle_steps : shape.total_steps);
+  job.items_name = samples > 0 ? step.items_name : "steps";
+  const Strings not_seen = what_was_not_seen(seen);
+  job.job = JobNotes{!not_seen.empty(), is_cycle, not_seen};
+}
+
+void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
+  const std::vector<JobStep>& steps = seen.series.steps;
+  std::size_t fewest = 2;
+  while (fewest < steps.size() &&
+         !has_fewest_steps(fewest, steps[fewest - 1].end - steps[0].end, kLeastSeconds))
+    ++fewest;
+  const double needed =
+      steps_needed(seen.series, first.shape, fewest, default_tolerance(first.environment.on_gpu()));
+  first.must_end = std::isinf(needed);
+  if (!first.must_end) plan.steps_needed = std::max(plan.steps_needed, needed);
+  plan.must_end = plan.must_end || first.must_end;
+  const double cycle = shape_of(seen.series, /*has_ended=*/false).cycle_steps;
+  plan.steps_explained =
+      std::max({plan.steps_explained, plan.steps_needed, 2 * cycle + 1, double{kFewestSteps}});
+  first.seconds_of_steps = seen.seconds_of_steps();
+  first.warm_up_steps = std::min(fewest, steps.size()) / 4 + 1;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    if (!steps[index].is_usual) first.unusual_steps.push_back(index);
+  }
+  for (const Span& span : *seen.timeline) {
+    if (span.kind != Span::Kind::process) continue;
+    first.rank = static_cast<int>(span.count);
+    first.steps_on_main_thread = first.steps_on_main_thread && span.place.empty();
+  }
+}
+
+Sample sample_of_step(Watch& watch, const SeenRun& seen, const FirstRun& first, Device device) {
+  Sample step = step_sample(seen.series, *seen.timeline);
+  if (!first.environment.on_gpu()) {
+    step.figures[Metric::memory] += watch.mebibytes_of_others();
+    return step;
+  }
+  step.figures.erase(Metric::device);
+  if (const auto gpu = seen.has_ended ? std::nullopt : find_gpu(device.gpu))
+    step.disturbances = GpuMonitor(*gpu).disturbances(static_cast<unsigned>(seen.ranks.size()));
+  return step;
+}
+
+ProcessSamples samples_of(const SeenRun& seen, const FirstRun& first, const Sample& step) {
+  const JobShape& shape = first.shape;
+  const bool is_cycle = shape.total_steps <= 0;
+  const PhaseTimes times = seen.has_ended && !is_cycle
+                               ? time_seen(seen.series)
+                               : project(seen.series, seen.series.steps.size(), shape);
+  const Sample job = job_sample(times, step, is_cycle ? shape.cycle_steps : shape.total_steps,
+                                seen.series.generates);
+  const Outputs results = results_in(*seen.timeline, *seen.marker);
+  return {{"job", {{}, job, first.job_notes, results}},
+          {"step", {{}, step, first.step_notes, results}}};
+}
+
+/// Says whether it is to be timed by steps. Throws CannotMeasure if it should have had some.
+bool settle_steps(Watch& watch, const SeenRun& seen, const CommandSpec& spec, FirstRun& first,
+                  SharedPlan& plan) {
+  const std::size_t steps = seen.series.steps.size();
+  if (plan.has_steps.value_or(false) && steps < 2) {
+    first.fault = {Verdict::wrong,
+                   "it did no work: it ended without the steps that the other side takes"};
+    return false;
+  }
+  const bool has_steps = plan.has_steps.value_or(!seen.has_ended || steps >= kFewestSteps);
+  const bool is_idle = seen.timeline != nullptr && has_idle_optimizer(*seen.timeline);
+  if (!has_steps && !plan.has_steps && (is_idle || !(spec.steps.empty() || spec.steps == "auto"))) {
+    watch.run().fail(fmt::format(
+        "it ended {}: give it arguments that let it go on, or time it whole with --steps none",
+        is_idle || steps == 0 ? "before its first step" : "after only " + counted(steps, "step")));
+  }
+  plan.has_steps = has_steps;
+  first.remark = steps > 1 ? "it is timed whole, since it has only " + counted(steps, "step")
+                           : "it is timed whole, since no steps were found in it";
+  return has_steps;
+}
+
+FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, SharedPlan& plan,
+                   Watch& watch, bool may_cut) {
+  const FirstRunRule rule(watch, setup.budget_seconds, may_cut);
+  const bool goes_to_end = !plan.has_steps.value_or(true);
+  SeenRun seen = watch.until([&](const auto& so_far) { return !goes_to_end && rule(so_far); });
+  FirstRun first;
+  const Description description = watch.run().describe(seen.process, launch.spec.timeout_seconds);
+  first.environment = description.environment;
+  first.fault = description.fault;
+  if (first.fault) return first;
+  if (!settle_steps(watch, seen, launch.spec, first, plan)) {
+    // A quick command is run several times for a sample.
+    if (const double seconds = seen.seconds - description.seconds; seconds > kLeastSeconds)
+      first.samples["whole"] = whole_sample({1e3 * seconds}, first.remark);
+    return first;
+  }
+  if (seen.has_ended) {
+    double& exit = seen.series.tail[JobPhase::other];
+    exit = std::max(0.0, exit - description.seconds);
+  }
+  first.marker = seen.marker;
+  if (!plan.marker) plan.marker = seen.marker;
+  if (seen.ranks.size() > 1) first.environment.facts["ranks"] = std::to_string(seen.ranks.size());
+  if (const auto slow = slow_rank_among(seen.ranks, *seen.marker); !slow.empty())
+    first.notes.push_back(slow);
+  if (setup.device.is_gpu() && !first.environment.on_gpu())
+    first.notes.emplace_back("the command does not use the GPU, so it is judged as on a CPU");
+  first.shape = shape_of(seen.series, seen.has_ended);
+  first.cut_after = watch.has_cut() ? rule.cut_after() : 0;
+  describe_cases(first, seen);
+  first.step_notes.compile_phases = description.compile_phases;
+  plan_later_runs(first, seen, plan);
+  // It may have filled the compile cache, which all later runs find full, as the user's do.
+  if (!first.step_notes.compiles)
+    first.samples = samples_of(seen, first, sample_of_step(watch, seen, first, setup.device));
+  return first;
+}
+
+/// The medians pass over the steps that are not usual.
+void add_device_time(Sample& step, CommandRun& run, const FirstRun& first) {
+  Json request = pass_request("device_time", first);
+  request["after"] = 0;
+  request["unusual"] = Json::array();
+  run.request("pass", request);
+  const auto details = run.await_pass();
+  Numbers busy;
+  Numbers launches;
+  for (const auto& work : details ? details->items_of("steps") : std::vector<JsonNode>{}) {
+    busy.push_back(work.at("busy_ms").number());
+    launches.push_back(work.at("launches").number());
+  }
+  if (busy.empty()) return;
+  step.figures[Metric::device] = step.means[Metric::device] = median(busy);
+  step.launches = median(launches);
+}
+
+}  // namespace
+
+FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                         SharedPlan& plan) {
+  for (bool may_cut = true;; may_cut = false) {
+    Watch watch(launch, setup, {/*records=*/true, /*describes=*/true}, plan.marker);
+    try {
+      return first_run(launch, setup, plan, watch, may_cut);
+    } catch (const CannotMeasure&) {
+      if (!watch.has_cut()) throw;  // else it may count on every batch
+    }
+  }
+}
+
+ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                               const FirstRun& first, const SharedPlan& plan, const Round& round,
+                               bool with_device_time) {
+  Watch watch(launch, setup,
+              {/*records=*/true, /*describes=*/false, round.isolation == Isolation::cold},
+              first.marker);
+  std::size_t asked = 0;
+  for (const auto& [name, calls] : round.calls) asked = std::max<std::size_t>(asked, calls);
+  const bool times_calls = contains(round.deciding, Metric::wall);
+  const double least_seconds = std::min(kLeastSeconds * round.stretch, first.seconds_of_steps / 2);
+  const SeenRun& seen = watch.until([&](const SeenRun& so_far) {
+    if (first.cut_after > 0) watch.cut_pass_after(first.cut_after);
+    const StepSeries& series = so_far.series;
+    const double seconds = so_far.seconds_of_steps();
+    // Until then, its steps may only be the warm-up of the real ones.
+    if (so_far.marker->kind != first.marker->kind) return false;
+    const bool is_far_enough = !first.must_end && (series.steps_seen() >= plan.steps_needed ||
+                                                   seconds >= first.seconds_of_steps);
+    return (is_far_enough || !times_calls) && series.steps.size() >= 2 * asked &&
+           has_fewest_steps(series.steps.size(), seconds, least_seconds);
+  });
+  if (seen.series.steps.size() < 2) {
+    watch.run().fail(
+        "it ended before its steps could be timed, though an earlier run had some: if it resumes "
+        "from what it wrote, drop --keep-writes or give it {scratch} as its folder");
+  }
+  Sample step = sample_of_step(watch, seen, first, setup.device);
+  if (with_device_time && !seen.has_ended) add_device_time(step, watch.run(), first);
+  return samples_of(seen, first, step);
+}
+
+Json pass_request(const char* kind, const FirstRun& first) {
+  constexpr int kFewestTraced = 3;
+  const Marker& marker = first.marker.value();
+  return {{"kind", kind},
+          {"marker", {name_of(marker.kind), marker.place}},
+          {"rank", first.rank},
+          {"after", first.warm_up_steps},
+          {"unusual", first.unusual_steps},
+          {"fewest_traced", kFewestTraced}};
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "workloads/command/watch.hpp"
+
+/// A command whose spans are recorded. The first process of a side is watched for long, to find the
+/// shape of its job. Later ones go only as far as that one shows to be needed.
+namespace perfrepro {
+
+/// What the sides of one command have in common, so that they time the same thing.
+struct SharedPlan {
+  /// Set by the first side.
+  std::optional<bool> has_steps = {};
+  std::optional<Marker> marker = {};
+  /// The most that any side needs; see steps_needed.
+  double steps_needed = 0;
+  bool must_end = false;
+  /// How far a profile of the job goes, unless it must end: through two cycles at least.
+  double steps_explained = 0;
+};
+
+/// The samples that one process gives, by the last part of their cases' names.
+using ProcessSamples = std::map<std::string, protocol::Sampled>;
+
+/// What the first process of a side has shown.
+struct FirstRun {
+  Environment environment;
+  std::optional<Fault> fault = {};
+  Strings notes = {};
+  /// Handed out once.
+  ProcessSamples samples = {};
+
+  /// If it has no steps: why it is timed whole.
+  std::string remark = {};
+  std::optional<Marker> marker = {};
+  JobShape shape = {};
+  CaseNotes step_notes = {};
+  CaseNotes job_notes = {};
+  bool must_end = false;
+  bool has_device_time = false;
+  /// Passes over a loader are cut after this long; 0 if they are not.
+  double cut_after = 0;
+  double seconds_of_steps = 0;
+  int rank = 0;
+  bool steps_on_main_thread = true;
+  /// The numbers of the steps that are not usual, and the fewest that warm a process up.
+  std::vector<std::size_t> unusual_steps = {};
+  std::size_t warm_up_steps = 0;
+};
+
+/// Throws CannotMeasure.
+FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                         SharedPlan& plan);
+
+/// The cases `job` and `step`. Throws CannotMeasure.
+ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                               const FirstRun& first, const SharedPlan& plan, const Round& round,
+                               bool with_device_time);
+
+/// The members that every request for a pass has; see perfrepro_worker/timeline/passes.py.
+Json pass_request(const char* kind, const FirstRun& first);
+
+}  // namespace perfrepro

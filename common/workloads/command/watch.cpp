@@ -1,0 +1,107 @@
+#include "workloads/command/watch.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "judge/job/schedule.hpp"
+#include "machine/background.hpp"
+#include "machine/memory.hpp"
+#include "support/clock.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+int rank_of(const Timeline& timeline) {
+  const Span* process = last_span(timeline, Span::Kind::process);
+  return process == nullptr ? 0 : static_cast<int>(process->count);
+}
+
+}  // namespace
+
+Watch::Watch(const CommandLaunch& launch, const protocol::Setup& setup, const RunPlan& plan,
+             std::optional<Marker> preferred)
+    : spec_(launch.spec), preferred_(std::move(preferred)), run_(launch, setup, plan) {}
+
+void Watch::look() {
+  seen_ = {};
+  seen_.seconds = run_.seconds();
+  seen_.has_ended = run_.ended().has_value();
+  const auto& timelines = run_.timelines();
+  // Training comes before inference, then the lowest rank, and then whatever does most.
+  std::optional<std::tuple<bool, Span::Kind, int, std::ptrdiff_t>> best;
+  for (const auto& [process, timeline] : timelines) {
+    const auto marker = find_marker(timeline, spec_.steps, preferred_);
+    const std::tuple order(!marker, marker ? marker->kind : Span::Kind::call, rank_of(timeline),
+                           -static_cast<std::ptrdiff_t>(timeline.size()));
+    if (best && *best < order) continue;
+    best = order;
+    seen_.process = process;
+    seen_.timeline = &timeline;
+    seen_.marker = marker;
+  }
+  if (!seen_.marker) return;
+  seen_.series = steps_of(*seen_.timeline, *seen_.marker, seen_.seconds);
+  for (const auto& [process, timeline] : timelines) {
+    if (last_span(timeline, seen_.marker->kind) != nullptr)
+      seen_.ranks[rank_of(timeline)] = &timeline;
+  }
+}
+
+void Watch::weigh_other_processes() {
+  if (seen_.has_ended || !seen_.marker || seen_.seconds < weighed_at_ + 1) return;
+  weighed_at_ = seen_.seconds;
+  std::vector<pid_t> others = descendants(run_.process());
+  others.push_back(run_.process());
+  others.erase(std::remove(others.begin(), others.end(), seen_.process), others.end());
+  mebibytes_of_others_ = std::max(mebibytes_of_others_, proportional_mebibytes(others));
+}
+
+const SeenRun& Watch::until(const std::function<bool(const SeenRun&)>& has_enough) {
+  // Looking must not take the program's cores from it.
+  constexpr double kLeastPause = 0.1;
+  constexpr double kPauseOverLooking = 30;
+  double pause = kLeastPause;
+  double next_news = kSecondsBetweenNews;
+  for (;;) {
+    run_.wait(pause);
+    const Stopwatch looking;
+    look();
+    weigh_other_processes();
+    const std::size_t steps = seen_.series.steps.size();
+    if (seen_.has_ended && !run_.ended()->ok())
+      run_.fail_with_status(steps > 0 ? "after " + counted(steps, "step")
+                                      : "before its first step");
+    if (seen_.has_ended || (steps > 1 && has_enough(seen_))) return seen_;
+    if (seen_.seconds - (steps > 0 ? seen_.timeline->back().end : 0) > spec_.timeout_seconds) {
+      run_.fail(fmt::format(
+          "it hung{}: in {:g} s it neither ended nor went on stepping an optimizer or calling a "
+          "module, so it was stopped; --timeout allows longer, and --figure measures a number that "
+          "it prints",
+          steps > 0 ? "" : ", or has no steps that can be found", spec_.timeout_seconds));
+    }
+    if (seen_.seconds >= next_news) {
+      next_news += kSecondsBetweenNews;
+      show_status(fmt::format("watching it, {:.0f} s: {}", seen_.seconds, counted(steps, "step")));
+    }
+    pause = std::max(kLeastPause, kPauseOverLooking * looking.seconds());
+  }
+}
+
+void Watch::cut_pass_after(double seconds) {
+  constexpr double kFewestBatches = 12;
+  const std::vector<LoaderPass> passes = passes_in(*seen_.timeline);
+  if (passes.empty() || seen_.ranks.size() > 1) return;
+  const LoaderPass& pass = *std::max_element(
+      passes.begin(), passes.end(),
+      [](auto& one, auto& other) { return one.last_batch_end < other.last_batch_end; });
+  const double taken = pass.last_batch_end - pass.first_batch_end;
+  if (contains(cut_, pass.number) || pass.batches < kFewestBatches || taken < seconds ||
+      pass.seconds_left() < taken)
+    return;
+  cut_.push_back(pass.number);
+  run_.request("cut", cut_);
+}
+
+}  // namespace perfrepro
