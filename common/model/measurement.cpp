@@ -122,7 +122,7 @@ std::optional<double> Measurement::launching_ms() const { return median_of(&Samp
 
 std::optional<double> Measurement::items_per_second() const {
   const Numbers wall = values(Metric::wall);
-  if (notes.items_name.empty() || wall.empty()) return std::nullopt;
+  if (notes.items_name.empty() || wall.empty() || notes.job) return std::nullopt;
   return notes.items * 1e3 / median(wall);
 }
 

@@ -47,6 +47,12 @@ std::optional<JobNotes> job_notes_of(const ComparedCase& compared) {
   return own && own->is_projected ? own : compared.base.notes.job;
 }
 
+bool has_slower_job(const std::vector<ComparedCase>& cases) {
+  return std::any_of(cases.begin(), cases.end(), [](const ComparedCase& compared) {
+    return compared.verdict == Verdict::slower && compared.base.notes.job;
+  });
+}
+
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
     const double ratio = compared.ratio->estimate;

@@ -186,6 +186,8 @@ struct Comparison {
 /// Set if it is of a job: what either side has left unseen, the candidate first.
 std::optional<JobNotes> job_notes_of(const ComparedCase& compared);
 
+bool has_slower_job(const std::vector<ComparedCase>& cases);
+
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);
 

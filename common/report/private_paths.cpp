@@ -46,19 +46,19 @@ std::size_t before_punctuation(std::string_view text, std::size_t from, std::siz
 }
 
 /// The text up to `end` is shown as `shown`, or as it is.
-struct Span {
+struct Piece {
   std::size_t end = 0;
   std::optional<std::string> shown = {};
 };
 
-/// Asks `span_at` at the start, and again wherever its last answer ended.
+/// Asks `piece_at` at the start, and again wherever its last answer ended.
 template <class Find>
-std::string rewrite(std::string_view text, const Find& span_at) {
+std::string rewrite(std::string_view text, const Find& piece_at) {
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
-    const Span span = span_at(text, at);
-    const std::size_t end = std::max(span.end, at + 1);
-    result += span.shown ? *span.shown : text.substr(at, end - at);
+    const Piece piece = piece_at(text, at);
+    const std::size_t end = std::max(piece.end, at + 1);
+    result += piece.shown ? *piece.shown : text.substr(at, end - at);
     at = end;
   }
   return result;
@@ -137,7 +137,7 @@ std::size_t end_of_bare_path(std::string_view text, std::size_t start) {
   return end;
 }
 
-Span hidden_path(std::string_view text, std::size_t start, std::size_t end) {
+Piece hidden_path(std::string_view text, std::size_t start, std::size_t end) {
   const std::string_view path = text.substr(start, end - start);
   const std::size_t slash = path.find_last_of("/\\");
   const std::string file(slash == std::string_view::npos ? "" : path.substr(slash + 1));
@@ -164,7 +164,7 @@ bool is_relative_path(std::string_view word, bool is_quoted) {
   return ends_in_a_file(word) || (is_quoted && std::count(word.begin(), word.end(), '/') > 1);
 }
 
-Span path_at(std::string_view text, std::size_t at) {
+Piece path_at(std::string_view text, std::size_t at) {
   if (text.substr(at, 4) == ":///") return {at + 3};
   if (text.substr(at, 3) == "://") return {next_of(text, " \t\n'\"`", at)};
   const std::string_view quoted = quoted_at(text, at);
@@ -185,7 +185,7 @@ Span path_at(std::string_view text, std::size_t at) {
   const std::size_t end = end_of_word(text, at, "_-.+/");
   const std::size_t path_end = before_punctuation(text, at, end);
   return is_relative_path(text.substr(at, path_end - at), false) ? hidden_path(text, at, path_end)
-                                                                 : Span{end};
+                                                                 : Piece{end};
 }
 
 }  // namespace
@@ -200,7 +200,7 @@ std::string without_path(const std::string& text, const std::string& path) {
                           !is_alphanumeric(letter_at(all, at - 1)) &&
                           !is_alphanumeric(letter_at(all, end));
     // It stays a path, so that whatever lies below it is dropped as well.
-    return is_whole ? Span{end, path[0] == '/' ? "/_" : kRedacted} : Span{};
+    return is_whole ? Piece{end, path[0] == '/' ? "/_" : kRedacted} : Piece{};
   });
 }
 

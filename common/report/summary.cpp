@@ -176,8 +176,9 @@ std::string summarize(const Comparison& comparison) {
   add_clause(clauses, cases, Verdict::wrong, "gives a wrong result");
   add_change(clauses, comparison, Verdict::slower);
   add_clause(clauses, cases, Verdict::error, "could not be measured");
-  add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
-  if (!cases_with(cases, Verdict::inconclusive).empty() && !comparison.provenance.interrupted) {
+  const bool is_open = !cases_with(cases, Verdict::inconclusive).empty() && !has_slower_job(cases);
+  if (is_open) add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
+  if (is_open && !comparison.provenance.interrupted) {
     clauses.back() +=
         comparison.side_by_side
             ? ", so give it a larger --budget or --tolerance, or a quieter machine"

@@ -34,7 +34,8 @@ TEST_F(ExplainedPython, NamesAStallThatComesOnceInTwentyCalls) {
 
 TEST_F(ExplainedPython, NamesAFunctionInAScriptsWorkerWithNoCompiler) {
   hide_build_tools();
-  const std::string printed = expect(0, {"explain", "current,env.SLOW=1", "--", "python", file_});
+  const std::string printed =
+      expect(0, {"explain", "current,env.SLOW=1", "--budget", "4", "--", "python", file_});
   EXPECT_EQ(first_function().at("name"), "tidy") << printed;
   EXPECT_EQ(first_function().at("process"), "a DataLoader worker");
   EXPECT_THAT(json_line(result().at("ops")), HasSubstr("aten::linear"));

@@ -30,10 +30,14 @@ class Script : public PythonTest {
     return case_named("script/step");
   }
 
-  static double waiting_ms(const Json& step) {
-    EXPECT_EQ(step.at("phases").at(0).at("name"), "waiting_for_data");
-    return step.at("phases").at(0).at("ms");
+  static double phase_ms(const Json& measurement, const std::string& name) {
+    for (const auto& phase : measurement.at("phases")) {
+      if (phase.at("name") == name) return phase.at("ms");
+    }
+    return 0;
   }
+
+  static double waiting_ms(const Json& step) { return phase_ms(step, "waiting_for_data"); }
 };
 
 TEST_F(Script, AStepHoldsAllItsAccumulatedBatches) {
@@ -49,9 +53,37 @@ TEST_F(Script, AStepIsAWholeRoundOfSeveralOptimizers) {
   EXPECT_GT(waiting_ms(step), 4 * kPauseMs);
 }
 
-TEST_F(Script, ValidationIsNoPartOfAStep) {
-  EXPECT_THAT(step_of("validates").value("remark", ""),
-              AllOf(HasSubstr("SGD.step()"), HasSubstr("validation pass"), HasSubstr("left out")));
+TEST_F(Script, ValidationIsAPhaseOfTheJobAndNoPartOfAStep) {
+  expect_here(0, {"run", "--processes", "1", "--budget", "4", "--", "python",
+                  python_file("script.py"), "validates"});
+  const Json job = case_named("script/job");
+  EXPECT_THAT(job.value("remark", ""), HasSubstr("one cycle of 30 steps"));
+  EXPECT_GT(phase_ms(job, "validation"), 20 * kPauseMs);
+  EXPECT_GT(phase_ms(job, "waiting_for_data"), 30 * kPauseMs);
+  EXPECT_THAT(result().value("summary", ""), HasSubstr("not seen: what follows step"));
+}
+
+TEST_F(Script, HasALongEpochCutShortAndProjected) {
+  expect_here(0, {"run", "--processes", "1", "--budget", "20", "--", "python",
+                  python_file("script.py"), "has_epochs"});
+  const Json job = case_named("script/job");
+  EXPECT_EQ(job.at("projected"), true);
+  EXPECT_GT(job.at("wall_ms"), 2 * 100000 * kPauseMs);
+  EXPECT_GT(phase_ms(job, "saving"), 0);
+  EXPECT_THAT(job.at("not_seen").get<Strings>(), ElementsAre("the rest of 2 passes over its data"));
+}
+
+TEST_F(Script, IsWrongIfItsLossIsNotFiniteOrItDoesNoWork) {
+  for (const auto& [variable, reason] :
+       StringMap{{"LOSS=nan", "its losses become NaN"}, {"EPOCHS=0", "it did no work"}}) {
+    expect_here(1, {"compare", "current,env.BATCHES=20", "current,env.BATCHES=20,env." + variable,
+                    "--", "python", python_file("script.py"), "has_epochs"});
+    EXPECT_THAT(outcome("script/job"), StartsWith("wrong: on the candidate: " + reason));
+  }
+}
+
+TEST_F(Script, HasAHarnessThatPassesItsUnitTests) {
+  run(0, {"--steps", "none"}, {"python", python_file("harness_test.py")});
 }
 
 TEST_F(Script, InferenceGoesByTheModuleThatTakesLongest) {

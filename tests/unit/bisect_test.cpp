@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "support/withheld_values.hpp"
 #include "tests/fake_history.hpp"
 #include "tests/helpers.hpp"
-#include "support/withheld_values.hpp"
 
 namespace perfrepro {
 namespace {

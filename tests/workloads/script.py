@@ -61,8 +61,14 @@ def main(kind):
             model.train()
             for x in batches(30):
                 train(model, optimizer, x)
+    elif kind == "has_epochs":
+        loader, factor = batches(int(os.environ.get("BATCHES", 100000))), os.environ.get("LOSS", 1)
+        for _epoch in range(int(os.environ.get("EPOCHS", 2))):
+            for x in loader:
+                train(model, optimizer, x * float(factor))
+            torch.save(model.state_dict(), "last.pt")
     elif kind == "grows":
-        for x in batches():
+        for x in batches(40):
             held = torch.ones(int(os.environ.get("MIB", "8")) << 18)
             train(model, optimizer, x * held[0])
             del held

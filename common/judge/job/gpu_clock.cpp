@@ -4,10 +4,38 @@
 #include <cmath>
 
 namespace perfrepro {
+namespace {
+
+/// When something was queued, and when the GPU reached it.
+using Knot = std::pair<double, double>;
+
+bool is_work(const Span& span) { return span.kind <= Span::Kind::call; }
+
+/// Between two events that were both in the queue, the host's times tell only when the queue was
+/// full. The work is then spread evenly.
+std::vector<Knot> with_work_between(const std::vector<Knot>& events, const Timeline& timeline) {
+  std::vector<Knot> knots = {events.front()};
+  auto span = timeline.begin();
+  for (std::size_t next = 1; next < events.size(); ++next) {
+    const auto [queued, reached] = events[next - 1];
+    std::vector<double> ends;
+    for (; span != timeline.end() && span->end < events[next].first; ++span) {
+      if (is_work(*span) && span->end > queued && reached >= events[next].first)
+        ends.push_back(span->end);
+    }
+    const double each =
+        (events[next].second - reached) / std::max(1.0, static_cast<double>(ends.size()));
+    for (std::size_t index = 0; index < ends.size(); ++index)
+      knots.emplace_back(ends[index], reached + each * static_cast<double>(index + 1));
+    knots.push_back(events[next]);
+  }
+  return knots;
+}
+
+}  // namespace
 
 Timeline on_gpu_clock(Timeline timeline) {
-  // When each event was queued, and when it was reached.
-  std::vector<std::pair<double, double>> events;
+  std::vector<Knot> events;
   // No event is reached before it is queued, and one that finds the GPU idle is reached at once.
   double origin = -INFINITY;
   for (const Span& span : timeline) {
@@ -17,11 +45,12 @@ Timeline on_gpu_clock(Timeline timeline) {
   }
   if (events.size() < 2) return timeline;
   for (auto& [queued, reached] : events) reached += origin;
+  const std::vector<Knot> knots = with_work_between(events, timeline);
   const auto moved = [&](double time) {
-    const auto after = std::upper_bound(events.begin(), events.end(), std::pair(time, HUGE_VAL));
-    if (after == events.begin()) return time;
+    const auto after = std::upper_bound(knots.begin(), knots.end(), Knot(time, HUGE_VAL));
+    if (after == knots.begin()) return time;
     const auto& [queued, reached] = after[-1];
-    if (after == events.end()) return std::max(time, reached);
+    if (after == knots.end()) return std::max(time, reached);
     return reached + (after->second - reached) * (time - queued) / (after->first - queued);
   };
   const auto [last_queued, last_reached] = events.back();
@@ -29,8 +58,7 @@ Timeline on_gpu_clock(Timeline timeline) {
   const bool is_behind = last_reached - last_queued > between_events;
   Timeline kept;
   for (Span& span : timeline) {
-    const bool is_work = span.kind <= Span::Kind::call;
-    if (is_behind && is_work && span.start > last_queued && span.end < last_reached) continue;
+    if (is_behind && is_work(span) && span.end > last_queued && span.end < last_reached) continue;
     // What the recording took does not stretch with the queue.
     const double seconds = span.seconds();
     span.end = moved(span.end);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "judge/intervals.hpp"
+#include "support/statistics.hpp"
 
 namespace perfrepro {
 namespace {
@@ -66,7 +66,8 @@ Recurrence recurrence_of(JobPhase phase, const StepSeries& series, std::size_t c
   return {last, period, seconds / times};
 }
 
-/// Of the means of eight equal parts of its steady steps, in logarithms.
+/// The usual change from one eighth of its steady steps to the next, in logarithms. A lasting
+/// change of pace does not raise it.
 double noise_of(const StepSeries& series) {
   constexpr std::size_t kParts = 8;
   const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
@@ -75,7 +76,12 @@ double noise_of(const StepSeries& series) {
   Numbers sums(kParts);
   for (std::size_t index = 0; index < size * kParts; ++index)
     sums[index / size] += steady[index]->phases.total();
-  return *std::min_element(sums.begin(), sums.end()) > 0 ? log_spread(sums) : 0;
+  Numbers changes;
+  for (std::size_t part = 1; part < kParts; ++part) {
+    if (sums[part] > 0 && sums[part - 1] > 0)
+      changes.push_back(std::abs(std::log(sums[part] / sums[part - 1])));
+  }
+  return changes.empty() ? 0 : median(changes);
 }
 
 }  // namespace

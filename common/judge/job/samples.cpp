@@ -10,16 +10,25 @@
 namespace perfrepro {
 namespace {
 
-/// The processor time of all threads for each second between two moments.
-double cores_in_use(const Timeline& timeline, double from, double to) {
-  const Span* first = nullptr;
-  const Span* last = nullptr;
+/// The processor time of all threads for each second of these steps.
+double cores_in_use(const Timeline& timeline, const std::vector<const JobStep*>& steps) {
+  double processor_seconds = 0;
+  double seconds = 0;
+  const Span* before = nullptr;
   for (const Span& span : timeline) {
     if (span.kind != Span::Kind::usage) continue;
-    if (first == nullptr || span.end <= from) first = &span;
-    if (last == first || last == nullptr || last->end < to) last = &span;
+    const double middle = before == nullptr ? 0 : (before->end + span.end) / 2;
+    const auto step =
+        std::lower_bound(steps.begin(), steps.end(), middle,
+                         [](const JobStep* one, double time) { return one->end < time; });
+    if (before != nullptr && step != steps.end() &&
+        middle >= (*step)->end - (*step)->phases.total()) {
+      processor_seconds += span.value - before->value;
+      seconds += span.end - before->end;
+    }
+    before = &span;
   }
-  return first == last ? 1 : (last->value - first->value) / (last->end - first->end);
+  return seconds > 0 ? processor_seconds / seconds : 1;
 }
 
 /// Ranks meet in the backward pass and in the optimizer, so a rank that is waited for shows in the
@@ -60,8 +69,7 @@ Sample step_sample(const StepSeries& series, const Timeline& timeline) {
     sample.figures[Metric::memory] = memory->value;
   } else if (const Span* usage = last_span(timeline, Span::Kind::usage)) {
     sample.figures[Metric::memory] = usage->count;
-    sample.figures[Metric::device] =
-        mean.total() * cores_in_use(timeline, steady.front()->end, steady.back()->end);
+    sample.figures[Metric::device] = mean.total() * cores_in_use(timeline, steady);
   }
   return sample;
 }

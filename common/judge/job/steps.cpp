@@ -139,6 +139,7 @@ class StepSplitter {
                                      [&](const Span& span) { return begins_validation(span); });
     if (usual_events_[kValidates] || begins == spans.last) return {};
     const bool is_first = spans.from == 0;
+    if (is_first && marker_.kind == SpanKind::replay) return {};
     std::optional<double> start = is_first ? std::nullopt : std::optional(begins->start);
     double end = begins->end;
     double last_call = end;

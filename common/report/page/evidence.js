@@ -1,6 +1,6 @@
 // What one verdict rests on: each side's figures, its time by step, and what differed.
 
-const PHASE_WORDS = new Map([["waiting_for_data", "waiting for data"], ["rest", "the rest"]]);
+const PHASE_WORDS = new Map([["waiting_for_data", "waiting for data"], ["rest", "the rest"], ["start_up", "start-up"]]);
 
 const isCompared = (outcome) => outcome.base !== undefined;
 
@@ -34,7 +34,7 @@ function figuresTable(sides, names, noun) {
       sides.map((side) => side.phases.find(({ phase }) => phase === name)?.ms), "ms", true)),
     ...row(`mean ${noun}`, each("mean"), "ms", true),
     ...row(`longest ${noun}`, each("longest"), "ms"),
-    ...row(noun === "step" ? "start-up and first step" : "first call", each("first"), "ms"),
+    ...row(noun === "call" ? "first call" : "start-up and first step", each("first"), "ms"),
     ...row("memory", each("memory"), "MiB"),
     [`processes × ${noun}s`, ...sides.map((side) => `${side.processes} × ${side.calls}`), ...(sides.length < 2 ? [] : [""])]]);
 }
@@ -66,7 +66,8 @@ function remarksOf(sides, names) {
 function evidenceOf(outcome) {
   const { sides } = outcome;
   const names = namesOfSides(outcome);
-  const noun = sides.some((side) => side.phases.some(({ phase }) => phase === "waiting_for_data")) ? "step" : "call";
+  const hasPhase = (...names) => sides.some((side) => side.phases.some(({ phase }) => names.includes(phase)));
+  const noun = hasPhase("steps", "tokens") ? "job" : hasPhase("waiting_for_data") ? "step" : "call";
   const figures = sides.some((side) => side.processes > 0) ? figuresTable(sides, names, noun) : "";
   return element("div", { className: "evidence" },
     element("div", {}, figures, ...remarksOf(sides, names).map((line) => element("small", {}, line)), ...(isCompared(outcome) ? differencesOf(outcome, names) : [])),

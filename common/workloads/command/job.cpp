@@ -143,6 +143,28 @@ Sample sample_of_step(Watch& watch, const SeenRun& seen, const FirstRun& first, 
   return step;
 }
 
+/// From the next steps of a process that is still running, and else from a new one. The medians
+/// pass over the steps that are not usual.
+void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::Setup& setup,
+                     CommandRun& timed, const FirstRun& first) {
+  Json request = pass_request("device_time", first);
+  request["unusual"] = Json::array();
+  std::optional<CommandRun> fresh;
+  if (!timed.ended()) request["after"] = 0;
+  CommandRun& run = timed.ended() ? fresh.emplace(launch, setup, RunPlan{/*records=*/true}) : timed;
+  run.request("pass", request);
+  const auto details = run.await_pass();
+  Numbers busy;
+  Numbers launches;
+  for (const auto& work : details ? details->items_of("steps") : std::vector<JsonNode>{}) {
+    busy.push_back(work.at("busy_ms").number());
+    launches.push_back(work.at("launches").number());
+  }
+  if (busy.empty()) return;
+  step.figures[Metric::device] = step.means[Metric::device] = median(busy);
+  step.launches = median(launches);
+}
+
 ProcessSamples samples_of(const SeenRun& seen, const FirstRun& first, const Sample& step) {
   const JobShape& shape = first.shape;
   const bool is_cycle = shape.total_steps <= 0;
@@ -211,27 +233,12 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   first.step_notes.compile_phases = description.compile_phases;
   plan_later_runs(first, seen, plan);
   // It may have filled the compile cache, which all later runs find full, as the user's do.
-  if (!first.step_notes.compiles)
-    first.samples = samples_of(seen, first, sample_of_step(watch, seen, first, setup.device));
+  if (first.step_notes.compiles) return first;
+  Sample step = sample_of_step(watch, seen, first, setup.device);
+  first.has_device_time = first.environment.on_gpu() && !seen.has_ended;
+  if (first.has_device_time) add_device_time(step, launch, setup, watch.run(), first);
+  first.samples = samples_of(seen, first, step);
   return first;
-}
-
-/// The medians pass over the steps that are not usual.
-void add_device_time(Sample& step, CommandRun& run, const FirstRun& first) {
-  Json request = pass_request("device_time", first);
-  request["after"] = 0;
-  request["unusual"] = Json::array();
-  run.request("pass", request);
-  const auto details = run.await_pass();
-  Numbers busy;
-  Numbers launches;
-  for (const auto& work : details ? details->items_of("steps") : std::vector<JsonNode>{}) {
-    busy.push_back(work.at("busy_ms").number());
-    launches.push_back(work.at("launches").number());
-  }
-  if (busy.empty()) return;
-  step.figures[Metric::device] = step.means[Metric::device] = median(busy);
-  step.launches = median(launches);
 }
 
 }  // namespace
@@ -257,6 +264,9 @@ ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setu
   std::size_t asked = 0;
   for (const auto& [name, calls] : round.calls) asked = std::max<std::size_t>(asked, calls);
   const bool times_calls = contains(round.deciding, Metric::wall);
+  const bool must_end =
+      first.must_end && std::any_of(round.cases.begin(), round.cases.end(),
+                                    [](const auto& name) { return ends_with(name, "/job"); });
   const double least_seconds = std::min(kLeastSeconds * round.stretch, first.seconds_of_steps / 2);
   const SeenRun& seen = watch.until([&](const SeenRun& so_far) {
     if (first.cut_after > 0) watch.cut_pass_after(first.cut_after);
@@ -264,8 +274,8 @@ ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setu
     const double seconds = so_far.seconds_of_steps();
     // Until then, its steps may only be the warm-up of the real ones.
     if (so_far.marker->kind != first.marker->kind) return false;
-    const bool is_far_enough = !first.must_end && (series.steps_seen() >= plan.steps_needed ||
-                                                   seconds >= first.seconds_of_steps);
+    const bool is_far_enough = !must_end && (series.steps_seen() >= plan.steps_needed ||
+                                             seconds >= first.seconds_of_steps);
     return (is_far_enough || !times_calls) && series.steps.size() >= 2 * asked &&
            has_fewest_steps(series.steps.size(), seconds, least_seconds);
   });
@@ -275,7 +285,7 @@ ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setu
         "from what it wrote, drop --keep-writes or give it {scratch} as its folder");
   }
   Sample step = sample_of_step(watch, seen, first, setup.device);
-  if (with_device_time && !seen.has_ended) add_device_time(step, watch.run(), first);
+  if (with_device_time) add_device_time(step, launch, setup, watch.run(), first);
   return samples_of(seen, first, step);
 }
 

@@ -77,7 +77,9 @@ class CommandProcess:
         if not self.job["describes"] or hasattr(sys, "last_value"):
             return
         # Of the many helpers that a program may start, one is enough.
-        if "torch" in sys.modules or not any(x.endswith(".loaded") for x in os.listdir(self.folder)):
+        if "torch" in sys.modules or not any(
+            x.endswith(".loaded") for x in os.listdir(self.folder)
+        ):
             self.describe()
 
 

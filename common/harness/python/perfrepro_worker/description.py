@@ -12,7 +12,9 @@ def fault_of_settings(wanted: Dict[str, str], settings: Any) -> Dict[str, str]:
     if not wanted:
         return {}
     if settings is None:
-        return {"failed": f"the stack's setting {min(wanted)} has no effect: it never imports torch"}
+        return {
+            "failed": f"the stack's setting {min(wanted)} has no effect: it never imports torch"
+        }
     import unittest
 
     try:

@@ -27,7 +27,9 @@ def watch_modules(recorder: Recorder, nesting: Nesting, results: Results) -> Non
     places: Dict[Tuple[type, int], str] = {}
     counts: Dict[str, int] = {}
 
-    def add_call(place: str, start: float, end: float, inputs: Any, keywords: Any, out: Any) -> None:
+    def add_call(
+        place: str, start: float, end: float, inputs: Any, keywords: Any, out: Any
+    ) -> None:
         named = keywords and [keywords.get(name) for name in TOKEN_KEYWORDS]
         tensor = first_tensor((named, inputs, keywords)) if named else first_tensor(inputs)
         results.note("output", place, out)

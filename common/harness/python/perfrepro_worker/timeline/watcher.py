@@ -83,7 +83,9 @@ class Watcher:
             self.hold_settings()
         is_main = threading.current_thread() is threading.main_thread()
         mark("process", rank(), self.cost, "" if is_main else "thread")
-        mark("usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.process_time())
+        mark(
+            "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.process_time()
+        )
         progress = find_progress()
         if progress:
             mark("loop", *progress)
@@ -102,6 +104,6 @@ class Watcher:
     def finish(self) -> None:
         if self.passes:
             self.passes.finish()
-        if self.process == os.getpid():
-            self.next_memory_reading = 0
+        if self.recorder.spans:
+            self.process, self.next_memory_reading = os.getpid(), 0
             self.recorder.write()
