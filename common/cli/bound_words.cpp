@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/withheld_values.hpp"

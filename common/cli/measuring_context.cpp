@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <nlohmann/json.hpp>
+
 #include "cli/output.hpp"
 #include "model/files/history.hpp"
 #include "model/files/result_file.hpp"

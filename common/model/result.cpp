@@ -1,5 +1,7 @@
 #include "model/result.hpp"
 
+#include <cmath>
+
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -55,7 +57,8 @@ bool has_slower_job(const std::vector<ComparedCase>& cases) {
 
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
-    const double ratio = compared.ratio->estimate;
+    // A step that shows half of its job's change is quicker to follow, and has ops.
+    const double ratio = std::pow(compared.ratio->estimate, compared.base.notes.job ? 0.5 : 1);
     return std::pair(compared.base.extent(), verdict == Verdict::slower ? ratio : 1 / ratio);
   };
   const ComparedCase* most = nullptr;

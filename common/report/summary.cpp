@@ -217,7 +217,8 @@ std::string summarize(const Comparison& comparison) {
   }
   for (const auto& compared : cases) {
     if (!compared.ratio || !compared.base.notes.job || comparison.metric != Metric::wall) continue;
-    if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster)
+    if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster &&
+        !compared.is_for_equal_work)
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
     add_not_seen(clauses, job_notes_of(compared));
   }

@@ -66,8 +66,8 @@ std::string folder_of(const ToolCache& cache, const Command& command) {
       replace_all(folder, "$user", variable_or("USER", account != nullptr ? account->pw_name : ""));
   folder = replace_all(folder, "$tmp", variable_or("TMPDIR", "/tmp"));
   folder = replace_all(folder, "$cache", variable_or("XDG_CACHE_HOME", "~/.cache"));
-  for (auto name = cache.variables.rbegin(); name != cache.variables.rend(); ++name)
-    folder = variable_or(name->c_str(), folder);
+  std::for_each(cache.variables.rbegin(), cache.variables.rend(),
+                [&](const std::string& name) { folder = variable_or(name.c_str(), folder); });
   return starts_with(folder, "~") ? variable_of(command, "HOME") + folder.substr(1) : folder;
 }
 

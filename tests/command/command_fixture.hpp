@@ -25,6 +25,7 @@ class CommandTest : public InScratchFolder {
     // Or the command would print as for a dashboard whenever these tests run in one.
     set_variable("DASHBOARD_TEST_FROM_CTEST", "");
     // Compiling torch's modules anew would take each test longer than all else.
+    set_variable("PYTHONDONTWRITEBYTECODE", "");
     fs::create_directories(users_cache() / "bytecode");
     fs::create_symlink(users_cache() / "bytecode", path("cache/bytecode"));
     // `current` may be a stack that perfrepro installed, which must not be downloaded for each

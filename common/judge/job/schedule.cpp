@@ -80,6 +80,11 @@ void find_schedule(StepSeries& series, const Timeline& timeline, const std::stri
       series.epoch_steps = std::round(pass.length / rate);
   }
   const Span* latest = last_span(timeline, Span::Kind::loop);
+  if (series.generates) {
+    series.cycles =
+        std::count_if(series.steps.begin() + 1, series.steps.end(),
+                      [](const JobStep& step) { return step.phases[JobPhase::prompt] > 0; });
+  }
   if (latest == nullptr) return;
   // The first sight of this loop, and each time that it had moved on.
   std::vector<const Span*> moves;
@@ -90,6 +95,7 @@ void find_schedule(StepSeries& series, const Timeline& timeline, const std::stri
   }
   const Span& from = *moves.at(moves.size() > 2 ? 1 : 0);
   const Span& to = *moves.back();
+  if (!series.cycles && latest->value > 1) series.cycles = to.count - moves.front()->count;
   const double done = steps_before(series, to.end);
   const double per_iteration =
       moves.size() == 1 ? series.epoch_steps

@@ -30,7 +30,7 @@ std::vector<LoaderPass> passes_in(const Timeline& timeline);
 /// the weights of the pass's later steps, and those of another to the validation.
 void weigh_cut_passes(StepSeries& series, const Timeline& timeline, const std::string& loader);
 
-/// Sets `epoch_steps`, `total_steps` and `loop`.
+/// Sets `epoch_steps`, `total_steps`, `loop` and `cycles`.
 void find_schedule(StepSeries& series, const Timeline& timeline, const std::string& loader);
 
 }  // namespace perfrepro

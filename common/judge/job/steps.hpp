@@ -65,6 +65,8 @@ struct StepSeries {
   double total_steps = 0;
   /// The loop that tells.
   std::string loop;
+  /// How many requests or iterations of that loop were seen whole, if it has several.
+  std::optional<double> cycles;
 
   /// With their weights.
   [[nodiscard]] double steps_seen() const;

@@ -15,7 +15,7 @@ constexpr const char* kQuotedKey = "quoted";
 /// Calls `visit` with each text, the object or array that holds it, and its JSON pointer.
 template <class Visit>
 void for_each_text(Json& owner, Json::json_pointer& place, const Visit& visit) {
-  for (auto member : owner.items()) {
+  for (const auto& member : owner.items()) {
     Json& value = member.value();
     if (!value.is_string() && !value.is_structured()) continue;
     place.push_back(member.key());

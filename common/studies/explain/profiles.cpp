@@ -56,11 +56,13 @@ std::vector<SideProfile> take_profiles(const std::vector<Side>& sides,
                                        const std::vector<Measurement>& measured,
                                        const std::map<std::string, double>& weights,
                                        const CompareOptions& options) {
-  // With no other side to tell it from, a call of seconds says enough in one process.
+  // With no other side to tell it from, a call of seconds says enough in one process. So does a
+  // job.
   constexpr double kLongCallMs = 1000;
   const bool is_long_alone = sides.size() == 1 && measured[0].figure(Metric::wall) > kLongCallMs;
   std::vector<SideProfile> profiles(sides.size());
-  TracingPlan plan{{}, is_long_alone ? 1 : static_cast<int>(kFewestProcesses)};
+  TracingPlan plan{{},
+                   is_long_alone || measured[0].notes.job ? 1 : static_cast<int>(kFewestProcesses)};
   for (const auto& [name, weight] : weights) plan.cases.push_back(name);
   plan.python = python_passes_for(measured);
   plan.use_python = [&](std::size_t index, const PythonReport& report) {

@@ -49,8 +49,11 @@ class FirstRunRule {
     // Whatever has come between its steps is seen to its end, within reason.
     const bool is_overdue =
         seen.seconds - seen.series.steps[0].end > 2 * allowance_ + kPatienceSeconds;
+    // The first cycle may be far slower than the rest, and must not be in the later half.
+    constexpr double kFewestCycles = 3;
     return is_overdue ||
-           has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * (awaits_more ? 2 : 1));
+           (seen.series.cycles.value_or(kFewestCycles) >= kFewestCycles &&
+            has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * (awaits_more ? 2 : 1)));
   }
 
  private:
@@ -67,10 +70,10 @@ Strings what_was_not_seen(const SeenRun& seen) {
         fmt::format("the rest of {} over its data", counted(series.cut_passes, "pass")));
   if (seen.has_ended) return parts;
   const double steps = series.steps_seen();
-  if (steps < series.epoch_steps && series.epoch_steps < series.total_steps)
-    parts.emplace_back("the end of an epoch");
+  if (series.cycles == 0)
+    parts.emplace_back(series.generates ? "the end of a request" : "the end of an epoch");
   parts.push_back(series.total_steps > steps
-                      ? fmt::format("what follows step {} of {}", format_count(steps),
+                      ? fmt::format("what follows step {} of about {}", format_count(steps),
                                     format_count(series.total_steps))
                       : fmt::format("what follows step {}", format_count(steps)));
   return parts;

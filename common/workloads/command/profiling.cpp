@@ -53,7 +53,7 @@ void profile_from_start(const CommandLaunch& launch, const protocol::Setup& setu
 
 void profile_steps(const CommandLaunch& launch, const protocol::Setup& setup,
                    const protocol::TracingJob& job, const FirstRun& first) {
-  Json request = pass_request(job.python.reads_indices ? "indices" : "profile", first);
+  Json request = pass_request(job.python.reads_indices ? "index_patterns" : "profile", first);
   request.update({{"file", job.file},
                   {"call_marker", kCallMarker + job.cases.at(0)},
                   {"fewest", job.python.fewest_calls},

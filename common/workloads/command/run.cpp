@@ -189,9 +189,10 @@ std::optional<Child::Line> CommandRun::next_line(double seconds) {
 }
 
 void CommandRun::wait(double seconds) {
-  // Short, since a child that it left behind may hold its output open.
-  constexpr double kPollSeconds = 0.002;
-  for (const Stopwatch waited; !ended() && waited.seconds() < seconds;) next_line(kPollSeconds);
+  // A child that it left behind may hold its output open, so its end is looked for. Doing that
+  // seldom costs a long run under 1% of its time, and doing it often would take the program's core.
+  for (const Stopwatch waited; !ended() && waited.seconds() < seconds;)
+    next_line(std::clamp(clock_.seconds() / 200, 0.001, kAnswerPollSeconds));
   while (ended() && next_line(0)) {
   }
 }

@@ -86,7 +86,9 @@ class CommandProcess:
 def watch(folder: str) -> None:
     with open(os.path.join(folder, "job.json"), encoding="utf-8") as file:
         job = json.load(file)
-    keep_bytecode(job["bytecode"])
+    # A view would discard it. Where Python keeps none, compiling is part of the job's time.
+    if not sys.dont_write_bytecode:
+        keep_bytecode(job["bytecode"])
     steer_imports()
     process = CommandProcess(folder, job)
     # Importing torch ahead would pass over the variables that a script sets before it does.

@@ -11,7 +11,7 @@ from .hooks import Nesting, watch
 from .recorder import Recorder
 
 # An event costs about 10 us. The host may queue hundreds of steps in a moment, hence the count.
-SECONDS_BETWEEN_EVENTS = 0.005
+SECONDS_BETWEEN_EVENTS = 0.02
 MOST_SPANS_BETWEEN_EVENTS = 32
 
 

@@ -49,7 +49,6 @@ def watch_loaders(recorder: Recorder, nesting: Nesting) -> None:
     def watch_iterator(iterator: Any) -> None:
         timed = watched(iterator.__next__, nesting, after_next)
 
-        @functools.wraps(timed)
         def next_unless_cut(batches: Any) -> Any:
             if not is_compiling() and "cut" in recorder.requests:
                 during = getattr(batches, "_perfrepro_pass", None)
@@ -60,7 +59,7 @@ def watch_loaders(recorder: Recorder, nesting: Nesting) -> None:
             return timed(batches)
 
         keep_from_compiler(next_unless_cut.__code__)
-        iterator.__next__ = next_unless_cut
+        iterator.__next__ = functools.update_wrapper(next_unless_cut, timed)
 
     data = torch.utils.data
     watch(data.DataLoader, "__iter__", nesting, after_iter)

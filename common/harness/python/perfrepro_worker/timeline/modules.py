@@ -49,7 +49,6 @@ def watch_modules(recorder: Recorder, nesting: Nesting, results: Results) -> Non
     original = module_class.__call__
     outermost = watched(original, nesting, after_module)
 
-    @functools.wraps(original)
     def call(module: Any, *arguments: Any, **keywords: Any) -> Any:
         """Takes the place of PyTorch's own wrapper, so that inner modules pay for no frame more."""
         if is_compiling():
@@ -59,6 +58,7 @@ def watch_modules(recorder: Recorder, nesting: Nesting, results: Results) -> Non
         return outermost(module, *arguments, **keywords)
 
     keep_from_compiler(call.__code__)
+    functools.update_wrapper(call, original)
     module_class.__call__ = call if original.__name__ == "_wrapped_call_impl" else outermost
 
     def after_train(start: float, end: float, arguments: Any, keywords: Any, _: Any) -> None:

@@ -91,7 +91,7 @@ class Passes(Explaining):
         steps = details["steps"] = []
         yield from self.several_steps(work_since, lambda: steps.append(work_since()))
 
-    def indices(self, details: Dict[str, Any]) -> Steps:
+    def index_patterns(self, details: Dict[str, Any]) -> Steps:
         yield from self.usual_step()
         self.start_index_patterns()
         try:

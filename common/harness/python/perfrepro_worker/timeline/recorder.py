@@ -7,7 +7,7 @@ import threading
 from time import perf_counter
 from typing import Any, Callable, Deque, Dict, List, Tuple
 
-SECONDS_BETWEEN_WRITES = 0.02
+SECONDS_BETWEEN_WRITES = 0.05
 
 # The kind, the start, the end, a count, a value and the place.
 Span = Tuple[str, float, float, float, float, str]
