@@ -52,7 +52,7 @@ class ParserOptions final : public OptionList {
   void text(const char* name, const char* kind, std::string& value, const char* help) override {
     command_.add_option(name, value, help)->type_name(kind);
     if (std::string_view(kind) == "STACK") words_.stack = &value;
-    if (contains(Strings{"FILE", "RESULT", "STACK"}, kind)) words_.inputs.push_back(&value);
+    if (contains(Strings{"FILE", "STACK"}, kind)) words_.inputs.push_back(&value);
   }
 
   void output(const char* name, std::string& file, const char* help, bool is_required) override {

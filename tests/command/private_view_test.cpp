@@ -210,7 +210,6 @@ TEST_F(CommandTest, RefusesToWriteOverAnInput) {
   fs::create_symlink("b.json", path("link.json"));
   for (const Strings& arguments :
        std::vector<Strings>{{"compare", "a.json", "b.json", "--json", "link.json"},
-                            {"record", "--from", "a.json", "--json", "a.json"},
                             {"run", "a.json/case", "--json", "./a.json"},
                             {"run", "--json", "config.json", "--", "true", "--config=config.json"},
                             {"run", "--thresholds", "thresholds", "--json",

@@ -124,7 +124,7 @@ TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
     result.notes = {"a package was ignored"};
     write_json_file(path("results") / (std::to_string(day) + ".json"), to_json(result));
   }
-  expect(0, {"report", path("results"), "-o", path("report.html")});
+  expect(0, {"report", path("results"), "-o", path("report.html"), "--share", "env.A"});
   const std::string page = drawn_page(path("report.html"));
   EXPECT_THAT(
       page,

@@ -93,7 +93,7 @@ TEST_F(Packaged, KeepsUsersTextAsText) {
   expect_of(true, {PERFREPRO_CMAKE, "-S", path("own"), "-B", path("build"),
                    "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
                    "-DPERFREPRO_STACKS=" + replace_all(stack, ";", "\\;") + ";current",
-                   "-DPERFREPRO_BASE_STACK=" + base});
+                   "-DPERFREPRO_BASE_STACK=" + base, "-DPERFREPRO_SHARE=env.A,env.B"});
   EXPECT_EQ(JsonNode::load(path("build/perfrepro/declarations/mine.json")).text_of("summary"),
             odd + " [\\");
   const auto listing =

@@ -145,6 +145,7 @@ TEST(Job, GoesByTheGpuWhileTheHostIsAhead) {
   for (int step = 0; step < 11; ++step) program.span("optimizer", 0.1, 0, 0, "SGD#0");
   for (int replay = 0; replay < 200; ++replay) {
     program.span("replay", 1e-5);
+    program.idle(1e-6);  // an event is queued after its span has ended
     if (replay % 32 == 0) program.span("gpu", 0, 0, 0.004 * replay);
   }
   program.idle(0.8);
