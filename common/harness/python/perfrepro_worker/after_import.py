@@ -1,5 +1,6 @@
 """Runs code once a module has been imported, without importing it any sooner."""
 
+import functools
 import importlib.machinery
 import importlib.util
 import sys
@@ -41,6 +42,7 @@ def after_import(name: str, then: Callable[[], None]) -> None:
         sys.meta_path.insert(0, ImportWatcher(name, then))
 
 
+@functools.lru_cache(maxsize=None)
 def keep_from_compiler(code: Any) -> None:
     """Dynamo does not trace a frame of this code, though it may still inline it."""
     after_import("torch._dynamo", lambda: sys.modules["torch._dynamo.eval_frame"].skip_code(code))

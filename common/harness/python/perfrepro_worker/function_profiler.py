@@ -2,7 +2,6 @@
 
 import contextlib
 import cProfile
-import functools
 import gc
 import sys
 import threading
@@ -77,7 +76,6 @@ def mend_events() -> None:
     monitoring.set_events(tool, events)
 
 
-@functools.lru_cache(maxsize=None)
 def seconds_per_event() -> float:
     """What profiling adds to one call of a function."""
     calls = 2000
