@@ -194,7 +194,7 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   Strings sound;
   std::vector<const ComparedCase*> open;
   // Once the job is slower, its step only says where, and is not worth more than the usual rounds.
-  if (!goal.is_settled && progress.rounds >= rounds_for_small_changes(1) && has_slower_job(cases))
+  if (!goal.is_settled && progress.rounds >= kFewestForSame && has_slower_job(cases))
     return std::nullopt;
   for (const auto& compared : cases) {
     if (compared.cause == Cause::fault || compared.cause == Cause::figure_missing ||

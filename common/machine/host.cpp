@@ -26,8 +26,9 @@ double ticks_of_children() {
     const std::string status =
         try_read_file("/proc/" + std::to_string(child) + "/stat").value_or(")");
     const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
-    if (fields.size() > kUserTicks + 1)
-      ticks += std::stod(fields[kUserTicks]) + std::stod(fields[kUserTicks + 1]);
+    // In user and in system mode, of itself and of the children that it has waited for.
+    for (std::size_t field = kUserTicks; field < std::min(kUserTicks + 4, fields.size()); ++field)
+      ticks += std::stod(fields[field]);
   }
   return ticks;
 }
@@ -133,9 +134,9 @@ void CpuMonitor::look_away(const std::function<void()>& wait) {
   }
 }
 
-double CpuMonitor::seconds_kept_waiting() {
+double CpuMonitor::seconds_kept_waiting() const {
   double seconds = 0;
-  for (const auto& thread : folder_entries("/proc/self/task")) {
+  for (const auto& thread : folder_entries("/proc/" + std::to_string(worker_) + "/task")) {
     double running_ns = 0;
     double waiting_ns = 0;
     std::istringstream(try_read_file(thread / "schedstat").value_or("")) >> running_ns >>

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include <unistd.h>
 #include "support/clock.hpp"
 #include "support/files.hpp"
 #include "support/shared_library.hpp"
@@ -31,11 +32,14 @@ SharedLibrary loaded_library(const std::string& name, const char* function);
 /// Processor time of all threads of this process.
 double process_cpu_milliseconds();
 
-/// Watches, from construction, for others taking this process's cores.
+/// Watches, from construction, for others taking the cores of this process and its descendants.
 class CpuMonitor {
  public:
+  /// `worker` is the one among them whose waits count.
+  explicit CpuMonitor(pid_t worker = getpid()) : worker_(worker) {}
+
   [[nodiscard]] Strings disturbances() const;
-  /// The time that this process's threads have lost to other processes and to the hypervisor, added
+  /// The time that the worker's threads have lost to other processes and to the hypervisor, added
   /// up and over the time watched. Its calls can have lost no more than this share of their time.
   [[nodiscard]] double share_kept_waiting() const;
   /// Does not watch while `wait` runs.
@@ -51,8 +55,9 @@ class CpuMonitor {
   };
   [[nodiscard]] Counters read_counters() const;
   [[nodiscard]] double seconds_of_others(const Counters& now) const;
-  static double seconds_kept_waiting();
+  [[nodiscard]] double seconds_kept_waiting() const;
 
+  pid_t worker_;
   Stopwatch clock_;
   Counters start_ = read_counters();
   double waited_at_start_ = seconds_kept_waiting();

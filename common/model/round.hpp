@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include <algorithm>
 #include "model/metric.hpp"
 
 namespace perfrepro {
@@ -37,6 +38,12 @@ struct Round {
   bool has_large_changes = false;
   /// Two sides set each case up and make its first call at the same time, which is then no figure.
   bool sets_up_together = false;
+
+  [[nodiscard]] std::size_t most_calls() const {
+    int most = 0;
+    for (const auto& [name, count] : calls) most = std::max(most, count);
+    return static_cast<std::size_t>(most);
+  }
 };
 
 }  // namespace perfrepro

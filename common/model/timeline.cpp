@@ -9,10 +9,10 @@ namespace perfrepro {
 namespace {
 
 const Strings& span_kind_names() {
-  static const Strings names = {"optimizer", "replay",  "call",  "new_optimizer", "backward",
-                                "save",      "compile", "train", "eval",          "pass",
-                                "batch",     "cut",     "gpu",   "loss",          "output",
-                                "loop",      "process", "usage", "gpu_memory",    "own"};
+  static const Strings names = {
+      "optimizer", "backward", "replay", "call",    "new_optimizer", "save",       "compile",
+      "train",     "eval",     "pass",   "batch",   "cut",           "gpu",        "loss",
+      "output",    "loop",     "limit",  "process", "usage",         "gpu_memory", "own"};
   return names;
 }
 
@@ -46,8 +46,8 @@ std::size_t add_spans(Timeline& timeline, std::string_view text, double origin) 
   const auto known = static_cast<std::ptrdiff_t>(timeline.size());
   for (const auto& line : split(text.substr(0, size), '\n')) {
     if (auto span = parse_span(line)) {
-      span->start -= origin;
-      span->end -= origin;
+      span->start = span->start / 1e9 - origin;
+      span->end = span->end / 1e9 - origin;
       timeline.push_back(std::move(*span));
     }
   }

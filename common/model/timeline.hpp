@@ -7,16 +7,16 @@
 namespace perfrepro {
 
 /// Something that a process of a command did. perfrepro_worker/timeline/ writes one to a line, as
-/// `KIND START END COUNT VALUE PLACE`. Times are in seconds.
+/// `KIND START END COUNT VALUE PLACE`. Times are in seconds here, and in nanoseconds there.
 struct Span {
   enum class Kind {
-    /// A step of an optimizer, a graph's replay, and an outermost call of a module or a compiled
-    /// function. A call counts its samples, and its value is their length.
+    /// A step of an optimizer, a backward pass, a graph's replay, and an outermost call of a module
+    /// or a compiled function. A call counts its samples, and its value is their length in tokens.
     optimizer,
+    backward,
     replay,
     call,
     new_optimizer,
-    backward,
     save,
     compile,
     train,
@@ -31,8 +31,10 @@ struct Span {
     /// The value is the size of the result of the `count`th call.
     loss,
     output,
-    /// The outermost loop has done `count` of `value` iterations.
+    /// A counter is at `count`. At `value` it ends the job, or else only an inner loop. The place
+    /// is a line of the source, or the unit in which a trainer counts.
     loop,
+    limit,
     /// The count is its rank, and the value what recording adds to each span.
     process,
     /// The count is its peak memory in MiB, and the value its processor time.

@@ -29,10 +29,6 @@ bool is_listed(std::string_view list, std::string_view word) {
 /// A line end outside the text, so that callers need not check their bounds.
 char letter_at(std::string_view text, std::size_t at) { return at < text.size() ? text[at] : '\n'; }
 
-std::size_t next_of(std::string_view text, std::string_view letters, std::size_t from) {
-  return std::min(text.find_first_of(letters, from), text.size());
-}
-
 /// The end of the run of letters, digits and `others` that begins at `from`.
 std::size_t end_of_word(std::string_view text, std::size_t from, std::string_view others) {
   while (is_alphanumeric(letter_at(text, from)) || is_one_of(others, letter_at(text, from))) ++from;

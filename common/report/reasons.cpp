@@ -210,9 +210,9 @@ void put_into_words(Comparison& comparison) {
     remark_on_compiling(compared.candidate);
     if (compared.is_for_equal_work) {
       const CaseNotes& before = compared.base.notes;
-      add_once(compared.notes, fmt::format("the base's time is for {} {} and the candidate's for "
-                                           "{}, so the ratio is for equal work",
-                                           format_count(before.items), before.items_name,
+      add_once(compared.notes, fmt::format("the {} differ, {} on the base and {} on the candidate, "
+                                           "so the ratio is for equal work",
+                                           before.items_name, format_count(before.items),
                                            format_count(compared.candidate.notes.items)));
     } else if (comparison.metric == Metric::wall &&
                (compared.verdict == Verdict::slower || compared.verdict == Verdict::faster)) {

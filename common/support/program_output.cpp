@@ -11,10 +11,6 @@ constexpr std::string_view kOutputEnd = "\xE2\x81\xA9";
 
 bool prints_for_others = false;
 
-std::size_t next_of(const std::string& text, std::string_view letters, std::size_t from) {
-  return std::min(text.find_first_of(letters, from), text.size());
-}
-
 /// A repository may be private, so only links to issues stay, and those into PyTorch's own.
 bool is_public_link(const std::string& link) {
   const std::string host = lower_case(link.substr(0, link.find('/')));

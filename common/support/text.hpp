@@ -14,6 +14,10 @@ using StringMap = std::map<std::string, std::string>;
 bool starts_with(std::string_view text, std::string_view prefix);
 bool ends_with(std::string_view text, std::string_view suffix);
 bool includes(std::string_view text, std::string_view part);
+/// Where the next of these letters is, or else the end of the text.
+inline std::size_t next_of(std::string_view text, std::string_view letters, std::size_t from) {
+  return std::min(text.find_first_of(letters, from), text.size());
+}
 std::string trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
-
 #include "measure/worker_process.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
@@ -40,18 +38,6 @@ void StackSampler::prepare_tracing() {
                                   stack_.libtorch.version));
 }
 
-void StackSampler::prepare_recorder(const Installation& installation) {
-  StackSampler::prepare_tracing();
-  // Two sides may share a LibTorch. One then waits here, and not as if for another command.
-  static std::mutex guard;
-  static std::map<fs::path, std::mutex> builds;
-  std::unique_lock all(guard);
-  std::mutex& own = builds[stack_.libtorch.root];
-  all.unlock();
-  const std::lock_guard building(own);
-  build_recorder(installation, stack_.libtorch);
-}
-
 std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
                                    bool for_any_device) {
   if (stack.libtorch.is_absent() && (!repro.takes_packages() || !repro.min_torch.empty()))
@@ -73,6 +59,15 @@ std::optional<Fault> why_not_for_programs(const StackSpec& stack) {
                fmt::format("a C++ repro or a replay is built from the work tree and runs no "
                            "Python, so {} would change nothing: drop {} from the stack",
                            join(keys, " and "), keys.size() == 1 ? "it" : "them")};
+}
+
+std::string variable_in(const StringMap& variables, const std::string& name) {
+  return variables.count(name) > 0 ? variables.at(name) : environment_variable(name.c_str());
+}
+
+void keep_compile_caches_in(const fs::path& folder, Command& command) {
+  command.environment.insert(
+      {{"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"}, {"TRITON_CACHE_DIR", folder / "triton"}});
 }
 
 void expand_scratch(Command& command, const fs::path& folder) {

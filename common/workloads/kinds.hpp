@@ -46,8 +46,6 @@ class StackSampler : public Sampler {
   void prepare_tracing() override;
 
  protected:
-  /// What prepare_tracing is for a workload that runs Python.
-  void prepare_recorder(const Installation& installation);
   [[nodiscard]] const Stack& stack() const { return stack_; }
 
  private:
@@ -60,6 +58,12 @@ std::optional<Fault> why_not_built(const Declaration& repro, const Stack& stack,
 
 /// Set if the stack has keys that a C++ program would silently ignore.
 std::optional<Fault> why_not_for_programs(const StackSpec& stack);
+
+/// As a program sees it that is started with these variables.
+std::string variable_in(const StringMap& variables, const std::string& name);
+
+/// Unless the stack names its own.
+void keep_compile_caches_in(const fs::path& folder, Command& command);
 
 /// Makes the folder, and puts its path for `{scratch}` in the arguments and the stack's variables.
 void expand_scratch(Command& command, const fs::path& folder);

@@ -7,6 +7,7 @@
 #include "matrix/install/package_cache.hpp"
 #include "support/guardian.hpp"
 #include "view/protocol.hpp"
+#include "workloads/kinds.hpp"
 
 namespace perfrepro {
 namespace {
@@ -50,14 +51,9 @@ const std::vector<ToolCache>& tool_caches() {
   return caches;
 }
 
-std::string variable_of(const Command& command, const std::string& name) {
-  const auto own = command.environment.find(name);
-  return own != command.environment.end() ? own->second : environment_variable(name.c_str());
-}
-
 std::string folder_of(const ToolCache& cache, const Command& command) {
   const auto variable_or = [&](const char* name, const std::string& otherwise) {
-    const std::string value = variable_of(command, name);
+    const std::string value = variable_in(command.environment, name);
     return value.empty() ? otherwise : value;
   };
   std::string folder = cache.usual;
@@ -68,7 +64,8 @@ std::string folder_of(const ToolCache& cache, const Command& command) {
   folder = replace_all(folder, "$cache", variable_or("XDG_CACHE_HOME", "~/.cache"));
   std::for_each(cache.variables.rbegin(), cache.variables.rend(),
                 [&](const std::string& name) { folder = variable_or(name.c_str(), folder); });
-  return starts_with(folder, "~") ? variable_of(command, "HOME") + folder.substr(1) : folder;
+  return starts_with(folder, "~") ? variable_in(command.environment, "HOME") + folder.substr(1)
+                                  : folder;
 }
 
 /// With no link in it, and a slash at its end.
@@ -81,7 +78,7 @@ std::string as_prefix(const fs::path& folder) {
 Strings cache_prefixes(const Command& command) {
   const fs::path start = fs::current_path() / command.folder;
   const Strings never_caches = {as_prefix(start), as_prefix(fs::current_path()),
-                                as_prefix(start / variable_of(command, "HOME"))};
+                                as_prefix(start / variable_in(command.environment, "HOME"))};
   Strings prefixes;
   for (const auto& cache : tool_caches()) {
     const std::string folder = folder_of(cache, command);

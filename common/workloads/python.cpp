@@ -1,3 +1,4 @@
+#include <mutex>
 #include "matrix/install/package_cache.hpp"
 #include "measure/fork_server.hpp"
 #include "support/progress.hpp"
@@ -28,7 +29,17 @@ class PythonSampler final : public StackSampler {
     return server_->fork();
   }
 
-  void prepare_tracing() override { prepare_recorder(installation_); }
+  void prepare_tracing() override {
+    StackSampler::prepare_tracing();
+    // Two sides may share a LibTorch. One then waits here, and not as if for another command.
+    static std::mutex guard;
+    static std::map<fs::path, std::mutex> builds;
+    std::unique_lock all(guard);
+    std::mutex& own = builds[stack().libtorch.root];
+    all.unlock();
+    const std::lock_guard building(own);
+    build_recorder(installation_, stack().libtorch);
+  }
   void keep_compile_cache() override { keeps_compiled_ = true; }
   void rest() override { server_.reset(); }
 
@@ -40,8 +51,7 @@ class PythonSampler final : public StackSampler {
     Command command = command_;
     command.arguments.emplace_back(mode);
     expand_scratch(command, compiled_->path() / "scratch");
-    command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", compiled_->path() / "inductor"},
-                                {"TRITON_CACHE_DIR", compiled_->path() / "triton"}});
+    keep_compile_caches_in(compiled_->path(), command);
     return std::make_shared<ForkServer>(command, compiled_);
   }
 

@@ -70,7 +70,8 @@ TEST_F(Script, HasALongEpochCutShortAndProjected) {
   EXPECT_EQ(job.at("projected"), true);
   EXPECT_GT(job.at("wall_ms"), 2 * 100000 * kPauseMs);
   EXPECT_GT(phase_ms(job, "saving"), 0);
-  EXPECT_THAT(job.at("not_seen").get<Strings>(), ElementsAre("the rest of 2 passes over its data"));
+  EXPECT_THAT(job.at("not_seen").get<Strings>(),
+              ElementsAre("the later batches of 2 shortened passes over its data"));
 }
 
 TEST_F(Script, IsWrongIfItsLossIsNotFiniteOrItDoesNoWork) {

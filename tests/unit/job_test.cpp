@@ -4,6 +4,7 @@
 
 #include "judge/compare_rule.hpp"
 #include "judge/job/samples.hpp"
+#include "judge/job/schedule.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -15,7 +16,8 @@ class MadeUpProgram {
   void idle(double seconds) { now_ += seconds; }
   void span(const char* kind, double seconds, double count = 0, double value = 0,
             const std::string& place = "") {
-    text_ += fmt::format("{} {} {} {} {} {}\n", kind, now_, now_ + seconds, count, value, place);
+    text_ += fmt::format("{} {} {} {} {} {}\n", kind, 1e9 * now_, 1e9 * (now_ + seconds), count,
+                         value, place);
     now_ += seconds;
   }
 
@@ -27,6 +29,11 @@ class MadeUpProgram {
     int stop_at = 0;
     double validation = 0.5;
     std::function<double(int)> step = [](int /*number*/) { return 0.01; };
+    /// If not 0, it validates after every so many steps, and not after each epoch.
+    int validates_every = 0;
+    /// If not 0, a `break` ends the job or each epoch at this count.
+    int most_steps = 0;
+    int most_batches = 0;
   };
 
   /// Two seconds of start-up, and then epochs with a validation and a checkpoint of 0.1 s.
@@ -40,12 +47,17 @@ class MadeUpProgram {
         span("batch", 0.002, 4, epoch + 1, "data");
         span("call", epochs.step(steps), 4, 8, "Net#0");
         span("optimizer", 0, 0, 0, "SGD#0");
+        span("process", 0);
         span("loop", 0, epoch, epochs.count, "train.py:3");
-        if (++steps == epochs.stop_at) return *this;
+        if (epochs.most_steps > 0) span("loop", 0, steps, epochs.most_steps, "train.py:8");
+        if (epochs.most_batches > 0) span("limit", 0, batch, epochs.most_batches, "train.py:9");
+        if (++steps == epochs.stop_at || steps == epochs.most_steps) return *this;
+        if (batch + 1 == epochs.most_batches) break;
+        if (epochs.validates_every > 0 && steps % epochs.validates_every == 0)
+          validate(epochs.validation);
       }
       if (epochs.cut_at > 0) span("cut", 0, 0, epoch + 1, "data");
-      span("eval", 0);
-      span("call", epochs.validation, 4, 8, "Net#0");
+      if (epochs.validates_every == 0) validate(epochs.validation);
       span("save", 0.1);
     }
     return *this;
@@ -66,6 +78,11 @@ class MadeUpProgram {
   [[nodiscard]] double now() const { return now_; }
 
  private:
+  void validate(double seconds) {
+    span("eval", 0);
+    span("call", seconds, 4, 8, "Net#0");
+  }
+
   std::string text_;
   double now_ = 0;
 };
@@ -84,8 +101,8 @@ TEST(Job, IsSplitIntoPhasesThatAddUp) {
 
 TEST(Job, AddsUpWhateverItsSpansAre) {
   std::mt19937 random(3);  // NOLINT(cert-msc*): the same on every run
-  const std::array kinds = {"optimizer", "call", "backward", "save",  "compile",
-                            "train",     "eval", "pass",     "batch", "loop"};
+  const std::array kinds = {"optimizer", "call", "backward", "save", "compile", "train",
+                            "eval",      "pass", "batch",    "loop", "limit",   "process"};
   for (int attempt = 0; attempt < 200; ++attempt) {
     MadeUpProgram program;
     for (int index = 0; index < 60; ++index) {
@@ -112,6 +129,64 @@ TEST(Job, IsProjectedFromEpochsThatWereCutShort) {
   EXPECT_NEAR(MadeUpProgram().train({5, 1000, 30, 70}).projected().total(), whole, 0.01 * whole);
 }
 
+/// Projected from a run with these epochs, over the time of the whole job.
+double projected_over_true(MadeUpProgram::Epochs epochs, int cut_at, int stop_at) {
+  const double whole = MadeUpProgram().train(epochs).now();
+  epochs.cut_at = cut_at;
+  epochs.stop_at = stop_at;
+  const StepSeries series = MadeUpProgram().train(epochs).series();
+  return time_of_job(series, shape_of(series, stop_at == 0), stop_at == 0).total() / whole;
+}
+
+TEST(Job, EndsAtTheBreakThatCountsItsSteps) {
+  MadeUpProgram::Epochs epochs{1000, 200};
+  epochs.most_steps = 3000;
+  EXPECT_NEAR(projected_over_true(epochs, 0, 500), 1, 0.02);
+  EXPECT_NEAR(projected_over_true(epochs, 30, 100), 1, 0.02);
+  EXPECT_NEAR(projected_over_true(epochs, 30, 0), 1, 0.02) << "100 short epochs stand for 15";
+}
+
+TEST(Job, HasEpochsThatEndAtTheBreakThatCountsItsBatches) {
+  MadeUpProgram::Epochs epochs{10, 100000};
+  epochs.most_batches = 500;
+  epochs.validation = 0;
+  EXPECT_NEAR(projected_over_true(epochs, 0, 100), 1, 0.02);
+  epochs.stop_at = 100;
+  EXPECT_TRUE(passes_in(MadeUpProgram().train(epochs).timeline()).at(0).is_limited);
+}
+
+TEST(Job, ValidatesByItsStepsAsOftenInEpochsThatWereCutShort) {
+  MadeUpProgram::Epochs epochs{20, 1000};
+  epochs.validates_every = 43;
+  EXPECT_NEAR(projected_over_true(epochs, 100, 350), 1, 0.1);
+  EXPECT_NEAR(projected_over_true(epochs, 100, 0), 1, 0.05);
+}
+
+TEST(Job, HasStepsThatShowGrowthAndLeaks) {
+  MadeUpProgram program;
+  for (int step = 0; step < 120; ++step) {
+    program.span("optimizer", 1e-3 * step, 0, 0, "SGD#0");
+    program.span("usage", 0, 500 + 2 * step);
+  }
+  const Sample sample = step_sample(program.series(), program.timeline());
+  EXPECT_NEAR(sample.time_growth.value(), 109.5 / 69.5, 1e-6);
+  EXPECT_NEAR(sample.memory_growth_mib.value(), 2, 1e-6);
+}
+
+TEST(Job, HasTheProcessorTimeOfAllItsPhases) {
+  MadeUpProgram program;
+  for (int step = 1; step <= 100; ++step) {
+    if (step % 10 == 1 && step > 1) program.span("save", 1);
+    program.span("optimizer", 0.1, 0, 0, "SGD#0");
+    program.span("usage", 0, 500, 2 * program.now());
+  }
+  const StepSeries series = program.series();
+  const Sample step = step_sample(series, program.timeline());
+  const Sample job = job_sample(series, program.timeline(), {1000}, /*has_ended=*/false, step);
+  EXPECT_NEAR(job.figures.at(Metric::wall), 200e3, 2e3);
+  EXPECT_NEAR(job.figures.at(Metric::device), 400e3, 4e3);
+}
+
 TEST(Job, CountsAOneOffOnce) {
   const auto stalls = [](int step) { return step == 70 ? 5 : 0.01; };
   const double whole = MadeUpProgram().train({100, 20, 0, 0, 0.5, stalls}).now();
@@ -129,6 +204,20 @@ TEST(Job, IsFollowedOnlyAsFarAsItsPaceChanges) {
   EXPECT_THAT(needed(0, 600), AllOf(testing::Gt(1000), testing::Lt(1500)));
 }
 
+TEST(Job, WithNoOptimizerHasBackwardPassesForSteps) {
+  MadeUpProgram program;
+  for (int epoch = 0; epoch < 3; ++epoch) {
+    program.span("train", 0);
+    for (int step = 0; step < 40; ++step) {
+      program.span("call", 0.01, 4, 8, "Net#0");
+      if (step < 20) program.span("backward", 0.02);
+      if (step == 19) program.span("eval", 0);
+    }
+  }
+  EXPECT_NEAR(step_sample(program.series(), program.timeline()).means.at(Metric::wall), 30, 1e-6);
+  EXPECT_NEAR(time_seen(program.series())[JobPhase::validation], 0.6, 1e-6);
+}
+
 TEST(Job, WithNoEndInSightIsOneRequest) {
   MadeUpProgram program;
   for (int request = 0; request < 6; ++request) {
@@ -138,6 +227,19 @@ TEST(Job, WithNoEndInSightIsOneRequest) {
   EXPECT_TRUE(program.series().generates);
   EXPECT_NEAR(program.projected()[JobPhase::prompt], 2, 1e-6);
   EXPECT_NEAR(program.projected().total(), 2.99, 0.02);
+}
+
+TEST(Job, HasAPromptThatAnotherModuleReads) {
+  MadeUpProgram program;
+  for (int request = 0; request < 6; ++request) {
+    program.span("call", 0.5, 1, 512, "Encoder#0");
+    for (int token = 0; token < 100; ++token) {
+      program.span("call", 0.001, 1, 32000, "Sampler#0");
+      program.span("call", 0.01, 1, 1, "Decoder#0");
+    }
+  }
+  EXPECT_NEAR(program.projected()[JobPhase::prompt], 0.5, 1e-6);
+  EXPECT_NEAR(program.projected()[JobPhase::steps], 1.1, 1e-6);
 }
 
 TEST(Job, GoesByTheGpuWhileTheHostIsAhead) {

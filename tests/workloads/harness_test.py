@@ -5,6 +5,7 @@ import sys
 import tempfile
 import threading
 import unittest
+import weakref
 
 import torch
 from torch.utils.data import DataLoader
@@ -22,11 +23,12 @@ recorder.next_write = float("inf")
 
 class Sources(unittest.TestCase):
     def setUp(self):
-        recorder.spans.clear()
+        recorder.fields.clear()
         recorder.requests = {}
 
     def recorded(self, kind):
-        return [span[3:] for span in recorder.spans if span[0] == kind]
+        spans = zip(*[iter(recorder.fields)] * 6)
+        return [span[3:] for span in spans if span[0] == kind]
 
     def test_only_a_threads_outermost_call_is_recorded(self):
         model = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.ReLU())
@@ -73,36 +75,56 @@ class Sources(unittest.TestCase):
         self.assertEqual(len(self.recorded("cut")), 1)
 
 
+def counts():
+    return [count[:3] for count in loops.find_counts()]
+
+
 class Loops(unittest.TestCase):
     def test_a_range_tells_its_length(self):
         options = {"epochs": 7}
         for _epoch in range(1, options["epochs"] + 1):
             for _ in range(2):
-                found = loops.find_progress()
-        self.assertEqual(found[:2], (6, 7))
+                found = counts()
+        self.assertEqual(found, [("loop", 6, 7), ("limit", 1, 2)])
+
+    def test_a_list_tells_its_length(self):
+        prompts = ["one", "two", "three"]
+        for _prompt in prompts:
+            for _index, _twin in enumerate(prompts + prompts):
+                found = counts()
+        self.assertEqual(found, [("loop", 2, 3), ("limit", 5, 6)])
 
     def test_a_count_tells_its_bound(self):
         step, found = 0, []
         while True:
-            found.append(loops.find_progress()[:2])
+            found += counts()
             step += 1
             if step > 2:
                 break
-        self.assertEqual(found, [(0, 3), (1, 3), (2, 3)])
+        self.assertEqual(found, [("loop", 0, 3), ("loop", 1, 3), ("loop", 2, 3)])
+
+    def test_a_break_ends_the_job_or_only_a_pass(self):
+        step, most_steps, most_batches = 7, 50, 5
+        for _epoch in iter([0]):
+            for index, _batch in enumerate("ab"):
+                found = counts()
+                if most_steps and step >= most_steps:
+                    break
+                if index == most_batches:
+                    break
+        self.assertEqual(found, [("loop", 7, 50), ("limit", 1, 5)])
 
     def test_a_call_with_effects_is_not_made_again(self):
-        counts = [2, 1]
-        for _step in range(counts.pop()):
-            self.assertIsNone(loops.find_progress())
-        self.assertEqual(counts, [2])
+        lengths = [2, 1]
+        for _step in range(lengths.pop()):
+            self.assertEqual(counts(), [])
+        self.assertEqual(lengths, [2])
 
     def test_no_tensor_is_kept(self):
-        import weakref
-
         for _step in range(1):
             tensor = torch.ones(1)
             reference = weakref.ref(tensor)
-            loops.find_progress()
+            loops.find_counts()
             del tensor
             self.assertIsNone(reference())
 

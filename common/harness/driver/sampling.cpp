@@ -118,13 +118,7 @@ Sample sample_calls(Bench& bench, detail::Body& body, const Pace& pace, bool wit
 
   Sample sample = timer.sample(on_gpu);
   sample.figures[Metric::first_call] = first_call_ms;
-  sample.disturbances = cpu_monitor.disturbances();
-  constexpr double kNoticeableWait = 0.1;
-  if (const double waiting = cpu_monitor.share_kept_waiting();
-      waiting > kNoticeableWait && !on_gpu && !await_turn) {
-    sample.kept_waiting = waiting;
-    if (sample.disturbances.empty()) sample.disturbances = {"it was kept waiting for a core"};
-  }
+  note_disturbances(sample, cpu_monitor, !on_gpu && !await_turn);
   if (await_turn) sample.turns_ms = timer.turns_ms();
   // The peak over all the calls would hold what they leaked.
   if (reads_allocator && !sample.memory_growth_mib) {

@@ -19,15 +19,6 @@ double mean_of(const Numbers& values) {
   return total_of(values) / static_cast<double>(values.size());
 }
 
-std::optional<double> growth_of(const Numbers& times) {
-  constexpr std::ptrdiff_t kFewestInAThird = 2;
-  const auto third = static_cast<std::ptrdiff_t>(times.size() / 3);
-  if (third < kFewestInAThird) return std::nullopt;
-  const double early = median(Numbers(times.begin(), times.begin() + third));
-  return early > 0 ? std::optional(median(Numbers(times.end() - third, times.end())) / early)
-                   : std::nullopt;
-}
-
 }  // namespace
 
 void CaseTimer::warm_up() {
@@ -114,7 +105,7 @@ void CaseTimer::note_memory(double elapsed_ms, std::size_t calls_of_turn) {
   const double own =
       static_cast<double>((calls_.size() + calls_of_turn) * sizeof(Call)) / kBytesPerMebibyte;
   if (const auto held = source_.held_mebibytes())
-    held_.emplace_back(calls_made_ + calls_of_turn, *held - own);
+    held_.emplace_back(static_cast<double>(calls_made_ + calls_of_turn), *held - own);
 }
 
 void CaseTimer::look_for_background_work() {
@@ -164,22 +155,6 @@ Numbers CaseTimer::each(double Call::*figure) const {
   return values;
 }
 
-/// An allocator also grows now and then, so a leak must show in three quarters out of four.
-std::optional<double> CaseTimer::memory_growth() const {
-  constexpr std::size_t kQuarters = 4;
-  if (held_.size() <= kQuarters) return std::nullopt;
-  Numbers growths;
-  for (std::size_t quarter = 0; quarter < kQuarters; ++quarter) {
-    const auto& [calls_before, before] = held_[(held_.size() - 1) * quarter / kQuarters];
-    const auto& [calls_after, after] = held_[(held_.size() - 1) * (quarter + 1) / kQuarters];
-    growths.push_back((after - before) / static_cast<double>(calls_after - calls_before));
-  }
-  std::sort(growths.begin(), growths.end());
-  const auto calls = static_cast<double>(held_.back().first - held_.front().first);
-  return growths[1] * calls >= resolution_of(Metric::memory) ? std::optional(growths[1])
-                                                             : std::nullopt;
-}
-
 Sample CaseTimer::sample(bool on_gpu) const {
   const Numbers wall = each(&Call::wall_ms);
   Sample sample;
@@ -189,7 +164,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   sample.longest_ms = *std::max_element(wall.begin(), wall.end());
   sample.calls_ms = thinned_calls(wall);
   sample.time_growth = growth_of(wall);
-  sample.memory_growth_mib = memory_growth();
+  sample.memory_growth_mib = leak_per_call(held_);
   if (on_gpu) sample.launching_ms = median(each(&Call::launching_ms));
   // The mean, because the kernel counts other threads' time only at its ticks.
   if (!on_gpu) sample.figures[Metric::device] = mean_of(each(&Call::cpu_ms));

@@ -6,6 +6,7 @@
 
 #include "harness/sampling/call.hpp"
 #include "harness/sampling/pace.hpp"
+#include "model/sample_signs.hpp"
 
 namespace perfrepro {
 
@@ -39,7 +40,6 @@ class CaseTimer {
  private:
   [[nodiscard]] Numbers each(double Call::*figure) const;
   [[nodiscard]] bool has_usual_amount() const;
-  [[nodiscard]] std::optional<double> memory_growth() const;
   void keep(Call call);
   void set_aside(std::size_t calls);
   void note_memory(double elapsed_ms, std::size_t calls_of_turn);
@@ -54,7 +54,7 @@ class CaseTimer {
   double elapsed_ms_ = 0;
   Numbers turns_ms_;
   /// The calls made so far, and the memory held then.
-  std::vector<std::pair<std::size_t, double>> held_;
+  MemoryReadings held_;
   double since_memory_ms_ = 0;
   /// The calls that it takes to tell whether a stall comes back.
   std::size_t calls_to_tell_ = 0;

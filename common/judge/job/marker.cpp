@@ -34,7 +34,7 @@ std::vector<Repeats> repeats_of(const Timeline& timeline, Span::Kind kind) {
   return repeated;
 }
 
-std::optional<Repeats> optimizer_or_call(const Timeline& timeline, const std::string& wanted) {
+std::optional<Repeats> eager_steps(const Timeline& timeline, const std::string& wanted) {
   if (const auto all = repeats_of(timeline, Span::Kind::optimizer);
       wanted != "module" && !all.empty()) {
     return *std::min_element(all.begin(), all.end(), [](const auto& one, const auto& other) {
@@ -44,8 +44,12 @@ std::optional<Repeats> optimizer_or_call(const Timeline& timeline, const std::st
       return one.first_end > other.first_end;
     });
   }
+  if (wanted == "optimizer") return std::nullopt;
+  if (const auto all = repeats_of(timeline, Span::Kind::backward);
+      wanted != "module" && !all.empty())
+    return all.front();
   const auto all = repeats_of(timeline, Span::Kind::call);
-  if (wanted == "optimizer" || all.empty()) return std::nullopt;
+  if (all.empty()) return std::nullopt;
   return *std::max_element(all.begin(), all.end(), [](const auto& one, const auto& other) {
     return one.seconds < other.seconds;
   });
@@ -55,7 +59,7 @@ std::optional<Repeats> optimizer_or_call(const Timeline& timeline, const std::st
 
 std::optional<Marker> find_marker(const Timeline& timeline, const std::string& wanted,
                                   const std::optional<Marker>& preferred) {
-  const auto eager = optimizer_or_call(timeline, wanted);
+  const auto eager = eager_steps(timeline, wanted);
   const Marker replay{Span::Kind::replay, ""};
   // The eager steps were then only the warm-up for a capture.
   const auto later_replays = std::count_if(timeline.begin(), timeline.end(), [&](const Span& span) {
@@ -75,6 +79,7 @@ std::string describe(const Marker& marker, const Timeline& timeline) {
   const std::string name = marker.place.substr(0, marker.place.find('#'));
   if (marker.kind == Span::Kind::replay)
     return "a step is from one replay of a CUDA graph to the next";
+  if (marker.kind == Span::Kind::backward) return "a step is from one backward pass to the next";
   if (marker.kind == Span::Kind::call) {
     return fmt::format("a step is from one call of {} {} to the next",
                        name == marker.place ? "the compiled function" : "the module", name);

@@ -16,9 +16,10 @@ struct Marker {
   }
 };
 
-/// The optimizer that closes a round of all optimizers; or else replays, if they have taken over;
-/// or else the call that takes longest. `wanted` is the value of `--steps`. The `preferred` marker
-/// is the other side's, and is taken if it is repeated here too. Nothing if no span is repeated.
+/// Replays, if they have taken over; or else the optimizer that closes a round of all optimizers;
+/// or else backward passes; or else the call that takes longest. `wanted` is the value of
+/// `--steps`. The `preferred` marker is the other side's, and is taken if it is repeated here too.
+/// Nothing if no span is repeated.
 std::optional<Marker> find_marker(const Timeline& timeline, const std::string& wanted,
                                   const std::optional<Marker>& preferred = {});
 

@@ -96,7 +96,8 @@ std::vector<const JobStep*> steady_steps(const StepSeries& series, std::size_t c
 }
 
 JobShape shape_of(const StepSeries& series, bool has_ended) {
-  if (has_ended) return {series.steps_seen(), 1, series.tail};
+  if (has_ended)
+    return {series.outruns_job() ? series.total_steps : series.steps_seen(), 1, series.tail};
   JobShape shape{series.total_steps, std::max(1.0, series.epoch_steps)};
   const std::size_t count = series.steps.size();
   const PhaseTimes rate = steady_rate(series, count);
@@ -126,8 +127,9 @@ PhaseTimes project(const StepSeries& series, std::size_t count, const JobShape& 
   for (const JobPhase phase : PhaseTimes::kAll) {
     const Recurrence again = recurrence_of(phase, series, count, rate[phase]);
     if (again.period == 0) continue;
-    // The last one follows the last step, and so is in the tail.
-    const double to_come = std::max(0.0, shape.total_steps - again.last_step) / again.period;
+    // The last one follows the last step, and so is in the tail. There are too many already if
+    // a program that counts steps had its epochs cut short.
+    const double to_come = (shape.total_steps - again.last_step) / again.period;
     job[phase] += again.seconds * (!has_end     ? shape.cycle_steps / again.period
                                    : shape.tail ? std::floor(to_come)
                                                 : std::round(to_come));
@@ -136,10 +138,15 @@ PhaseTimes project(const StepSeries& series, std::size_t count, const JobShape& 
   return job;
 }
 
+PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has_ended) {
+  const bool is_whole = has_ended && shape.total_steps > 0 && !series.outruns_job();
+  return is_whole ? time_seen(series) : project(series, series.steps.size(), shape);
+}
+
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
                     double tolerance) {
   const std::size_t all = series.steps.size();
-  const double job = (shape.tail ? time_seen(series) : project(series, all, shape)).total();
+  const double job = time_of_job(series, shape, shape.tail.has_value()).total();
   // Later processes borrow the tail, which must not hide a change.
   if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
   const double step = steady_rate(series, all).total();

@@ -26,6 +26,9 @@ PhaseTimes time_seen(const StepSeries& series);
 /// The job, from its first `count` steps. What happened only once counts once.
 PhaseTimes project(const StepSeries& series, std::size_t count, const JobShape& shape);
 
+/// Whichever of those two fits.
+PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has_ended);
+
 /// How many steps a later process must take for its figures to come within `tolerance` of those of
 /// this whole series; infinity if it must end. 0 if the `fewest` that every process takes will do.
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,

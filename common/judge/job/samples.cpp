@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/call_series.hpp"
+#include "model/sample_signs.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -29,6 +30,33 @@ double cores_in_use(const Timeline& timeline, const std::vector<const JobStep*>&
     before = &span;
   }
   return seconds > 0 ? processor_seconds / seconds : 1;
+}
+
+/// As far as it was seen, and then at the rate of the later half of its steps and of whatever came
+/// between them.
+double processor_seconds(const StepSeries& series, const Timeline& timeline, double job_seconds) {
+  const Span& last = *last_span(timeline, Span::Kind::usage);
+  const double middle = series.steps[(series.steps.size() - 1) / 2].end;
+  const Span* from = &last;
+  for (const Span& span : timeline) {
+    if (span.kind == Span::Kind::usage && span.end <= middle) from = &span;
+  }
+  const double rate = from == &last ? 1 : (last.value - from->value) / (last.end - from->end);
+  return job_seconds >= last.end ? last.value + rate * (job_seconds - last.end)
+                                 : rate * job_seconds;
+}
+
+/// At most one reading of this kind for each steady step.
+MemoryReadings memory_over(const StepSeries& series, const Timeline& timeline, Span::Kind kind) {
+  MemoryReadings held;
+  std::size_t step = series.steps.size() / 2;
+  for (const Span& span : timeline) {
+    if (span.kind != kind || step == series.steps.size() || span.end < series.steps[step].end)
+      continue;
+    while (step < series.steps.size() && series.steps[step].end <= span.end) ++step;
+    held.emplace_back(step, kind == Span::Kind::usage ? span.count : span.value);
+  }
+  return held;
 }
 
 /// Ranks meet in the backward pass and in the optimizer, so a rank that is waited for shows in the
@@ -63,29 +91,40 @@ Sample step_sample(const StepSeries& series, const Timeline& timeline) {
   sample.figures[Metric::first_call] = 1e3 * series.steps[0].end;
   sample.longest_ms = *std::max_element(times.begin(), times.end());
   sample.calls_ms = thinned_calls(times);
+  sample.time_growth = growth_of(times);
   const double waiting = mean[JobPhase::waiting_for_data];
   sample.phases = {{"waiting_for_data", waiting}, {"rest", mean.total() - waiting}};
   if (const Span* memory = last_span(timeline, Span::Kind::gpu_memory)) {
     sample.figures[Metric::memory] = memory->value;
+    sample.memory_growth_mib = leak_per_call(memory_over(series, timeline, memory->kind));
   } else if (const Span* usage = last_span(timeline, Span::Kind::usage)) {
     sample.figures[Metric::memory] = usage->count;
+    sample.memory_growth_mib = leak_per_call(memory_over(series, timeline, usage->kind));
     sample.figures[Metric::device] = mean.total() * cores_in_use(timeline, steady);
   }
   return sample;
 }
 
-Sample job_sample(const PhaseTimes& times, const Sample& step, double steps, bool generates) {
+Sample job_sample(const StepSeries& series, const Timeline& timeline, const JobShape& shape,
+                  bool has_ended, const Sample& step) {
+  const PhaseTimes times = time_of_job(series, shape, has_ended);
+  const double steps = shape.total_steps > 0 ? shape.total_steps : shape.cycle_steps;
   // In the order of JobPhase.
-  const Strings names = {"start_up",         "compiling",  generates ? "tokens" : "steps",
+  const Strings names = {"start_up",         "compiling",  series.generates ? "tokens" : "steps",
                          "waiting_for_data", "validation", "saving",
                          "prompt",           "other"};
   Sample sample;
   sample.calls = 1;
   sample.figures = step.figures;
   sample.figures[Metric::wall] = sample.means[Metric::wall] = 1e3 * times.total();
-  if (sample.figures.count(Metric::device) > 0) sample.figures[Metric::device] *= steps;
-  if (step.launches) sample.launches = *step.launches * steps;
+  if (step.launches) {
+    sample.launches = *step.launches * steps;
+    sample.figures[Metric::device] *= steps;
+  } else if (sample.figures.count(Metric::device) > 0) {
+    sample.figures[Metric::device] = 1e3 * processor_seconds(series, timeline, times.total());
+  }
   sample.disturbances = step.disturbances;
+  sample.kept_waiting = step.kept_waiting;
   for (const JobPhase phase : PhaseTimes::kAll) {
     if (times[phase] > 0)
       sample.phases.push_back({names.at(static_cast<std::size_t>(phase)), 1e3 * times[phase]});

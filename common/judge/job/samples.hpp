@@ -9,8 +9,9 @@ namespace perfrepro {
 /// The series has at least two steps.
 Sample step_sample(const StepSeries& series, const Timeline& timeline);
 
-/// `step` is that process's own sample, and `steps` the number of them that `times` holds.
-Sample job_sample(const PhaseTimes& times, const Sample& step, double steps, bool generates);
+/// `step` is that process's own sample. On a GPU, the job's device time is that of its steps alone.
+Sample job_sample(const StepSeries& series, const Timeline& timeline, const JobShape& shape,
+                  bool has_ended, const Sample& step);
 
 /// The mean of its steady steps, or 0 if they were not counted.
 double samples_per_step(const StepSeries& series);

@@ -8,6 +8,7 @@
 #include "judge/job/gpu_clock.hpp"
 #include "judge/job/schedule.hpp"
 #include "support/statistics.hpp"
+#include "support/text.hpp"
 
 namespace perfrepro {
 namespace {
@@ -67,7 +68,9 @@ class StepSplitter {
     for (const StepSpans& spans : steps_) {
       JobStep& step =
           series.steps.emplace_back(JobStep{spans.to, phases_of(spans), samples_in(spans)});
-      step.is_usual = series.steps.size() > 1 && (events_in(spans) & ~usual_events_).none();
+      const StepEvents events = events_in(spans);
+      step.is_usual = series.steps.size() > 1 && (events & ~usual_events_).none();
+      step.begins_epoch = series.steps.size() == 1 || events[kBeginsEpoch];
       if (step.is_usual) usual_seconds.push_back(step.phases[JobPhase::steps]);
     }
     const double typical = usual_seconds.empty() ? INFINITY : median(usual_seconds);
@@ -83,20 +86,26 @@ class StepSplitter {
   void find_what_is_usual() {
     std::map<std::string, double> steps_fed;
     std::map<std::string, double> seconds_called;
+    std::map<std::string, std::size_t> calls;
     std::size_t single_tokens = 0;
     for (const StepSpans& spans : steps_) {
       const Span* last_batch = nullptr;
       for (const Span& span : spans) {
         if (span.kind == SpanKind::batch) last_batch = &span;
-        if (span.kind == SpanKind::call && span.count > 0)
-          seconds_called[span.place] += span.seconds();
+        if (span.kind != SpanKind::call || span.count <= 0) continue;
+        seconds_called[span.place] += span.seconds();
+        ++calls[span.place];
       }
       if (last_batch != nullptr) ++steps_fed[last_batch->place];
       if (marker_.kind == SpanKind::call && spans.last[-1].value == 1) ++single_tokens;
     }
     loader_ = greatest_key(steps_fed);
     model_ = marker_.kind == SpanKind::call ? marker_.place : greatest_key(seconds_called);
-    generates_ = 2 * single_tokens > steps_.size() && single_tokens < steps_.size();
+    for (const auto& [place, count] : calls) {
+      if (2 * count < steps_.size()) seldom_called_.push_back(place);
+    }
+    generates_ = 2 * single_tokens > steps_.size() &&
+                 (single_tokens < steps_.size() || !seldom_called_.empty());
     std::array<std::size_t, kStepEvents> counts{};
     for (const StepSpans& spans : steps_) {
       const StepEvents events = events_in(spans);
@@ -112,8 +121,10 @@ class StepSplitter {
            (span.kind == SpanKind::eval || (span.kind == SpanKind::pass && span.place != loader_));
   }
 
+  /// An encoder may read it, or the model outside the compiled function that makes the tokens.
   [[nodiscard]] bool is_prompt(const Span& span) const {
-    return generates_ && span.kind == SpanKind::call && span.value > 1;
+    return generates_ && span.kind == SpanKind::call &&
+           (marker_.marks(span) ? span.value > 1 : contains(seldom_called_, span.place));
   }
 
   [[nodiscard]] bool is_of_loader(const Span& span) const {
@@ -207,6 +218,7 @@ class StepSplitter {
   /// The places that feed the steps, and that take their samples.
   std::string loader_;
   std::string model_;
+  Strings seldom_called_;
   bool generates_ = false;
   StepEvents usual_events_;
 };
@@ -225,7 +237,6 @@ StepSeries steps_of(const Timeline& timeline, const Marker& marker, double now) 
   const Timeline& spans = uses_gpu ? moved : timeline;
   const StepSplitter splitter(spans, marker, now);
   StepSeries series = splitter.series();
-  weigh_cut_passes(series, spans, splitter.loader());
   find_schedule(series, spans, splitter.loader());
   return series;
 }

@@ -48,6 +48,7 @@ struct JobStep {
   /// It holds nothing that most steps lack: validation, saving, compiling, the start of an epoch,
   /// or a prompt.
   bool is_usual = true;
+  bool begins_epoch = false;
   /// How many steps it stands for; over 1 in an epoch that was cut short.
   double weight = 1;
 };
@@ -63,13 +64,16 @@ struct StepSeries {
   /// The steps of an epoch and of the whole job, if its loader and its loop tell; else 0.
   double epoch_steps = 0;
   double total_steps = 0;
-  /// The loop that tells.
+  /// The place of the counter that tells, and whether it counts steps and not epochs.
   std::string loop;
+  bool loop_counts_steps = false;
   /// How many requests or iterations of that loop were seen whole, if it has several.
   std::optional<double> cycles;
 
   /// With their weights.
   [[nodiscard]] double steps_seen() const;
+  /// A program that counts its steps goes through more epochs if these are cut short.
+  [[nodiscard]] bool outruns_job() const { return cut_passes > 0 && loop_counts_steps; }
 };
 
 /// `now` is when the process ended, or was last looked at.

@@ -110,8 +110,7 @@ class CommandWorker final : public Worker {
 
   [[nodiscard]] ProcessSamples run_once(FirstRun& first) const {
     const Round& round = job_->round;
-    std::size_t asked = 0;
-    for (const auto& [name, calls] : round.calls) asked = std::max<std::size_t>(asked, calls);
+    const std::size_t asked = round.most_calls();
     const bool can_time_device = first.marker && first.environment.on_gpu();
     const bool needs_device_time = can_time_device && contains(round.deciding, Metric::device);
     ProcessSamples samples = std::exchange(first.samples, {});
@@ -155,7 +154,8 @@ class CommandWorker final : public Worker {
     }
     for (const auto& name : job_->to_check) {
       const char* reason =
-          "a command has none, so `compare` holds one side's losses to the other's";
+          "a command's right result is not known, so `compare` holds one side's losses to the "
+          "other's";
       events_.emplace_back(protocol::Checked{name, {{}, 0, 0, true, reason, true}});
     }
     for (const auto& note : first.notes) events_.emplace_back(protocol::Note{note});

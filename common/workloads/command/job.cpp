@@ -9,7 +9,7 @@
 #include "judge/job/samples.hpp"
 #include "machine/gpu_monitor.hpp"
 #include "support/errors.hpp"
-#include "support/units.hpp"
+#include "workloads/command/job_notes.hpp"
 #include "workloads/command/plain_runs.hpp"
 
 namespace perfrepro {
@@ -31,8 +31,11 @@ bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
 /// the job, or the first step of an optimizer, is yet to come within that.
 class FirstRunRule {
  public:
-  FirstRunRule(Watch& watch, double budget_seconds, bool may_cut)
-      : watch_(watch), allowance_(budget_seconds / 4), may_cut_(may_cut) {}
+  FirstRunRule(Watch& watch, double budget_seconds, double timeout_seconds, bool may_cut)
+      : watch_(watch),
+        allowance_(budget_seconds / 4),
+        timeout_(timeout_seconds),
+        may_cut_(may_cut) {}
 
   /// Several cycles then fit, each with its validation.
   [[nodiscard]] double cut_after() const { return std::max(kLeastSeconds, allowance_ / 6); }
@@ -46,11 +49,13 @@ class FirstRunRule {
     const bool has_long_cycles = shape.total_steps > 0 ? !fits : job.total() > allowance_ / 2;
     if (may_cut_ && (has_long_cycles || watch_.has_cut())) watch_.cut_pass_after(cut_after());
     const bool awaits_more = ends_soon || has_idle_optimizer(*seen.timeline);
-    // Whatever has come between its steps is seen to its end, within reason.
-    const bool is_overdue =
-        seen.seconds - seen.series.steps[0].end > 2 * allowance_ + kPatienceSeconds;
     // The first cycle may be far slower than the rest, and must not be in the later half.
     constexpr double kFewestCycles = 3;
+    // An epoch may take hours, but a request ends soon and says little until it has been repeated.
+    const bool awaits_request = seen.series.generates && seen.series.cycles < kFewestCycles - 1 &&
+                                (seen.series.cycles > 0 || shape.total_steps <= 0);
+    const bool is_overdue = seen.seconds - seen.series.steps[0].end >
+                            2 * allowance_ + (awaits_request ? timeout_ : kPatienceSeconds);
     return is_overdue ||
            (seen.series.cycles.value_or(kFewestCycles) >= kFewestCycles &&
             has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * (awaits_more ? 2 : 1)));
@@ -59,54 +64,9 @@ class FirstRunRule {
  private:
   Watch& watch_;
   double allowance_;
+  double timeout_;
   bool may_cut_;
 };
-
-Strings what_was_not_seen(const SeenRun& seen) {
-  const StepSeries& series = seen.series;
-  Strings parts;
-  if (series.cut_passes > 0)
-    parts.push_back(
-        fmt::format("the rest of {} over its data", counted(series.cut_passes, "pass")));
-  if (seen.has_ended) return parts;
-  const double steps = series.steps_seen();
-  if (series.cycles == 0)
-    parts.emplace_back(series.generates ? "the end of a request" : "the end of an epoch");
-  parts.push_back(series.total_steps > steps
-                      ? fmt::format("what follows step {} of about {}", format_count(steps),
-                                    format_count(series.total_steps))
-                      : fmt::format("what follows step {}", format_count(steps)));
-  return parts;
-}
-
-std::string what_the_job_is(const SeenRun& seen, const JobShape& shape) {
-  if (seen.has_ended && seen.series.cut_passes == 0) return "it was run to its end";
-  if (seen.has_ended) return "it was run to its end with its epochs cut short, and is projected";
-  if (shape.total_steps > 0) {
-    return "it is projected to the end of its " +
-           (seen.series.loop == "trainer" ? "trainer's schedule" : "loop at " + seen.series.loop);
-  }
-  return "no end is in sight, so its time is that of one cycle of " +
-         counted(static_cast<std::size_t>(shape.cycle_steps), "step");
-}
-
-void describe_cases(FirstRun& first, const SeenRun& seen) {
-  const double samples = samples_per_step(seen.series);
-  const JobShape& shape = first.shape;
-  const bool is_cycle = shape.total_steps <= 0;
-  CaseNotes& step = first.step_notes;
-  step.is_command = true;
-  step.compiles = last_span(*seen.timeline, Span::Kind::compile) != nullptr;
-  CaseNotes& job = first.job_notes = step;
-  step.remark = describe(*seen.marker, *seen.timeline);
-  step.items = samples;
-  step.items_name = samples <= 0 ? "" : seen.series.generates ? "tokens" : "samples";
-  job.remark = what_the_job_is(seen, shape);
-  job.items = std::max(samples, 1.0) * (is_cycle ? shape.cycle_steps : shape.total_steps);
-  job.items_name = samples > 0 ? step.items_name : "steps";
-  const Strings not_seen = what_was_not_seen(seen);
-  job.job = JobNotes{!not_seen.empty(), is_cycle, not_seen};
-}
 
 void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
   const std::vector<JobStep>& steps = seen.series.steps;
@@ -138,6 +98,8 @@ Sample sample_of_step(Watch& watch, const SeenRun& seen, const FirstRun& first, 
   Sample step = step_sample(seen.series, *seen.timeline);
   if (!first.environment.on_gpu()) {
     step.figures[Metric::memory] += watch.mebibytes_of_others();
+    step.disturbances = watch.disturbed().disturbances;
+    step.kept_waiting = watch.disturbed().kept_waiting;
     return step;
   }
   step.figures.erase(Metric::device);
@@ -149,7 +111,7 @@ Sample sample_of_step(Watch& watch, const SeenRun& seen, const FirstRun& first, 
 /// From the next steps of a process that is still running, and else from a new one. The medians
 /// pass over the steps that are not usual.
 void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::Setup& setup,
-                     CommandRun& timed, const FirstRun& first) {
+                     CommandRun& timed, FirstRun& first) {
   Json request = pass_request("device_time", first);
   request["unusual"] = Json::array();
   std::optional<CommandRun> fresh;
@@ -157,6 +119,8 @@ void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::
   CommandRun& run = timed.ended() ? fresh.emplace(launch, setup, RunPlan{/*records=*/true}) : timed;
   run.request("pass", request);
   const auto details = run.await_pass();
+  if (details && details->find("failed"))
+    add_once(first.notes, "it has no device time: " + details->text_of("failed"));
   Numbers busy;
   Numbers launches;
   for (const auto& work : details ? details->items_of("steps") : std::vector<JsonNode>{}) {
@@ -169,13 +133,7 @@ void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::
 }
 
 ProcessSamples samples_of(const SeenRun& seen, const FirstRun& first, const Sample& step) {
-  const JobShape& shape = first.shape;
-  const bool is_cycle = shape.total_steps <= 0;
-  const PhaseTimes times = seen.has_ended && !is_cycle
-                               ? time_seen(seen.series)
-                               : project(seen.series, seen.series.steps.size(), shape);
-  const Sample job = job_sample(times, step, is_cycle ? shape.cycle_steps : shape.total_steps,
-                                seen.series.generates);
+  const Sample job = job_sample(seen.series, *seen.timeline, first.shape, seen.has_ended, step);
   const Outputs results = results_in(*seen.timeline, *seen.marker);
   return {{"job", {{}, job, first.job_notes, results}},
           {"step", {{}, step, first.step_notes, results}}};
@@ -205,7 +163,7 @@ bool settle_steps(Watch& watch, const SeenRun& seen, const CommandSpec& spec, Fi
 
 FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, SharedPlan& plan,
                    Watch& watch, bool may_cut) {
-  const FirstRunRule rule(watch, setup.budget_seconds, may_cut);
+  const FirstRunRule rule(watch, setup.budget_seconds, launch.spec.timeout_seconds, may_cut);
   const bool goes_to_end = !plan.has_steps.value_or(true);
   SeenRun seen = watch.until([&](const auto& so_far) { return !goes_to_end && rule(so_far); });
   FirstRun first;
@@ -232,7 +190,8 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
     first.notes.emplace_back("the command does not use the GPU, so it is judged as on a CPU");
   first.shape = shape_of(seen.series, seen.has_ended);
   first.cut_after = watch.has_cut() ? rule.cut_after() : 0;
-  describe_cases(first, seen);
+  first.step_notes = notes_of_step(seen);
+  first.job_notes = notes_of_job(seen, first.shape);
   first.step_notes.compile_phases = description.compile_phases;
   plan_later_runs(first, seen, plan);
   // It may have filled the compile cache, which all later runs find full, as the user's do.
@@ -259,13 +218,12 @@ FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& set
 }
 
 ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
-                               const FirstRun& first, const SharedPlan& plan, const Round& round,
+                               FirstRun& first, const SharedPlan& plan, const Round& round,
                                bool with_device_time) {
   Watch watch(launch, setup,
               {/*records=*/true, /*describes=*/false, round.isolation == Isolation::cold},
               first.marker);
-  std::size_t asked = 0;
-  for (const auto& [name, calls] : round.calls) asked = std::max<std::size_t>(asked, calls);
+  const std::size_t asked = round.most_calls();
   const bool times_calls = contains(round.deciding, Metric::wall);
   const bool must_end =
       first.must_end && std::any_of(round.cases.begin(), round.cases.end(),

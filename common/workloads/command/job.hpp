@@ -53,7 +53,7 @@ FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& set
 
 /// The cases `job` and `step`. Throws CannotMeasure.
 ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
-                               const FirstRun& first, const SharedPlan& plan, const Round& round,
+                               FirstRun& first, const SharedPlan& plan, const Round& round,
                                bool with_device_time);
 
 /// The members that every request for a pass has; see perfrepro_worker/timeline/passes.py.

@@ -24,10 +24,6 @@ namespace {
 constexpr const char* kRunVariable = "PERFREPRO_RUN";
 constexpr double kAnswerPollSeconds = 0.05;
 
-std::string variable_in(const StringMap& variables, const char* name) {
-  return variables.count(name) > 0 ? variables.at(name) : environment_variable(name);
-}
-
 bool is_python_script(const fs::path& program) {
   std::array<char, 512> start{};
   std::ifstream(program).getline(start.data(), start.size());
@@ -149,10 +145,7 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
 
   Command command = launch.command;
   expand_scratch(command, folder_.path() / "scratch");
-  if (plan.has_empty_compile_cache) {
-    command.environment.insert({{"TORCHINDUCTOR_CACHE_DIR", folder_.path() / "inductor"},
-                                {"TRITON_CACHE_DIR", folder_.path() / "triton"}});
-  }
+  if (plan.has_empty_compile_cache) keep_compile_caches_in(folder_.path(), command);
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
   if (!setup.profiles.empty()) command.environment["PERFREPRO_PROFILES"] = setup.profiles;
@@ -181,7 +174,7 @@ std::optional<Child::Line> CommandRun::next_line(double seconds) {
   constexpr std::size_t kKeptLetters = 300;
   auto line = child_->next_line(seconds);
   if (ended() && !lifetime_) lifetime_ = clock_.seconds();
-  if (line && line->stream != Child::Stream::events && !trim(line->text).empty()) {
+  if (line && !trim(line->text).empty()) {
     printed_.push_back(line->text.substr(0, kKeptLetters));
     if (printed_.size() > kKeptLines) printed_.pop_front();
   }

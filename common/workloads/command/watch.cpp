@@ -49,9 +49,14 @@ void Watch::look() {
   }
 }
 
-void Watch::weigh_other_processes() {
-  if (seen_.has_ended || !seen_.marker || seen_.seconds < weighed_at_ + 1) return;
-  weighed_at_ = seen_.seconds;
+void Watch::look_at_machine() {
+  if (seen_.has_ended || !seen_.marker || seen_.seconds < looked_at_machine_ + 1) return;
+  looked_at_machine_ = seen_.seconds;
+  if (cpu_monitor_) {
+    note_disturbances(disturbed_ = {}, *cpu_monitor_, /*waiting_counts=*/true);
+  } else {
+    cpu_monitor_.emplace(seen_.process);
+  }
   std::vector<pid_t> others = descendants(run_.process());
   others.push_back(run_.process());
   others.erase(std::remove(others.begin(), others.end(), seen_.process), others.end());
@@ -68,7 +73,7 @@ const SeenRun& Watch::until(const std::function<bool(const SeenRun&)>& has_enoug
     run_.wait(pause);
     const Stopwatch looking;
     look();
-    weigh_other_processes();
+    look_at_machine();
     const std::size_t steps = seen_.series.steps.size();
     if (seen_.has_ended && !run_.ended()->ok())
       run_.fail_with_status(steps > 0 ? "after " + counted(steps, "step")
@@ -97,8 +102,8 @@ void Watch::cut_pass_after(double seconds) {
       passes.begin(), passes.end(),
       [](auto& one, auto& other) { return one.last_batch_end < other.last_batch_end; });
   const double taken = pass.last_batch_end - pass.first_batch_end;
-  if (contains(cut_, pass.number) || pass.batches < kFewestBatches || taken < seconds ||
-      pass.seconds_left() < taken)
+  if (contains(cut_, pass.number) || pass.is_limited || pass.batches < kFewestBatches ||
+      taken < seconds || pass.seconds_left() < taken)
     return;
   cut_.push_back(pass.number);
   run_.request("cut", cut_);

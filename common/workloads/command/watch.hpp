@@ -1,6 +1,7 @@
 #pragma once
 
 #include "judge/job/projection.hpp"
+#include "model/sample_signs.hpp"
 #include "workloads/command/run.hpp"
 
 namespace perfrepro {
@@ -41,11 +42,13 @@ class Watch {
 
   /// The most that all its other processes were seen to hold together.
   [[nodiscard]] double mebibytes_of_others() const { return mebibytes_of_others_; }
+  /// It holds only what disturbed the steps.
+  [[nodiscard]] const Sample& disturbed() const { return disturbed_; }
   [[nodiscard]] CommandRun& run() { return run_; }
 
  private:
   void look();
-  void weigh_other_processes();
+  void look_at_machine();
 
   const CommandSpec& spec_;
   std::optional<Marker> preferred_;
@@ -53,7 +56,9 @@ class Watch {
   SeenRun seen_;
   std::vector<int> cut_;
   double mebibytes_of_others_ = 0;
-  double weighed_at_ = 0;
+  std::optional<CpuMonitor> cpu_monitor_;
+  Sample disturbed_;
+  double looked_at_machine_ = 0;
 };
 
 }  // namespace perfrepro

@@ -11,6 +11,8 @@ import importlib.util
 import os
 import sys
 
+DATE_OF_SOURCE = slice(8, 12)  # in the header of bytecode; see PEP 552
+
 
 def keep_bytecode(folder: str) -> None:
     """Bytecode beside a source is still used, and nothing is written beside one any more."""
@@ -24,9 +26,15 @@ def keep_bytecode(folder: str) -> None:
         return os.path.join(folder, key + ".pyc")
 
     def get_data(self: importlib.machinery.SourceFileLoader, path: str) -> bytes:
-        if str(path).endswith(".pyc"):
-            with contextlib.suppress(OSError, ValueError):
-                return read(self, place_of(path))
+        if not str(path).endswith(".pyc"):
+            return read(self, path)
+        # First, since a look into the cache for each module adds a tenth to the imports.
+        with contextlib.suppress(OSError):
+            beside = read(self, path)
+            if beside[DATE_OF_SOURCE] == int(os.stat(self.path).st_mtime).to_bytes(8, "little")[:4]:
+                return beside
+        with contextlib.suppress(OSError, ValueError):
+            return read(self, place_of(path))
         return read(self, path)
 
     def set_data(

@@ -7,6 +7,8 @@ import sys
 import time
 from typing import Any, Dict
 
+from .files import write_whole
+
 
 def fault_of_settings(wanted: Dict[str, str], settings: Any) -> Dict[str, str]:
     if not wanted:
@@ -44,7 +46,4 @@ def write_description(folder: str, job: Dict[str, Any], settings: Any) -> None:
     described["environment"] = json.loads(describe(json.dumps(question).encode()).decode())
     described["compile_ms"] = phase_milliseconds()
     described["seconds"] = time.perf_counter() - start
-    path = os.path.join(folder, f"{os.getpid()}.loaded")
-    with open(path + ".part", "w", encoding="utf-8") as file:
-        json.dump(described, file)
-    os.rename(path + ".part", path)
+    write_whole(os.path.join(folder, f"{os.getpid()}.loaded"), json.dumps(described))

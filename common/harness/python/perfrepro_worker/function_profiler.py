@@ -18,6 +18,7 @@ from .code_places import (
     function_at,
     literals_among,
 )
+from .stack import frames_outermost_first
 from .import_timer import ImportTimer
 
 GARBAGE_COLLECTION = "garbage collection"
@@ -27,15 +28,6 @@ NOTABLE_SHARE = 0.02
 
 class Import(NamedTuple):
     module: str
-
-
-def frames_outermost_first() -> List[Any]:
-    frames: List[Any] = []
-    frame: Any = sys._getframe(1)
-    while frame is not None:
-        frames.insert(0, frame)
-        frame = frame.f_back
-    return frames
 
 
 def mend_events() -> None:

@@ -13,17 +13,12 @@ import sys
 import time
 from typing import Any, List, Optional
 
+from .files import write_whole
 from .function_profiler import FunctionProfiler
 
 FOLDER = "PERFREPRO_PROFILES"
 ANCESTORS = "PERFREPRO_PROFILED_ANCESTORS"
 SECONDS_TO_WRITE = 5
-
-
-def write_whole(path: str, text: str) -> None:
-    with open(path + ".part", "w", encoding="utf-8") as file:
-        file.write(text)
-    os.rename(path + ".part", path)
 
 
 class ProfiledProcess:

@@ -2,17 +2,12 @@
 
 import collections
 import functools
-from time import perf_counter
 from typing import Any, Callable, Deque, Optional, Tuple
 
 import torch
 
 from .hooks import Nesting, watch
-from .recorder import Recorder
-
-# An event costs about 10 us. The host may queue hundreds of steps in a moment, hence the count.
-SECONDS_BETWEEN_EVENTS = 0.02
-MOST_SPANS_BETWEEN_EVENTS = 32
+from .recorder import Recorder, Span, now
 
 
 class GpuClock:
@@ -23,33 +18,28 @@ class GpuClock:
         self.device: Any = None
         # No event may be recorded or asked about while any thread captures a graph.
         self.captures = 0
-        self.queued: Deque[Tuple[float, Any, Optional[Callable[[], None]]]] = collections.deque()
+        self.queued: Deque[Tuple[int, Any, Optional[Callable[[], None]]]] = collections.deque()
         self.last_event: Any = None
         self.seconds = 0.0
-        self.next_event = 0.0
-        self.spans = 0
-        recorder.after_work.append(self.after_work)
+        recorder.on_tick.append(self.on_tick)
         recorder.before_write.append(self.collect)
 
-    def after_work(self, _kind: str, _place: str, tensor: Any) -> None:
+    def on_tick(self, _: Span, tensor: Any) -> None:
         if self.device is None:
             # The device of the work, and not the thread's: that may be a GPU of another rank.
             device = getattr(tensor, "device", tensor)
             if getattr(device, "type", "") != "cuda" or not torch.cuda.is_initialized():
                 return
             self.device = device
-        self.spans += 1
-        if self.spans >= MOST_SPANS_BETWEEN_EVENTS or perf_counter() >= self.next_event:
-            self.queue_event()
+        self.queue_event()
 
     def queue_event(self, when_done: Optional[Callable[[], None]] = None) -> None:
         if self.captures:
             return
         event = torch.cuda.Event(enable_timing=True)
-        queued_at = perf_counter()
+        queued_at = now()
         event.record(torch.cuda.current_stream(self.device))
         self.queued.append((queued_at, event, when_done))
-        self.spans, self.next_event = 0, queued_at + SECONDS_BETWEEN_EVENTS
 
     def collect(self) -> None:
         while self.queued and not self.captures and self.queued[0][1].query():
@@ -80,7 +70,7 @@ def watch_graphs(recorder: Recorder, nesting: Nesting, clock: GpuClock) -> None:
         finally:
             clock.captures -= 1
 
-    def after_replay(start: float, end: float, *_: Any) -> None:
+    def after_replay(start: int, end: int, *_: Any) -> None:
         device = clock.device or torch.device("cuda", torch.cuda.current_device())
         recorder.add_work(("replay", start, end, 0, 0, ""), device)
 

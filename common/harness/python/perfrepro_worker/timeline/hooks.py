@@ -1,16 +1,20 @@
 """Wraps PyTorch's functions so that neither Dynamo nor another thread can tell."""
 
 import functools
-import threading
-from time import perf_counter
-from typing import Any, Callable, Dict, Optional, Tuple
+from threading import get_ident
+from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 import torch
 
-from ..after_import import after_import, keep_from_compiler
+from ..after_import import keep_from_compiler
+from .recorder import now
 
 # Gets the start, the end, the arguments, the keywords and the result of a call.
-Listener = Callable[[float, float, Tuple[Any, ...], Dict[str, Any], Any], None]
+Listener = Callable[[int, int, Tuple[Any, ...], Dict[str, Any], Any], None]
+
+# The threads that are inside one of the calls that share it. Only their outermost is recorded.
+# This is several times quicker than threading.local.
+Nesting = Set[int]
 
 # Dynamo takes these for true. The first is the quickest, and came with 2.3.
 is_compiling: Callable[[], bool] = (
@@ -21,24 +25,21 @@ is_compiling: Callable[[], bool] = (
 set_eval_frame: Optional[Callable[[Any], Any]] = None
 
 
-class Nesting(threading.local):
-    """Of the calls that share one of these, only a thread's outermost is recorded."""
-
-    is_inside = False
-
-
 def watched(original: Any, nesting: Nesting, listener: Listener) -> Any:
     @functools.wraps(original)
     def wrapper(*arguments: Any, **keywords: Any) -> Any:
-        if is_compiling() or nesting.is_inside:
+        if is_compiling():
             return original(*arguments, **keywords)
-        nesting.is_inside = True
-        start = perf_counter()
+        thread = get_ident()
+        if thread in nesting:
+            return original(*arguments, **keywords)
+        nesting.add(thread)
+        start = now()
         try:
             result = original(*arguments, **keywords)
         finally:
-            nesting.is_inside = False
-        end = perf_counter()
+            nesting.discard(thread)
+        end = now()
         # After a graph break we are inside a compiled function, where Dynamo sees every frame.
         compiler = set_eval_frame and set_eval_frame(None)
         try:
@@ -69,11 +70,12 @@ def first_tensor(value: Any, depth: int = 3) -> Any:
 
 
 def hide_from_dynamo() -> None:
-    def know_dynamo() -> None:
-        global set_eval_frame
-        set_eval_frame = torch._C._dynamo.eval_frame.set_eval_frame
-
-    for function in (watched(print, Nesting(), print), is_compiling):
+    for function in (watched(print, set(), print), is_compiling):
         if hasattr(function, "__code__"):
             keep_from_compiler(function.__code__)
-    after_import("torch._dynamo", know_dynamo)
+
+
+def expect_compiled_code() -> None:
+    """Until then, no call pays for switching Dynamo off and on."""
+    global set_eval_frame
+    set_eval_frame = torch._C._dynamo.eval_frame.set_eval_frame

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple
 
 import torch
 
@@ -10,13 +10,15 @@ from ..after_import import keep_from_compiler
 from .hooks import Nesting, first_tensor, is_compiling, watch, watched
 from .modules import sizes_of
 from .recorder import Recorder
+from .trainers import lightning_trainer, skip_to_last_batch
 
 
 class Pass(NamedTuple):
     number: int
     # By its sizes, since a loader may be made anew for each epoch.
     place: str
-    batch_size: Optional[int]
+    length: int
+    batch_size: int
 
 
 def length_of(loader: Any) -> int:
@@ -33,18 +35,32 @@ def watch_loaders(recorder: Recorder, nesting: Nesting) -> None:
     """`nesting` is that of the modules: a transform may be one, also in a forked worker."""
     numbers = itertools.count(1)
 
-    def after_iter(start: float, end: float, arguments: Any, _: Any, batches: Any) -> None:
+    def after_iter(start: int, end: int, arguments: Any, _: Any, batches: Any) -> None:
         loader, length = arguments[0], length_of(arguments[0])
         size = loader.batch_size or getattr(loader.batch_sampler, "batch_size", None)
-        size = size if isinstance(size, int) else None
-        batches._perfrepro_pass = began = Pass(next(numbers), f"{length}x{size}", size)
+        size = size if isinstance(size, int) else 0
+        # A single batch may be far from full, and is counted when it comes.
+        samples = size if length != 1 else 0
+        batches._perfrepro_pass = began = Pass(next(numbers), f"{length}x{size}", length, samples)
         recorder.add(("pass", start, end, length, began.number, began.place))
 
-    def after_next(start: float, end: float, arguments: Any, _: Any, batch: Any) -> None:
+    def after_next(start: int, end: int, arguments: Any, _: Any, batch: Any) -> None:
         during = getattr(arguments[0], "_perfrepro_pass", None)
         if during:
-            sizes = [size for size in (sizes_of(first_tensor(batch))[0], during.batch_size) if size]
-            recorder.add(("batch", start, end, min(sizes, default=0), during.number, during.place))
+            number, place, _, size = during
+            size = size or sizes_of(first_tensor(batch))[0]
+            recorder.add(("batch", start, end, size, number, place))
+
+    def cut(batches: Any, during: Pass) -> None:
+        recorder.requests["cut"].remove(during.number)
+        trainer = lightning_trainer()
+        if trainer and trainer.training:
+            if skip_to_last_batch(trainer, during.length):
+                recorder.mark("cut", 0, during.number, during.place)
+        elif not trainer or trainer.num_val_batches == [during.length]:
+            recorder.mark("cut", 0, during.number, during.place)
+            batches._perfrepro_pass = None
+            raise StopIteration
 
     def watch_iterator(iterator: Any) -> None:
         timed = watched(iterator.__next__, nesting, after_next)
@@ -53,9 +69,7 @@ def watch_loaders(recorder: Recorder, nesting: Nesting) -> None:
             if not is_compiling() and "cut" in recorder.requests:
                 during = getattr(batches, "_perfrepro_pass", None)
                 if during and during.number in recorder.requests["cut"]:
-                    recorder.mark("cut", 0, during.number, during.place)
-                    batches._perfrepro_pass = None
-                    raise StopIteration
+                    cut(batches, during)
             return timed(batches)
 
         keep_from_compiler(next_unless_cut.__code__)

@@ -1,23 +1,38 @@
-"""Source: how far the program's outermost loop has come, and where it will end.
-
-It reads that from a trainer of transformers or Lightning, or from the source of a `for` or `while`.
-"""
+"""Source: how far the program's loops have come and where they will end, read from their source."""
 
 import ast
+import contextlib
 import functools
 import linecache
 import os
-import sys
-from typing import Any, Callable, Dict, List, Optional, Tuple
+from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
 
-# The iterations that are done, and how many there will be.
-Progress = Optional[Tuple[float, float]]
-Evaluate = Callable[[Any], Any]
+from ..stack import frames_outermost_first, value_in
+from .trainers import counts_of, trainer_in
 
 PURE_CALLS = {"range", "int", "len", "min", "max", "get", "getenv"}
 WRAPPERS = {"enumerate", "tqdm", "track"}
 LIBRARIES = (os.path.dirname(os.__file__), os.path.dirname(os.path.dirname(__file__)), "<")
-OPTIMIZED = 1  # inspect.CO_OPTIMIZED
+LONGEST_LIST_SEARCHED = 1000
+# How far a counter goes past its bound, in a loop's own test and in that of a break.
+WHILE_TESTS = {ast.Lt: 0, ast.LtE: 1}
+BREAK_TESTS = {ast.GtE: 0, ast.Eq: 0, ast.Gt: 1}
+
+
+class Count(NamedTuple):
+    # A `loop` ends the job, and a `limit` only the present pass of an inner loop.
+    kind: str
+    done: float
+    total: float
+    place: str
+
+
+class Bound(NamedTuple):
+    """A comparison of a counter that ends a loop."""
+
+    test: Any
+    beyond: int
+    starts_anew: bool
 
 
 def name_called(node: Any) -> str:
@@ -28,11 +43,11 @@ def name_called(node: Any) -> str:
 
 @functools.lru_cache(maxsize=None)
 def compiled(node: Any) -> Any:
-    """None if evaluating it might change something."""
+    """It gives None if evaluating the node might change something."""
     for part in ast.walk(node):
         is_impure_call = isinstance(part, ast.Call) and name_called(part) not in PURE_CALLS
         if is_impure_call or type(part).__name__ in ("NamedExpr", "Yield", "Await"):
-            return None
+            return "None"
     return compile(ast.Expression(node), "<loop>", "eval")
 
 
@@ -45,95 +60,100 @@ def tree_of(file: str) -> Any:
 
 
 @functools.lru_cache(maxsize=None)
-def outermost_loop(code: Any, line: int) -> Any:
-    file = code.co_filename
+def loops_around(file: str, first_line: int, line: int) -> List[Any]:
+    """Of the function that begins at `first_line`, from the outermost."""
     if file.startswith(LIBRARIES) or "-packages" + os.sep in file:
-        return None
-    for node in ast.walk(tree_of(file)):  # breadth first
-        if isinstance(node, (ast.For, ast.While)) and node.lineno >= code.co_firstlineno:
-            last = max(getattr(part, "lineno", 0) for part in ast.walk(node.body[-1]))
-            if node.lineno <= line <= last:
-                return node
-    return None
-
-
-def progress_of_for(loop: ast.For, evaluate: Evaluate) -> Progress:
-    source: Any = loop.iter
-    while name_called(source) in WRAPPERS and source.args:
-        source = source.args[0]
-    if name_called(source) == "DataLoader":
-        return 0, 1
-    if name_called(source) == "trange":
-        items = range(*map(evaluate, source.args))
-    else:
-        items = evaluate(source)
-        items = vars(items).get("iterable", items) if hasattr(items, "__dict__") else items
-    if any(kind.__name__ == "DataLoader" for kind in type(items).__mro__):
-        return 0, 1
-    if not isinstance(items, range) or not isinstance(loop.target, ast.Name):
-        return None
-    value = evaluate(loop.target.id)
-    return (items.index(value), len(items)) if type(value) is int else None
-
-
-def progress_of_while(loop: ast.While, evaluate: Evaluate) -> Progress:
-    exits: List[Any] = [
-        part.test
-        for part in loop.body
-        if isinstance(part, ast.If) and isinstance(part.body[-1], ast.Break)
+        return []
+    return [
+        node
+        for node in ast.walk(tree_of(file))  # breadth first
+        if isinstance(node, (ast.For, ast.While))
+        and first_line <= node.lineno <= line
+        and line <= max(getattr(part, "lineno", 0) for part in ast.walk(node.body[-1]))
     ]
-    tests = [(loop.test, {ast.Lt: 0, ast.LtE: 1})] + [(t, {ast.GtE: 0, ast.Gt: 1}) for t in exits]
-    for test, more in tests:
-        if isinstance(test, ast.Compare) and len(test.ops) == 1 and type(test.ops[0]) in more:
-            done, total = evaluate(test.left), evaluate(test.comparators[0])
-            if type(done) is int and type(total) in (int, float):
-                return done, total + more[type(test.ops[0])]
-    return None
 
 
-def progress_of_trainer(trainer: Any) -> Progress:
-    if getattr(getattr(trainer, "state", None), "max_steps", 0) > 0:  # transformers
-        return trainer.state.global_step, trainer.state.max_steps
-    if trainer.max_steps > 0:  # Lightning
-        return trainer.global_step, trainer.max_steps
-    return (trainer.current_epoch, trainer.max_epochs) if trainer.max_epochs > 0 else None
+def comparisons_in(test: Any) -> List[Any]:
+    if isinstance(test, ast.BoolOp):
+        return [found for part in test.values for found in comparisons_in(part)]
+    return [test] if isinstance(test, ast.Compare) and len(test.ops) == 1 else []
 
 
-def progress_in(frame: Any, loop: Any) -> Progress:
-    variables: Dict[str, Any] = frame.f_locals
+def names_in(node: Any) -> Any:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
-    def evaluate(node: Any) -> Any:
-        code = node if isinstance(node, str) else compiled(node)
-        return code and eval(code, frame.f_globals, variables)
 
-    try:
-        if isinstance(loop, ast.For):
-            return progress_of_for(loop, evaluate)
-        return progress_of_while(loop, evaluate) if loop else progress_of_trainer(variables["self"])
-    except Exception:  # a name that is not bound yet, or a trainer of another kind
+@functools.lru_cache(maxsize=None)
+def bounds_of(loop: Any) -> List[Bound]:
+    own_test = getattr(loop, "test", None)
+    tests = [(own_test, WHILE_TESTS)] if own_test else []
+    statements = list(loop.body)
+    for statement in statements:
+        if isinstance(statement, (ast.If, ast.With, ast.Try)):
+            statements += statement.body
+        if isinstance(statement, ast.If) and isinstance(
+            statement.body[-1], (ast.Break, ast.Return)
+        ):
+            tests.append((statement.test, BREAK_TESTS))
+    targets = set() if own_test else names_in(loop.target)
+    return [
+        Bound(
+            part, beyond[type(part.ops[0])], test is own_test or bool(targets & names_in(part.left))
+        )
+        for test, beyond in tests
+        for part in comparisons_in(test)
+        if type(part.ops[0]) in beyond
+    ]
+
+
+def progress_of_for(frame: Any, loop: Any) -> Optional[Tuple[int, int]]:
+    source, index = loop.iter, None
+    while name_called(source) in WRAPPERS and source.args:
+        if name_called(source) == "enumerate":
+            index = value_in(frame, loop.target.elts[0].id)
+        source = source.args[0]
+    if name_called(source) == "trange":
+        items: Any = range(*(value_in(frame, compiled(part)) for part in source.args))
+    else:
+        items = value_in(frame, compiled(source))
+        items = vars(items).get("iterable", items) if hasattr(items, "__dict__") else items
+    if "DataLoader" in [name_called(source), *(kind.__name__ for kind in type(items).__mro__)]:
+        return 0, 1
+    if type(items) not in (range, list, tuple):
         return None
-    finally:
-        # Before 3.13 it is a copy that stays with the frame, and would keep this step's tensors.
-        is_ours_alone = type(variables) is dict and sys.getrefcount(variables) <= 3
-        if frame.f_code.co_flags & OPTIMIZED and is_ours_alone and sys.gettrace() is None:
-            variables.clear()
+    if index is None:
+        value = value_in(frame, loop.target.id)
+        if type(items) is range:
+            index = items.index(value) if type(value) is int else None
+        elif len(items) <= LONGEST_LIST_SEARCHED:
+            (index,) = (position for position, item in enumerate(items) if item is value)
+    return (index, len(items)) if type(index) is int else None
 
 
-def find_progress() -> Optional[Tuple[float, float, str]]:
-    """With the place of the loop. A loop of unknown length hides those inside it."""
-    frames = []
-    frame: Any = sys._getframe(1)
-    while frame is not None:
-        frames.append(frame)
-        frame = frame.f_back
-    for frame in reversed(frames):
+def counts_of_loop(frame: Any, loop: Any, is_outermost: bool) -> Iterator[Count]:
+    """Whatever cannot be evaluated, such as a name that is not bound yet, is left out."""
+    file = os.path.basename(frame.f_code.co_filename)
+    with contextlib.suppress(Exception):
+        progress = isinstance(loop, ast.For) and progress_of_for(frame, loop)
+        if progress:
+            yield Count("loop" if is_outermost else "limit", *progress, f"{file}:{loop.lineno}")
+    for test, beyond, starts_anew in bounds_of(loop):
+        with contextlib.suppress(Exception):
+            done, total = (value_in(frame, compiled(x)) for x in (test.left, test.comparators[0]))
+            if type(done) is int and type(total) in (int, float) and 0 <= done <= total > 0:
+                kind = "limit" if starts_anew and not is_outermost else "loop"
+                yield Count(kind, done, total + beyond, f"{file}:{test.lineno}")
+
+
+def find_counts() -> List[Count]:
+    """From the outermost loop to the innermost."""
+    counts: List[Count] = []
+    is_outermost = True
+    for frame in frames_outermost_first():
         code = frame.f_code
-        loop = outermost_loop(code, frame.f_lineno)
-        is_trainer = code.co_name in ("fit", "train") and code.co_filename.endswith("trainer.py")
-        found = progress_in(frame, loop) if loop or is_trainer else None
-        if found:
-            place = f"{os.path.basename(code.co_filename)}:{loop.lineno}" if loop else "trainer"
-            return (float(found[0]), float(found[1]), place)
-        if loop:
-            return None
-    return None
+        for loop in loops_around(code.co_filename, code.co_firstlineno, frame.f_lineno or 0):
+            counts += counts_of_loop(frame, loop, is_outermost)
+            is_outermost = False
+        for done, total, unit in counts_of(trainer_in(frame)):
+            counts.append(Count("loop" if is_outermost else "limit", done, total, unit))
+    return counts

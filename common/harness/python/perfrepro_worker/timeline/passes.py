@@ -10,8 +10,8 @@ from typing import Any, Dict, Generator, Optional
 import torch
 
 from ..explaining import Explaining
-from ..process_profiles import write_whole
-from .recorder import Recorder
+from ..files import write_whole
+from .recorder import Recorder, Span
 
 # Each `yield` lets the program take one step.
 Steps = Generator[None, None, None]
@@ -30,8 +30,8 @@ class Passes(Explaining):
         self.steps = 0
         self.running: Optional[Steps] = None
 
-    def after_work(self, kind: str, place: str, _: Any) -> None:
-        if [kind, place] != self.request["marker"] or threading.get_ident() != self.thread:
+    def after_work(self, span: Span, _: Any) -> None:
+        if [span[0], span[5]] != self.request["marker"] or threading.get_ident() != self.thread:
             return
         self.steps += 1
         if self.steps >= self.request["after"]:

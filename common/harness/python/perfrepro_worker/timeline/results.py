@@ -1,14 +1,13 @@
 """Source: the size of the loss, or of a module's output, at calls 1, 2, 4, 8 and so on."""
 
 import contextlib
-from time import perf_counter
 from typing import Any, Dict
 
 import torch
 
 from .gpu import GpuClock
 from .hooks import first_tensor
-from .recorder import Recorder
+from .recorder import Recorder, now
 
 
 class Results:
@@ -21,7 +20,7 @@ class Results:
         count = self.counts[place] = self.counts.get(place, 0) + 1
         if count & (count - 1) or self.clock.captures:
             return
-        start, tensor = perf_counter(), first_tensor(value)
+        start, tensor = now(), first_tensor(value)
         # A subclass may be a fake or a shard, on which an op has other effects.
         if type(tensor) is not torch.Tensor or not tensor.is_floating_point():
             return
@@ -38,4 +37,4 @@ class Results:
             part = part[(0,) * max(part.dim() - 1, 0)] if part.numel() > 1 << 16 else part
             size = part.float().abs().mean().to("cpu", non_blocking=True)
             self.clock.queue_event(add) if is_on_gpu else add()
-        self.recorder.add(("own", start, perf_counter(), 0, 0, ""))
+        self.recorder.add(("own", start, now(), 0, 0, ""))

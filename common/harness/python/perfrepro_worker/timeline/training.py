@@ -6,23 +6,19 @@ from typing import Any, Dict, Tuple
 import torch
 
 from ..after_import import after_import
-from .hooks import Listener, Nesting, watch
+from .hooks import Nesting, expect_compiled_code, watch
 from .recorder import Recorder
 from .results import Results
 
 
-def adding(recorder: Recorder, kind: str) -> Listener:
-    return lambda start, end, *_: recorder.add((kind, start, end, 0, 0, ""))
-
-
 def watch_optimizers(recorder: Recorder) -> None:
-    nesting = Nesting()
+    nesting: Nesting = set()
     # By the optimizer's id: its place, and its first parameter's device.
     known: Dict[int, Tuple[str, Any]] = {}
     numbers: Dict[int, int] = {}
     watched_steps: Dict[type, Any] = {}
 
-    def after_step(start: float, end: float, arguments: Any, *_: Any) -> None:
+    def after_step(start: int, end: int, arguments: Any, *_: Any) -> None:
         optimizer = arguments[0]
         if id(optimizer) not in known:
             first = next((p for group in optimizer.param_groups for p in group["params"]), None)
@@ -40,34 +36,40 @@ def watch_optimizers(recorder: Recorder) -> None:
                 watch(kind, "step", nesting, after_step)
                 watched_steps[kind] = vars(kind)["step"]
 
-    def after_init(start: float, end: float, arguments: Any, *_: Any) -> None:
+    def after_init(start: int, end: int, arguments: Any, *_: Any) -> None:
         recorder.add(("new_optimizer", start, end, 0, 0, ""))
         known.pop(id(arguments[0]), None)
         watched_steps.setdefault(type(arguments[0]), None)
         watch_steps()
 
-    watch(torch.optim.Optimizer, "__init__", Nesting(), after_init)
+    watch(torch.optim.Optimizer, "__init__", set(), after_init)
     recorder.before_write.append(watch_steps)
 
 
 def watch_backward(recorder: Recorder, results: Results) -> None:
-    def after_backward(start: float, end: float, arguments: Any, *_: Any) -> None:
-        recorder.add(("backward", start, end, 0, 0, ""))
+    def after_backward(start: int, end: int, arguments: Any, *_: Any) -> None:
+        recorder.add_work(("backward", start, end, 0, 0, ""), None)
         results.note("loss", "", arguments)
 
-    watch(torch.autograd, "backward", Nesting(), after_backward)
+    watch(torch.autograd, "backward", set(), after_backward)
 
 
 def watch_saving(recorder: Recorder) -> None:
-    nesting, add = Nesting(), adding(recorder, "save")
-    watch(torch, "save", nesting, add)
+    def after_save(start: int, end: int, *_: Any) -> None:
+        recorder.add(("save", start, end, 0, 0, ""))
+
+    nesting: Nesting = set()
+    watch(torch, "save", nesting, after_save)
     name = "safetensors.torch"
-    after_import(name, lambda: watch(sys.modules[name], "save_file", nesting, add))
+    after_import(name, lambda: watch(sys.modules[name], "save_file", nesting, after_save))
 
 
 def watch_compiling(recorder: Recorder) -> None:
+    def after_compile(start: int, end: int, *_: Any) -> None:
+        recorder.add(("compile", start, end, 0, 0, ""))
+        expect_compiled_code()
+
     def start() -> None:
-        frames = sys.modules["torch._dynamo.convert_frame"]
-        watch(frames, "_compile", Nesting(), adding(recorder, "compile"))
+        watch(sys.modules["torch._dynamo.convert_frame"], "_compile", set(), after_compile)
 
     after_import("torch._dynamo", start)

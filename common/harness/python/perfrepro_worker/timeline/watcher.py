@@ -2,6 +2,7 @@
 
 import os
 import resource
+import sys
 import threading
 import time
 from time import perf_counter
@@ -12,7 +13,7 @@ import torch
 from .gpu import GpuClock, watch_graphs
 from .hooks import Nesting, hide_from_dynamo, watched
 from .loaders import watch_loaders
-from .loops import find_progress
+from .loops import find_counts
 from .modules import watch_modules
 from .recorder import Recorder
 from .results import Results
@@ -25,10 +26,9 @@ SECONDS_BETWEEN_MEMORY_READINGS = 1
 def seconds_per_span(folder: str) -> float:
     """What recording adds to a call."""
     calls, recorder = 300, Recorder(folder)
-    recorder.next_write = float("inf")
-    GpuClock(recorder)
+    recorder.next_write = sys.maxsize
 
-    def add(start: float, end: float, *_: Any) -> None:
+    def add(start: int, end: int, *_: Any) -> None:
         recorder.add_work(("call", start, end, 0, 0, ""), None)
 
     def quickest(function: Callable[..., Any]) -> float:
@@ -40,7 +40,7 @@ def seconds_per_span(folder: str) -> float:
             times.append(perf_counter() - start)
         return min(times) / calls
 
-    return quickest(watched(abs, Nesting(), add)) - quickest(abs)
+    return quickest(watched(abs, set(), add)) - quickest(abs)
 
 
 def rank() -> int:
@@ -59,7 +59,7 @@ class Watcher:
         self.passes: Any = None
         self.next_memory_reading = 0.0
         self.cost = seconds_per_span(folder)
-        self.nesting = nesting = Nesting()
+        nesting: Nesting = set()
         self.clock = GpuClock(recorder)
         results = Results(recorder, self.clock)
         recorder.before_write += [self.add_counters, self.start_passes]
@@ -75,8 +75,7 @@ class Watcher:
     def add_counters(self) -> None:
         mark = self.recorder.mark
         if torch.utils.data.get_worker_info() is not None:
-            self.nesting.is_inside = True  # its modules are transforms
-            self.recorder.spans.clear()
+            self.recorder.fields.clear()  # its modules are transforms
             return
         if self.process != os.getpid():
             self.process = os.getpid()
@@ -86,9 +85,8 @@ class Watcher:
         mark(
             "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.process_time()
         )
-        progress = find_progress()
-        if progress:
-            mark("loop", *progress)
+        for count in find_counts():
+            mark(*count)
         if self.clock.device is not None and perf_counter() >= self.next_memory_reading:
             self.next_memory_reading = perf_counter() + SECONDS_BETWEEN_MEMORY_READINGS
             mark("gpu_memory", 0, torch.cuda.max_memory_allocated(self.clock.device) / 2**20)
@@ -99,11 +97,12 @@ class Watcher:
             from .passes import Passes
 
             self.passes = Passes(self.recorder, self.job)
-            self.recorder.after_work.append(self.passes.after_work)
+            self.recorder.on_tick.append(self.passes.after_work)
+            self.recorder.work_between_ticks = 1
 
     def finish(self) -> None:
         if self.passes:
             self.passes.finish()
-        if self.recorder.spans:
+        if self.recorder.fields:
             self.process, self.next_memory_reading = os.getpid(), 0
             self.recorder.write()
