@@ -11,7 +11,8 @@ import statistics
 import sys
 import tempfile
 import time
-from typing import Any, Callable, List, Tuple
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
@@ -22,7 +23,7 @@ from perfrepro_worker.timeline.watcher import Watcher  # noqa: E402
 TURNS = 100
 # Long enough to hold whatever the recorder does now and then.
 SECONDS_OF_A_TURN = 0.11
-HOOKED: List[Tuple[Any, str]] = [
+HOOKED: list[tuple[Any, str]] = [
     (torch.nn.Module, "__call__"),
     (torch.autograd, "backward"),
     (torch.optim.SGD, "step"),
@@ -46,8 +47,8 @@ def training_step(layers: int, width: int, device: str) -> Callable[[], None]:
     return step
 
 
-def seconds_per_step(step: Callable[[], None], hooks: List[Any], count: int) -> float:
-    for (owner, name), hook in zip(HOOKED, hooks):
+def seconds_per_step(step: Callable[[], None], hooks: list[Any], count: int) -> float:
+    for (owner, name), hook in zip(HOOKED, hooks, strict=True):
         setattr(owner, name, hook)
     start = time.perf_counter()
     for _ in range(count):

@@ -148,7 +148,11 @@ Strings Measurement::disturbances() const {
 }
 
 bool Measurement::launch_bound() const {
-  const auto wall = figure(Metric::wall);
+  auto wall = figure(Metric::wall);
+  // A job's device time is that of its steps.
+  for (const Phase& phase : notes.job ? phases() : Phases{}) {
+    if (phase.name == "steps" || phase.name == "tokens") wall = phase.ms;
+  }
   const auto device = figure(Metric::device);
   return wall && device && is_launch_bound(launches().value_or(0), *device, *wall);
 }

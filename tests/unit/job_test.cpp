@@ -256,12 +256,13 @@ TEST(Job, GoesByTheGpuWhileTheHostIsAhead) {
 }
 
 TEST(Job, NamesTheRankThatTheOthersWaitFor) {
-  const auto rank = [](double forward) {
+  const auto rank = [](double forward, bool has_closure = false) {
     MadeUpProgram program;
     for (int step = 0; step < 5; ++step) {
       program.span("call", forward);
       program.span("backward", 0.05 - forward);
-      program.span("optimizer", 0, 0, 0, "SGD#0");
+      program.idle(has_closure ? -0.05 : 0);
+      program.span("optimizer", has_closure ? 0.051 : 0, 0, 0, "SGD#0");
     }
     return program.timeline();
   };
@@ -271,6 +272,21 @@ TEST(Job, NamesTheRankThatTheOthersWaitFor) {
   EXPECT_THAT(slow_rank_among({{0, &quick}, {1, &slow}, {2, &quick}}, marker),
               StartsWith("rank 1 is"));
   EXPECT_EQ(slow_rank_among({{0, &quick}, {1, &quick}}, marker), "");
+  const Timeline with_closure = rank(0.04, /*has_closure=*/true);
+  EXPECT_THAT(slow_rank_among({{0, &quick}, {1, &with_closure}}, marker),
+              HasSubstr("take 40.0 ms a step"));
+}
+
+TEST(Job, IsLaunchBoundOnlyIfItsStepsAre) {
+  Measurement job = measured("train/job", {5000});
+  job.notes.job = JobNotes{};
+  Sample& sample = job.samples.at(0);
+  sample.phases = {{"start_up", 4000}, {"steps", 1000}};
+  sample.launches = 10000;
+  sample.figures[Metric::device] = 950;
+  EXPECT_FALSE(job.launch_bound());
+  sample.figures[Metric::device] = 100;
+  EXPECT_TRUE(job.launch_bound());
 }
 
 TEST(Job, IsComparedForEqualWork) {

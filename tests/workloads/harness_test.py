@@ -27,8 +27,8 @@ class Sources(unittest.TestCase):
         recorder.requests = {}
 
     def recorded(self, kind):
-        spans = zip(*[iter(recorder.fields)] * 6)
-        return [span[3:] for span in spans if span[0] == kind]
+        fields = recorder.fields
+        return [tuple(fields[i + 3 : i + 6]) for i in range(0, len(fields), 6) if fields[i] == kind]
 
     def test_only_a_threads_outermost_call_is_recorded(self):
         model = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.ReLU())

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <utility>
 #include "model/call_series.hpp"
 #include "model/sample_signs.hpp"
 #include "support/units.hpp"
@@ -59,16 +60,19 @@ MemoryReadings memory_over(const StepSeries& series, const Timeline& timeline, S
   return held;
 }
 
-/// Ranks meet in the backward pass and in the optimizer, so a rank that is waited for shows in the
-/// rest.
+/// Ranks meet in the backward pass and after it, so a rank that is waited for shows in what comes
+/// before. An optimizer's step may hold all that, as Lightning's does.
 double seconds_of_own_work(const Timeline& timeline, const Marker& marker) {
   Numbers seconds;
+  std::optional<double> before_backward;
   double since = 0;
   for (const Span& span : timeline) {
-    if (span.kind == Span::Kind::backward || span.kind == Span::Kind::optimizer)
-      since += span.seconds();
+    if (span.kind == Span::Kind::backward) {
+      before_backward = before_backward.value_or(0) + std::max(0.0, span.start - since);
+      since = span.end;
+    }
     if (!marker.marks(span)) continue;
-    seconds.push_back(span.end - since);
+    seconds.push_back(std::exchange(before_backward, {}).value_or(span.end - since));
     since = span.end;
   }
   return seconds.empty() ? 0 : median(seconds);

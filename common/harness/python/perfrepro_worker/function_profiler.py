@@ -18,8 +18,8 @@ from .code_places import (
     function_at,
     literals_among,
 )
-from .stack import frames_outermost_first
 from .import_timer import ImportTimer
+from .stack import frames_outermost_first
 
 GARBAGE_COLLECTION = "garbage collection"
 # Defaults are kept for functions that take this share of the time.

@@ -49,7 +49,7 @@ def watch_loaders(recorder: Recorder, nesting: Nesting) -> None:
         if during:
             number, place, _, size = during
             size = size or sizes_of(first_tensor(batch))[0]
-            recorder.add(("batch", start, end, size, number, place))
+            recorder.add_work(("batch", start, end, size, number, place), None)
 
     def cut(batches: Any, during: Pass) -> None:
         recorder.requests["cut"].remove(during.number)

@@ -52,7 +52,7 @@ class Recorder:
         self.add((kind, moment, moment, count, value, place))
 
     def add_work(self, span: Span, tensor: Any) -> None:
-        """For the spans that may be steps. Only they lead to a tick."""
+        """For the spans that are repeated. Only they lead to a tick."""
         self.add(span)
         self.work_until_tick -= 1
         if self.work_until_tick <= 0 or span[2] >= self.next_tick:
