@@ -27,6 +27,23 @@ std::vector<Metric> changes_in_other_figures(const Measurement& base, const Meas
   return changed;
 }
 
+Measurement prompt_of(Measurement job) {
+  for (Sample& sample : job.samples) {
+    sample.figures.clear();
+    for (const Phase& phase : sample.phases) {
+      if (phase.name == "prompt") sample.figures[Metric::wall] = phase.ms;
+    }
+  }
+  return job;
+}
+
+std::optional<double> change_in_prompt(const ComparedCase& job, const CompareRule& rule) {
+  const auto evidence =
+      weigh_evidence(prompt_of(job.base), prompt_of(job.candidate), rule, Statistic::typical);
+  if (!evidence || !is_change(evidence->verdict(rule.tolerance))) return std::nullopt;
+  return evidence->shown.estimate;
+}
+
 /// Whether it is wrong. A replayed op's inputs need not belong together, so kernels may fairly
 /// differ on them.
 bool judge_outputs(ComparedCase& compared) {
@@ -182,6 +199,8 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
     // A job's other figures only repeat those of its step.
     if (!compared.is_for_equal_work && !base.notes.job)
       compared.other_changes = changes_in_other_figures(base, candidate, rule);
+    if (!compared.is_for_equal_work && base.notes.job && rule.metric == Metric::wall)
+      compared.prompt_ratio = change_in_prompt(compared, rule);
   }
   return compared;
 }

@@ -143,6 +143,9 @@ struct ComparedCase {
   OutputChange output_change = {};
   /// The sides did different amounts of work, and the ratio is for the base's.
   bool is_for_equal_work = false;
+  /// Of a job that generates, if the prompt's pass clearly changed. Users wait for the first token,
+  /// however little of the job that is.
+  std::optional<double> prompt_ratio = {};
 
   [[nodiscard]] std::string name() const {
     const bool has_one_name = base.name == candidate.name || candidate.name.empty();

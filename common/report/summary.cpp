@@ -220,6 +220,11 @@ std::string summarize(const Comparison& comparison) {
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster &&
         !compared.is_for_equal_work)
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
+    if (const auto ratio = compared.prompt_ratio) {
+      clauses.push_back(fmt::format("the prompt's pass, before the first token, is {} {}",
+                                    format_excess(std::max(*ratio, 1 / *ratio)),
+                                    *ratio > 1 ? "slower" : "faster"));
+    }
     add_not_seen(clauses, job_notes_of(compared));
   }
   if (!clauses.empty() && comparison.metric != Metric::wall) {

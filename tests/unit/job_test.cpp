@@ -5,6 +5,7 @@
 #include "judge/compare_rule.hpp"
 #include "judge/job/samples.hpp"
 #include "judge/job/schedule.hpp"
+#include "report/summary.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -275,6 +276,20 @@ TEST(Job, NamesTheRankThatTheOthersWaitFor) {
   const Timeline with_closure = rank(0.04, /*has_closure=*/true);
   EXPECT_THAT(slow_rank_among({{0, &quick}, {1, &with_closure}}, marker),
               HasSubstr("take 40.0 ms a step"));
+}
+
+TEST(Job, ThatIsNoSlowerStillTellsOfASlowerPrompt) {
+  const auto side = [](double prompt_ms) {
+    Measurement job = measured("chat/job", Numbers(6, 10000 + prompt_ms));
+    job.notes.job = JobNotes{};
+    for (Sample& sample : job.samples) sample.phases = {{"tokens", 10000}, {"prompt", prompt_ms}};
+    return job;
+  };
+  Comparison comparison;
+  comparison.cases = {compare_case(side(40), side(120), {Metric::wall, 0.1})};
+  EXPECT_EQ(comparison.cases[0].verdict, Verdict::same);
+  EXPECT_THAT(summarize(comparison), HasSubstr("before the first token, is 3.00 times slower"));
+  EXPECT_FALSE(compare_case(side(40), side(41), {Metric::wall, 0.1}).prompt_ratio);
 }
 
 TEST(Job, IsLaunchBoundOnlyIfItsStepsAre) {
