@@ -205,6 +205,14 @@ TEST(Job, IsFollowedOnlyAsFarAsItsPaceChanges) {
   EXPECT_THAT(needed(0, 600), AllOf(testing::Gt(1000), testing::Lt(1500)));
 }
 
+TEST(Job, IsFollowedPastStallsThatComeBack) {
+  for (const int period : {150, 250, 400}) {
+    const auto stalls = [=](int number) { return number % period == 0 ? 2 : 0.001; };
+    const StepSeries series = MadeUpProgram().train({1, 2000, 0, 0, 0, stalls}).series();
+    EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 2 * period);
+  }
+}
+
 TEST(Job, WithNoOptimizerHasBackwardPassesForSteps) {
   MadeUpProgram program;
   for (int epoch = 0; epoch < 3; ++epoch) {

@@ -66,20 +66,21 @@ Recurrence recurrence_of(JobPhase phase, const StepSeries& series, std::size_t c
   return {last, period, seconds / times};
 }
 
-/// The usual change from one eighth of its steady steps to the next, in logarithms. A lasting
-/// change of pace does not raise it.
+/// The usual change from one eighth of its steady steps to the next, in logarithms. Neither a
+/// lasting change of pace nor a stall raises it, since those are the program's and not the
+/// machine's.
 double noise_of(const StepSeries& series) {
   constexpr std::size_t kParts = 8;
   const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
   if (steady.size() < kParts) return 0;
   const std::size_t size = steady.size() / kParts;
-  Numbers sums(kParts);
+  std::array<Numbers, kParts> parts;
   for (std::size_t index = 0; index < size * kParts; ++index)
-    sums[index / size] += steady[index]->phases.total();
+    parts.at(index / size).push_back(steady[index]->phases.total());
   Numbers changes;
   for (std::size_t part = 1; part < kParts; ++part) {
-    if (sums[part] > 0 && sums[part - 1] > 0)
-      changes.push_back(std::abs(std::log(sums[part] / sums[part - 1])));
+    const double ratio = median(parts.at(part)) / median(parts.at(part - 1));
+    if (std::isnormal(ratio)) changes.push_back(std::abs(std::log(ratio)));
   }
   return changes.empty() ? 0 : median(changes);
 }
