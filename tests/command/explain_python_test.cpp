@@ -52,6 +52,13 @@ TEST_F(ExplainedPython, NamesAnImportOfACommandThatIsTimedWhole) {
   EXPECT_EQ(first_function().at("name"), "import ours.heavy") << printed;
 }
 
+TEST_F(ExplainedPython, DoesNotTakeAScriptsTopLevelForAnImport) {
+  write("top.py", "import json, time\ntime.sleep(0.5)\n");
+  const std::string printed = expect(0, {"explain", "--", "python", path("top.py")});
+  EXPECT_EQ(first_function().at("name"), "<module>") << printed;
+  EXPECT_THAT(first_function().at("inside").get<Strings>(), ElementsAre("time.sleep"));
+}
+
 TEST_F(ExplainedPython, ListsGraphBreaksTheGuardThatFailedAndWhatRunsEagerly) {
   const std::string printed = expect(0, {"explain", file_ + "/compiled", "--budget", "0.001"});
   const Json compile = result().at("compile");

@@ -1,5 +1,6 @@
 """Unit tests of the Python harness's timeline. They need torch."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -127,6 +128,15 @@ class Loops(unittest.TestCase):
             loops.find_counts()
             del tensor
             self.assertIsNone(reference())
+
+    def test_no_frame_is_kept(self):
+        def step(tensor):
+            loops.find_counts()
+            return weakref.ref(tensor)
+
+        gc.disable()
+        self.addCleanup(gc.enable)
+        self.assertIsNone(step(torch.ones(1))())
 
 
 unittest.main()

@@ -55,7 +55,7 @@ class ProcessProfile {
                      node.value("module", ""), node.value("file", ""), node.value("line", 0),
                      is_main() ? "" : role_},
                     is_builtin,
-                    contains(dump_.at("stack"), keys.size()),
+                    contains(dump_.at("stack"), keys.size()) || node.value("is_script", false),
                     node.contains("defaults") ? node["defaults"].get<StringMap>() : StringMap{}}));
     }
     for (const auto& edge : edges_) {

@@ -41,6 +41,9 @@ class Places:
             own = getattr(module, "__dict__", {})
             if isinstance(own.get("__file__"), str):
                 self.modules[os.path.abspath(own["__file__"])] = str(own.get("__name__", name))
+        # Python takes `__file__` from a script that has ended.
+        script = getattr(getattr(sys.modules.get("__main__"), "__loader__", None), "path", "")
+        self.script = script and os.path.abspath(script)
         self.known: Dict[str, Tuple[str, str, str]] = {}
 
     def of_file(self, path: str) -> Tuple[str, str, str]:
@@ -81,6 +84,8 @@ class Places:
             module = module if imported_as == "__main__" else imported_as
         return {
             "name": qualified_name(code),
+            "is_script": code.co_name == "<module>"
+            and os.path.abspath(code.co_filename) == self.script,
             "package": package,
             "module": module,
             "file": file,

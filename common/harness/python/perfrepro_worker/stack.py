@@ -7,8 +7,9 @@ OPTIMIZED = 1  # inspect.CO_OPTIMIZED
 
 
 def frames_outermost_first() -> List[Any]:
+    """Without the caller's, which would then refer to itself and keep all their tensors alive."""
     frames: List[Any] = []
-    frame: Any = sys._getframe(1)
+    frame: Any = sys._getframe(2)
     while frame is not None:
         frames.append(frame)
         frame = frame.f_back
