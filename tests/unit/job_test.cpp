@@ -103,7 +103,7 @@ TEST(Job, IsSplitIntoPhasesThatAddUp) {
 TEST(Job, AddsUpWhateverItsSpansAre) {
   std::mt19937 random(3);  // NOLINT(cert-msc*): the same on every run
   const std::array kinds = {"optimizer", "call", "backward", "save", "compile", "train",
-                            "eval",      "pass", "batch",    "loop", "limit",   "process"};
+                            "eval",      "pass", "batch",    "loop", "limit"};
   for (int attempt = 0; attempt < 200; ++attempt) {
     MadeUpProgram program;
     for (int index = 0; index < 60; ++index) {

@@ -42,6 +42,8 @@ PhaseTimes steady_rate(const StepSeries& series, std::size_t count) {
 /// From its later occurrences, over and above a usual step.
 Recurrence recurrence_of(JobPhase phase, const StepSeries& series, std::size_t count,
                          double usual) {
+  // A step's own work is no event, however it varies.
+  if (phase == JobPhase::steps) return {};
   const bool is_of_any_event = phase == JobPhase::other || phase == JobPhase::waiting_for_data;
   std::vector<std::pair<double, double>> occurrences = {{1, 0}};
   double seen = series.steps[0].weight;

@@ -117,9 +117,10 @@ std::vector<Moves> moves_of_loops(const Timeline& timeline) {
 /// The place of the first counter among those that were read last, or nothing.
 std::string outermost_loop(const Timeline& timeline) {
   std::string place;
-  for (auto span = timeline.rbegin(); span != timeline.rend(); ++span) {
-    if (span->kind == Span::Kind::loop) place = span->place;
-    if (span->kind == Span::Kind::process && !place.empty()) break;
+  bool is_first = true;
+  for (const Span& span : timeline) {
+    is_first = is_first || span.kind == Span::Kind::process;
+    if (span.kind == Span::Kind::loop && std::exchange(is_first, false)) place = span.place;
   }
   return place;
 }
