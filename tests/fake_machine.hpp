@@ -16,9 +16,8 @@ namespace perfrepro {
 struct FakeCall {
   /// From 0, which is the first call.
   int index;
-  /// The worker's number on its side, from 0, and that of its parent, from 1.
+  /// The worker's number on its side, from 0.
   int process;
-  int parent;
   double now_ms;
   /// The process has been stopped since its last call.
   bool follows_a_stop;
@@ -55,29 +54,24 @@ class FakeSampler final : public Sampler {
   FakeSampler(FakeMachine& on, std::map<std::string, FakeCase> all)
       : machine(on), cases(std::move(all)) {}
 
-  std::unique_ptr<Worker> start(Isolation isolation) override;
+  std::unique_ptr<Worker> start() override;
   [[nodiscard]] std::optional<std::string> mismatch(const Environment& /*loaded*/) const override {
     return std::nullopt;
   }
 
   FakeMachine& machine;
   std::map<std::string, FakeCase> cases;
-  /// What a process takes to start, and whether it can be forked at no cost instead.
+  /// What a process takes to start.
   double start_ms = 1000;
-  bool forks = false;
   double worker_bytes = 1;
   std::function<bool(int process)> fails_to_start = [](int) { return false; };
   int processes = 0;
-  int parents = 0;
 };
 
 class FakeWorker final : public Worker, private CallSource {
  public:
-  FakeWorker(FakeSampler& sampler, int parent)
-      : sampler_(sampler),
-        machine_(sampler.machine),
-        process_(sampler.processes++),
-        parent_(parent) {
+  explicit FakeWorker(FakeSampler& sampler)
+      : sampler_(sampler), machine_(sampler.machine), process_(sampler.processes++) {
     machine_.most_alive = std::max(machine_.most_alive, ++machine_.alive);
   }
   ~FakeWorker() override { --machine_.alive; }
@@ -89,7 +83,6 @@ class FakeWorker final : public Worker, private CallSource {
   }
   void hold() override { was_stopped_ = true; }
   void wait_for_exit(double /*timeout_seconds*/) override {}
-  [[nodiscard]] int parent() const override { return parent_; }
 
   protocol::Event next_event(double /*timeout_seconds*/) override {
     while (events_.empty()) step();
@@ -153,7 +146,7 @@ class FakeWorker final : public Worker, private CallSource {
 
   Call call() override {
     const double ms = sampler_.cases.at(name()).cost(
-        {calls_++, process_, parent_, machine_.now_ms, std::exchange(was_stopped_, false)});
+        {calls_++, process_, machine_.now_ms, std::exchange(was_stopped_, false)});
     machine_.now_ms += ms;
     return {ms, ms, ms};
   }
@@ -165,7 +158,6 @@ class FakeWorker final : public Worker, private CallSource {
   FakeSampler& sampler_;
   FakeMachine& machine_;
   int process_;
-  int parent_;
   protocol::Request request_;
   protocol::TimingJob job_;
   std::deque<protocol::Event> events_;
@@ -176,12 +168,9 @@ class FakeWorker final : public Worker, private CallSource {
   bool was_stopped_ = false;
 };
 
-inline std::unique_ptr<Worker> FakeSampler::start(Isolation isolation) {
-  if (!forks || parents == 0 || isolation != Isolation::shared) {
-    machine.now_ms += start_ms;
-    ++parents;
-  }
-  return std::make_unique<FakeWorker>(*this, forks ? parents : 0);
+inline std::unique_ptr<Worker> FakeSampler::start() {
+  machine.now_ms += start_ms;
+  return std::make_unique<FakeWorker>(*this);
 }
 
 inline Side side_of(const std::shared_ptr<FakeSampler>& sampler) {

@@ -142,10 +142,6 @@ Comparison BisectBench::compare(const std::string& base, const std::string& cand
                          context_.metric.value_or(Metric::wall), context_.tolerance};
   options.is_settled = is_settled;
   Comparison comparison = compare_side_by_side(sides[0], sides[1], options);
-  // The luck of one parent process must not enter every comparison.
-  for (const auto& side : sides) {
-    if (side.sampler) side.sampler->rest();
-  }
   put_into_words(comparison);
   return comparison;
 }

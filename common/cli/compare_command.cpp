@@ -41,8 +41,8 @@ Comparison compare_files(const MeasuringContext& context, const Strings& files) 
   }
   const RunResult base = read_run_result(load_result_file(files[0]));
   const RunResult candidate = read_run_result(load_result_file(files[1]));
-  Comparison comparison =
-      compare_saved(base, candidate, context.metric.value_or(Metric::wall), context.tolerance);
+  Comparison comparison = compare_saved(base, candidate, context.metric.value_or(Metric::wall),
+                                        context.tolerance, context.error_rates());
   const bool share_a_case =
       std::any_of(base.cases.begin(), base.cases.end(), [&](const auto& judged) {
         return std::any_of(candidate.cases.begin(), candidate.cases.end(), [&](const auto& other) {

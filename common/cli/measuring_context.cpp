@@ -91,8 +91,12 @@ MeasureOptions MeasuringContext::measure_options(const Workloads& workloads,
                                                  Device chosen) const {
   MeasureOptions measure = default_measure_options(workloads, resolver, chosen, options.workers);
   measure.timeout_seconds = options.timeout.value_or(measure.timeout_seconds);
-  measure.effort = {options.budget, options.calls};
+  measure.effort = {options.budget, options.calls, error_rates()};
   return measure;
+}
+
+ErrorRates MeasuringContext::error_rates() const {
+  return options.strict ? ErrorRates::strict() : ErrorRates{};
 }
 
 std::string MeasuringContext::save(const Json& result) const {

@@ -32,6 +32,8 @@ class MeasuringContext : public Context {
   [[nodiscard]] MeasureOptions measure_options(const Workloads& workloads,
                                                const StackResolver& resolver, Device chosen) const;
 
+  [[nodiscard]] ErrorRates error_rates() const;
+
   /// Writes --json and, unless told not to, the history, and names any failure without throwing.
   /// Returns a file that now holds the result, if there is one.
   std::string save(const Json& result) const;  // NOLINT(modernize-use-nodiscard)

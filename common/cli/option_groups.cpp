@@ -42,14 +42,16 @@ void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
   device.declare_with_threads(list);
   packages.declare(list);
   declare_json(list, json);
-  list.number("--budget", "SECONDS", budget, "Time for measuring each workload (default 120)");
+  list.number("--budget", "SECONDS", budget,
+              "The most time for measuring each workload (default 300)");
   list.count("--calls", calls, "Time at least this many calls in each process");
   list.count("--workers", workers, "Keep at most this many processes alive at once");
   list.number("--tolerance", "PERCENT", tolerance_percent, tolerance_help);
   list.text("--metric", "NAME", metric, "wall, device, first_call or memory");
   list.text("--thresholds", "DIR", thresholds, "The folder of stored thresholds");
   list.number("--timeout", "SECONDS", timeout, "When a case counts as hung (default 300)");
-  list.flag("--strict", strict, "Also fail if a case has no verdict, or if nothing ran");
+  list.flag("--strict", strict,
+            "Miss fewer slowdowns, and also fail if a case has no verdict, or if nothing ran");
   list.flag("--no-history", no_history, "Do not keep the result in the local history");
 }
 

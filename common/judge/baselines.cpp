@@ -1,7 +1,5 @@
 #include "judge/baselines.hpp"
 
-#include "judge/intervals.hpp"
-
 namespace perfrepro {
 
 BaselineDoubt doubt_as_baseline(const RunCase& judged, Metric metric) {
@@ -13,7 +11,7 @@ BaselineDoubt doubt_as_baseline(const RunCase& judged, Metric metric) {
   // One slow process is outvoted. One fast process shows that the others were held back.
   const Numbers values = judged.measurement.values(metric, Statistic::greater);
   const bool is_steady = values.empty() || metric == Metric::first_call ||
-                         median(values) <= kMostSpread * median_interval(values).low;
+                         median(values) <= kMostSpread * quartiles(values).low;
   return is_steady ? BaselineDoubt::none : BaselineDoubt::unsteady;
 }
 
@@ -23,7 +21,7 @@ bool is_loose(const LimitResult& limit) {
     return false;
   // One margin is for drift in either direction, so only twice that shows a lasting change.
   const double margin = limit.limit / *limit.recorded;
-  return limit.measured.high * std::max(margin * margin, 1.25) < *limit.recorded;
+  return limit.measured.estimate * std::max(margin * margin, 1.25) < *limit.recorded;
 }
 
 }  // namespace perfrepro

@@ -3,8 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "judge/compare_rule.hpp"
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 
 namespace perfrepro {
 namespace {
@@ -66,9 +65,10 @@ class Segmenter {
       const Numbers before = few ? processes(from, index) : slice(from, index);
       const Numbers after = few ? processes(index, to) : slice(index, to);
       if (std::min(before.size(), after.size()) < kFewestProcesses) continue;
-      const Interval ratio = ratio_interval(before, after, questions);
-      const Verdict verdict = verdict_on_ratio(ratio, few ? kToleranceOfFewRuns : tolerance_);
-      if (verdict == Verdict::slower || verdict == Verdict::faster) return ratio;
+      const Evidence ratio = Evidence::of_sides(before, after);
+      const Verdict verdict = verdict_on_ratio(ratio, few ? kToleranceOfFewRuns : tolerance_,
+                                               ErrorRates{}.shared_by(questions));
+      if (verdict == Verdict::slower || verdict == Verdict::faster) return ratio.interval();
     }
     return std::nullopt;
   }

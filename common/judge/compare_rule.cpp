@@ -3,7 +3,6 @@
 #include "judge/equal_work.hpp"
 #include "judge/growth.hpp"
 #include "judge/independence.hpp"
-#include "judge/intervals.hpp"
 #include "judge/output_rule.hpp"
 #include "model/weighted_sum.hpp"
 
@@ -12,17 +11,21 @@ namespace {
 
 bool is_change(Verdict verdict) { return verdict == Verdict::slower || verdict == Verdict::faster; }
 
+/// The ratio of the typical calls, if it is a change.
+std::optional<double> change_in(const Measurement& base, const Measurement& candidate,
+                                const CompareRule& rule) {
+  const auto ratio = evidence_on(candidate, base, rule.metric, Statistic::typical, rule.is_paired);
+  if (!ratio || !is_change(rule.verdict_on(*ratio))) return std::nullopt;
+  return ratio->interval().estimate;
+}
+
 std::vector<Metric> changes_in_other_figures(const Measurement& base, const Measurement& candidate,
                                              const CompareRule& rule) {
-  constexpr double kSmallestWorthSaying = 0.10;
   std::vector<Metric> changed;
   for (const Metric metric : kMetrics) {
-    if (metric == rule.metric) continue;
-    const auto evidence =
-        weigh_evidence(base, candidate, {metric, 0, rule.cases_tested * (kMetrics.size() - 1)},
-                       Statistic::typical);
-    if (evidence && is_change(evidence->verdict(std::max(rule.tolerance, kSmallestWorthSaying))))
-      changed.push_back(metric);
+    const CompareRule other{metric, std::max(rule.tolerance, default_tolerance(/*on_gpu=*/false)),
+                            rule.cases_tested * (kMetrics.size() - 1), rule.is_paired};
+    if (metric != rule.metric && change_in(base, candidate, other)) changed.push_back(metric);
   }
   return changed;
 }
@@ -37,13 +40,6 @@ Measurement prompt_of(Measurement job) {
   return job;
 }
 
-std::optional<double> change_in_prompt(const ComparedCase& job, const CompareRule& rule) {
-  const auto evidence =
-      weigh_evidence(prompt_of(job.base), prompt_of(job.candidate), rule, Statistic::typical);
-  if (!evidence || !is_change(evidence->verdict(rule.tolerance))) return std::nullopt;
-  return evidence->shown.estimate;
-}
-
 /// Whether it is wrong. A replayed op's inputs need not belong together, so kernels may fairly
 /// differ on them.
 bool judge_outputs(ComparedCase& compared) {
@@ -56,8 +52,7 @@ bool judge_outputs(ComparedCase& compared) {
   return output_gone_bad(base, candidate) || output_gone_bad(candidate, base);
 }
 
-/// Time over calls decides, since that is what users pay. The typical call is far less noisy, so it
-/// may confirm a change sooner, provided that the time over calls shows that change too.
+/// Time over calls decides, since that is what users pay.
 void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
   const auto scaled = is_time_of_calls(rule.metric)
                           ? for_equal_work(compared.base, compared.candidate)
@@ -67,39 +62,19 @@ void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
   const Measurement candidate = longest_samples(scaled ? scaled->second : compared.candidate);
   const bool has_means = base.has_means() && candidate.has_means();
   compared.statistic = has_means ? Statistic::over_calls : Statistic::typical;
-  auto evidence = weigh_evidence(base, candidate, rule, compared.statistic);
+  const auto evidence =
+      evidence_on(candidate, base, rule.metric, compared.statistic, rule.is_paired);
   if (!evidence) {
     compared.verdict = Verdict::error;
     compared.cause = Cause::figure_missing;
     return;
   }
-  const double most = 1 + rule.tolerance;
-  const double estimate = evidence->shown.estimate;
-  const Verdict likely = estimate > most       ? Verdict::slower
-                         : estimate < 1 / most ? Verdict::faster
-                                               : Verdict::same;
-  compared.verdict = evidence->verdict(rule.tolerance);
-  if (compared.verdict == Verdict::inconclusive && is_change(likely) && has_means) {
-    const auto typical = weigh_evidence(base, candidate, rule, Statistic::typical);
-    const double gap = estimate / typical->shown.estimate;
-    if (typical->verdict(rule.tolerance) == likely && gap < most && gap > 1 / most) {
-      evidence = typical;
-      compared.statistic = Statistic::typical;
-      compared.verdict = likely;
-    }
-  }
-  // Wider than this, the bounds come from the cap on intervals and not from the processes.
-  constexpr double kWidestMeaningful = 9;
-  const Interval& ratio = compared.ratio.emplace(evidence->shown);
-  compared.too_few_processes =
-      compared.verdict == Verdict::inconclusive &&
-      (evidence->processes < kFewestProcesses || ratio.high / ratio.low >= kWidestMeaningful);
+  compared.verdict = rule.verdict_on(*evidence);
+  const Interval& ratio = compared.ratio.emplace(evidence->interval());
+  compared.too_few_processes = evidence->processes() < kFewestProcesses;
   compared.cause = Cause::interval;
-  if (compared.verdict == Verdict::inconclusive &&
-      is_change(verdict_on_ratio(ratio, rule.tolerance)))
-    compared.cause = Cause::unconfirmed;
-  if (compared.verdict != Verdict::slower && likely != Verdict::slower &&
-      is_time_of_calls(rule.metric) && time_growth(base, candidate, rule.tolerance)) {
+  if (ratio.estimate <= 1 + rule.tolerance && is_time_of_calls(rule.metric) &&
+      time_growth(base, candidate, rule.tolerance)) {
     compared.verdict = Verdict::inconclusive;
     compared.cause = Cause::growing;
   }
@@ -134,44 +109,6 @@ Strings names_on_either(const std::vector<Measurement>& base,
 
 double default_tolerance(bool on_gpu) { return on_gpu ? 0.03 : 0.10; }
 
-Verdict verdict_on_ratio(const Interval& ratio, double tolerance) {
-  const double most = 1 + tolerance;
-  if (ratio.low > 1 && ratio.estimate > most) return Verdict::slower;
-  if (ratio.high < 1 && ratio.estimate < 1 / most) return Verdict::faster;
-  if (ratio.low >= 1 / most && ratio.high <= most) return Verdict::same;
-  return Verdict::inconclusive;
-}
-
-Verdict RatioEvidence::verdict(double tolerance) const {
-  const Verdict suggested = verdict_on_ratio(shown, tolerance);
-  const bool holds = suggested == Verdict::same
-                         ? processes >= kFewestForSame
-                         : confirming && verdict_on_ratio(*confirming, tolerance) == suggested;
-  return holds ? suggested : Verdict::inconclusive;
-}
-
-std::optional<RatioEvidence> weigh_evidence(const Measurement& base, const Measurement& candidate,
-                                            const CompareRule& rule, Statistic statistic) {
-  RatioEvidence evidence;
-  const ProcessValues ratios =
-      rule.is_paired ? ratios_of(candidate, base, rule.metric, statistic) : ProcessValues{};
-  if (!ratios.all.empty()) {
-    evidence.shown = paired_confidence_interval(ratios.all);
-    evidence.processes = ratios.all.size();
-    if (ratios.independent.size() >= kFewestProcesses)
-      evidence.confirming = paired_interval(ratios.independent, rule.cases_tested);
-    return evidence;
-  }
-  const ProcessValues before = values_of(base, rule.metric, statistic);
-  const ProcessValues after = values_of(candidate, rule.metric, statistic);
-  if (before.all.empty() || after.all.empty()) return std::nullopt;
-  evidence.shown = confidence_interval(before.all, after.all);
-  evidence.processes = std::min(before.all.size(), after.all.size());
-  if (std::min(before.independent.size(), after.independent.size()) >= kFewestProcesses)
-    evidence.confirming = ratio_interval(before.independent, after.independent, rule.cases_tested);
-  return evidence;
-}
-
 std::optional<SidesFault> worst_fault(const Measurement& base, const Measurement& candidate) {
   if (!base.fault && !candidate.fault) return std::nullopt;
   if (base.fault && candidate.fault && base.fault->reason == candidate.fault->reason)
@@ -200,7 +137,7 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
     if (!compared.is_for_equal_work && !base.notes.job)
       compared.other_changes = changes_in_other_figures(base, candidate, rule);
     if (!compared.is_for_equal_work && base.notes.job && rule.metric == Metric::wall)
-      compared.prompt_ratio = change_in_prompt(compared, rule);
+      compared.prompt_ratio = change_in(prompt_of(base), prompt_of(candidate), rule);
   }
   return compared;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/result.hpp"
+#include "judge/sequential_test.hpp"
 
 namespace perfrepro {
 
@@ -8,31 +8,18 @@ struct CompareRule {
   Metric metric = Metric::wall;
   /// A fraction: 0.03 for 3%.
   double tolerance = 0;
-  /// The cases compared in this run, which share its significance level.
+  /// The cases compared in this run, which share its rate of false alarms.
   std::size_t cases_tested = 1;
-  /// The two processes of each round took turns, so the round's own ratio is the sample.
-  bool is_paired = false;
+  /// The sides were measured in the same rounds, so each round's own ratio is a sample.
+  bool is_paired = true;
+  ErrorRates rates = {};
+
+  [[nodiscard]] Verdict verdict_on(const Evidence& ratio) const {
+    return verdict_on_ratio(ratio, tolerance, rates.shared_by(cases_tested));
+  }
 };
 
 double default_tolerance(bool on_gpu);
-
-/// `slower`, `faster`, `same` or `inconclusive`.
-Verdict verdict_on_ratio(const Interval& ratio, double tolerance);
-
-/// The evidence on one statistic of two subjects.
-struct RatioEvidence {
-  /// From all processes.
-  Interval shown;
-  /// From independent processes alone, and at the stricter level; unset if those are too few.
-  std::optional<Interval> confirming;
-  std::size_t processes = 0;
-
-  [[nodiscard]] Verdict verdict(double tolerance) const;
-};
-
-/// Nothing if a side lacks the figure.
-std::optional<RatioEvidence> weigh_evidence(const Measurement& base, const Measurement& candidate,
-                                            const CompareRule& rule, Statistic statistic);
 
 ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
                           const CompareRule& rule);

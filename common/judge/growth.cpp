@@ -1,14 +1,14 @@
 #include "judge/growth.hpp"
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 
 namespace perfrepro {
 namespace {
 
-/// A false suspicion costs time and no verdict, so this is far less strict than a verdict's test.
+/// A false suspicion costs time and no verdict, so it may be as likely as a miss.
 std::optional<double> clear_growth(const Numbers& growths, std::size_t fewest, double smallest) {
-  constexpr double kClearT = 5;
-  if (growths.size() < fewest || log_t_statistic(growths) < kClearT) return std::nullopt;
+  if (growths.size() < fewest || Evidence::of_values(growths).bounds(ErrorRates{}.miss).low <= 1)
+    return std::nullopt;
   return median(growths) > 1 + smallest ? std::optional(median(growths)) : std::nullopt;
 }
 

@@ -3,46 +3,36 @@
 namespace perfrepro {
 namespace {
 
-class Grouping {
- public:
-  void add(int parent, double value) {
-    values_.all.push_back(value);
-    (parent == 0 ? values_.independent : by_parent_[parent]).push_back(value);
+Numbers independent_values(const Measurement& measurement, Metric metric, Statistic statistic) {
+  Numbers values;
+  std::map<int, Numbers> forks;
+  for (const auto& sample : measurement.samples) {
+    if (const auto value = sample.figure(metric, statistic))
+      (sample.parent == 0 ? values : forks[sample.parent])
+          .push_back(std::max(*value, resolution_of(metric)));
   }
-
-  ProcessValues finish() && {
-    for (const auto& [parent, values] : by_parent_) values_.independent.push_back(median(values));
-    return std::move(values_);
-  }
-
- private:
-  ProcessValues values_;
-  std::map<int, Numbers> by_parent_;
-};
+  for (const auto& [parent, own] : forks) values.push_back(median(own));
+  return values;
+}
 
 }  // namespace
 
-ProcessValues values_of(const Measurement& measurement, Metric metric, Statistic statistic) {
-  Grouping grouping;
-  for (const auto& sample : measurement.samples) {
-    if (const auto value = sample.figure(metric, statistic))
-      grouping.add(sample.parent, std::max(*value, resolution_of(metric)));
-  }
-  return std::move(grouping).finish();
+std::optional<Evidence> evidence_on(const Measurement& measurement, Metric metric,
+                                    Statistic statistic) {
+  const Numbers values = independent_values(measurement, metric, statistic);
+  return values.empty() ? std::nullopt : std::optional(Evidence::of_values(values));
 }
 
-ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric,
-                        Statistic statistic) {
-  Grouping grouping;
-  for (const auto& top : over.samples) {
-    for (const auto& bottom : under.samples) {
-      if (top.round != bottom.round) continue;
-      // Both sides get new parents in the same rounds, so one side's tells the group.
-      if (const auto ratio = ratio_of_samples(top, bottom, metric, statistic))
-        grouping.add(top.parent != 0 ? top.parent : bottom.parent, *ratio);
-    }
+std::optional<Evidence> evidence_on(const Measurement& over, const Measurement& under,
+                                    Metric metric, Statistic statistic, bool is_paired) {
+  if (is_paired) {
+    const Numbers ratios = ratios_by_round(over, under, metric, statistic);
+    return ratios.empty() ? std::nullopt : std::optional(Evidence::of_ratios(ratios));
   }
-  return std::move(grouping).finish();
+  const Numbers before = independent_values(under, metric, statistic);
+  const Numbers after = independent_values(over, metric, statistic);
+  if (before.empty() || after.empty()) return std::nullopt;
+  return Evidence::of_sides(before, after);
 }
 
 }  // namespace perfrepro

@@ -1,22 +1,17 @@
 #pragma once
 
-#include "model/measurement.hpp"
+#include "judge/sequential_test.hpp"
 
-/// Forks of one process share its memory layout and its compile cache, and so its luck. They tell
-/// how noisy a figure is, but count as one process when a change is to be confirmed.
+/// The evidence in measurements. Only what is independent counts as a sample, so the forks of one
+/// process, which saved results may hold, count as one. Each gives nothing if the figure is
+/// missing.
 namespace perfrepro {
 
-struct ProcessValues {
-  /// One for each process.
-  Numbers all;
-  /// The median of each group of processes that share a parent.
-  Numbers independent;
-};
+std::optional<Evidence> evidence_on(const Measurement& measurement, Metric metric,
+                                    Statistic statistic);
 
-ProcessValues values_of(const Measurement& measurement, Metric metric, Statistic statistic);
-
-/// One case over another, round by round.
-ProcessValues ratios_of(const Measurement& over, const Measurement& under, Metric metric,
-                        Statistic statistic);
+/// One case over another: round by round if they were measured side by side.
+std::optional<Evidence> evidence_on(const Measurement& over, const Measurement& under,
+                                    Metric metric, Statistic statistic, bool is_paired);
 
 }  // namespace perfrepro

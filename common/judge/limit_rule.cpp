@@ -2,7 +2,6 @@
 
 #include "judge/growth.hpp"
 #include "judge/independence.hpp"
-#include "judge/intervals.hpp"
 #include "judge/roofline.hpp"
 #include "model/stack_text.hpp"
 #include "support/version.hpp"
@@ -11,8 +10,8 @@
 namespace perfrepro {
 namespace {
 
-Verdict hold_to_limit(const Numbers& values, const Numbers& independent, const Threshold& threshold,
-                      const LimitRule& rule, LimitResult& result) {
+Verdict hold_to_limit(const Evidence& figure, const Threshold& threshold, const LimitRule& rule,
+                      LimitResult& result) {
   auto known = threshold.known;
   if (rule.margin && result.recorded && !threshold.roofline)
     result.limit = *result.recorded * (1 + *rule.margin);
@@ -24,13 +23,11 @@ Verdict hold_to_limit(const Numbers& values, const Numbers& independent, const T
   }
   if (known) result.known_reason = known->reason;
 
-  if (values.size() < kFewestProcesses) return Verdict::inconclusive;
-  if (independent.size() >= kFewestProcesses &&
-      confirmed_lower_bound(independent, rule.limits_tested) > result.limit)
-    return Verdict::regressed;
-  if (known && result.measured.high <= known->fixed_below) return Verdict::fixed;
-  if (result.measured.high <= result.limit) return known ? Verdict::known : Verdict::pass;
-  return Verdict::inconclusive;
+  const ErrorRates rates = rule.rates.shared_by(rule.limits_tested);
+  const Verdict verdict = verdict_on_limit(figure, result.limit, rates);
+  if (verdict != Verdict::pass || !known) return verdict;
+  return verdict_on_limit(figure, known->fixed_below, rates) == Verdict::pass ? Verdict::fixed
+                                                                              : Verdict::known;
 }
 
 /// A roofline limit with all its multiples in milliseconds of this machine.
@@ -66,28 +63,30 @@ LimitOutcome hold_case_to(const Threshold& threshold, const Measurement& whole,
       threshold.metric, threshold.relative_to, threshold.limit, {}, Verdict::error, {}, {},
       threshold.source};
   const Measurement measurement = longest_samples(whole);
-  if (measurement.values(threshold.metric).empty()) return {result, Cause::figure_missing};
-  ProcessValues values = values_of(measurement, threshold.metric, Statistic::greater);
+  auto figure = evidence_on(measurement, threshold.metric, Statistic::greater);
+  if (!figure) return {result, Cause::figure_missing};
   if (threshold.is_ratio()) {
     const Measurement* under = find_measurement(others, threshold.relative_to);
-    values = under == nullptr || under->fault
-                 ? ProcessValues{}
-                 : ratios_of(measurement, *under, threshold.metric, Statistic::greater);
+    figure = under == nullptr || under->fault
+                 ? std::nullopt
+                 : evidence_on(measurement, *under, threshold.metric, Statistic::greater,
+                               /*is_paired=*/true);
     result.verdict = Verdict::unchecked;
-    if (values.all.empty()) return {result, Cause::reference_missing};
+    if (!figure) return {result, Cause::reference_missing};
   }
-  result.measured = median_interval(values.all);
-  result.processes = values.all.size();
+  result.measured = figure->interval();
+  result.processes = figure->processes();
   if (threshold.recorded) {
     result.recorded = threshold.recorded->value;
     result.recorded_on = threshold.recorded->stack;
   }
-  result.verdict = hold_to_limit(values.all, values.independent, threshold, rule, result);
+  result.verdict = hold_to_limit(*figure, threshold, rule, result);
   if (result.verdict == Verdict::regressed && !threshold.is_ratio() &&
       threshold.metric != Metric::memory) {
-    const ProcessValues own =
-        values_of(without_waiting(measurement), threshold.metric, Statistic::greater);
-    if (confirmed_lower_bound(own.independent, rule.limits_tested) <= result.limit) {
+    const auto own =
+        evidence_on(without_waiting(measurement), threshold.metric, Statistic::greater);
+    if (verdict_on_limit(own.value(), result.limit, rule.rates.shared_by(rule.limits_tested)) !=
+        Verdict::regressed) {
       result.verdict = Verdict::inconclusive;
       return {result, Cause::kept_waiting};
     }

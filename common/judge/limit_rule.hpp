@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/result.hpp"
+#include "judge/sequential_test.hpp"
 #include "model/threshold.hpp"
 
 namespace perfrepro {
@@ -9,12 +9,13 @@ struct LimitRule {
   Thresholds thresholds;
   /// The stack being judged, for entries that name exceptions.
   MeasuredStack stack;
-  /// The limits held in this run, which share its significance level.
+  /// The limits held in this run, which share its rate of false alarms.
   std::size_t limits_tested = 1;
   /// A fraction. If set, it replaces the margin of each limit that has its recorded figure.
   std::optional<double> margin = {};
   /// Without them, or without a precision that its work needs, a roofline limit is passed over.
   std::optional<Peaks> peaks = {};
+  ErrorRates rates = {};
 };
 
 /// Holds a case to each of its thresholds. `others` has the cases that its ratios refer to.

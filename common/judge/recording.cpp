@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "judge/growth.hpp"
-#include "judge/intervals.hpp"
 #include "judge/roofline.hpp"
+#include "judge/sequential_test.hpp"
 #include "model/stack_text.hpp"
 #include "support/units.hpp"
 #include "support/withheld_values.hpp"
@@ -167,7 +167,7 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
   if (request.as_exception && !change.old_limit) change.omission = Omission::no_limit_to_except;
   if (change.omission) return change;
 
-  change.limit.measured = median_interval(values);
+  change.limit.measured = quartiles(values);
   Threshold::Recorded recorded{
       round_to_digits(change.limit.measured.estimate, 4), result.provenance.started.substr(0, 10),
       static_cast<int>(values.size()), join_stack({"", environment.stack_keys()}),

@@ -10,14 +10,12 @@ double step_margin(double whole_ratio, double tolerance) {
   return std::min(whole / 2, std::max(std::log1p(tolerance), whole * kSmallestShare));
 }
 
-Level level_from(const Interval& ratio, double margin) {
-  const double low = std::log(ratio.low);
-  const double high = std::log(ratio.high);
-  const bool may_differ = std::max(low, -high) > margin * 2 / 3;
-  const bool may_be_same = std::max(high, -low) < margin * 4 / 3;
-  if (may_differ && may_be_same)
-    return std::abs(std::log(ratio.estimate)) > margin ? Level::other : Level::same;
-  return may_differ ? Level::other : may_be_same ? Level::same : Level::unknown;
+Level level_from(const Interval& ratio, double whole_ratio, double tolerance) {
+  const double distance = std::abs(std::log(ratio.estimate));
+  if ((ratio.low > 1 || ratio.high < 1) && distance > step_margin(whole_ratio, tolerance))
+    return Level::other;
+  const bool is_nearer = distance < std::log(whole_ratio) / 2;
+  return is_nearer && ratio.high < whole_ratio ? Level::same : Level::unknown;
 }
 
 bool cancel_out(const Interval& rise, const Interval& fall, double tolerance) {

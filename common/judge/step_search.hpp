@@ -13,9 +13,9 @@ enum class Level { same, other, unknown };
 /// The logarithm of the smallest step that is looked for, given the ratio of the two ends.
 double step_margin(double whole_ratio, double tolerance);
 
-/// From the slow end's ratio over a point. The two zones overlap, so that a point at the margin is
-/// decided too.
-Level level_from(const Interval& ratio, double margin);
+/// From the slow end's ratio over a point, and that over the good end. It asks only which end the
+/// point is nearer to, unless the processes agree well enough to show a smaller step.
+Level level_from(const Interval& ratio, double whole_ratio, double tolerance);
 
 /// Whether a rise and a fall, each with its confidence interval, are of one size.
 bool cancel_out(const Interval& rise, const Interval& fall, double tolerance);

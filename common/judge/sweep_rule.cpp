@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "judge/intervals.hpp"
+#include "judge/independence.hpp"
 #include "judge/output_rule.hpp"
 
 namespace perfrepro {
@@ -89,25 +89,19 @@ bool outputs_differ(const Measurement& base, const Measurement& candidate) {
 
 std::optional<SweepVerdict> confirm_case(const Measurement& base, const Measurement& candidate,
                                          const CompareRule& rule) {
-  constexpr std::size_t kSpareRounds = 4;
-  // More rounds narrow the interval, and are given to any case that is quicker than this.
-  constexpr std::size_t kUsualRounds = 6;
-  constexpr double kDearMilliseconds = 100;
   if (base.fault || candidate.fault) return screen_case(base, candidate, rule.tolerance);
   const std::size_t rounds = base.samples.size();
   if (rounds < kFewestProcesses) return std::nullopt;
-  const RatioEvidence evidence = weigh_evidence(base, candidate, rule, Statistic::typical).value();
-  const double most = 1 + rule.tolerance;
-  if (evidence.verdict(rule.tolerance) == Verdict::slower) {
-    const bool is_done =
-        rounds >= kUsualRounds || candidate.figure(Metric::wall) > kDearMilliseconds;
-    return is_done ? std::optional(SweepVerdict::slower) : std::nullopt;
-  }
-  const double estimate = evidence.shown.estimate;
-  if (estimate < 1 + rule.tolerance / 2 || (rounds >= kUsualRounds && estimate <= most))
+  const Evidence ratio =
+      evidence_on(candidate, base, rule.metric, Statistic::typical, rule.is_paired).value();
+  const Verdict verdict = rule.verdict_on(ratio);
+  if (verdict == Verdict::slower) return SweepVerdict::slower;
+  // `screened` claims nothing, so a suspect that no longer looks slower need not be shown the same.
+  const std::size_t enough = rounds_to_confirm_change(rule.rates.shared_by(rule.cases_tested));
+  if (ratio.interval().estimate < 1 + rule.tolerance / (rounds < enough ? 2 : 1) ||
+      verdict == Verdict::same)
     return SweepVerdict::screened;
-  if (rounds < rounds_for_small_changes(rule.cases_tested) + kSpareRounds) return std::nullopt;
-  return SweepVerdict::inconclusive;
+  return rounds < 2 * enough ? std::nullopt : std::optional(SweepVerdict::inconclusive);
 }
 
 bool shows_slowdown(const Numbers& ratios, double in_replay, double tolerance) {

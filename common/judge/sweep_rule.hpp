@@ -4,7 +4,7 @@
 #include "model/sweep.hpp"
 
 /// A sweep's verdicts. Screening only picks the suspects; they are then confirmed on fresh
-/// processes, and share one significance level, so that picking them biases nothing.
+/// processes, and share one rate of false alarms, so that picking them biases nothing.
 namespace perfrepro {
 
 constexpr double kSweepTolerance = 0.20;

@@ -1,7 +1,10 @@
 #include "measure/loop.hpp"
 
+#include <fmt/format.h>
+
 #include "measure/turns.hpp"
 #include "support/errors.hpp"
+#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -20,18 +23,31 @@ class Loop {
     undisturbed([&] {
       for (Measurer* side : sides_) {
         if (side != sides_.front() && !side->subject().finds_cases_by_running) continue;
-        side->pool().start(1, Isolation::shared);
+        side->pool().start(1);
         side->wait_until_idle();
       }
     });
     while (const auto round = rule(progress_)) {
+      tell_progress(*round);
       progress_.last_seconds = undisturbed([&] { measure_round(*round); });
       progress_.last = *round;
       ++progress_.rounds;
     }
+    if (told_at_ > 0) clear_status();
   }
 
  private:
+  void tell_progress(const Round& round) {
+    if (round.seconds_left <= 0 || progress_.rounds == 0 ||
+        (progress_.seconds < told_at_ + kSecondsBetweenNews && !has_status_line()))
+      return;
+    told_at_ = progress_.seconds;
+    show_status(fmt::format("measuring {}, {:.0f} s: round {} for {}, at most {:.0f} s left",
+                            sides_.front()->subject().workload, progress_.seconds,
+                            progress_.rounds + 1, counted(round.cases.size(), "case"),
+                            round.seconds_left));
+  }
+
   /// Returns the seconds that the action took.
   double undisturbed(const std::function<void()>& action) {
     const Testbed::Lease quiet = testbed_.take_quiet();
@@ -51,7 +67,7 @@ class Loop {
     if (has_partner || progress_.rounds > 0) std::shuffle(sides_.begin(), sides_.end(), random_);
     if (room >= count) {
       const int ahead = progress_.rounds == 0 ? 1 : std::min(round.rounds_expected, room / count);
-      for (Measurer* side : sides_) side->pool().start(ahead, round.isolation);
+      for (Measurer* side : sides_) side->pool().start(ahead);
       for (Measurer* side : sides_) side->wait_until_idle();
     }
     // A shared host changes its speed from moment to moment, and turns cancel that out.
@@ -59,7 +75,6 @@ class Loop {
         has_partner &&
         (contains(round.deciding, Metric::wall) ||
          (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu()));
-    progress_.took_turns = progress_.took_turns || takes_turns;
     for (Measurer* side : sides_) side->begin_round(round, has_partner, takes_turns);
     if (has_partner) return measure_in_turns(*sides_[0], *sides_[1], round, random_);
     for (Measurer* side : sides_) {
@@ -71,6 +86,7 @@ class Loop {
   const Testbed& testbed_;
   Progress& progress_;
   std::mt19937 random_;
+  double told_at_ = 0;
 };
 
 }  // namespace

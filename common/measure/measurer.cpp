@@ -75,7 +75,7 @@ void Measurer::give_turn(const protocol::Turn& turn) {
 
 void Measurer::take_turn(const protocol::Turn& turn) {
   if (!attempt_.worker) {
-    attempt_.worker = pool_.take(job_->round.isolation);
+    attempt_.worker = pool_.take();
     fault_all(pool_.fault());
     if (!attempt_.worker) return prepare_job();
     job_->own_processes = WorkerCount::alive();
@@ -170,20 +170,12 @@ void Measurer::take_sample(const protocol::Sampled& sampled) {
   if (measurement.fault || has_sample_of_round(measurement)) return;
   Sample sample = sampled.sample;
   sample.round = rounds_done_;
-  sample.parent = attempt_.worker->parent();
   if (const auto& asked = job_->round.calls; asked.count(measurement.name) > 0)
     sample.calls_asked = asked.at(measurement.name);
   if (!keeps_calls(measurement, sample)) sample.calls_ms.clear();
   const Phases compiled = std::exchange(measurement.notes, sampled.notes).compile_phases;
   if (total_ms(compiled) > total_ms(sampled.notes.compile_phases))
     measurement.notes.compile_phases = compiled;
-  // A later fork finds the compile cache full, so its first call is not a user's.
-  const auto is_sibling = [&](const Sample& other) {
-    return other.parent != 0 && other.parent == sample.parent;
-  };
-  if (measurement.notes.compiles &&
-      std::any_of(measurement.samples.begin(), measurement.samples.end(), is_sibling))
-    sample.figures.erase(Metric::first_call);
   if (measurement.outputs.size() < 2) measurement.outputs.push_back(sampled.outputs);
   measurement.samples.push_back(std::move(sample));
 }

@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "judge/stopping.hpp"
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
 #include "machine/peaks.hpp"
+#include "measure/schedule.hpp"
 #include "model/environment.hpp"
 
 namespace perfrepro {

@@ -35,14 +35,10 @@ Pool::Pool(const Side& side, const MeasureOptions& options, const std::string& p
       start_timeout_seconds_(std::max(options.timeout_seconds, 120.0)),
       fault_(side.subject.fault) {}
 
-void Pool::start(int count, Isolation isolation) {
-  while (!idle_.empty() && idle_.front().worker->parent() != 0 &&
-         idle_.front().isolation < isolation)
-    idle_.pop_front();
+void Pool::start(int count) {
   if (!idle_.empty() || !starting_.empty() || fault_) return;
   for (int started = 0; started < (has_lost_a_spare_ ? 1 : count); ++started) {
-    starting_.push_back({sampler_->start(isolation), isolation});
-    starting_.back().worker->send(setup_);
+    starting_.emplace_back(sampler_->start())->send(setup_);
   }
 }
 
@@ -59,8 +55,8 @@ void Pool::wait_until_idle() {
   }
 }
 
-void Pool::wait_for(Entry& entry) {
-  const protocol::Event event = entry.worker->next_event(start_timeout_seconds_);
+void Pool::wait_for(std::unique_ptr<Worker>& worker) {
+  const protocol::Event event = worker->next_event(start_timeout_seconds_);
   if (const auto* skipped = std::get_if<protocol::Skipped>(&event)) {
     fault_ = {Verdict::skipped, skipped->reason};
     return;
@@ -70,17 +66,17 @@ void Pool::wait_for(Entry& entry) {
   if (!ready.environment.facts.empty()) note_loaded(ready.environment);
   if (ready.fault) fault_ = ready.fault;
   if (!idle_footprint_) idle_footprint_ = ready.footprint;
-  entry.worker->hold();
-  idle_.push_back(std::move(entry));
+  worker->hold();
+  idle_.push_back(std::move(worker));
 }
 
-std::unique_ptr<Worker> Pool::take(Isolation isolation) {
+std::unique_ptr<Worker> Pool::take() {
   do {
-    start(1, isolation);
+    start(1);
     wait_until_idle();
   } while (idle_.empty() && !fault_);
   if (fault_) return nullptr;
-  auto worker = std::move(idle_.front().worker);
+  auto worker = std::move(idle_.front());
   idle_.pop_front();
   return worker;
 }

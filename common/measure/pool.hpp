@@ -17,13 +17,13 @@ class Pool {
   /// For `profiles`, see protocol::Setup.
   Pool(const Side& side, const MeasureOptions& options, const std::string& profiles = {});
 
-  /// Starts this many, unless one that is isolated enough is already there. Does not wait.
-  void start(int count, Isolation isolation);
+  /// Starts this many, unless one is already there. Does not wait.
+  void start(int count);
   /// Returns once each sits idle, so that none loads while another measures. A spare that fails is
   /// dropped, and from then on workers start one at a time.
   void wait_until_idle();
   /// An idle worker, which is started first if need be. Null if the subject has a fault.
-  std::unique_ptr<Worker> take(Isolation isolation);
+  std::unique_ptr<Worker> take();
   void clear();
 
   void note_peak(const Footprint& footprint);
@@ -39,18 +39,13 @@ class Pool {
   [[nodiscard]] const std::optional<Fault>& fault() const { return fault_; }
 
  private:
-  struct Entry {
-    std::unique_ptr<Worker> worker;
-    Isolation isolation;
-  };
-
-  void wait_for(Entry& entry);
+  void wait_for(std::unique_ptr<Worker>& worker);
 
   std::shared_ptr<Sampler> sampler_;
   protocol::Setup setup_;
   double start_timeout_seconds_;
-  std::deque<Entry> starting_;
-  std::deque<Entry> idle_;
+  std::deque<std::unique_ptr<Worker>> starting_;
+  std::deque<std::unique_ptr<Worker>> idle_;
   std::optional<Footprint> idle_footprint_;
   std::optional<Footprint> peak_footprint_;
   bool has_lost_a_spare_ = false;

@@ -31,8 +31,6 @@ class Worker {
   virtual void hold() = 0;
   /// Waits until it is gone, so that its end cannot disturb the next one.
   virtual void wait_for_exit(double timeout_seconds) = 0;
-  /// See Sample::parent.
-  [[nodiscard]] virtual int parent() const { return 0; }
 };
 
 /// What a subject becomes: asked for a fresh process, it yields samples. Each kind of workload has
@@ -42,7 +40,7 @@ class Sampler {
   virtual ~Sampler() = default;
 
   /// Does not wait, so that several workers can load side by side.
-  virtual std::unique_ptr<Worker> start(Isolation isolation) = 0;
+  virtual std::unique_ptr<Worker> start() = 0;
   /// Why what a worker loaded is not the subject's stack, or nothing if it is.
   [[nodiscard]] virtual std::optional<std::string> mismatch(const Environment& loaded) const = 0;
   /// Comes before a tracing job. Throws CannotRunHere or CannotMeasure.
@@ -51,8 +49,6 @@ class Sampler {
   [[nodiscard]] virtual bool takes_setting(const std::string& /*key*/) const { return true; }
   /// From now on, workers reuse whatever earlier ones compiled.
   virtual void keep_compile_cache() {}
-  /// Ends whatever it keeps running to start workers sooner.
-  virtual void rest() {}
 };
 
 /// A subject that is ready to be measured. Copies may ask for other cases or settings, and still

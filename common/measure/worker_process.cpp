@@ -17,9 +17,6 @@ EventSource::EventSource(Command command) : kills_at_start_(out_of_memory_kills(
   child_ = std::make_unique<Child>(command);
 }
 
-EventSource::EventSource(const Child& parent)
-    : child_(std::make_unique<Child>(parent, "")), kills_at_start_(out_of_memory_kills()) {}
-
 std::string EventSource::next_event_line(double timeout_seconds) {
   constexpr std::size_t kKeptBytes = 2000;
   const Stopwatch waited;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "measure/sampler.hpp"
+#include "support/files.hpp"
 #include "support/process.hpp"
 
 namespace perfrepro {
@@ -13,8 +14,6 @@ namespace perfrepro {
 class EventSource {
  public:
   explicit EventSource(Command command);
-  /// A fork of another; see Child.
-  explicit EventSource(const Child& parent);
 
   [[nodiscard]] Child& child() { return *child_; }
   /// Throws WorkerEnded with the cause if the program dies or hangs first.
@@ -45,18 +44,19 @@ class WorkerCount {
 /// A worker that is a real process.
 class WorkerProcess : public Worker {
  public:
-  explicit WorkerProcess(const Command& command) : source_(command) {}
+  /// `folder` lasts as long as the process does.
+  explicit WorkerProcess(const Command& command, std::shared_ptr<TemporaryFolder> folder = {})
+      : folder_(std::move(folder)), source_(command) {}
 
   void send(const protocol::Request& request) override;
   protocol::Event next_event(double timeout_seconds) override;
   void hold() override;
   void wait_for_exit(double timeout_seconds) override;
 
- protected:
-  explicit WorkerProcess(const Child& parent) : source_(parent) {}
+ private:
   [[nodiscard]] Child& child() { return source_.child(); }
 
- private:
+  std::shared_ptr<TemporaryFolder> folder_;
   WorkerCount count_;
   EventSource source_;
   bool is_held_ = false;

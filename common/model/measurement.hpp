@@ -40,8 +40,8 @@ constexpr int kLeakCalls = 100;
 struct Sample {
   /// Samples of different cases in one round were taken together.
   int round = 0;
-  /// Samples that have the same number here, other than 0, come from forks of one process and
-  /// share a compile cache, so they share its luck too.
+  /// In saved results, samples that have the same number here, other than 0, come from forks of
+  /// one process, and share its luck.
   int parent = 0;
   /// Those that were timed, after the warm-up.
   int calls = 0;

@@ -9,12 +9,6 @@
 
 namespace perfrepro {
 
-struct Interval {
-  double estimate = 0;
-  double low = 0;
-  double high = 0;
-};
-
 /// What a verdict rests on, where the verdict alone does not tell. report/reasons.hpp words it.
 enum class Cause {
   none,
@@ -32,8 +26,6 @@ enum class Cause {
   growing,
   /// It is over a limit by no more than the time that other processes took from it.
   kept_waiting,
-  /// It looks changed, but too few of the processes are independent of each other.
-  unconfirmed,
   /// The evidence is the interval.
   interval
 };

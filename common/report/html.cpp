@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "judge/intervals.hpp"
 #include "report/answer.hpp"
 #include "report/bisection_text.hpp"
 #include "report/explanation_text.hpp"
@@ -24,7 +23,7 @@ namespace {
 /// [started, median, low, high, limit or null, verdict or "", the value of each process...]
 Json point_data(const Observation& observation, Metric metric) {
   const Numbers values = observation.measurement->values(metric);
-  const Interval interval = median_interval(values);
+  const Interval interval = quartiles(values);
   Json limit;
   for (std::size_t index = 0;
        observation.judged != nullptr && index < observation.judged->limits.size(); ++index) {

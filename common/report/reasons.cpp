@@ -113,11 +113,8 @@ std::string why_undecided(const ComparedCase& compared) {
   if (compared.too_few_processes)
     return fmt::format("{} the ratio is about {}, but that is too few processes for an interval",
                        after, format_ratio(ratio.estimate));
-  return fmt::format("{} the ratio is between {} and {}{}", after, format_ratio(ratio.low),
-                     format_ratio(ratio.high),
-                     compared.cause == Cause::unconfirmed
-                         ? ", and confirming that change takes more independent processes"
-                         : "");
+  return fmt::format("{} the ratio is between {} and {}", after, format_ratio(ratio.low),
+                     format_ratio(ratio.high));
 }
 
 std::string reason_for(const ComparedCase& compared, Metric metric) {
@@ -148,15 +145,6 @@ std::string reason_for(const ComparedCase& compared, Metric metric) {
       return compared.verdict == Verdict::inconclusive && compared.ratio ? why_undecided(compared)
                                                                          : "";
   }
-}
-
-void remark_on_compiling(Measurement& measurement) {
-  const std::size_t compiled = measurement.values(Metric::first_call).size();
-  if (!measurement.notes.compiles || compiled == measurement.samples.size()) return;
-  measurement.notes.remark = fmt::format(
-      "its first call compiles, and is from the {} that had an empty compile cache; --metric "
-      "first_call compiles in each",
-      counted(compiled, "process"));
 }
 
 /// Two implementations may fairly differ, but a reader must know whether they did the same work.
@@ -198,7 +186,6 @@ std::string describe_change(const OutputChange& change, const Outputs& base,
 void put_into_words(RunResult& result) {
   for (auto& judged : result.cases) {
     if (judged.reason.empty()) judged.reason = reason_for(judged, result.measured.environment);
-    remark_on_compiling(judged.measurement);
   }
   result.summary = summarize(result);
 }
@@ -206,8 +193,6 @@ void put_into_words(RunResult& result) {
 void put_into_words(Comparison& comparison) {
   for (auto& compared : comparison.cases) {
     if (compared.reason.empty()) compared.reason = reason_for(compared, comparison.metric);
-    remark_on_compiling(compared.base);
-    remark_on_compiling(compared.candidate);
     if (compared.is_for_equal_work) {
       const CaseNotes& before = compared.base.notes;
       add_once(compared.notes, fmt::format("the {} differ, {} on the base and {} on the candidate, "

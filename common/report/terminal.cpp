@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "judge/growth.hpp"
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 #include "model/stack_text.hpp"
 #include "report/differences.hpp"
 #include "report/run_table.hpp"

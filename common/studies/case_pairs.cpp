@@ -56,7 +56,6 @@ class AliasedWorker final : public Worker {
 
   void hold() override { worker_->hold(); }
   void wait_for_exit(double timeout_seconds) override { worker_->wait_for_exit(timeout_seconds); }
-  [[nodiscard]] int parent() const override { return worker_->parent(); }
 
  private:
   std::unique_ptr<Worker> worker_;
@@ -69,13 +68,12 @@ class AliasedSampler final : public Sampler {
   AliasedSampler(std::shared_ptr<Sampler> sampler, CaseAliases aliases)
       : sampler_(std::move(sampler)), aliases_(std::move(aliases)) {}
 
-  std::unique_ptr<Worker> start(Isolation isolation) override {
-    return std::make_unique<AliasedWorker>(sampler_->start(isolation), aliases_);
+  std::unique_ptr<Worker> start() override {
+    return std::make_unique<AliasedWorker>(sampler_->start(), aliases_);
   }
   [[nodiscard]] std::optional<std::string> mismatch(const Environment& loaded) const override {
     return sampler_->mismatch(loaded);
   }
-  void rest() override { sampler_->rest(); }
 
  private:
   std::shared_ptr<Sampler> sampler_;

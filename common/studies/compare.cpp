@@ -80,12 +80,12 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
   comparison.tolerance = options.tolerance_for(base.subject);
   Measurer before(base, options.measure);
   Measurer after(candidate, options.measure);
-  CompareGoal goal{{options.metric, comparison.tolerance, options.cases_tested.value_or(0)},
+  CompareGoal goal{{options.metric, comparison.tolerance, options.cases_tested.value_or(0),
+                    /*is_paired=*/true, options.measure.effort.rates},
                    options.measure.effort,
                    options.is_settled};
   Progress progress;
   const auto judge = [&] {
-    goal.rule.is_paired = progress.took_turns;
     // A command shows only by running whether it uses the GPU.
     goal.rule.tolerance = comparison.tolerance = options.tolerance_for(before.subject());
     return judge_cases(before.measurements(), after.measurements(), goal.rule);
@@ -163,7 +163,7 @@ Comparison compare_workloads(const Side& base, const Side& candidate,
 }
 
 Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metric metric,
-                         std::optional<double> tolerance) {
+                         std::optional<double> tolerance, ErrorRates rates) {
   Comparison comparison;
   comparison.base = base.measured;
   comparison.candidate = candidate.measured;
@@ -174,7 +174,7 @@ Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metr
       base.measured.environment.on_gpu() && candidate.measured.environment.on_gpu();
   comparison.tolerance = tolerance.value_or(default_tolerance(on_gpus));
   comparison.cases = compare_cases(base.measurements(), candidate.measurements(),
-                                   {metric, comparison.tolerance, 0});
+                                   {metric, comparison.tolerance, 0, /*is_paired=*/false, rates});
   list_differences(comparison, split_stack(base.measured.stack).keys,
                    split_stack(candidate.measured.stack).keys);
   return comparison;

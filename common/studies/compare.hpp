@@ -16,7 +16,7 @@ struct CompareOptions {
   std::optional<double> tolerance = {};
   /// When a case needs no more rounds. By default, as soon as it has a verdict.
   std::function<bool(const ComparedCase&)> is_settled = {};
-  /// How many verdicts share the significance level; by default, the cases.
+  /// How many verdicts share the rate of false alarms; by default, the cases.
   std::optional<std::size_t> cases_tested = {};
 
   [[nodiscard]] double tolerance_for(const Subject& subject) const {
@@ -42,6 +42,6 @@ Comparison compare_workloads(const Side& base, const Side& candidate,
                              const CompareOptions& options);
 
 Comparison compare_saved(const RunResult& base, const RunResult& candidate, Metric metric,
-                         std::optional<double> tolerance);
+                         std::optional<double> tolerance, ErrorRates rates = {});
 
 }  // namespace perfrepro

@@ -24,7 +24,8 @@ class WorkloadRun {
         subject_(side.subject),
         peaks_(peaks),
         measurer_(side, options.measure),
-        rule_{{}, {subject_.stack.text}, cases_in_run, options.margin} {}
+        rule_{{}, {subject_.stack.text},       cases_in_run, options.margin,
+              {}, options.measure.effort.rates} {}
 
   void run() {
     RunGoal goal;
@@ -36,9 +37,7 @@ class WorkloadRun {
         goal = choose_goal();
       }
       if (!rule_.peaks && needs_peaks()) find_peaks();
-      auto round = next_round(judge(), goal, so_far);
-      if (round) tell_progress(*round, so_far);
-      return round;
+      return next_round(judge(), goal, so_far);
     };
     measure({&measurer_}, options_.measure, stopping_rule, progress);
   }
@@ -123,15 +122,6 @@ class WorkloadRun {
                                  counted(threads, "thread"), usable_cores()));
   }
 
-  void tell_progress(const Round& round, const Progress& so_far) {
-    constexpr double kSecondsBetweenNews = 15;
-    if (so_far.seconds < told_at_ + kSecondsBetweenNews && !has_status_line()) return;
-    told_at_ = so_far.seconds;
-    show_status(fmt::format("measuring {}, {:.0f} s: process {} for {}", subject_.workload,
-                            so_far.seconds, so_far.rounds + 1,
-                            counted(round.cases.size(), "case")));
-  }
-
   /// Two cases scale differently, so a repro's CPU ratios hold for the thread count that it names.
   [[nodiscard]] bool has_other_threads() const {
     const Environment& loaded = measurer_.environment();
@@ -140,11 +130,8 @@ class WorkloadRun {
   }
 
   [[nodiscard]] RunGoal choose_goal() const {
-    RunGoal goal{options_.measure.effort,
-                 {Metric::wall},
-                 {},
-                 options_.fewest_processes,
-                 options_.until_decided};
+    RunGoal goal{options_.measure.effort,   {Metric::wall},         {},
+                 options_.fewest_processes, options_.until_decided, rule_.limits_tested};
     if (options_.metric) add_once(goal.deciding, *options_.metric);
     const bool on_gpu = subject_.device.is_gpu();
     const Metric costly = on_gpu ? Metric::device : Metric::memory;
@@ -174,7 +161,6 @@ class WorkloadRun {
   LimitRule rule_;
   Strings notes_;
   bool has_unapplied_limits_ = false;
-  double told_at_ = 0;
 };
 
 }  // namespace
@@ -198,7 +184,6 @@ RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
         run.run();
         own = run.result();
         if (options.counts_work) add_counted_work(*own, side, options.measure);
-        side.sampler->rest();
       }
     } catch (const Interrupted&) {
       result.provenance.interrupted = true;

@@ -12,7 +12,7 @@ namespace {
 
 Trace trace_once(Pool& pool, const Subject& subject, const TracingPlan& plan,
                  double timeout_seconds) {
-  const auto worker = pool.take(Isolation::shared);
+  const auto worker = pool.take();
   if (!worker) pool.fault()->raise();
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "profile.json";
@@ -83,7 +83,7 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& asked,
     const int ahead =
         process == 0 ? 0
                      : std::min(plan.processes - process, room / static_cast<int>(sides.size()));
-    for (auto& pool : pools) pool.start(ahead, Isolation::shared);
+    for (auto& pool : pools) pool.start(ahead);
     for (auto& pool : pools) pool.wait_until_idle();
     for (std::size_t index = 0; index < sides.size(); ++index) {
       use(index, trace_once(pools[index], sides[index].subject, plan, options.timeout_seconds));

@@ -136,33 +136,6 @@ void Child::await_launch(const Descriptor& report, const std::string& name) {
   fail_to_start(name, failure);
 }
 
-Child::Child(const Child& parent, const std::string& request) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const Ends child_ends = open_streams("a worker");
-  std::array<int, 4> numbers{};
-  for (std::size_t index = 0; index < numbers.size(); ++index)
-    numbers.at(index) = child_ends.at(index).get();
-  std::string line = request + '\n';
-  iovec text{line.data(), line.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof numbers)> control{};
-  msghdr message{};
-  message.msg_iov = &text;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
-  header->cmsg_level = SOL_SOCKET;
-  header->cmsg_type = SCM_RIGHTS;
-  header->cmsg_len = CMSG_LEN(sizeof numbers);
-  std::memcpy(CMSG_DATA(header), numbers.data(), sizeof numbers);
-  sendmsg(parent.input_.get(), &message, MSG_NOSIGNAL);  // a parent that has ended shows in `ended`
-}
-
-void Child::adopt(pid_t pid) {
-  pid_ = pid;
-  guard_process_group(pid_);
-}
-
 Child::~Child() { end(); }
 
 void Child::end() {
@@ -267,7 +240,6 @@ Completed run_command(const Command& command) {
 }
 
 Completed run_with_progress(const Command& command, const std::string& doing) {
-  constexpr double kSecondsBetweenNews = 10;
   constexpr std::size_t kShownLetters = 70;
   const ActivityTicket ticket(Activity::building);
   const Stopwatch elapsed;

@@ -49,11 +49,6 @@ class Child {
   };
 
   explicit Child(const Command& command);
-  /// Asks a running program to fork, by sending it `request` with the descriptors that the fork is
-  /// to take as 0 to 3. The fork must lead a process group of its own and be orphaned, so that it
-  /// becomes a child of this process. Call `adopt` with its number before anything but `send`.
-  Child(const Child& parent, const std::string& request);
-  void adopt(pid_t pid);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;

@@ -11,6 +11,9 @@
 
 namespace perfrepro {
 
+/// How often long work is reported, where there is no status line.
+constexpr double kSecondsBetweenNews = 15;
+
 /// Whether standard error is a terminal, on which a line can be written over.
 inline bool has_status_line() {
   const char* terminal = std::getenv("TERM");

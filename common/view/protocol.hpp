@@ -11,8 +11,6 @@ namespace perfrepro::view {
 /// No file can have these paths. The supervisor answers for them.
 constexpr const char* kFastReadsPath = "/dev/null/perfrepro-fast-reads.so";
 constexpr const char* kChangesPath = "/dev/null/perfrepro-changes";
-/// A process that looks at this gets a copy of its view; see perfrepro_worker/parent.py.
-constexpr const char* kForkViewPath = "/dev/null/perfrepro-fork-view";
 
 /// The launcher must not load a stack's libraries, so it gets these under a prefix, and sets them
 /// for the program.

@@ -17,20 +17,13 @@ class ComparisonSampler final : public Sampler {
   explicit ComparisonSampler(std::vector<ComparedSubject> subjects)
       : subjects_(std::move(subjects)) {}
 
-  std::unique_ptr<Worker> start(Isolation isolation) override {
-    return start_comparison_worker(subjects_, isolation);
-  }
+  std::unique_ptr<Worker> start() override { return start_comparison_worker(subjects_); }
   /// The worker holds each process to its own stack.
   [[nodiscard]] std::optional<std::string> mismatch(const Environment& /*loaded*/) const override {
     return std::nullopt;
   }
   void prepare_tracing() override {
     throw CannotRunHere("the ops of a comparison are not recorded, only those of one subject");
-  }
-  void rest() override {
-    for (const auto& subject : subjects_) {
-      if (subject.side.sampler) subject.side.sampler->rest();
-    }
   }
 
  private:
@@ -59,7 +52,6 @@ ComparedSubject prepare_subject(const Preparation& preparation, const DeclaredSu
   ComparedSubject prepared{declared.case_name, {}, side_of(preparation, declared)};
   Subject& subject = prepared.side.subject;
   if (!prepared.side.sampler) return prepared;
-  prepared.side.sampler->rest();  // it would hold memory while the others are installed
   const std::vector<Measurement> cases = subject.blank_measurements();
   if (cases.size() != 1) {
     throw BadInput(fmt::format("the subject of {} must be one case, such as {}", declared.case_name,

@@ -19,8 +19,7 @@ protocol::TimingJob job_for(const ComparedSubject& subject, protocol::TimingJob 
 
 class ComparisonWorker final : public Worker {
  public:
-  ComparisonWorker(const std::vector<ComparedSubject>& subjects, Isolation isolation)
-      : subjects_(subjects), isolation_(isolation) {
+  explicit ComparisonWorker(const std::vector<ComparedSubject>& subjects) : subjects_(subjects) {
     first_ = &*std::find_if(subjects.begin(), subjects.end(),
                             [](const auto& subject) { return !subject.side.subject.fault; });
   }
@@ -54,14 +53,13 @@ class ComparisonWorker final : public Worker {
     if (process_) process_->hold();
   }
   void wait_for_exit(double /*timeout_seconds*/) override {}
-  [[nodiscard]] int parent() const override { return process_ ? process_->parent() : 0; }
 
  private:
   enum class State { waiting, announced, timing };
 
   void start(const ComparedSubject& subject) {
     const Side& side = subject.side;
-    process_ = side.sampler->start(isolation_);
+    process_ = side.sampler->start();
     process_->send(protocol::Setup{side.subject.device,
                                    setup_.threads,
                                    side.subject.stack.settings(),
@@ -145,7 +143,6 @@ class ComparisonWorker final : public Worker {
   }
 
   const std::vector<ComparedSubject>& subjects_;
-  Isolation isolation_;
   const ComparedSubject* first_ = nullptr;
   const ComparedSubject* started_ = nullptr;
   protocol::Setup setup_ = {};
@@ -159,9 +156,8 @@ class ComparisonWorker final : public Worker {
 
 }  // namespace
 
-std::unique_ptr<Worker> start_comparison_worker(const std::vector<ComparedSubject>& subjects,
-                                                Isolation isolation) {
-  return std::make_unique<ComparisonWorker>(subjects, isolation);
+std::unique_ptr<Worker> start_comparison_worker(const std::vector<ComparedSubject>& subjects) {
+  return std::make_unique<ComparisonWorker>(subjects);
 }
 
 }  // namespace perfrepro

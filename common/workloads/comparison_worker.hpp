@@ -15,7 +15,6 @@ struct ComparedSubject {
 
 /// Starts a process for each case of its job in turn. The environment that it reports is that of
 /// the first subject without a fault, and each case's remark names its own.
-std::unique_ptr<Worker> start_comparison_worker(const std::vector<ComparedSubject>& subjects,
-                                                Isolation isolation);
+std::unique_ptr<Worker> start_comparison_worker(const std::vector<ComparedSubject>& subjects);
 
 }  // namespace perfrepro

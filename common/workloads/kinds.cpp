@@ -15,9 +15,7 @@ class ProgramSampler final : public StackSampler {
   ProgramSampler(const Stack& stack, Command command, std::shared_ptr<TemporaryFolder> scratch)
       : StackSampler(stack), command_(std::move(command)), scratch_(std::move(scratch)) {}
 
-  std::unique_ptr<Worker> start(Isolation /*isolation*/) override {
-    return std::make_unique<WorkerProcess>(command_);
-  }
+  std::unique_ptr<Worker> start() override { return std::make_unique<WorkerProcess>(command_); }
 
   [[nodiscard]] bool takes_setting(const std::string& key) const override {
     return !is_python_setting(key);

@@ -81,7 +81,7 @@ void ask_for_cases(const std::vector<Side*>& sides, const Workload& workload) {
   for (Side* side : sides) {
     if (!side->sampler || !side->subject.cpu_cases.empty()) continue;
     if (!ticket) ticket.emplace(Activity::building);
-    attempt(*side, [&] { asked.emplace_back(side, side->sampler->start(Isolation::shared)); });
+    attempt(*side, [&] { asked.emplace_back(side, side->sampler->start()); });
   }
   for (auto& entry : asked) {
     Subject& subject = entry.first->subject;
@@ -100,11 +100,8 @@ void ask_for_cases(const std::vector<Side*>& sides, const Workload& workload) {
 std::vector<Side> prepare_workloads(const Installation& installation, const Stack& stack,
                                     const Workloads& workloads, const BuildPlan& plan) {
   std::vector<Side> sides = build_and_install(installation, stack, workloads, plan);
-  for (std::size_t index = 0; index < sides.size(); ++index) {
+  for (std::size_t index = 0; index < sides.size(); ++index)
     ask_for_cases({&sides[index]}, workloads[index]);
-    // Only the first is measured at once, and the others would hold memory until their turn.
-    if (index > 0 && sides[index].sampler) sides[index].sampler->rest();
-  }
   return sides;
 }
 

@@ -1,7 +1,7 @@
 #include <mutex>
+
 #include "matrix/install/package_cache.hpp"
-#include "measure/fork_server.hpp"
-#include "support/progress.hpp"
+#include "measure/worker_process.hpp"
 #include "workloads/kinds.hpp"
 #include "workloads/private_view.hpp"
 #include "workloads/python_launch.hpp"
@@ -13,20 +13,15 @@ namespace {
 class PythonSampler final : public StackSampler {
  public:
   PythonSampler(const Installation& installation, const Stack& stack, Command command)
-      : StackSampler(stack), installation_(installation), command_(std::move(command)) {
-    command_.arguments.insert(command_.arguments.end(), {bytecode_folder(), notes_.path()});
-  }
+      : StackSampler(stack), installation_(installation), command_(std::move(command)) {}
 
-  std::unique_ptr<Worker> start(Isolation isolation) override {
-    if (const auto obstacle = try_read_file(notes_.path() / "cannot_fork");
-        obstacle && !std::exchange(has_said_why_, true)) {
-      progress(stack().spec.text +
-               ": each process imports everything anew, because the file's imports " + *obstacle);
-    }
-    if (isolation == Isolation::cold) return start_server("bare")->fork();
-    if (isolation == Isolation::independent || !server_ || server_->has_failed())
-      server_ = start_server("preload");
-    return server_->fork();
+  /// Each has an empty compile cache: autotuning is a matter of luck, which a cache would fix.
+  std::unique_ptr<Worker> start() override {
+    const auto folder = kept_ ? kept_ : std::make_shared<TemporaryFolder>();
+    Command command = command_;
+    expand_scratch(command, folder->path() / "scratch");
+    keep_compile_caches_in(folder->path(), command);
+    return std::make_unique<WorkerProcess>(command, folder);
   }
 
   void prepare_tracing() override {
@@ -40,29 +35,14 @@ class PythonSampler final : public StackSampler {
     const std::lock_guard building(own);
     build_recorder(installation_, stack().libtorch);
   }
-  void keep_compile_cache() override { keeps_compiled_ = true; }
-  void rest() override { server_.reset(); }
-
- private:
-  /// At first each has an empty compile cache: autotuning is a matter of luck, which a cache would
-  /// fix.
-  [[nodiscard]] std::shared_ptr<ForkServer> start_server(const char* mode) {
-    if (!compiled_ || !keeps_compiled_) compiled_ = std::make_shared<TemporaryFolder>();
-    Command command = command_;
-    command.arguments.emplace_back(mode);
-    expand_scratch(command, compiled_->path() / "scratch");
-    keep_compile_caches_in(compiled_->path(), command);
-    return std::make_shared<ForkServer>(command, compiled_);
+  void keep_compile_cache() override {
+    if (!kept_) kept_ = std::make_shared<TemporaryFolder>();
   }
 
+ private:
   const Installation& installation_;
   Command command_;
-  /// What one parent has learnt for the next.
-  TemporaryFolder notes_;
-  std::shared_ptr<ForkServer> server_;
-  std::shared_ptr<TemporaryFolder> compiled_;
-  bool keeps_compiled_ = false;
-  bool has_said_why_ = false;
+  std::shared_ptr<TemporaryFolder> kept_;
 };
 
 std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject& subject) {
@@ -74,7 +54,7 @@ std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject&
   const Command command{
       {launch.interpreter, "-u", installation.resources / "common/harness/python/worker.py",
        launch.relocated(declared.sources.at(0)), declared.name, installation.driver_library,
-       recorder_path(installation, launch.stack.libtorch)},
+       recorder_path(installation, launch.stack.libtorch), bytecode_folder()},
       launch.variables,
       launch.stack.checkout ? launch.relocated(fs::current_path()) : fs::path()};
   return std::make_shared<PythonSampler>(installation, launch.stack,

@@ -17,7 +17,7 @@ protocol::CaseList cases_of_program(const fs::path& program, Sampler& sampler) {
     return {cases.texts_of("cpu"), cases.texts_of("cuda")};
   }
   const ActivityTicket ticket(Activity::building);
-  protocol::CaseList cases = list_cases(*sampler.start(Isolation::shared));
+  protocol::CaseList cases = list_cases(*sampler.start());
   try {
     write_json_file(kept, {{"cpu", cases.on_cpu}, {"cuda", cases.on_gpu}});
   } catch (const BadInput&) {  // NOLINT(*-empty-catch): on a full disk it is just asked again

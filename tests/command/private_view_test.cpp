@@ -121,7 +121,7 @@ TEST_F(PrivateView, LetsEachRunOfAScriptThatResumesDoTheSameWork) {
   EXPECT_EQ(case_named("job/figure").at("ratio"), 10);
 }
 
-TEST_F(PrivateView, HoldsForEachForkOfAPythonFile) {
+TEST_F(PrivateView, HoldsForEachProcessOfAPythonFile) {
   write("user/project/saves.py",
         "import os, torch\n"
         "def bench_save(device):\n"

@@ -52,21 +52,15 @@ TEST_F(PythonKinds, AStacksPrecisionWinsOrIsAnErrorAndNoneLingers) {
               StartsWith("error: the stack's setting cudnn.tf32=off did not hold"));
 }
 
-TEST_F(PythonKinds, ImportsAreDoneOnceUnlessTheyStartAThread) {
-  const std::string counts = "import os\nopen(os.environ['KINDS_LOG'], 'a').write('.')\n";
+TEST_F(PythonKinds, EachProcessImportsForItself) {
   const fs::path file =
       write("model.py", "import neighbour\ndef bench_a(device): return neighbour.call\n");
-  const Strings compare = {"compare",  file,     "current",      "current",
-                           "--metric", "memory", "--keep-writes"};
-  set_variable("KINDS_LOG", write("log", ""));
-  write("neighbour.py", counts + "call = lambda: None\n");
-  expect(0, compare);
-  EXPECT_EQ(read_file(path("log")), "..");
   write("neighbour.py",
-        "import concurrent.futures\npool = concurrent.futures.ThreadPoolExecutor(1)\n"
-        "pool.submit(int).result()\ncall = lambda: pool.submit(int)\n");
-  EXPECT_THAT(expect(0, compare), HasSubstr("because the file's imports start a thread"));
-  EXPECT_EQ(outcome("model/a"), "same: ");
+        "import os\nopen(os.environ['KINDS_LOG'], 'a').write('.')\ncall = lambda: None\n");
+  set_variable("KINDS_LOG", write("log", ""));
+  expect(0, {"run", file, "--metric", "memory", "--keep-writes"});
+  EXPECT_EQ(case_named("model/a").at("processes"), 3);
+  EXPECT_EQ(read_file(path("log")), "....") << "one more lists the cases";
   EXPECT_FALSE(fs::exists(path("__pycache__")));
 }
 

@@ -172,31 +172,28 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
   EXPECT_LT(ratio.high / ratio.low, 1.15);
 }
 
-TEST_F(OnAFakeMachine, LuckOfWholeProcessesGetsMoreOfThemAndNotLongerOnes) {
-  const auto lucky = [&](int period) {
-    auto made = sampler(
-        {[period](const FakeCall& call) { return call.process / period % 2 == 0 ? 11 : 13.6; }});
-    made->start_ms = 2000;
-    return made;
+TEST_F(OnAFakeMachine, TheBudgetIsNotOverrunByMoreThanARound) {
+  const auto wild = [&](int period) {
+    return FakeCase{[period](const FakeCall& call) { return call.process / period % 2 * 20 + 10; }};
   };
-  const ComparedCase compared = compare(lucky(1), lucky(2)).cases.at(0);
-  EXPECT_EQ(compared.verdict, Verdict::same);
-  EXPECT_GT(machine.now_ms, 130e3) << "the default budget was extended";
-  EXPECT_LT(compared.base.samples.back().calls, 130);
-
-  options.measure.effort.budget_seconds = 120;
-  EXPECT_EQ(compare(lucky(1), lucky(2)).cases.at(0).verdict, Verdict::inconclusive);
+  EXPECT_EQ(compare(wild(1), wild(2)).verdict, Verdict::inconclusive);
+  EXPECT_NEAR(std::exchange(machine.now_ms, 0), 305e3, 5e3);
+  options.measure.effort.budget_seconds = 60;
+  EXPECT_EQ(compare(wild(1), wild(2)).verdict, Verdict::inconclusive);
+  EXPECT_NEAR(machine.now_ms, 65e3, 5e3);
 }
 
-TEST_F(OnAFakeMachine, AVastSlowdownIsDecidedOnABusyMachine) {
-  options.measure.effort.budget_seconds = 10;
+TEST_F(OnAFakeMachine, AVastSlowdownIsDecidedAtOnceAndThenSized) {
   const FakeCase wild{[](const FakeCall& call) {
-    return std::array{15, 50, 27}.at(call.process % 3);
+    return std::array{15, 25, 20}.at(call.process % 3);
   }};
-  const ComparedCase compared = compare(steady(1), wild);
-  EXPECT_EQ(compared.base.samples.size(), 3U);
-  EXPECT_EQ(compared.verdict, Verdict::slower);
-  EXPECT_DOUBLE_EQ(compared.ratio.value().low, 5);
+  const Interval ratio = compare(steady(1), wild).ratio.value();
+  EXPECT_LT(ratio.high / ratio.low, 1.5);
+  options.measure.effort.budget_seconds = 10;
+  const ComparedCase hurried = compare(steady(1), wild);
+  EXPECT_EQ(hurried.base.samples.size(), 3U);
+  EXPECT_EQ(hurried.verdict, Verdict::slower);
+  EXPECT_DOUBLE_EQ(hurried.ratio.value().low, 5);
 }
 
 TEST_F(OnAFakeMachine, AFarSlowerSideIsNotCalledAsOftenAsItsPartner) {
@@ -214,23 +211,12 @@ TEST_F(OnAFakeMachine, TooFewProcessesAreSaidToBeSo) {
   EXPECT_LT(compared.ratio.value().high, 10);
 }
 
-TEST_F(OnAFakeMachine, ForksDecideSameButCannotConfirmAChange) {
-  const auto forking = [&](const FakeCase& only) {
-    auto made = sampler(only);
-    made->forks = true;
-    made->start_ms = 15000;
-    return made;
+TEST_F(OnAFakeMachine, TheLuckOfAFirstProcessNeitherRaisesNorHidesASlowdown) {
+  const auto lucky_once = [](double first_ms, double ms) {
+    return FakeCase{[=](const FakeCall& call) { return call.process == 0 ? first_ms : ms; }};
   };
-  const auto base = forking(steady(5));
-  EXPECT_EQ(compare(base, forking(steady(5))).cases[0].verdict, Verdict::same);
-  EXPECT_EQ(base->parents, 1);
-  // Autotuning that was unlucky in the first compile cache.
-  const FakeCase unlucky{[](const FakeCall& call) { return call.parent == 1 ? 10 : 5; }};
-  options.measure.effort.budget_seconds = 2000;
-  EXPECT_EQ(compare(forking(steady(5)), forking(unlucky)).cases[0].verdict, Verdict::same);
-  const auto slower = forking(steady(6.5));
-  EXPECT_EQ(compare(forking(steady(5)), slower).cases[0].verdict, Verdict::slower);
-  EXPECT_EQ(slower->parents, 6);
+  EXPECT_EQ(compare(steady(5), lucky_once(10, 5)).verdict, Verdict::same);
+  EXPECT_EQ(compare(steady(5), lucky_once(5, 6)).verdict, Verdict::slower);
 }
 
 TEST_F(OnAFakeMachine, ManyCasesAreDecidedHoweverLongARoundTakes) {

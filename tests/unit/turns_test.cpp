@@ -1,7 +1,7 @@
 #include "measure/turns.hpp"
 
 #include "judge/compare_rule.hpp"
-#include "judge/stopping.hpp"
+#include "measure/schedule.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -39,23 +39,25 @@ TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
   const ComparedCase paired = compare_case(base, candidate, {Metric::wall, 0.1, 1, true});
   EXPECT_EQ(paired.verdict, Verdict::slower);
   EXPECT_NEAR(paired.ratio.value().estimate, 1.2, 1e-9);
-  EXPECT_EQ(compare_case(base, candidate, {Metric::wall, 0.1}).verdict, Verdict::inconclusive);
+  EXPECT_EQ(compare_case(base, candidate, {Metric::wall, 0.1, 1, false}).verdict,
+            Verdict::inconclusive);
 }
 
-TEST(Sampling, GoesOnAsLongAsStartingTookWhileRoundsAreNoisy) {
+TEST(Sampling, GoesOnAsLongAsStartingTookOnceTheFewestRoundsHaveNotDecided) {
   const auto stretch_after = [](const Numbers& candidate_ms, double round_seconds) {
     Measurement base = measured("a/b", Numbers(candidate_ms.size(), 10));
     Measurement candidate = measured("a/b", candidate_ms);
     base.samples.back().calls = candidate.samples.back().calls = 50;
     const CompareGoal goal{{Metric::wall, 0.1, 1, true}};
-    return next_round({compare_case(base, candidate, goal.rule)}, goal, {3, 0, {}, round_seconds})
+    return next_round({compare_case(base, candidate, goal.rule)}, goal,
+                      {candidate_ms.size(), 0, {}, round_seconds})
         .value()
         .stretch;
   };
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 4), 3);
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 1.5), 1);
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 100), 8);
-  EXPECT_DOUBLE_EQ(stretch_after({10.01, 9.99, 10}, 4), 1);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 4), 3);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 1.5), 1);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 100), 8);
+  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 4), 1);
 }
 
 }  // namespace

@@ -157,8 +157,7 @@ void JsonScanner::require_plausible_compression() const {
 }
 
 void JsonScanner::report_progress() {
-  constexpr double kSecondsBetweenNews = 1;
-  if (since_news_.seconds() < kSecondsBetweenNews) return;
+  if (since_news_.seconds() < 1) return;
   since_news_ = {};
   std::error_code is_a_pipe;
   const auto size = static_cast<double>(fs::file_size(path_, is_a_pipe));

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 
 namespace perfrepro {
 namespace {
@@ -16,7 +16,7 @@ class LineSearch {
         trials_(trials),
         on_point_(on_point),
         tolerance_(whole.comparison.tolerance),
-        unexplained_(std::log(whole.ratio().estimate)) {}
+        unexplained_(std::log(whole.ratio().low)) {}
 
   LineResult run() {
     const std::size_t last = line_.stops.size() - 1;
@@ -45,7 +45,6 @@ class LineSearch {
   /// The search for the last step of a part. Its indexes count from the part's first stop.
   struct Descent {
     const Part& part;
-    double margin = 0;
     StepSearch search;
     /// Each against the part's slow end.
     std::map<std::size_t, Pair> probes = {};
@@ -70,7 +69,9 @@ class LineSearch {
     const Line::Stop& stop = line_.stops[place];
     const auto level_of = [&](const ComparedCase& compared) {
       const bool has_enough = compared.ratio && compared.base.samples.size() >= kFewestForSame;
-      return has_enough ? level_from(*compared.ratio, descent.margin) : Level::unknown;
+      return has_enough
+                 ? level_from(*compared.ratio, descent.part.ends.ratio().estimate, tolerance_)
+                 : Level::unknown;
     };
     const Attempt attempt = !stop.unavailable.empty()
                                 ? Attempt{{}, stop.unavailable}
@@ -186,16 +187,13 @@ class LineSearch {
     std::vector<int> series;
     for (std::size_t index = part.first; index <= part.last; ++index)
       series.push_back(line_.stops[index].series);
-    Descent descent{part,
-                    step_margin(part.ends.ratio().estimate, tolerance_),
-                    {series, line_.order},
-                    {{0, part.ends}}};
+    Descent descent{part, {series, line_.order}, {{0, part.ends}}};
     const std::optional<bool> is_undone = descend(descent);
     const std::size_t before = descent.search.before();
     const std::size_t after = descent.search.after();
     const auto pair = compare_points(descent.point(before), descent.point(after));
-    if (pair && (pair->is_slower() || pair->compared.verdict == Verdict::faster))
-      unexplained_ -= std::log(pair->ratio().estimate);
+    const bool is_step = pair && (pair->is_slower() || pair->compared.verdict == Verdict::faster);
+    if (is_step) unexplained_ -= std::log(pair->ratio().estimate);
     if (pair && pair->is_slower()) {
       Step& step = rises_.emplace(part.first + after, step_of(descent, *pair)).first->second;
       step.is_undone_alone = is_undone;
@@ -207,9 +205,14 @@ class LineSearch {
       result_.unconfirmed = pair;
       result_.unconfirmed_versions = {line_.stops[part.first + before].version,
                                       line_.stops[part.first + after].version};
-      search_if_slower(part.first + after, part.last, descent.point(after), part.ends.bad);
     }
+    const auto search_later = [&] {
+      search_if_slower(part.first + after, part.last, descent.point(after), part.ends.bad);
+    };
+    if (!is_step) search_later();
     search_if_slower(part.first, part.first + before, part.ends.good, descent.point(before));
+    // A smaller step may have passed for the level of the slow end.
+    if (is_step) search_later();
   }
 
   const Line& line_;
@@ -217,7 +220,7 @@ class LineSearch {
   BisectTrials& trials_;
   const std::function<void(const BisectPoint&)>& on_point_;
   double tolerance_;
-  /// The logarithm of a ratio.
+  /// The logarithm of the least slowdown that the steps so far leave unexplained.
   double unexplained_;
   /// By the index of the stop that brings each.
   std::map<std::size_t, Step> rises_;

@@ -1,6 +1,6 @@
 #include "studies/explain/explain.hpp"
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 #include "measure/loop.hpp"
 #include "model/weighted_sum.hpp"
 #include "studies/explain/findings.hpp"

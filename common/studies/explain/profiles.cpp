@@ -1,6 +1,6 @@
 #include "studies/explain/profiles.hpp"
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 #include "studies/tracing.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"

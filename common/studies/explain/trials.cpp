@@ -1,6 +1,6 @@
 #include "studies/explain/trials.hpp"
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 #include "measure/loop.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -125,9 +125,9 @@ TriedCure try_known_cure(Measurer& measurer, const std::string& case_name, const
     return {cure.case_name, cure.python, Verdict::error, {}, "there is no such case"};
   const double tolerance = options.tolerance_for(measurer.subject());
   const CompareGoal goal{
-      {options.metric, tolerance, trials}, options.measure.effort, [&](const auto& compared) {
-        return is_tried_enough(compared, tolerance);
-      }};
+      {options.metric, tolerance, trials, /*is_paired=*/true, options.measure.effort.rates},
+      options.measure.effort,
+      [&](const auto& compared) { return is_tried_enough(compared, tolerance); }};
   const auto judge = [&] { return compare_case(*slow, *cured, goal.rule); };
   // Both cases are timed by each process.
   const auto stopping_rule = [&](const Progress& so_far) {

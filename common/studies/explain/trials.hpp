@@ -10,7 +10,7 @@ namespace perfrepro {
 /// The setting that makes torch.compile do nothing.
 constexpr const char* kCompilerSwitch = "dynamo.disable";
 
-/// `trials` is how many are made in all, which share the significance level.
+/// `trials` is how many are made in all, which share the rate of false alarms.
 TriedCure try_settings(const Side& side, const std::string& case_name,
                        const std::vector<Setting>& settings, CompareOptions options,
                        std::size_t trials);

@@ -20,7 +20,6 @@ class PairInTurns {
   [[nodiscard]] const Measurement& candidate(std::size_t index) const {
     return candidate_.measurements().at(index);
   }
-  [[nodiscard]] bool took_turns() const { return progress_.took_turns; }
   /// A result that holds only the two stacks, as they were loaded.
   [[nodiscard]] Sweep stacks() const;
 

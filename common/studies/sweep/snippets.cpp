@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "judge/intervals.hpp"
+#include "judge/sequential_test.hpp"
 #include "judge/sweep_rule.hpp"
 #include "ops/profile/kernel_name.hpp"
 #include "ops/profile/snippet.hpp"
@@ -102,7 +102,6 @@ void run_snippets(std::vector<SweepFinding>& findings, const SweepBench& bench,
     const std::size_t place = so_far.rounds % rounds_a_pass;
     Round round{options.on_gpu ? names : Strings{names[place]}};
     round.stretch = kStretch;
-    if (place == 0 && so_far.rounds > 0) round.isolation = Isolation::independent;
     return round;
   });
   for (std::size_t index = 0; index < findings.size(); ++index)

@@ -137,10 +137,9 @@ class Sweeper {
   [[nodiscard]] Sweep confirm(const CorpusCases& batch, std::size_t cases_tested) const {
     constexpr double kTwoTurns = 0.6;
     PairInTurns pair(bench_.replays(batch), options_.measure);
-    CompareRule rule{Metric::wall, options_.tolerance, cases_tested};
+    const CompareRule rule{Metric::wall, options_.tolerance, cases_tested};
     std::vector<std::optional<SweepVerdict>> verdicts(batch.size());
-    pair.run([&](const Progress& so_far) {
-      rule.is_paired = so_far.took_turns;
+    pair.run([&](const Progress& /*so_far*/) {
       Round round;
       round.stretch = kTwoTurns;
       round.rounds_expected = 3;
@@ -157,7 +156,8 @@ class Sweeper {
       const Measurement& candidate = pair.candidate(index);
       SweptCase swept = swept_case(*batch[index], base, candidate, verdicts[index].value());
       if (swept.ratio)
-        swept.ratio = weigh_evidence(base, candidate, rule, Statistic::typical).value().shown;
+        swept.ratio =
+            Evidence::of_ratios(ratios_by_round(candidate, base, Metric::wall)).interval();
       done.cases.push_back(std::move(swept));
     }
     return done;

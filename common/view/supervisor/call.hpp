@@ -21,9 +21,7 @@ struct Listing {
 /// What the threads of a watched process share.
 struct Process {
   pid_t id;
-  std::shared_ptr<Overlay> overlay;
-  /// When it ends, so does every other process in its view.
-  bool owns_view = false;
+  Overlay& overlay;
   /// Blocks of its memory that the supervisor has mapped for changed arguments, and are not in use.
   std::vector<Word> free_blocks = {};
   std::map<int, Listing> listings = {};

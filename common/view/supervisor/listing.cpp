@@ -82,8 +82,8 @@ void list_folder(Call& call) {
   std::string real = link_target(call.asker().link_to(folder));
   if (!starts_with(real, "/")) return;
   if (real == "/") real.clear();
-  const std::string path = process.overlay->path_of(real);
-  if (!process.overlay->lists_differently(path, real)) return;
+  const std::string path = process.overlay.path_of(real);
+  if (!process.overlay.lists_differently(path, real)) return;
 
   call.on_return = [&process, folder, path, real, thread = call.thread,
                     format = RecordFormat(call.registers.number()),
@@ -92,9 +92,9 @@ void list_folder(Call& call) {
     std::string records;
     if (size > 0) {
       process.listings.insert_or_assign(folder, Listing{path});
-      records = without_removed(*process.overlay, path, format, read_bytes(thread, buffer, size));
+      records = without_removed(process.overlay, path, format, read_bytes(thread, buffer, size));
     } else if (size == 0 && listing != process.listings.end() && listing->second.path == path) {
-      records = next_added(*process.overlay, listing->second, real, format, room);
+      records = next_added(process.overlay, listing->second, real, format, room);
       if (records.empty()) process.listings.erase(listing);
     }
     if (records.empty()) return size;

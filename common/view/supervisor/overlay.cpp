@@ -42,17 +42,7 @@ auto nearest_key(const Map& map, std::string path) {
 
 }  // namespace
 
-Overlay::Overlay(Storage& storage) : storage_(storage), layer_(storage.add_layer(std::nullopt)) {}
-
-Overlay::Overlay(const Overlay& other)
-    : storage_(other.storage_),
-      layer_(storage_.add_layer(other.layer_)),
-      origins_(other.origins_),
-      moved_folders_(other.moved_folders_) {}
-
-std::string Overlay::upper(const std::string& path) const {
-  return storage_.root_for(layer_, path) + path;
-}
+std::string Overlay::upper(const std::string& path) const { return storage_.root_for(path) + path; }
 
 std::optional<std::string> Overlay::origin(const std::string& path) const {
   const auto found = nearest_key(origins_, path);
@@ -98,7 +88,7 @@ void Overlay::note_change(const std::string& path, bool is_detour) const {
 
 std::string Overlay::prepare_folder(const std::string& path) {
   if (storage_.is_shared(path)) return path;
-  const std::string root = storage_.root_for(layer_, path);
+  const std::string root = storage_.root_for(path);
   if (is_present(root + path)) return root + path;
   for (std::size_t end = 0; end != std::string::npos;) {
     end = path.find('/', end + 1);
@@ -174,7 +164,7 @@ void Overlay::rename(const Entry& from, const Entry& to) {
   if (to.is_folder() && !names_in(to.path).empty()) refuse(ENOTEMPTY);
   require_writable_parent(from.path);
   if (storage_.is_shared(from.path) || storage_.is_shared(to.path)) return rename_across(from, to);
-  if (storage_.root_for(layer_, from.path) != storage_.root_for(layer_, to.path)) refuse(EXDEV);
+  if (storage_.root_for(from.path) != storage_.root_for(to.path)) refuse(EXDEV);
 
   const bool moves_lower_folder = from.is_folder() && is_lower(from);
   const bool is_detour = moves_lower_folder || S_ISLNK(from.mode) || S_ISLNK(to.mode);

@@ -33,11 +33,7 @@ struct Entry {
 /// Whatever the kernel would refuse throws std::system_error.
 class Overlay {
  public:
-  explicit Overlay(Storage& storage);
-  /// The copy has an upper layer of its own.
-  Overlay(const Overlay& other);
-  Overlay& operator=(const Overlay&) = delete;
-  ~Overlay() { storage_.remove_layer(layer_); }
+  explicit Overlay(Storage& storage) : storage_(storage) {}
 
   [[nodiscard]] Storage& storage() const { return storage_; }
 
@@ -82,7 +78,6 @@ class Overlay {
   void rename_across(const Entry& from, const Entry& to);
 
   Storage& storage_;
-  int layer_;
   /// The real path that shows through at a path and below it, or none for a whiteout. Where no
   /// entry applies, it is the path itself.
   Origins origins_;

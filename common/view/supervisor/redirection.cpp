@@ -40,7 +40,7 @@ class Redirection {
   Redirection(Call& call, const SystemCall& kind)
       : call_(call),
         kind_(kind),
-        overlay_(*call.process.overlay),
+        overlay_(call.process.overlay),
         flags_(kind.flags == kNoArgument ? 0 : call.integer(kind.flags)) {
     if (kind.path != kNoArgument && call.registers.argument(kind.path) != 0)
       text_ = read_path(call.thread, call.registers.argument(kind.path));
@@ -271,10 +271,6 @@ void redirect(Call& call, const StringMap& aliases) {
   Redirection redirection(call, *kind);
   if (const auto alias = aliases.find(redirection.text()); alias != aliases.end()) {
     call.replace(kind->path, alias->second);
-  } else if (redirection.text() == kForkViewPath) {
-    call.process.overlay = std::make_shared<Overlay>(*call.process.overlay);
-    call.process.owns_view = true;
-    call.result = 0;
   } else {
     redirection.run();
   }

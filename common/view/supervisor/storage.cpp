@@ -20,20 +20,6 @@ std::string new_folder(std::string pattern) {
   return mkdtemp(pattern.data()) != nullptr ? fs::canonical(pattern).string() : "";
 }
 
-/// Sockets and pipes are left out: they belong to the process that made them.
-void copy_tree(const fs::path& from, const fs::path& to) {
-  for (const auto& entry : fs::recursive_directory_iterator(from)) {
-    const fs::path copy = to / entry.path().lexically_relative(from);
-    if (entry.is_symlink()) {
-      fs::copy_symlink(entry, copy);
-    } else if (entry.is_directory()) {
-      fs::create_directory(copy);
-    } else if (entry.is_regular_file()) {
-      copy_regular_file(entry.path(), copy, /*content=*/true);
-    }
-  }
-}
-
 }  // namespace
 
 Storage::Storage(const std::string& parent, Strings shared)
@@ -47,6 +33,7 @@ Storage::Storage(const std::string& parent, Strings shared)
   changes_ = static_cast<Changes*>(mapped);
   in_memory_ = new_folder(std::string(kSharedMemory) + "/perfrepro-XXXXXX");
   if (in_memory_.empty()) in_memory_ = on_disk_;
+  for (const char* path : {"/", kSharedMemory}) fs::create_directory(root_for(path));
 }
 
 Storage::~Storage() {
@@ -65,22 +52,8 @@ bool Storage::is_shared(const std::string& path) const {
          (is_within(path, "/dev") && !is_within(path, kSharedMemory));
 }
 
-int Storage::add_layer(std::optional<int> original) {
-  const int layer = layers_++;
-  for (const auto& base : std::set{on_disk_, in_memory_}) {
-    const fs::path root = fs::path(base) / std::to_string(layer);
-    fs::create_directory(root);
-    if (original) copy_tree(fs::path(base) / std::to_string(*original), root);
-  }
-  return layer;
-}
-
-void Storage::remove_layer(int layer) const {
-  for (const auto& base : {in_memory_, on_disk_}) remove_tree(base + '/' + std::to_string(layer));
-}
-
-std::string Storage::root_for(int layer, const std::string& path) const {
-  return (is_within(path, kSharedMemory) ? in_memory_ : on_disk_) + '/' + std::to_string(layer);
+std::string Storage::root_for(const std::string& path) const {
+  return (is_within(path, kSharedMemory) ? in_memory_ : on_disk_) + "/upper";
 }
 
 std::optional<std::string> Storage::mirrored_by(const std::string& real) const {

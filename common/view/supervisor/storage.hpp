@@ -10,12 +10,11 @@
 
 namespace perfrepro::view {
 
-/// Says where writes go, and holds the layers of all views of one supervisor. A layer is a tree
-/// that mirrors the root.
+/// Says where writes go, and holds the upper layer, which is a tree that mirrors the root.
 class Storage {
  public:
-  /// Layers are kept in a new folder in `parent`. Paths that begin with one of `shared` are really
-  /// written; a folder ends with a slash there.
+  /// The layer is kept in a new folder in `parent`. Paths that begin with one of `shared` are
+  /// really written; a folder ends with a slash there.
   Storage(const std::string& parent, Strings shared);
   ~Storage();
   Storage(const Storage&) = delete;
@@ -23,12 +22,9 @@ class Storage {
 
   [[nodiscard]] bool is_shared(const std::string& path) const;
 
-  /// Makes an empty layer, or a copy of another.
-  int add_layer(std::optional<int> original);
-  void remove_layer(int layer) const;
-  /// Where a layer keeps the tree that holds this path.
-  [[nodiscard]] std::string root_for(int layer, const std::string& path) const;
-  /// The path that a real one stands for, if it lies in a layer.
+  /// Where the layer keeps the tree that holds this path.
+  [[nodiscard]] std::string root_for(const std::string& path) const;
+  /// The path that a real one stands for, if it lies in the layer.
   [[nodiscard]] std::optional<std::string> mirrored_by(const std::string& real) const;
 
   /// Another path for a real folder, which leaves room for a name in the address of a socket.
@@ -47,7 +43,6 @@ class Storage {
   /// For /dev/shm, which must stay as fast as memory.
   std::string in_memory_;
   Changes* changes_ = nullptr;
-  int layers_ = 0;
   std::set<std::string> locks_;
   std::map<std::string, Descriptor> open_folders_;
 };

@@ -35,8 +35,9 @@ Registers mapping_a_block(Registers registers) {
 
 Supervisor::Supervisor(pid_t first, Storage& storage, const std::string& fast_reads_library)
     : first_(first),
+      overlay_(storage),
       aliases_{{kFastReadsPath, fast_reads_library}, {kChangesPath, storage.changes_file()}} {
-  threads_[first] = {std::make_shared<Process>(Process{first, std::make_shared<Overlay>(storage)})};
+  threads_[first] = {std::make_shared<Process>(Process{first, overlay_})};
   constexpr long kOptions = PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL |
                             PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
                             PTRACE_O_TRACEEXEC;
@@ -133,24 +134,17 @@ void Supervisor::on_return(pid_t id, Thread& thread, Running& running) {
 void Supervisor::on_new_thread(pid_t id, const std::shared_ptr<Process>& parent) {
   const std::string task = "/proc/" + std::to_string(parent->id) + "/task/" + std::to_string(id);
   const bool is_of_parent = access(task.c_str(), F_OK) == 0;
-  threads_[id] = {is_of_parent ? parent : std::make_shared<Process>(Process{id, parent->overlay})};
+  threads_[id] = {is_of_parent ? parent : std::make_shared<Process>(Process{id, overlay_})};
   if (unclaimed_.erase(id) > 0) ptrace(PTRACE_CONT, id, 0, 0);
 }
 
 void Supervisor::on_exit(pid_t id) {
   unclaimed_.erase(id);
-  const auto ended = threads_.extract(id);
-  if (!ended) return;
-  const Process& process = *ended.mapped().process;
-  if (id == first_) {
-    is_ending_ = true;
-    for (const pid_t waiting : unclaimed_) kill(waiting, SIGKILL);
-  } else if (id != process.id || !process.owns_view) {
-    return;
-  }
-  for (const auto& [other, thread] : threads_) {
-    if (is_ending_ || thread.process->overlay == process.overlay) kill(other, SIGKILL);
-  }
+  threads_.erase(id);
+  if (id != first_) return;
+  is_ending_ = true;
+  for (const pid_t waiting : unclaimed_) kill(waiting, SIGKILL);
+  for (const auto& [other, thread] : threads_) kill(other, SIGKILL);
 }
 
 }  // namespace perfrepro::view

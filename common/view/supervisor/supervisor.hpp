@@ -39,9 +39,10 @@ class Supervisor {
   void on_exit(pid_t id);
 
   pid_t first_;
+  Overlay overlay_;
   StringMap aliases_;
   std::map<pid_t, Thread> threads_;
-  /// New threads that have stopped before their parent did, so that their view is not known yet.
+  /// New threads that have stopped before their parent did, so that their process is not known yet.
   std::set<pid_t> unclaimed_;
   bool is_ending_ = false;
   /// In gVisor and before Linux 4.8, a call stops once more between the filter and its run.

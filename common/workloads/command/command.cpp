@@ -114,7 +114,8 @@ class CommandWorker final : public Worker {
     const bool can_time_device = first.marker && first.environment.on_gpu();
     const bool needs_device_time = can_time_device && contains(round.deciding, Metric::device);
     ProcessSamples samples = std::exchange(first.samples, {});
-    if (!samples.empty() && asked == 0 && !needs_device_time && round.isolation != Isolation::cold)
+    if (!samples.empty() && asked == 0 && !needs_device_time &&
+        !contains(round.deciding, Metric::first_call))
       return samples;
     if (first.marker) {
       // Once is enough to tell whether it is bound by launches.
@@ -176,7 +177,7 @@ class CommandSampler final : public StackSampler {
   CommandSampler(const Stack& stack, CommandLaunch launch, KnownCommand& known)
       : StackSampler(stack), launch_(std::move(launch)), known_(known) {}
 
-  std::unique_ptr<Worker> start(Isolation /*isolation*/) override {
+  std::unique_ptr<Worker> start() override {
     return std::make_unique<CommandWorker>(launch_, stack().spec.text, known_);
   }
   void prepare_tracing() override {}

@@ -33,7 +33,7 @@ class FirstRunRule {
  public:
   FirstRunRule(Watch& watch, double budget_seconds, double timeout_seconds, bool may_cut)
       : watch_(watch),
-        allowance_(budget_seconds / 4),
+        allowance_(budget_seconds / 10),
         timeout_(timeout_seconds),
         may_cut_(may_cut) {}
 
@@ -221,7 +221,7 @@ ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setu
                                FirstRun& first, const SharedPlan& plan, const Round& round,
                                bool with_device_time) {
   Watch watch(launch, setup,
-              {/*records=*/true, /*describes=*/false, round.isolation == Isolation::cold},
+              {/*records=*/true, /*describes=*/false, contains(round.deciding, Metric::first_call)},
               first.marker);
   const std::size_t asked = round.most_calls();
   const bool times_calls = contains(round.deciding, Metric::wall);

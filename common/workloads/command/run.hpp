@@ -24,9 +24,6 @@ struct CommandLaunch {
   std::string commit = {};
 };
 
-/// How often a long wait for a command is reported.
-constexpr double kSecondsBetweenNews = 15;
-
 /// Throws CannotMeasure if its program cannot be found.
 CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python);
 

@@ -22,7 +22,6 @@ from .frameworks.known import on_each_framework, unknown_frameworks_in
 from .lazy_calls import Finisher
 from .op_profiler import OpProfiler
 from .outputs import leaves_of, samples_of
-from .preloading import Preloader
 from .program_output import as_output
 
 if TYPE_CHECKING:
@@ -30,9 +29,8 @@ if TYPE_CHECKING:
 
 
 class Adapter(OpProfiler, Explaining):
-    def __init__(self, path: str, preloader: Preloader) -> None:
+    def __init__(self, path: str) -> None:
         self.path = path
-        self.preloader = preloader
         self.finish = Finisher().finish
         self.placement = Placement(-1, 0)
         # PyTorch is there whenever the stack has it, and the others once the file imports them.
@@ -93,13 +91,12 @@ class Adapter(OpProfiler, Explaining):
         module = types.ModuleType("workload" if name in sys.modules else name)
         module.__file__ = self.path
         sys.modules[module.__name__] = module
-        self.preloader.find_neighbours()
+        sys.path.insert(0, os.path.dirname(self.path))
         on_each_framework(self.add_framework)
         self.seed()
-        with self.preloader.watch_imports():
-            exec(compile(source, self.path, "exec"), vars(module))
+        exec(compile(source, self.path, "exec"), vars(module))
         if self.torch:
-            self.torch.end_import(self.preloader.drew or b"Generator" in source)
+            self.torch.end_import(b"Generator" in source)
         for key, value in vars(module).items():
             if key.startswith("bench_") and key != "bench_" and callable(value):
                 self.functions[key[len("bench_") :]] = value
@@ -115,10 +112,9 @@ class Adapter(OpProfiler, Explaining):
         """Returns the settings that the case made for itself."""
         self.seed()
         self.frames_at_set_up = traced_frames()
-        with self.preloader.watch_imports():
-            self.body = self.functions[name](self.placement.device())
-            if isinstance(self.body, types.CoroutineType):
-                self.body = self.finish(self.body)
+        self.body = self.functions[name](self.placement.device())
+        if isinstance(self.body, types.CoroutineType):
+            self.body = self.finish(self.body)
         if not callable(self.body):
             found = type(self.body).__name__
             raise TypeError(f"bench_{name} must return the callable to time, but returned {found}")
@@ -226,8 +222,8 @@ class Adapter(OpProfiler, Explaining):
         return ctypes.addressof(self.reply)
 
 
-def serve(preloader: Preloader, name: str, driver_path: str, recorder: str) -> None:
-    adapter = Adapter(preloader.path, preloader)
+def serve(path: str, name: str, driver_path: str, recorder: str) -> None:
+    adapter = Adapter(path)
     ctypes.CDLL(driver_path).perfrepro_serve_python(
         os.fsencode(name),
         os.fsencode(recorder),

@@ -6,7 +6,8 @@
 #include "judge/compare_rule.hpp"
 #include "model/round.hpp"
 
-/// The stopping rules. From what is known so far, each gives the next round, or nothing to stop.
+/// What to measure next. From the verdicts so far, each function gives the next round, or nothing
+/// to stop. The error rates do not depend on anything here.
 namespace perfrepro {
 
 struct Progress {
@@ -16,17 +17,15 @@ struct Progress {
   /// The latest round, and what it took.
   Round last = {};
   double last_seconds = 0;
-  /// Two subjects' processes took turns.
-  bool took_turns = false;
 };
 
 /// What the user allows.
 struct Effort {
-  /// By default 120, extended if the fewest rounds that a verdict needs take longer. A value that
-  /// the user set is never extended.
+  /// By default kDefaultBudgetSeconds, or what the rounds take that any change needs.
   std::optional<double> budget_seconds = {};
   /// The fewest calls that a process times; 0 for the usual.
   int calls = 0;
+  ErrorRates rates = {};
 };
 
 /// A round of these cases, with what `metric` needs.
@@ -49,9 +48,10 @@ struct RunGoal {
   /// The cases that need the costly figures from every process, and not only from the first.
   Strings always_detailed = {};
   /// Processes for each case, even if fewer would decide it.
-  std::size_t fewest_processes = 3;
+  std::size_t fewest_processes = kFewestProcesses;
   /// Goes on measuring while a case is undecided.
   bool until_decided = true;
+  std::size_t limits_tested = 1;
 };
 
 std::optional<Round> next_round(const std::vector<RunCase>& cases, const RunGoal& goal,
