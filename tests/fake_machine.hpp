@@ -120,7 +120,7 @@ class FakeWorker final : public Worker, private CallSource {
   }
 
   void time(const protocol::Turn& turn) {
-    bool is_done = !job_.takes_turns;
+    bool is_done = !job_.company.takes_turns;
     if (calls_ == 0) {
       first_call_ms_ = call().wall_ms;
       timer_->warm_up();
@@ -138,7 +138,7 @@ class FakeWorker final : public Worker, private CallSource {
     Sample sample = timer_->sample(false);
     sample.figures[Metric::first_call] = first_call_ms_;
     sample.figures[Metric::memory] = 0;
-    if (job_.takes_turns) sample.turns_ms = timer_->turns_ms();
+    if (job_.company.takes_turns) sample.turns_ms = timer_->turns_ms();
     events_.emplace_back(protocol::Sampled{name(), sample});
     timer_.reset();
     job_.round.cases.erase(job_.round.cases.begin());

@@ -137,11 +137,14 @@ Comparison BisectBench::compare(const std::string& base, const std::string& cand
   for (auto& side : sides) {
     if (!cases.empty()) side.subject.asked = cases;
   }
-  progress(fmt::format("measuring {} on {} and {}", workload_.name(), base, candidate));
+  progress(fmt::format("measuring {} on {} and {}: comparison {}", workload_.name(), base,
+                       candidate, comparisons_.next()));
   CompareOptions options{context_.measure_options({workload_}, resolver_, plans_[1].device),
-                         context_.metric.value_or(Metric::wall), context_.tolerance};
+                         metric_.value_or(context_.metric.value_or(Metric::wall)),
+                         context_.tolerance};
   options.is_settled = is_settled;
   Comparison comparison = compare_side_by_side(sides[0], sides[1], options);
+  if (!metric_) metric_ = comparison.metric;
   put_into_words(comparison);
   return comparison;
 }

@@ -5,6 +5,7 @@
 #include "cli/measuring_context.hpp"
 #include "measure/sampler.hpp"
 #include "studies/bisect/bisect.hpp"
+#include "support/time_left.hpp"
 
 namespace perfrepro {
 
@@ -18,6 +19,12 @@ class BisectBench {
   [[nodiscard]] std::string cost_of_ends() const;
   /// They refer to this object.
   [[nodiscard]] BisectTools tools();
+
+  /// The pin is checked after the search that is planned.
+  void expect(const SearchPlan& plan) { comparisons_.expect(plan.likely_comparisons + 1); }
+
+  /// As the ends of an interrupted search were judged.
+  void judge_by(Metric metric) { metric_ = metric; }
 
   /// A digest of all that could change the search's comparisons.
   [[nodiscard]] std::string identity() const;
@@ -41,6 +48,9 @@ class BisectBench {
   BisectEnds ends_;
   /// The latest last. The slow end is in most comparisons, and may have been dear to build.
   std::deque<Side> prepared_;
+  TimeLeft comparisons_;
+  /// What the ends were judged by.
+  std::optional<Metric> metric_;
 };
 
 }  // namespace perfrepro

@@ -75,7 +75,11 @@ void run_search(const MeasuringContext& context, const BisectArguments& argument
   BisectTools tools = bench.tools();
   const fs::path unfinished = cache_folder() / "bisect" / (bench.identity() + ".json");
   make_resumable(tools, unfinished, arguments.restart);
-  tools.on_plan = [](const SearchPlan& plan) { print(describe(plan)); };
+  if (!tools.earlier.empty()) bench.judge_by(tools.earlier[0].metric);
+  tools.on_plan = [&](const SearchPlan& plan) {
+    bench.expect(plan);
+    print(describe(plan));
+  };
   tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
   print("plan: compare GOOD and BAD, to see the slowdown and what they load; " +
         bench.cost_of_ends() + '\n');

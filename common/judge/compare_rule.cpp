@@ -53,7 +53,7 @@ bool judge_outputs(ComparedCase& compared) {
 }
 
 /// Time over calls decides, since that is what users pay.
-void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
+void judge_ratio(ComparedCase& compared, CompareRule rule) {
   const auto scaled = is_time_of_calls(rule.metric)
                           ? for_equal_work(compared.base, compared.candidate)
                           : std::nullopt;
@@ -68,6 +68,16 @@ void judge_ratio(ComparedCase& compared, const CompareRule& rule) {
     compared.verdict = Verdict::error;
     compared.cause = Cause::figure_missing;
     return;
+  }
+  if (rule.allows_for_host && rule.metric == Metric::wall && base.launch_bound()) {
+    rule.cases_tested *= 2;
+    const auto device =
+        evidence_on(candidate, base, Metric::device, compared.statistic, rule.is_paired);
+    if (device) {
+      compared.host_bound = {default_tolerance(/*on_gpu=*/false), rule.verdict_on(*device),
+                             device->interval()};
+      rule.tolerance = compared.host_bound->tolerance;
+    }
   }
   compared.verdict = rule.verdict_on(*evidence);
   const Interval& ratio = compared.ratio.emplace(evidence->interval());

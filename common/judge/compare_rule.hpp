@@ -13,6 +13,8 @@ struct CompareRule {
   /// The sides were measured in the same rounds, so each round's own ratio is a sample.
   bool is_paired = true;
   ErrorRates rates = {};
+  /// The user has not chosen the tolerance, so time that is bound by the host gets the host's.
+  bool allows_for_host = false;
 
   [[nodiscard]] Verdict verdict_on(const Evidence& ratio) const {
     return verdict_on_ratio(ratio, tolerance, rates.shared_by(cases_tested));

@@ -5,9 +5,8 @@
 namespace perfrepro {
 namespace {
 
-/// A false suspicion costs time and no verdict, so it may be as likely as a miss.
 std::optional<double> clear_growth(const Numbers& growths, std::size_t fewest, double smallest) {
-  if (growths.size() < fewest || Evidence::of_values(growths).bounds(ErrorRates{}.miss).low <= 1)
+  if (growths.size() < fewest || Evidence::of_values(growths).interval().low <= 1)
     return std::nullopt;
   return median(growths) > 1 + smallest ? std::optional(median(growths)) : std::nullopt;
 }

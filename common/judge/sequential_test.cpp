@@ -51,12 +51,14 @@ TrimmedLogs trimmed_logs(Numbers values) {
 double critical_value(double error_rate) {
   // Siegmund, Sequential Analysis (1985), section 4.3. The constant is his, for the overshoot.
   constexpr double kOvershoot = 0.583;
+  // With few processes Student's t errs at more rounds than the normal, so a part is held back.
+  constexpr double kShareSpent = 0.75;
   const boost::math::normal normal;
   const auto excess = [&](double z) {
     const auto from_round = [&](double round) {
       return boost::math::expint(1, kOvershoot * z / std::sqrt(round));
     };
-    return cdf(normal, -z) - error_rate +
+    return cdf(normal, -z) - kShareSpent * error_rate +
            z * pdf(normal, z) * (from_round(kMostRounds) - from_round(1));
   };
   thread_local std::map<double, double> known;
@@ -71,8 +73,9 @@ double critical_value(double error_rate) {
 
 /// At worst processes fall evenly into two tight modes, and all into the misleading one.
 bool may_agree_by_chance(std::size_t count, int sides, double error_rate) {
+  constexpr double kNegligibleShare = 0.05;
   const auto kept = static_cast<double>(count - 2 * trimmed_at_each_end(count));
-  return std::pow(0.5, sides * kept) > cdf(boost::math::normal(), -critical_value(error_rate));
+  return std::pow(0.5, sides * kept) > error_rate * kNegligibleShare;
 }
 
 std::size_t rounds_to_confirm(int sides, double error_rate) {

@@ -21,7 +21,7 @@ Level level_from(const Interval& ratio, double whole_ratio, double tolerance) {
 bool cancel_out(const Interval& rise, const Interval& fall, double tolerance) {
   const double width = std::hypot(std::log(rise.high / rise.low), std::log(fall.high / fall.low));
   // Intervals from few processes are many standard errors wide.
-  return std::abs(std::log(rise.estimate * fall.estimate)) < std::log1p(tolerance) + width / 8;
+  return std::abs(std::log(rise.estimate * fall.estimate)) < std::log1p(tolerance) + width / 5;
 }
 
 StepSearch::StepSearch(std::vector<int> series, Order order)

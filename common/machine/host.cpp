@@ -18,13 +18,15 @@
 namespace perfrepro {
 namespace {
 
-/// Of the processes that this one has started and that still run, such as a case's other ranks.
-double ticks_of_children() {
+/// Of this process and those that it has started, such as a case's other ranks.
+double own_ticks() {
   constexpr std::size_t kUserTicks = 11;  // counted from the field after the program's name
   double ticks = 0;
-  for (const pid_t child : descendants(getpid())) {
+  std::vector<pid_t> processes = descendants(getpid());
+  processes.push_back(getpid());
+  for (const pid_t process : processes) {
     const std::string status =
-        try_read_file("/proc/" + std::to_string(child) + "/stat").value_or(")");
+        try_read_file("/proc/" + std::to_string(process) + "/stat").value_or(")");
     const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
     // In user and in system mode, of itself and of the children that it has waited for.
     for (std::size_t field = kUserTicks; field < std::min(kUserTicks + 4, fields.size()); ++field)
@@ -76,6 +78,11 @@ int usable_cores() {
   return std::max(1, quota ? std::min(count, static_cast<int>(std::ceil(*quota))) : count);
 }
 
+int physical_cores() {
+  const bool has_siblings = try_read_file("/sys/devices/system/cpu/smt/active") == "1\n";
+  return std::max(1, usable_cores() / (has_siblings ? 2 : 1));
+}
+
 Strings mapped_libraries() {
   Strings libraries;
   for (const auto& line : split(try_read_file("/proc/self/maps").value_or(""), '\n')) {
@@ -119,7 +126,7 @@ CpuMonitor::Counters CpuMonitor::read_counters() const {
     counters.busy_seconds += (ticks[0] + ticks[1] + ticks[2]) / ticks_per_second;
     counters.stolen_seconds += ticks[7] / ticks_per_second;
   }
-  counters.own_seconds = process_cpu_milliseconds() / 1e3 + ticks_of_children() / ticks_per_second;
+  counters.own_seconds = own_ticks() / ticks_per_second;
   counters.throttled_periods = number_field_of("/sys/fs/cgroup/cpu.stat", "nr_throttled");
   return counters;
 }

@@ -21,6 +21,8 @@ std::string operating_system();
 
 /// The cores that this process may run on, within its CPU quota.
 int usable_cores();
+/// The same, with two hardware threads of one core counted once.
+int physical_cores();
 
 /// The shared libraries mapped into this process, by their real paths.
 Strings mapped_libraries();

@@ -72,11 +72,12 @@ class Loop {
     }
     // A shared host changes its speed from moment to moment, and turns cancel that out.
     const bool takes_turns =
-        has_partner &&
-        (contains(round.deciding, Metric::wall) ||
-         (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu()));
-    for (Measurer* side : sides_) side->begin_round(round, has_partner, takes_turns);
-    if (has_partner) return measure_in_turns(*sides_[0], *sides_[1], round, random_);
+        contains(round.deciding, Metric::wall) ||
+        (contains(round.deciding, Metric::device) && !sides_.front()->subject().device.is_gpu());
+    protocol::Company company{has_partner, takes_turns, /*starts_together=*/true};
+    for (Measurer* side : sides_) company = company.within(side->pool().allowed_company());
+    for (Measurer* side : sides_) side->begin_round(round, company);
+    if (company.has_partner) return measure_in_turns(*sides_[0], *sides_[1], round, random_);
     for (Measurer* side : sides_) {
       while (side->is_in_round()) side->take_turn();
     }

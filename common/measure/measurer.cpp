@@ -43,9 +43,9 @@ void Measurer::wait_until_idle() {
   fault_all(pool_.fault());
 }
 
-void Measurer::begin_round(const Round& round, bool has_partner, bool takes_turns) {
+void Measurer::begin_round(const Round& round, protocol::Company company) {
   round_cases_ = round.cases;
-  job_ = {round, {}, subject_.has_brief_cases, has_partner, takes_turns};
+  job_ = {round, {}, subject_.has_brief_cases, company};
   job_->round.detailed = cases_behind(round.detailed, measurements_);
   has_lost_a_worker_ = false;
   prepare_job();

@@ -25,7 +25,7 @@ class Measurer {
 
   /// The round's cases are timed once more, and checked if they have not been. A case that fails
   /// gets its fault, and the rest go on in a new process.
-  void begin_round(const Round& round, bool has_partner, bool takes_turns);
+  void begin_round(const Round& round, protocol::Company company);
   [[nodiscard]] bool is_in_round() const { return job_.has_value(); }
   /// How far the round has got.
   [[nodiscard]] const protocol::Waiting& place() const { return place_; }

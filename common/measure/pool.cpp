@@ -30,7 +30,8 @@ int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak
 Pool::Pool(const Side& side, const MeasureOptions& options, const std::string& profiles)
     : sampler_(side.sampler),
       setup_{side.subject.device, options.threads, side.subject.stack.settings(), profiles,
-             options.effort.budget_seconds.value_or(kDefaultBudgetSeconds)},
+             options.effort.budget_seconds ? *options.effort.budget_seconds / 4
+                                           : kDefaultWatchSeconds},
       // --timeout is about cases; a first start from a slow disk may well take longer.
       start_timeout_seconds_(std::max(options.timeout_seconds, 120.0)),
       fault_(side.subject.fault) {}
@@ -63,6 +64,7 @@ void Pool::wait_for(std::unique_ptr<Worker>& worker) {
   }
   const auto& ready = std::get<protocol::Ready>(event);
   cases_found_ = ready.cases;
+  allowed_company_ = ready.allowed;
   if (!ready.environment.facts.empty()) note_loaded(ready.environment);
   if (ready.fault) fault_ = ready.fault;
   if (!idle_footprint_) idle_footprint_ = ready.footprint;

@@ -35,6 +35,7 @@ class Pool {
   [[nodiscard]] const Environment& environment() const { return environment_; }
   /// See Subject::finds_cases_by_running.
   [[nodiscard]] const Strings& cases_found() const { return cases_found_; }
+  [[nodiscard]] protocol::Company allowed_company() const { return allowed_company_; }
   /// Set once it is known that no worker can start.
   [[nodiscard]] const std::optional<Fault>& fault() const { return fault_; }
 
@@ -51,6 +52,7 @@ class Pool {
   bool has_lost_a_spare_ = false;
   Environment environment_;
   Strings cases_found_;
+  protocol::Company allowed_company_ = protocol::Ready{}.allowed;
   std::optional<Fault> fault_;
 };
 

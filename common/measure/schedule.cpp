@@ -43,6 +43,9 @@ bool has_no_figures(const ComparedCase& compared) {
 /// A large change is certain before its size is.
 bool has_verdict_and_size(const ComparedCase& compared) {
   constexpr double kUsefulWidth = 1.5;
+  if (compared.verdict != Verdict::slower && compared.host_bound &&
+      compared.host_bound->verdict == Verdict::inconclusive)
+    return false;
   return compared.verdict == Verdict::same ||
          (compared.verdict != Verdict::inconclusive &&
           compared.ratio->high / compared.ratio->low <= kUsefulWidth);
@@ -70,7 +73,8 @@ double next_stretch(const std::vector<const ComparedCase*>& open, Metric metric,
   constexpr double kMostStretch = 8;
   double timed_seconds = 0;
   for (const ComparedCase* compared : open) {
-    if (!compared->ratio || compared->base.extent() == Extent::whole || compared->base.notes.job)
+    if (!compared->ratio || compared->base.extent() == Extent::whole ||
+        compared->base.notes.is_command)
       continue;
     for (const auto* side : {&compared->base, &compared->candidate}) {
       const Sample& last = side->samples.back();
@@ -134,6 +138,7 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
                                           longest_samples(compared->candidate), rule.tolerance);
     if (ask_for_calls(round, compared->candidate, growth, rule.tolerance))
       round.cases.push_back(compared->name());
+    if (compared->host_bound) round.detailed.push_back(compared->name());
   }
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call && !round.cases.empty()) round.cases = sound;

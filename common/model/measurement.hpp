@@ -146,6 +146,8 @@ struct CaseNotes {
   /// It is a case of a command, be that typed or declared.
   bool is_command = false;
   std::optional<JobNotes> job = {};
+  /// Of a command that prints figures, if it was not seen to end. Only the summary keeps it.
+  std::size_t figures_seen = 0;
 };
 
 /// How much of its workload a case stands for, from the least to the most.

@@ -16,7 +16,7 @@ void fields_of(Message& message, const Field& field) {
     each(m.device.gpu, m.threads, m.settings, m.profiles);
   if constexpr (std::is_same_v<Message, TimingJob>) {
     each(m.round.cases, m.round.detailed, m.round.deciding, m.round.calls, m.round.stretch);
-    each(m.to_check, m.is_brief, m.has_partner, m.takes_turns, m.own_processes);
+    each(m.to_check, m.is_brief, m.company.has_partner, m.company.takes_turns, m.own_processes);
   }
   if constexpr (std::is_same_v<Message, TracingJob>) {
     each(m.cases, m.file, m.for_replay, m.is_brief);

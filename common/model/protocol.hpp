@@ -31,8 +31,23 @@ struct Setup {
   StringMap settings = {};
   /// If not empty, its Python processes get ready to write profiles of their functions there.
   std::string profiles = {};
-  /// For a command, whose first process may take a part of it.
-  double budget_seconds = kDefaultBudgetSeconds;
+  /// How long the first process of a command is usually watched.
+  double watch_seconds = kDefaultWatchSeconds;
+};
+
+/// How a process shares a round with one of another subject.
+struct Company {
+  /// Both are alive at once. A worker's checks and its exit then wait until both are timed.
+  bool has_partner = false;
+  /// The two also take turns within each case.
+  bool takes_turns = false;
+  /// Two commands run at the same time until their first steps end.
+  bool starts_together = false;
+
+  [[nodiscard]] Company within(const Company& allowed) const {
+    if (!has_partner || !allowed.has_partner) return {};
+    return {true, takes_turns && allowed.takes_turns, starts_together && allowed.starts_together};
+  }
 };
 
 struct TimingJob {
@@ -41,10 +56,7 @@ struct TimingJob {
   Strings to_check = {};
   /// For cases that come in hundreds, and keep the device warm for each other.
   bool is_brief = false;
-  /// Another subject is measured in this round too, so checks and exits wait until both are timed.
-  bool has_partner = false;
-  /// The two also take turns within each case.
-  bool takes_turns = false;
+  Company company = {};
   /// How many processes of this command have the GPU open.
   int own_processes = 1;
 };
@@ -89,10 +101,12 @@ struct CaseList {
 struct Ready {
   Environment environment;
   Footprint footprint = {};
-  /// These two are of a command, whose worker is not a process. It has run by now, and has found
-  /// its cases or has failed. It also says this again if a later run fails.
+  /// The rest is of a command, whose worker is not a process. It has run by now, and has found its
+  /// cases or has failed. It also says this again if a later run fails.
   Strings cases = {};
   std::optional<Fault> fault = {};
+  /// The most that would not change its figures.
+  Company allowed = {true, true, false};
 };
 
 enum class Stage { timing, device_time, check, profile };

@@ -138,6 +138,14 @@ struct ComparedCase {
   /// Of a job that generates, if the prompt's pass clearly changed. Users wait for the first token,
   /// however little of the job that is.
   std::optional<double> prompt_ratio = {};
+  /// Set if its wall time on a GPU is the host's, and so was judged at the host's tolerance.
+  struct HostBound {
+    double tolerance = 0;
+    /// Of its device time, at the GPU's.
+    Verdict verdict = Verdict::inconclusive;
+    Interval ratio = {};
+  };
+  std::optional<HostBound> host_bound = {};
 
   [[nodiscard]] std::string name() const {
     const bool has_one_name = base.name == candidate.name || candidate.name.empty();

@@ -9,6 +9,7 @@
 namespace perfrepro {
 
 constexpr double kDefaultBudgetSeconds = 300;
+constexpr double kDefaultWatchSeconds = 30;
 
 /// What one more process of each subject is to measure.
 struct Round {

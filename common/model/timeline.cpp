@@ -10,9 +10,9 @@ namespace {
 
 const Strings& span_kind_names() {
   static const Strings names = {
-      "optimizer", "backward", "replay", "call",    "new_optimizer", "save",       "compile",
-      "train",     "eval",     "pass",   "batch",   "cut",           "gpu",        "loss",
-      "output",    "loop",     "limit",  "process", "usage",         "gpu_memory", "own"};
+      "optimizer", "backward", "replay", "call",   "new_optimizer", "save", "compile", "train",
+      "eval",      "pass",     "batch",  "cut",    "gpu",           "loss", "output",  "loop",
+      "limit",     "process",  "usage",  "thread", "gpu_memory",    "own",  "pause"};
   return names;
 }
 
@@ -41,15 +41,31 @@ const std::string& name_of(Span::Kind kind) {
   return span_kind_names().at(static_cast<std::size_t>(kind));
 }
 
-std::size_t add_spans(Timeline& timeline, std::string_view text, double origin) {
+void OwnClock::add_pause(double start, double end) {
+  pauses_.push_back({start, end, start - origin_ - reading_at(start)});
+}
+
+double OwnClock::reading_at(double time) const {
+  const auto next = std::partition_point(pauses_.begin(), pauses_.end(),
+                                         [&](const Pause& pause) { return pause.start < time; });
+  if (next == pauses_.begin()) return time - origin_;
+  const Pause& last = next[-1];
+  return time - origin_ - last.paused_before - (std::min(time, last.end) - last.start);
+}
+
+std::size_t add_spans(Timeline& timeline, std::string_view text, OwnClock& clock) {
   const std::size_t size = text.rfind('\n') + 1;
   const auto known = static_cast<std::ptrdiff_t>(timeline.size());
   for (const auto& line : split(text.substr(0, size), '\n')) {
-    if (auto span = parse_span(line)) {
-      span->start = span->start / 1e9 - origin;
-      span->end = span->end / 1e9 - origin;
-      timeline.push_back(std::move(*span));
+    auto span = parse_span(line);
+    if (!span) continue;
+    if (span->kind == Span::Kind::pause) {
+      clock.add_pause(span->start / 1e9, span->end / 1e9);
+      continue;
     }
+    span->start = clock.reading_at(span->start / 1e9);
+    span->end = clock.reading_at(span->end / 1e9);
+    timeline.push_back(std::move(*span));
   }
   // Threads add theirs in any order, and the GPU's come late.
   const auto by_end = [](const Span& one, const Span& other) { return one.end < other.end; };

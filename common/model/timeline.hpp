@@ -39,9 +39,13 @@ struct Span {
     process,
     /// The count is its peak memory in MiB, and the value its processor time.
     usage,
+    /// The value is the processor time of the thread that takes the steps.
+    thread,
     gpu_memory,
     /// Time that the recording took.
-    own
+    own,
+    /// The other side had its turn. No timeline keeps these.
+    pause
   };
 
   Kind kind = Kind::call;
@@ -59,9 +63,30 @@ using Timeline = std::vector<Span>;
 
 const std::string& name_of(Span::Kind kind);
 
-/// Adds the whole lines of a text, with their times counted from `origin`, and returns their size.
-/// A garbled line is left out.
-std::size_t add_spans(Timeline& timeline, std::string_view text, double origin);
+/// Counts from the start of a command, and stands still while the process is paused.
+class OwnClock {
+ public:
+  /// All times that are given are seconds on the monotonic clock.
+  explicit OwnClock(double origin) : origin_(origin) {}
+
+  /// In their order.
+  void add_pause(double start, double end);
+  [[nodiscard]] double reading_at(double time) const;
+
+ private:
+  struct Pause {
+    double start;
+    double end;
+    double paused_before;
+  };
+
+  double origin_;
+  std::vector<Pause> pauses_;
+};
+
+/// Adds the whole lines of a text, with their times on that clock, and returns their size. A
+/// garbled line is left out.
+std::size_t add_spans(Timeline& timeline, std::string_view text, OwnClock& clock);
 
 /// Null if there is none.
 const Span* last_span(const Timeline& timeline, Span::Kind kind);

@@ -38,8 +38,7 @@ std::string change_in_words(const Outcome& outcome, const Strings& labels) {
                                  : "slower";
   const std::string figure =
       outcome.comparison->metric == Metric::first_call ? "the first call of " : "";
-  return fmt::format("{}{} is {} {} {}", figure, outcome.label,
-                     format_excess(std::max(ratio, 1 / ratio)), word,
+  return fmt::format("{}{} is {} {} {}", figure, outcome.label, format_excess(ratio), word,
                      than_its_base(outcome, labels));
 }
 

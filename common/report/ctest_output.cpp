@@ -178,7 +178,8 @@ std::string ctest_tags(const Comparison& comparison) {
       tags.number(name, ratio->estimate);
       tags.number("low_" + name, ratio->low);
       tags.number("high_" + name, ratio->high);
-      tags.number("limit_" + name, 1 + comparison.tolerance);
+      tags.number("limit_" + name, 1 + (compared.host_bound ? compared.host_bound->tolerance
+                                                            : comparison.tolerance));
     }
     tags.verdict(compared.verdict, compared.reason);
     tags.lines("disturbances", disturbances);

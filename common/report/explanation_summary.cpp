@@ -82,7 +82,7 @@ std::string cure_clause(const Explanation& explanation, const ComparedCase* slow
                      best.is_for_snippet ? "makes the op alone"
                      : cures             ? "cures it, being"
                                          : "makes it",
-                     format_excess(1 / ratio));
+                     format_excess(ratio));
 }
 
 std::string summarize_traces(const Explanation& explanation) {

@@ -99,8 +99,10 @@ std::string comparisons_section(const Overview& overview, const StackNames& name
          name_of(compared.verdict) +
              (comparison.side_by_side ? "" : " (not measured side by side)")});
   }
-  return section("Comparisons",
-                 {"Case", "Base", "Candidate", "Change", "Ratio", "Processes", "Verdict"}, rows);
+  return section(
+      "Comparisons",
+      {"Case", "Base", "Candidate", "Change", "Ratio (95% interval)", "Processes", "Verdict"},
+      rows);
 }
 
 std::string differences_sections(const Overview& overview, const StackNames& names) {

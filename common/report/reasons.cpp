@@ -204,6 +204,14 @@ void put_into_words(Comparison& comparison) {
       if (const auto phases = difference_by_phase(compared); !phases.empty())
         add_once(compared.notes, phases);
     }
+    if (const auto& host = compared.host_bound) {
+      add_once(
+          compared.notes,
+          fmt::format("it is bound by the host, so its wall time is judged at {:g}%; at {:g}% "
+                      "its device time is {} ({} to {})",
+                      100 * host->tolerance, 100 * comparison.tolerance, name_of(host->verdict),
+                      format_ratio(host->ratio.low), format_ratio(host->ratio.high)));
+    }
     for (const Metric metric : compared.other_changes) {
       add_once(
           compared.notes,

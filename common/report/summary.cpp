@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "judge/growth.hpp"
 #include "report/sides.hpp"
 #include "support/units.hpp"
 
@@ -72,6 +73,21 @@ void add_not_seen(Strings& clauses, const std::optional<JobNotes>& job) {
     clauses.push_back("not seen: " + join(job->not_seen, ", and "));
 }
 
+/// Of cases that have no end, or were not followed to it.
+void add_not_seen(Strings& clauses, const std::vector<ComparedCase>& cases) {
+  std::optional<int> fewest_calls;
+  for (const auto& compared : cases) {
+    const CaseNotes& notes = compared.candidate.notes;
+    if (notes.figures_seen > 0)
+      clauses.push_back(fmt::format("not seen: what follows figure {}", notes.figures_seen));
+    if (!compared.ratio || notes.is_command || compared.base.extent() != Extent::own_case) continue;
+    const int calls = longest_samples(compared.candidate).calls();
+    fewest_calls = std::min(fewest_calls.value_or(calls), calls);
+  }
+  if (fewest_calls > 0)
+    clauses.push_back("not seen: what is rarer than one call in " + format_count(*fewest_calls));
+}
+
 /// What the limits that only the roofline gives cannot see, since "within" would promise too much.
 std::string coarseness_of(const std::vector<RunCase>& cases) {
   Numbers catches;
@@ -105,7 +121,7 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
   const auto [base, candidate] = names_of_sides(comparison, *largest);
   clauses.push_back(fmt::format(
       "{} is {} {} {} ({} to {}){}", comparison.workloads ? candidate : largest->name(),
-      format_excess(slower ? largest->ratio->estimate : 1 / largest->ratio->estimate), word,
+      format_excess(largest->ratio->estimate), word,
       comparison.workloads ? "than " + base : "on " + stack_labels_of(comparison).second,
       format_ratio(largest->ratio->low), format_ratio(largest->ratio->high),
       largest->is_for_equal_work ? " for equal work"
@@ -207,6 +223,7 @@ std::string summarize(const Comparison& comparison) {
     clauses.push_back(*worst <= 1
                           ? fmt::format("no case is {}", word)
                           : fmt::format("no case is more than {} {}", format_excess(bound), word));
+    if (is_time_of_calls(comparison.metric)) add_not_seen(clauses, cases);
   }
   add_change(clauses, comparison, Verdict::faster);
   for (const auto& compared : cases) {
@@ -222,8 +239,7 @@ std::string summarize(const Comparison& comparison) {
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
     if (const auto ratio = compared.prompt_ratio) {
       clauses.push_back(fmt::format("the prompt's pass, before the first token, is {} {}",
-                                    format_excess(std::max(*ratio, 1 / *ratio)),
-                                    *ratio > 1 ? "slower" : "faster"));
+                                    format_excess(*ratio), *ratio > 1 ? "slower" : "faster"));
     }
     add_not_seen(clauses, job_notes_of(compared));
   }

@@ -138,7 +138,7 @@ std::string describe(const RunResult& result) {
 std::string describe(const Comparison& comparison) {
   Table table(
       {fmt::format("case ({})", words_for(comparison.metric, comparison.candidate.environment)),
-       ">base", ">candidate", ">ratio", "interval", ">processes", ">calls", "verdict"});
+       ">base", ">candidate", ">ratio", "95% interval", ">processes", ">calls", "verdict"});
   Remarks remarks;
   for (const auto& compared : comparison.cases) {
     const auto& ratio = compared.ratio;

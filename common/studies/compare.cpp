@@ -72,6 +72,16 @@ void name_workloads(Comparison& comparison, const Subject& base, const Subject& 
   comparison.workloads = {named(base), named(candidate)};
 }
 
+bool is_slower_on_device_alone(const std::vector<ComparedCase>& cases) {
+  bool is_slower = false;
+  for (const auto& compared : cases) {
+    if (compared.verdict == Verdict::slower) return false;
+    is_slower =
+        is_slower || (compared.host_bound && compared.host_bound->verdict == Verdict::slower);
+  }
+  return is_slower;
+}
+
 /// Leaves the differences to the caller.
 Comparison measure_both(const Side& base, const Side& candidate, const CompareOptions& options,
                         const JudgeCases& judge_cases) {
@@ -80,10 +90,11 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
   comparison.tolerance = options.tolerance_for(base.subject);
   Measurer before(base, options.measure);
   Measurer after(candidate, options.measure);
-  CompareGoal goal{{options.metric, comparison.tolerance, options.cases_tested.value_or(0),
-                    /*is_paired=*/true, options.measure.effort.rates},
-                   options.measure.effort,
-                   options.is_settled};
+  CompareGoal goal{
+      {options.metric, comparison.tolerance, options.cases_tested.value_or(0),
+       /*is_paired=*/true, options.measure.effort.rates, /*allows_for_host=*/!options.tolerance},
+      options.measure.effort,
+      options.is_settled};
   Progress progress;
   const auto judge = [&] {
     // A command shows only by running whether it uses the GPU.
@@ -98,6 +109,12 @@ Comparison measure_both(const Side& base, const Side& candidate, const CompareOp
     comparison.provenance.interrupted = true;
   }
   comparison.cases = judge();
+  if (!options.is_settled && is_slower_on_device_alone(comparison.cases)) {
+    goal.rule.metric = comparison.metric = Metric::device;
+    comparison.cases = judge();
+    comparison.notes.emplace_back(
+        "no wall time was shown slower, but a device time was, so device times are compared");
+  }
   comparison.workload_files = base.subject.workload_files();
   comparison.base = {base.subject.stack.text, environment_of(before, comparison.provenance)};
   comparison.candidate = {candidate.subject.stack.text,

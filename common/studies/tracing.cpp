@@ -6,6 +6,7 @@
 #include "measure/pool.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "support/time_left.hpp"
 
 namespace perfrepro {
 namespace {
@@ -76,7 +77,10 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& asked,
   std::deque<Pool> pools;
   for (const auto& side : sides)
     pools.emplace_back(side, options, plan.use_python ? profiles.path().string() : "");
+  TimeLeft rounds;
+  rounds.expect(plan.processes);
   for (int process = 0; process < plan.processes; ++process) {
+    if (plan.processes > 1) show_status("profiling: round " + rounds.next());
     const Testbed::Lease quiet = options.testbed.take_quiet();
     int room = options.testbed.most_workers;
     for (const auto& pool : pools) room = std::min(room, pool.room());
@@ -90,6 +94,7 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& asked,
       if (const auto report = take_python_report(profiles.path())) plan.use_python(index, *report);
     }
   }
+  clear_status();
 }
 
 }  // namespace perfrepro

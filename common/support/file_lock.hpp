@@ -7,10 +7,14 @@
 
 namespace perfrepro {
 
+/// Waits for flock(), and says now and then which other perfrepro is `doing` that, and for how long
+/// it has waited. False if the lock cannot be taken, with the cause in errno.
+bool await_lock(const Descriptor& file, int operation, const std::string& doing);
+
 /// An exclusive lock between processes, which the system releases if its holder dies.
 class FileLock {
  public:
-  /// Waits for the lock, and says once that it waits for another perfrepro that is `doing`.
+  /// See await_lock.
   FileLock(const fs::path& file, const std::string& doing);
 
  private:

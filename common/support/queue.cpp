@@ -5,15 +5,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <chrono>
 #include <cstring>
-#include <thread>
 
-#include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/file_lock.hpp"
-#include "support/interrupt.hpp"
-#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {
@@ -24,13 +19,6 @@ fs::path queue_folder(const std::string& queue) {
   mkdir(all.c_str(), 0700);
   mkdir((all / queue).c_str(), 0700);
   return all / queue;
-}
-
-bool is_held(const fs::path& ticket) {
-  const Descriptor file(open(ticket.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
-  if (file && flock(file.get(), LOCK_SH | LOCK_NB) != 0) return true;
-  unlink(ticket.c_str());
-  return false;
 }
 
 }  // namespace
@@ -47,24 +35,18 @@ Ticket::Ticket(const std::string& queue, const std::string& group, const std::st
     if (!file_ || flock(file_.get(), LOCK_EX) != 0)
       throw CannotMeasure(fmt::format("cannot lock {}: {}", path_.string(), std::strerror(errno)));
   }
-  const Stopwatch waited;
-  for (bool said = false; must_wait();) {
-    if (waited.seconds() > 1 && !std::exchange(said, true))
-      progress("waiting for another perfrepro that is " + waiting_for);
-    throw_if_interrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  for (const auto& other : folder_entries(folder)) {
+    if (!(other < path_)) continue;
+    const Descriptor ticket(open(other.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
+    const bool may_overlap = path_.has_extension() && other.extension() == path_.extension();
+    // Its holder may have died without removing it.
+    if (may_overlap ? flock(ticket.get(), LOCK_SH | LOCK_NB) == 0
+                    : await_lock(ticket, LOCK_SH, waiting_for))
+      unlink(other.c_str());
   }
 }
 
 Ticket::~Ticket() { unlink(path_.c_str()); }
-
-bool Ticket::must_wait() const {
-  const auto tickets = folder_entries(path_.parent_path());
-  return std::any_of(tickets.begin(), tickets.end(), [&](const fs::path& other) {
-    const bool may_overlap = path_.has_extension() && other.extension() == path_.extension();
-    return other < path_ && is_held(other) && !may_overlap;
-  });
-}
 
 ActivityTicket::ActivityTicket(Activity activity)
     : Ticket("machine", std::to_string(static_cast<int>(activity)),

@@ -19,8 +19,6 @@ class Ticket {
   Ticket& operator=(const Ticket&) = delete;
 
  private:
-  [[nodiscard]] bool must_wait() const;
-
   fs::path path_;
   Descriptor file_;
 };

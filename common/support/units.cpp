@@ -49,6 +49,7 @@ std::string format_ratio(double ratio) {
 }
 
 std::string format_excess(double ratio) {
+  if (ratio < 1) return format_number(1 / ratio) + " times";
   return ratio >= 2 ? format_number(ratio) + " times" : fmt::format("{:.1f}%", (ratio - 1) * 100);
 }
 

@@ -17,7 +17,8 @@ std::string format_count(double count);
 /// "2.35x".
 std::string format_ratio(double ratio);
 
-/// A ratio of 1.021 is "2.1%", one of 4.8 is "4.80 times": what stands before "slower".
+/// A ratio of 1.021 is "2.1%", one of 4.8 is "4.80 times": what stands before "slower". One of 0.52
+/// is "1.92 times", for "faster", since a percentage of that can be read in two ways.
 std::string format_excess(double ratio);
 
 double round_to_digits(double value, int digits);

@@ -64,7 +64,7 @@ class ComparisonWorker final : public Worker {
                                    setup_.threads,
                                    side.subject.stack.settings(),
                                    {},
-                                   setup_.budget_seconds});
+                                   setup_.watch_seconds});
     started_ = &subject;
   }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/command/command_fixture.hpp"
 
 namespace perfrepro {
@@ -61,6 +63,44 @@ TEST_F(Script, ValidationIsAPhaseOfTheJobAndNoPartOfAStep) {
   EXPECT_GT(phase_ms(job, "validation"), 20 * kPauseMs);
   EXPECT_GT(phase_ms(job, "waiting_for_data"), 30 * kPauseMs);
   EXPECT_THAT(result().value("summary", ""), HasSubstr("not seen: what follows step"));
+}
+
+class TwoScripts : public Script {
+ protected:
+  /// How often the steps went from one process to another that had already taken some.
+  int returns_in_a_comparison(const Strings& options) {
+    const fs::path log = write("cache/log", "");
+    set_variable("NUMBA_CACHE_DIR", log.parent_path());
+    Strings arguments = {"compare", "current", "current", "--tolerance", "900", "--calls", "1"};
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    arguments.insert(arguments.end(), {"--", "python", python_file("script.py"), "logs"});
+    expect_here(0, arguments);
+    EXPECT_TRUE(case_named("script/step").contains("ratio"));
+    Strings processes = split(read_file(log), '\n');
+    processes.erase(std::unique(processes.begin(), processes.end()), processes.end());
+    return static_cast<int>(processes.size() - std::set(processes.begin(), processes.end()).size());
+  }
+};
+
+TEST_F(TwoScripts, AreAliveTogetherUnlessTheyWriteTheUsersFiles) {
+  EXPECT_GT(returns_in_a_comparison({"--budget", "0.001"}), 0);
+  EXPECT_EQ(returns_in_a_comparison({"--budget", "0.001", "--keep-writes"}), 0);
+}
+
+TEST_F(TwoScripts, ThatWantOnePortAreRunOneAfterTheOther) {
+  set_variable("PORT", path(""));
+  returns_in_a_comparison({"--budget", "0.001"});
+  EXPECT_THAT(outcome("script/step"), StartsWith("inconclusive: after 1 process a side"));
+}
+
+TEST_F(Script, AFigureThatWorsensLateIsSeenIfTheCommandEnds) {
+  write("late.sh",
+        "for epoch in 1 2 3 4 5 6 7 8 9 10; do sleep 0.21\n"
+        "  if [ $epoch -gt 6 ]; then echo took $LATE; else echo took 1; fi\n"
+        "done\n");
+  expect_here(1, {"compare", "current,env.LATE=1", "current,env.LATE=10", "--figure", "took (.*)",
+                  "--", "sh", "late.sh"});
+  EXPECT_EQ(case_named("late/figure").at("ratio"), 5);
 }
 
 TEST_F(Script, HasALongEpochCutShortAndProjected) {

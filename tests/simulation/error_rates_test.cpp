@@ -140,7 +140,7 @@ TEST(ErrorRates, HoldForTheTestAlone) {
 }
 
 TEST(ErrorRates, HoldThroughTheRealLoop) {
-  for (const char* name : {"heavy tails", "two modes"}) expect_stated_rates(whole_loop, 150, name);
+  for (const char* name : {"heavy tails", "two modes"}) expect_stated_rates(whole_loop, 400, name);
 }
 
 TEST(ErrorRates, LongSimulationsOfTheRealLoopSayTheSame) {

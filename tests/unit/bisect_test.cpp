@@ -65,6 +65,24 @@ TEST_F(Bisect, TellsByItsSizeWhichOfTwoSlowdownsWasMended) {
               AllOf(StartsWith("nothing is blamed"), HasSubstr("mended later")));
 }
 
+TEST(BisectionStep, AsksOnlyWhichEndAPointIsNearerTo) {
+  EXPECT_EQ(level_from({1.1, 0.7, 1.8}, 2.2, 0.1), Level::same);
+  EXPECT_EQ(level_from({1.9, 1.2, 3}, 2.2, 0.1), Level::other);
+  EXPECT_EQ(level_from({1.4, 0.8, 2.4}, 2.2, 0.1), Level::unknown);
+  EXPECT_EQ(level_from({1.2, 1.19, 1.21}, 2.2, 0.1), Level::other)
+      << "a smaller step that is clear";
+}
+
+TEST_F(Bisect, FindsOneCommitOfFortyInAFewProcessesThoughTheyDifferWidely) {
+  versions["git"] = numbered_versions("git", 41);
+  noise = 0.15;
+  cost = [&](const auto& loaded) { return factor(loaded, "git", "c23", 2.2); };
+  EXPECT_EQ(search().first_bad, "c23");
+  std::size_t rounds = 0;
+  for (const auto& comparison : kept) rounds += comparison.cases.at(0).base.samples.size();
+  EXPECT_LT(rounds, 80U);
+}
+
 TEST_F(Bisect, FindsAPatchRelease) {
   EXPECT_EQ(search_releases({{"2.0.0", 1}, {"2.1.0", 1}, {"2.1.1", 2}, {"2.1.2", 2}, {"2.2.0", 2}})
                 .first_bad,

@@ -39,8 +39,27 @@ Comparison compared_with_ten(double centre) {
                           0.03);
 }
 
+TEST(Comparisons, JudgeTimeThatIsBoundByTheHostAtItsToleranceAndDeviceTimeBesideIt) {
+  const auto on_gpu = [](double wall_ms, double device_ms) {
+    Measurement measurement = measured("a/b", Numbers(10, wall_ms));
+    for (Sample& sample : measurement.samples) {
+      sample.figures[Metric::device] = device_ms;
+      sample.launches = 100;
+    }
+    return measurement;
+  };
+  CompareRule rule{Metric::wall, 0.03};
+  EXPECT_EQ(compare_case(on_gpu(10, 1), on_gpu(10.6, 1), rule).verdict, Verdict::slower);
+  rule.allows_for_host = true;
+  EXPECT_EQ(compare_case(on_gpu(10, 9), on_gpu(10.6, 9), rule).verdict, Verdict::slower);
+  const ComparedCase compared = compare_case(on_gpu(10, 1), on_gpu(10.6, 1.05), rule);
+  EXPECT_EQ(compared.verdict, Verdict::same);
+  EXPECT_EQ(compared.host_bound.value().verdict, Verdict::slower);
+}
+
 TEST(Comparisons, GiveEachVerdictInWords) {
-  EXPECT_THAT(summarize(compared_with_ten(10.1)), StartsWith("no case is more than 2.0% slower"));
+  EXPECT_THAT(summarize(compared_with_ten(5.2)), HasSubstr("a/b is 1.92 times faster"));
+  EXPECT_THAT(summarize(compared_with_ten(10.1)), StartsWith("no case is more than 2.2% slower"));
   EXPECT_THAT(summarize(compared_with_ten(11)), StartsWith("a/b is 10.0% slower on new"));
   EXPECT_THAT(summarize(compared_with_ten(2)),
               StartsWith("no case is slower; a/b is 5.00 times faster"));

@@ -66,7 +66,8 @@ class MadeUpProgram {
 
   [[nodiscard]] Timeline timeline() const {
     Timeline spans;
-    EXPECT_EQ(add_spans(spans, text_ + "call 1", 0), text_.size());
+    OwnClock clock(0);
+    EXPECT_EQ(add_spans(spans, text_ + "call 1", clock), text_.size());
     return spans;
   }
   [[nodiscard]] StepSeries series() const {
@@ -203,6 +204,27 @@ TEST(Job, IsFollowedOnlyAsFarAsItsPaceChanges) {
   };
   EXPECT_THAT(needed(0.5, 2000), AllOf(testing::Gt(20), testing::Lt(60))) << "past a validation";
   EXPECT_THAT(needed(0, 600), AllOf(testing::Gt(1000), testing::Lt(1500)));
+}
+
+TEST(Job, IsFollowedThroughEachPhaseThatCouldHideASlowdown) {
+  const StepSeries series = MadeUpProgram().train({20, 200, 0, 0, 0.1}).series();
+  EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 200)
+      << "validation and saving are 8% of it";
+}
+
+TEST(Job, HoldsNoneOfTheOtherSidesTurns) {
+  MadeUpProgram program;
+  for (int step = 0; step < 5; ++step) {
+    program.span("call", 0.25, 4, 8, "Net#0");
+    program.span("optimizer", 0.25, 0, 0, "SGD#0");
+    program.span("pause", step);
+  }
+  const Timeline timeline = program.timeline();
+  ASSERT_EQ(timeline.size(), 10U);
+  for (std::size_t index = 0; index < timeline.size(); ++index) {
+    EXPECT_DOUBLE_EQ(timeline[index].start, 0.25 * static_cast<double>(index));
+    EXPECT_DOUBLE_EQ(timeline[index].seconds(), 0.25);
+  }
 }
 
 TEST(Job, IsFollowedPastStallsThatComeBack) {

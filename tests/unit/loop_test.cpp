@@ -85,7 +85,8 @@ TEST_F(OnAFakeMachine, AStallInLongCallsIsSlowerToo) {
 TEST_F(OnAFakeMachine, RarerStallsAreSeenWithMoreCalls) {
   const ComparedCase usual = compare(steady(10), stalling(10, 500));
   EXPECT_EQ(usual.verdict, Verdict::same);
-  EXPECT_EQ(usual.candidate.calls(), 100);
+  EXPECT_THAT(compare(sampler(steady(10)), sampler(stalling(10, 500))).summary,
+              EndsWith("not seen: what is rarer than one call in 100"));
   options.measure.effort.calls = 1000;
   EXPECT_EQ(compare(steady(10), stalling(10, 500)).verdict, Verdict::slower);
 }

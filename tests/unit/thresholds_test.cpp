@@ -112,19 +112,20 @@ class Limits : public testing::Test {
 };
 
 TEST_F(Limits, ThreeProcessesUnderItPass) {
-  EXPECT_EQ(verdict_on({9, 9.9, 8}), Verdict::pass);
+  EXPECT_EQ(verdict_on({7, 7.5, 6.5}), Verdict::pass);
+  EXPECT_EQ(verdict_on({9, 9.9, 8}), Verdict::inconclusive) << "they do not rule the limit out";
   EXPECT_EQ(verdict_on({1, 1}), Verdict::inconclusive);
 }
 
 TEST_F(Limits, OneSlowProcessIsOutvotedNotBelieved) {
   EXPECT_EQ(verdict_on({9, 30, 9}), Verdict::inconclusive);
-  EXPECT_EQ(verdict_on({9, 30, 9, 9, 9, 9}), Verdict::pass);
+  EXPECT_EQ(verdict_on({9, 30, 9, 9, 9, 9, 9, 9}), Verdict::pass);
 }
 
 TEST_F(Limits, ASmallRegressionNeedsMoreProcessesThanALargeOne) {
   EXPECT_EQ(verdict_on({20, 20.1, 20.2}), Verdict::regressed);
-  EXPECT_EQ(verdict_on(Numbers(9, 10.2)), Verdict::inconclusive);
-  EXPECT_EQ(verdict_on(Numbers(10, 10.2)), Verdict::regressed);
+  EXPECT_EQ(verdict_on(Numbers(12, 10.2)), Verdict::inconclusive);
+  EXPECT_EQ(verdict_on(Numbers(13, 10.2)), Verdict::regressed);
 }
 
 TEST_F(Limits, AKnownSlowdownCanWorsenOrBeFixed) {

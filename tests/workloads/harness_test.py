@@ -13,6 +13,8 @@ from torch.utils.data import DataLoader
 
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "../../common/harness/python"))
 from perfrepro_worker.timeline import loops  # noqa: E402
+from perfrepro_worker.timeline.recorder import Recorder, now  # noqa: E402
+from perfrepro_worker.timeline.turns import Turns  # noqa: E402
 from perfrepro_worker.timeline.watcher import Watcher  # noqa: E402
 
 folder = tempfile.TemporaryDirectory()
@@ -20,6 +22,23 @@ with open(os.path.join(folder.name, "requests.json"), "w") as file:
     file.write("{}")
 recorder = Watcher(folder.name, {}, lambda: None).recorder
 recorder.next_write = float("inf")
+
+
+class TakingTurns(unittest.TestCase):
+    def test_it_pauses_only_at_the_end_of_a_step_once_its_turn_is_over(self):
+        pipes = []
+        for name in ("paused", "resumed"):
+            os.mkfifo(os.path.join(folder.name, name))
+            pipes.append(os.open(os.path.join(folder.name, name), os.O_RDWR | os.O_NONBLOCK))
+        os.write(pipes[1], b"." * 99)
+        for seconds, pauses in ((0, 3), (1000, 1)):
+            own = Recorder(folder.name)
+            Turns(own, {"marker": ["optimizer", "SGD#0"], "seconds": seconds})
+            for _ in range(3):
+                own.next_tick = 0
+                for kind, place in (("call", "Net#0"), ("optimizer", "SGD#0")):
+                    own.add_work((kind, now(), now(), 0, 0, place), None)
+            self.assertEqual(os.read(pipes[0], 99), b"." * pauses)
 
 
 class Sources(unittest.TestCase):

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -84,6 +85,15 @@ def main(kind):
         model = torch.nn.parallel.DistributedDataParallel(model)
         for x in batches():
             train(model, optimizer, x)
+    elif kind == "logs":
+        if os.environ.get("PORT"):
+            listener = socket.socket(socket.AF_UNIX)
+            listener.bind("\0" + os.environ["PORT"])
+        # A tool's cache is written for real.
+        with open(os.path.join(os.environ["NUMBA_CACHE_DIR"], "log"), "a", 1) as log:
+            for x in batches():
+                print(os.getpid(), file=log)
+                train(model, optimizer, x)
     elif kind == "raises":
         for index in itertools.count():
             assert index < 2, "the loss is not finite"

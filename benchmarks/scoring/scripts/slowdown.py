@@ -11,9 +11,9 @@ class Slowdown:
         self.since = 0.0
 
     def after_step(self) -> None:
-        """Spins for its share of the time since the step before."""
-        now = time.perf_counter()
+        """Spins for its share of the work since the step before, of which a pause is no part."""
+        now = time.thread_time()
         end = now + (now - (self.since or now)) * (FACTOR - 1)
-        while time.perf_counter() < end:
+        while time.thread_time() < end:
             pass
-        self.since = time.perf_counter()
+        self.since = time.thread_time()

@@ -24,7 +24,7 @@ class Timing {
       time_case(cases_left_.front());
       cases_left_.erase(cases_left_.begin());
       step_ = 0;
-      if (job_.takes_turns && !cases_left_.empty()) await_turn();
+      if (job_.company.takes_turns && !cases_left_.empty()) await_turn();
     }
     if (!incomplete_.empty()) prepare_cupti();
     for (auto& sampled : incomplete_) {
@@ -34,7 +34,7 @@ class Timing {
       emit(sampled);
     }
     emit(protocol::Loaded{loaded_environment(bench_.backend(), bench_.device())});
-    if (job_.has_partner) await_turn();
+    if (job_.company.has_partner) await_turn();
   }
 
   void check_cases() {
@@ -87,7 +87,7 @@ class Timing {
     };
     sampled.sample =
         sample_calls(bench_, body, wall_pace(job_, sampled.case_name, on_gpu), with_details,
-                     sampled.outputs, job_.takes_turns ? awaits : nullptr);
+                     sampled.outputs, job_.company.takes_turns ? awaits : nullptr);
     if (gpu_monitor_) {
       for (const auto& sign : gpu_monitor_->disturbances(static_cast<unsigned>(job_.own_processes)))
         sampled.sample.disturbances.push_back(sign);

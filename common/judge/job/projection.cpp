@@ -149,13 +149,20 @@ PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
                     double tolerance) {
   const std::size_t all = series.steps.size();
-  const double job = time_of_job(series, shape, shape.tail.has_value()).total();
+  const PhaseTimes whole = time_of_job(series, shape, shape.tail.has_value());
+  const double job = whole.total();
   // Later processes borrow the tail, which must not hide a change.
   if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
   const double step = steady_rate(series, all).total();
   const double allowed = std::max(std::log1p(tolerance), 2 * noise_of(series));
   const auto holds_at = [&](std::size_t count) {
-    return std::abs(std::log(project(series, count, shape).total() / job)) <= allowed &&
+    const PhaseTimes projected = project(series, count, shape);
+    // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
+    const auto is_missing = [&](JobPhase phase) {
+      return whole[phase] > job * tolerance / 4 && projected[phase] < whole[phase] / 2;
+    };
+    return std::none_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), is_missing) &&
+           std::abs(std::log(projected.total() / job)) <= allowed &&
            std::abs(std::log(steady_rate(series, count).total() / step)) <= allowed;
   };
   const auto next = [&](std::size_t count) { return std::min(all, count + count / 4 + 1); };

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
-
 #include <utility>
+
 #include "model/call_series.hpp"
 #include "model/sample_signs.hpp"
 #include "support/units.hpp"
@@ -12,13 +12,14 @@
 namespace perfrepro {
 namespace {
 
-/// The processor time of all threads for each second of these steps.
-double cores_in_use(const Timeline& timeline, const std::vector<const JobStep*>& steps) {
+/// The processor time for each second of these steps, from counters of this kind.
+double cores_in_use(const Timeline& timeline, const std::vector<const JobStep*>& steps,
+                    Span::Kind kind) {
   double processor_seconds = 0;
   double seconds = 0;
   const Span* before = nullptr;
   for (const Span& span : timeline) {
-    if (span.kind != Span::Kind::usage) continue;
+    if (span.kind != kind) continue;
     const double middle = before == nullptr ? 0 : (before->end + span.end) / 2;
     const auto step =
         std::lower_bound(steps.begin(), steps.end(), middle,
@@ -104,7 +105,7 @@ Sample step_sample(const StepSeries& series, const Timeline& timeline) {
   } else if (const Span* usage = last_span(timeline, Span::Kind::usage)) {
     sample.figures[Metric::memory] = usage->count;
     sample.memory_growth_mib = leak_per_call(memory_over(series, timeline, usage->kind));
-    sample.figures[Metric::device] = mean.total() * cores_in_use(timeline, steady);
+    sample.figures[Metric::device] = mean.total() * cores_in_use(timeline, steady, usage->kind);
   }
   return sample;
 }
@@ -134,6 +135,17 @@ Sample job_sample(const StepSeries& series, const Timeline& timeline, const JobS
       sample.phases.push_back({names.at(static_cast<std::size_t>(phase)), 1e3 * times[phase]});
   }
   return sample;
+}
+
+double busy_share_of_steps(const StepSeries& series, const Timeline& timeline) {
+  return cores_in_use(timeline, steady_steps(series, series.steps.size()), Span::Kind::thread);
+}
+
+double cores_until_first_step(const StepSeries& series, const Timeline& timeline) {
+  const auto usage = std::find_if(timeline.begin(), timeline.end(), [&](const Span& span) {
+    return span.kind == Span::Kind::usage && span.end >= series.steps[0].end;
+  });
+  return usage == timeline.end() ? 0 : usage->value / usage->end;
 }
 
 double samples_per_step(const StepSeries& series) {

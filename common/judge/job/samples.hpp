@@ -13,6 +13,11 @@ Sample step_sample(const StepSeries& series, const Timeline& timeline);
 Sample job_sample(const StepSeries& series, const Timeline& timeline, const JobShape& shape,
                   bool has_ended, const Sample& step);
 
+/// The share of its steady steps' time in which the thread that takes them was running.
+double busy_share_of_steps(const StepSeries& series, const Timeline& timeline);
+/// The processor time of all threads for each second.
+double cores_until_first_step(const StepSeries& series, const Timeline& timeline);
+
 /// The mean of its steady steps, or 0 if they were not counted.
 double samples_per_step(const StepSeries& series);
 

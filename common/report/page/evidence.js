@@ -83,7 +83,7 @@ function outcomeBody(outcome) {
 
 /** One line that opens to the evidence. */
 function outcomeRow(outcome, className, open) {
-  const change = outcome.ratio ? [element("b", {}, outcome.ratio), ` (${outcome.interval})`, element("small", {}, outcome.change)]
+  const change = outcome.ratio ? [element("b", {}, outcome.ratio), ` (95% interval: ${outcome.interval})`, element("small", {}, outcome.change)]
     : [outcome.reason.split("\n")[0] || outcome.change];
   const summary = element("span", { className: "row" }, element("span", {}, badge(outcome)), element("b", {}, outcome.case),
     element("span", {}, ...sidesInWords(outcome)),

@@ -109,7 +109,7 @@ function casesSection() {
   const ordered = data.cases.toSorted((left, right) => failing.has(right.name) - failing.has(left.name));
   if (!ordered.length) return [];
   return [element("h2", {}, "Cases"),
-    element("p", { className: "faint" }, "Blue: the median and its interval. Grey: one process each. Dashed: the limit. Amber: a confirmed step from the row above, or from earlier runs."),
+    element("p", { className: "faint" }, "Blue: the median and its quartiles. Grey: one process each. Dashed: the limit. Amber: a confirmed step from the row above, or from earlier runs."),
     ...ordered.map((entry, index) => casePanel(entry, index < Math.min(3, Math.max(1, failing.size))))];
 }
 

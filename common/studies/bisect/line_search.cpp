@@ -163,7 +163,7 @@ class LineSearch {
         is_settled = is_settled || rise.is_undone_alone == false;
       }
       if (is_settled) continue;
-      if (alike.size() == 1 && rises_.size() > 1) {
+      if (alike.size() == 1) {
         result_.mended.push_back(rises_.extract(alike[0]).mapped());
       } else if (earlier.size() > 1) {
         for (const std::size_t own : alike.empty() ? earlier : alike)

@@ -8,6 +8,7 @@
 #include "studies/explain/trials.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "support/time_left.hpp"
 
 namespace perfrepro {
 namespace {
@@ -105,6 +106,7 @@ class Explainer {
     const Comparison& comparison =
         explanation_.comparison.emplace(compare_side_by_side(sides_[0], sides_[1], options_));
     if (comparison.provenance.interrupted) throw Interrupted();
+    options_.metric = comparison.metric;
     const ComparedCase* changed = most_changed(comparison, Verdict::slower);
     got_faster_ = changed == nullptr;
     if (got_faster_) changed = most_changed(comparison, Verdict::faster);
@@ -150,20 +152,28 @@ class Explainer {
     std::vector<Setting> together;
     const auto settings = settings_to_try(profile, together);
     const std::size_t trials = settings.size() + (known ? 1 : 0) + (together.empty() ? 0 : 1);
+    TimeLeft cures;
+    cures.expect(trials);
+    const auto tell = [&](const std::string& cure) {
+      progress(fmt::format("trying {}: cure {}", cure, cures.next()));
+    };
     if (known) {
-      progress("trying " + known->case_name);
+      tell(known->case_name);
       explanation_.add(try_known_cure(alone_, name, *known, options_, trials));
     }
-    for (const auto& setting : settings)
+    for (const auto& setting : settings) {
+      tell(name_of_cure({setting}));
       explanation_.add(try_settings(sides_.back(), name, {setting}, options_, trials));
-    if (!together.empty())
-      explanation_.add(try_and_narrow(sides_.back(), name, together, options_, trials));
+    }
+    if (together.empty()) return;
+    tell(name_of_cure(together));
+    explanation_.add(try_and_narrow(sides_.back(), name, together, options_, trials));
   }
 
   Explanation& explanation_;
   const PrepareOnStacks& prepare_;
   const std::vector<Side>& sides_;
-  const CompareOptions& options_;
+  CompareOptions options_;
   /// Measures the only stack, or the candidate, by itself.
   Measurer alone_;
   bool got_faster_ = false;

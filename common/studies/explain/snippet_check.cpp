@@ -133,7 +133,7 @@ class SnippetChecker {
     diagnoses.insert(
         diagnoses.begin(),
         fmt::format("the values matter: {}, and with random ones it is {} faster",
-                    setting_.patterns[0].text(), format_excess(1 / random.ratio.value().estimate)));
+                    setting_.patterns[0].text(), format_excess(random.ratio.value().estimate)));
     const auto selecting = as_index_select(op_);
     if (!selecting) return;
     progress("trying index_select");

@@ -1,5 +1,7 @@
 #include "studies/explain/trials.hpp"
 
+#include <fmt/format.h>
+
 #include "judge/sequential_test.hpp"
 #include "measure/loop.hpp"
 #include "support/errors.hpp"
@@ -25,22 +27,25 @@ TriedCure outcome_of(const std::string& name, const std::string& python,
 
 }  // namespace
 
+std::string name_of_cure(const std::vector<Setting>& settings) {
+  constexpr std::size_t kMostNamed = 3;
+  Strings names;
+  for (const auto& [key, value] : settings) names.push_back(fmt::format("{}={}", key, value));
+  return first_few(names, kMostNamed);
+}
+
 TriedCure try_settings(const Side& side, const std::string& case_name,
                        const std::vector<Setting>& settings, CompareOptions options,
                        std::size_t trials) {
-  constexpr std::size_t kMostNamed = 3;
   Side without_it = side;
   without_it.subject.asked = {case_name};
   Side with_it = without_it;
-  Strings names;
   Strings python;
   for (const auto& setting : settings) {
     with_it.subject.stack.keys[setting.first] = setting.second;
-    names.push_back(setting.first + "=" + setting.second);
     python.push_back(python_for(setting));
   }
-  const std::string name = first_few(names, kMostNamed);
-  progress("trying " + name);
+  const std::string name = name_of_cure(settings);
   const double tolerance = options.tolerance_for(side.subject);
   options.cases_tested = trials;
   options.is_settled = [&](const ComparedCase& compared) {
@@ -75,6 +80,7 @@ TriedCure try_and_narrow(const Side& side, const std::string& case_name,
         {{settings.begin(), middle}, {middle, settings.end()}}};
     goes_on = false;
     for (const auto& half : halves) {
+      progress("trying " + name_of_cure(half));
       const TriedCure tried = try_settings(side, case_name, half, options, trials);
       if (may_hold_it(tried)) settings = half;
       goes_on = goes_on || may_hold_it(tried);

@@ -10,6 +10,8 @@ namespace perfrepro {
 /// The setting that makes torch.compile do nothing.
 constexpr const char* kCompilerSwitch = "dynamo.disable";
 
+std::string name_of_cure(const std::vector<Setting>& settings);
+
 /// `trials` is how many are made in all, which share the rate of false alarms.
 TriedCure try_settings(const Side& side, const std::string& case_name,
                        const std::vector<Setting>& settings, CompareOptions options,

@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <climits>
 #include <deque>
 #include <nlohmann/json.hpp>
 
+#include "judge/compare_rule.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/withheld_values.hpp"
+#include "workloads/command/later_run.hpp"
 #include "workloads/command/plain_runs.hpp"
 #include "workloads/command/profiling.hpp"
 
@@ -42,7 +45,8 @@ std::string plain_case(const CommandSpec& spec) {
   return !spec.figure.empty() ? "figure" : spec.steps == "none" ? "whole" : "";
 }
 
-FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& setup) {
+FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                         SharedPlan& plan) {
   constexpr double kSecondsToAnswer = 5;
   const CommandSpec& spec = launch.spec;
   CommandRun run(launch, setup, {/*records=*/false, /*describes=*/true});
@@ -51,7 +55,12 @@ FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& set
   if (spec.figure.empty()) {
     await_end(run, spec);
   } else {
-    first.samples["figure"] = figure_sample(read_figures(run, spec, 0), spec);
+    // It may slow down late, and nothing tells when it will end.
+    const Numbers figures = read_figures(run, spec, 0, setup.watch_seconds / 2);
+    first.samples["figure"] = figure_sample(figures, spec);
+    first.figures_seen = run.ended() ? 0 : figures.size() + 1;
+    plan.figures_needed =
+        std::max(plan.figures_needed, figures_needed(figures, default_tolerance(false) / 2));
   }
   const Description description = run.describe(0, kSecondsToAnswer);
   first.environment = description.environment;
@@ -59,7 +68,7 @@ FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& set
   return first;
 }
 
-/// Runs the command when it is asked for an event, so no two runs are ever alive at once.
+/// Runs the command when it is asked for an event.
 class CommandWorker final : public Worker {
  public:
   CommandWorker(const CommandLaunch& launch, const std::string& stack, KnownCommand& known)
@@ -77,7 +86,7 @@ class CommandWorker final : public Worker {
       return protocol::Done{};
     }
     if (!job_) return ready();
-    if (events_.empty()) measure();
+    if (events_.empty()) take_turn();
     protocol::Event event = std::move(events_.front());
     events_.pop_front();
     return event;
@@ -94,52 +103,69 @@ class CommandWorker final : public Worker {
       return found->second;
     return known_.first_runs[key] = plain_case(launch_.spec).empty()
                                         ? watch_first_run(launch_, setup_, known_.plan)
-                                        : first_plain_run(launch_, setup_);
+                                        : first_plain_run(launch_, setup_, known_.plan);
   }
 
   protocol::Ready ready() try {
     const FirstRun& first = first_run();
     const std::string prefix = launch_.workload + "/";
-    return {first.environment,
-            {},
+    return {first.environment, first.footprint,
             first.marker ? Strings{prefix + "job", prefix + "step"} : Strings{prefix + "whole"},
-            first.fault};
+            first.fault, first.allowed_company};
   } catch (const CannotMeasure& error) {
     return {{}, {}, {}, Fault{Verdict::error, error.what()}};
   }
 
-  [[nodiscard]] ProcessSamples run_once(FirstRun& first) const {
+  /// Nothing while its run waits for another turn.
+  std::optional<ProcessSamples> run_on(FirstRun& first) {
+    if (run_) return run_->take_turn();
     const Round& round = job_->round;
     const std::size_t asked = round.most_calls();
-    const bool can_time_device = first.marker && first.environment.on_gpu();
-    const bool needs_device_time = can_time_device && contains(round.deciding, Metric::device);
+    const protocol::Company company = job_->company.within(first.allowed_company);
+    // The first process ran alone, so its ratio would be far noisier than those from turns.
+    const bool needs_own_run =
+        company.takes_turns || asked > 0 || contains(round.deciding, Metric::first_call) ||
+        (first.marker && first.environment.on_gpu() && contains(round.deciding, Metric::device));
+    if (round.cases.empty()) return ProcessSamples{};
     ProcessSamples samples = std::exchange(first.samples, {});
-    if (!samples.empty() && asked == 0 && !needs_device_time &&
-        !contains(round.deciding, Metric::first_call))
-      return samples;
+    if (!samples.empty() && !needs_own_run) return samples;
     if (first.marker) {
-      // Once is enough to tell whether it is bound by launches.
-      const bool wants_device_time = can_time_device && !std::exchange(first.has_device_time, true);
-      return watch_later_run(launch_, setup_, first, known_.plan, round,
-                             needs_device_time || wants_device_time);
+      has_company_ = company.has_partner;
+      return run_.emplace(launch_, setup_, first, known_.plan, round, company).take_turn();
     }
     if (launch_.spec.figure.empty())
-      return {
-          {"whole", whole_sample(time_runs(launch_, setup_, asked, round.stretch), first.remark)}};
+      return {{{"whole", whole_sample(time_runs(launch_, setup_, asked), first.remark)}}};
     CommandRun run(launch_, setup_, {});
-    return {{"figure", figure_sample(read_figures(run, launch_.spec, asked), launch_.spec)}};
+    const std::size_t wanted = std::max(asked, known_.plan.figures_needed);
+    const Numbers figures = read_figures(run, launch_.spec, wanted, kLeastSeconds);
+    return {{{"figure", figure_sample(figures, launch_.spec)}}};
   }
 
-  void measure() {
+  void take_turn() {
     FirstRun& first = first_run();
-    ProcessSamples samples;
+    const Strings& cases = job_->round.cases;
     try {
-      if (!job_->round.cases.empty()) samples = run_once(first);
+      auto samples = run_on(first);
+      if (!samples) {
+        events_ = {protocol::Waiting{cases, run_->milliseconds_in_turns()}};
+        return;
+      }
+      run_.reset();
+      report(std::move(*samples), first);
     } catch (const CannotMeasure& error) {
-      events_ = {protocol::Ready{{}, {}, {}, Fault{Verdict::error, error.what()}},
-                 protocol::Done{}};
-      return;
+      run_.reset();
+      if (std::exchange(has_company_, false)) {
+        // The two may have wanted the same port. It tries alone once its partner has ended.
+        first.allowed_company = {};
+        events_ = {protocol::Waiting{cases, INT_MAX}};
+      } else {
+        events_ = {protocol::Ready{{}, {}, {}, Fault{Verdict::error, error.what()}},
+                   protocol::Done{}};
+      }
     }
+  }
+
+  void report(ProcessSamples samples, const FirstRun& first) {
     // The job of a program with no steps is all of it.
     if (samples.count("whole") > 0) samples["job"] = samples.at("whole");
     for (const auto& name : job_->round.cases) {
@@ -151,6 +177,7 @@ class CommandWorker final : public Worker {
         continue;
       }
       sampled.mapped().case_name = name;
+      sampled.mapped().notes.figures_seen = first.figures_seen;
       events_.emplace_back(std::move(sampled.mapped()));
     }
     for (const auto& name : job_->to_check) {
@@ -169,6 +196,8 @@ class CommandWorker final : public Worker {
   protocol::Setup setup_;
   std::optional<protocol::TimingJob> job_;
   std::optional<protocol::TracingJob> tracing_;
+  std::optional<LaterRun> run_;
+  bool has_company_ = false;
   std::deque<protocol::Event> events_;
 };
 

@@ -7,8 +7,11 @@
 
 #include "judge/compare_rule.hpp"
 #include "judge/job/samples.hpp"
+#include "machine/control_groups.hpp"
 #include "machine/gpu_monitor.hpp"
+#include "machine/host.hpp"
 #include "support/errors.hpp"
+#include "support/units.hpp"
 #include "workloads/command/job_notes.hpp"
 #include "workloads/command/plain_runs.hpp"
 
@@ -19,23 +22,13 @@ namespace {
 /// take longer than the patience.
 constexpr std::size_t kFewestSteps = 12;
 constexpr double kPatienceSeconds = 10;
-/// Every process is timed for at least this long, warm-up included.
-constexpr double kLeastSeconds = 1.5;
 
-bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
-  return seconds >= least_seconds &&
-         (steps >= kFewestSteps || (steps > 2 && seconds > kPatienceSeconds));
-}
-
-/// Each of two sides may take a quarter of the budget for its first process, and half if the end of
-/// the job, or the first step of an optimizer, is yet to come within that.
+/// The first process is watched for its allowance, or for a quarter of it if the job repeats itself
+/// by then. It gets twice as long if its end, or an optimizer's first step, is to come within that.
 class FirstRunRule {
  public:
-  FirstRunRule(Watch& watch, double budget_seconds, double timeout_seconds, bool may_cut)
-      : watch_(watch),
-        allowance_(budget_seconds / 10),
-        timeout_(timeout_seconds),
-        may_cut_(may_cut) {}
+  FirstRunRule(Watch& watch, double watch_seconds, double timeout_seconds, bool may_cut)
+      : watch_(watch), allowance_(watch_seconds), timeout_(timeout_seconds), may_cut_(may_cut) {}
 
   /// Several cycles then fit, each with its validation.
   [[nodiscard]] double cut_after() const { return std::max(kLeastSeconds, allowance_ / 6); }
@@ -56,9 +49,11 @@ class FirstRunRule {
                                 (seen.series.cycles > 0 || shape.total_steps <= 0);
     const bool is_overdue = seen.seconds - seen.series.steps[0].end >
                             2 * allowance_ + (awaits_request ? timeout_ : kPatienceSeconds);
-    return is_overdue ||
-           (seen.series.cycles.value_or(kFewestCycles) >= kFewestCycles &&
-            has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * (awaits_more ? 2 : 1)));
+    const bool repeats =
+        shape.cycle_steps > 1 && seen.series.steps_seen() >= kFewestCycles * shape.cycle_steps;
+    const double share = awaits_more ? 2 : repeats && !watch_.has_cut() ? 0.25 : 1;
+    return is_overdue || (seen.series.cycles.value_or(kFewestCycles) >= kFewestCycles &&
+                          has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * share));
   }
 
  private:
@@ -130,13 +125,22 @@ void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::
   if (busy.empty()) return;
   step.figures[Metric::device] = step.means[Metric::device] = median(busy);
   step.launches = median(launches);
+  first.is_launch_bound = is_launch_bound(*step.launches, median(busy), step.figures[Metric::wall]);
 }
 
-ProcessSamples samples_of(const SeenRun& seen, const FirstRun& first, const Sample& step) {
-  const Sample job = job_sample(seen.series, *seen.timeline, first.shape, seen.has_ended, step);
-  const Outputs results = results_in(*seen.timeline, *seen.marker);
-  return {{"job", {{}, job, first.job_notes, results}},
-          {"step", {{}, step, first.step_notes, results}}};
+/// Another process would fight it for a GPU, for the user's files or, among ranks, for the turn.
+protocol::Company company_for(const CommandLaunch& launch, const Watch& watch,
+                              const Environment& loaded) {
+  const SeenRun& seen = watch.seen();
+  // Background work goes on in a pause, so a step that waits for any would seem quicker.
+  constexpr double kNeverWaits = 0.9;
+  // What a start that mostly waits is waiting for may need all the cores.
+  const long cores = std::lround(cores_until_first_step(seen.series, *seen.timeline));
+  return {!loaded.on_gpu() && !launch.command.launcher.empty() && seen.stepping_processes == 1,
+          busy_share_of_steps(seen.series, *seen.timeline) +
+                  watch.disturbed().kept_waiting.value_or(0) >=
+              kNeverWaits,
+          cores > 0 && 2 * cores <= physical_cores()};
 }
 
 /// Says whether it is to be timed by steps. Throws CannotMeasure if it should have had some.
@@ -163,7 +167,7 @@ bool settle_steps(Watch& watch, const SeenRun& seen, const CommandSpec& spec, Fi
 
 FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, SharedPlan& plan,
                    Watch& watch, bool may_cut) {
-  const FirstRunRule rule(watch, setup.budget_seconds, launch.spec.timeout_seconds, may_cut);
+  const FirstRunRule rule(watch, setup.watch_seconds, launch.spec.timeout_seconds, may_cut);
   const bool goes_to_end = !plan.has_steps.value_or(true);
   SeenRun seen = watch.until([&](const auto& so_far) { return !goes_to_end && rule(so_far); });
   FirstRun first;
@@ -194,16 +198,23 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   first.job_notes = notes_of_job(seen, first.shape);
   first.step_notes.compile_phases = description.compile_phases;
   plan_later_runs(first, seen, plan);
+  first.allowed_company = company_for(launch, watch, first.environment);
+  const Span* usage = last_span(*seen.timeline, Span::Kind::usage);
+  const double bytes = kBytesPerMebibyte * (usage->count + watch.mebibytes_of_others());
+  first.footprint.host = {bytes, available_memory_bytes() - (seen.has_ended ? bytes : 0)};
   // It may have filled the compile cache, which all later runs find full, as the user's do.
   if (first.step_notes.compiles) return first;
-  Sample step = sample_of_step(watch, seen, first, setup.device);
   first.has_device_time = first.environment.on_gpu() && !seen.has_ended;
-  if (first.has_device_time) add_device_time(step, launch, setup, watch.run(), first);
-  first.samples = samples_of(seen, first, step);
+  first.samples = samples_of_run(launch, setup, watch, seen, first, first.has_device_time);
   return first;
 }
 
 }  // namespace
+
+bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
+  return seconds >= least_seconds &&
+         (steps >= kFewestSteps || (steps > 2 && seconds > kPatienceSeconds));
+}
 
 FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& setup,
                          SharedPlan& plan) {
@@ -217,37 +228,15 @@ FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& set
   }
 }
 
-ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
-                               FirstRun& first, const SharedPlan& plan, const Round& round,
-                               bool with_device_time) {
-  Watch watch(launch, setup,
-              {/*records=*/true, /*describes=*/false, contains(round.deciding, Metric::first_call)},
-              first.marker);
-  const std::size_t asked = round.most_calls();
-  const bool times_calls = contains(round.deciding, Metric::wall);
-  const bool must_end =
-      first.must_end && std::any_of(round.cases.begin(), round.cases.end(),
-                                    [](const auto& name) { return ends_with(name, "/job"); });
-  const double least_seconds = std::min(kLeastSeconds * round.stretch, first.seconds_of_steps / 2);
-  const SeenRun& seen = watch.until([&](const SeenRun& so_far) {
-    if (first.cut_after > 0) watch.cut_pass_after(first.cut_after);
-    const StepSeries& series = so_far.series;
-    const double seconds = so_far.seconds_of_steps();
-    // Until then, its steps may only be the warm-up of the real ones.
-    if (so_far.marker->kind != first.marker->kind) return false;
-    const bool is_far_enough = !must_end && (series.steps_seen() >= plan.steps_needed ||
-                                             seconds >= first.seconds_of_steps);
-    return (is_far_enough || !times_calls) && series.steps.size() >= 2 * asked &&
-           has_fewest_steps(series.steps.size(), seconds, least_seconds);
-  });
-  if (seen.series.steps.size() < 2) {
-    watch.run().fail(
-        "it ended before its steps could be timed, though an earlier run had some: if it resumes "
-        "from what it wrote, drop --keep-writes or give it {scratch} as its folder");
-  }
+ProcessSamples samples_of_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                              Watch& watch, const SeenRun& seen, FirstRun& first,
+                              bool with_device_time) {
   Sample step = sample_of_step(watch, seen, first, setup.device);
   if (with_device_time) add_device_time(step, launch, setup, watch.run(), first);
-  return samples_of(seen, first, step);
+  const Sample job = job_sample(seen.series, *seen.timeline, first.shape, seen.has_ended, step);
+  const Outputs results = results_in(*seen.timeline, *seen.marker);
+  return {{"job", {{}, job, first.job_notes, results}},
+          {"step", {{}, step, first.step_notes, results}}};
 }
 
 Json pass_request(const char* kind, const FirstRun& first) {

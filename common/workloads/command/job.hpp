@@ -6,6 +6,11 @@
 /// shape of its job. Later ones go only as far as that one shows to be needed.
 namespace perfrepro {
 
+/// Every process is timed for at least this long, warm-up included.
+constexpr double kLeastSeconds = 1;
+
+bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds);
+
 /// What the sides of one command have in common, so that they time the same thing.
 struct SharedPlan {
   /// Set by the first side.
@@ -14,6 +19,7 @@ struct SharedPlan {
   /// The most that any side needs; see steps_needed.
   double steps_needed = 0;
   bool must_end = false;
+  std::size_t figures_needed = 0;
   /// How far a profile of the job goes, unless it must end: through two cycles at least.
   double steps_explained = 0;
 };
@@ -26,17 +32,22 @@ struct FirstRun {
   Environment environment;
   std::optional<Fault> fault = {};
   Strings notes = {};
+  Footprint footprint = {};
+  protocol::Company allowed_company = {};
   /// Handed out once.
   ProcessSamples samples = {};
 
   /// If it has no steps: why it is timed whole.
   std::string remark = {};
+  /// See CaseNotes.
+  std::size_t figures_seen = 0;
   std::optional<Marker> marker = {};
   JobShape shape = {};
   CaseNotes step_notes = {};
   CaseNotes job_notes = {};
   bool must_end = false;
   bool has_device_time = false;
+  bool is_launch_bound = false;
   /// Passes over a loader are cut after this long; 0 if they are not.
   double cut_after = 0;
   double seconds_of_steps = 0;
@@ -52,9 +63,9 @@ FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& set
                          SharedPlan& plan);
 
 /// The cases `job` and `step`. Throws CannotMeasure.
-ProcessSamples watch_later_run(const CommandLaunch& launch, const protocol::Setup& setup,
-                               FirstRun& first, const SharedPlan& plan, const Round& round,
-                               bool with_device_time);
+ProcessSamples samples_of_run(const CommandLaunch& launch, const protocol::Setup& setup,
+                              Watch& watch, const SeenRun& seen, FirstRun& first,
+                              bool with_device_time);
 
 /// The members that every request for a pass has; see perfrepro_worker/timeline/passes.py.
 Json pass_request(const char* kind, const FirstRun& first);

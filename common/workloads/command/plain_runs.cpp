@@ -37,12 +37,11 @@ void await_end(CommandRun& run, const CommandSpec& spec) {
   if (!run.ended()->ok()) run.fail_with_status("");
 }
 
-Numbers time_runs(const CommandLaunch& launch, const protocol::Setup& setup, std::size_t fewest,
-                  double stretch) {
+Numbers time_runs(const CommandLaunch& launch, const protocol::Setup& setup, std::size_t fewest) {
   constexpr double kLeastMs = 300;
   Numbers times;
-  for (const Stopwatch all; times.size() < std::max<std::size_t>(fewest, 1) ||
-                            all.milliseconds() < kLeastMs * stretch;) {
+  for (const Stopwatch all;
+       times.size() < std::max<std::size_t>(fewest, 1) || all.milliseconds() < kLeastMs;) {
     CommandRun run(launch, setup, {});
     await_end(run, launch.spec);
     times.push_back(1e3 * run.seconds());
@@ -50,21 +49,21 @@ Numbers time_runs(const CommandLaunch& launch, const protocol::Setup& setup, std
   return times;
 }
 
-Numbers read_figures(CommandRun& run, const CommandSpec& spec, std::size_t asked) {
+Numbers read_figures(CommandRun& run, const CommandSpec& spec, std::size_t asked,
+                     double least_seconds) {
   constexpr std::size_t kUsualFigures = 5;
-  constexpr double kFiguresSeconds = 1;
   constexpr double kFiguresPatience = 10;
   const FigurePattern pattern(spec.figure);
   Numbers figures;
   Stopwatch since_first;
   const auto has_enough = [&] {
     const double seconds = since_first.seconds();
-    return figures.size() > std::max<std::size_t>(asked, 1) && seconds > kFiguresSeconds &&
+    return figures.size() > std::max<std::size_t>(asked, 1) && seconds > least_seconds &&
            (figures.size() > kUsualFigures || seconds > kFiguresPatience);
   };
   for (Stopwatch silent; !has_enough() && silent.seconds() < spec.timeout_seconds;) {
-    const auto line =
-        run.next_line(std::min(kSecondsBetweenNews, spec.timeout_seconds - silent.seconds()));
+    const double patience = figures.empty() ? kSecondsBetweenNews : 1;
+    const auto line = run.next_line(std::min(patience, spec.timeout_seconds - silent.seconds()));
     if (!line && run.ended()) break;
     if (!line && figures.empty())
       show_status(fmt::format("--figure has matched no line yet, {:.0f} s", run.seconds()));
@@ -85,6 +84,17 @@ Numbers read_figures(CommandRun& run, const CommandSpec& spec, std::size_t asked
   }
   if (figures.size() > 1) figures.erase(figures.begin());
   return figures;
+}
+
+std::size_t figures_needed(const Numbers& figures, double tolerance) {
+  const double all = std::accumulate(figures.begin(), figures.end(), 0.0);
+  const double mean = all / static_cast<double>(figures.size());
+  double sum = 0;
+  std::size_t count = 0;
+  do {
+    sum += figures[count++];
+  } while (std::abs(sum / static_cast<double>(count) / mean - 1) > tolerance);
+  return count;
 }
 
 protocol::Sampled whole_sample(const Numbers& times, const std::string& remark) {

@@ -23,6 +23,7 @@ namespace {
 
 constexpr const char* kRunVariable = "PERFREPRO_RUN";
 constexpr double kAnswerPollSeconds = 0.05;
+constexpr double kMoment = 0.001;
 
 bool is_python_script(const fs::path& program) {
   std::array<char, 512> start{};
@@ -140,6 +141,11 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
               {"threads", setup.threads},
               {"settings", setup.settings},
               {"table", settings_for_python()}});
+  if (const auto& marker = plan.pauses_at) {
+    job["turns"] = {{"marker", {name_of(marker->kind), marker->place}},
+                    {"seconds", plan.turn_seconds}};
+    turns_.emplace(folder_.path());
+  }
   write_json_file(folder_.path() / "job.json", job);
   write_file_atomically(folder_.path() / "requests.json", "{}");
 
@@ -159,6 +165,7 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   clock_ = Stopwatch();
   started_at_ =
       std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  own_clock_ = OwnClock(started_at_);
   child_->close_input();
   child_->split_lines_at_returns();
 }
@@ -184,10 +191,26 @@ std::optional<Child::Line> CommandRun::next_line(double seconds) {
 void CommandRun::wait(double seconds) {
   // A child that it left behind may hold its output open, so its end is looked for. Doing that
   // seldom costs a long run under 1% of its time, and doing it often would take the program's core.
-  for (const Stopwatch waited; !ended() && waited.seconds() < seconds;)
-    next_line(std::clamp(clock_.seconds() / 200, 0.001, kAnswerPollSeconds));
+  for (const Stopwatch waited; !ended() && !is_paused_ && waited.seconds() < seconds;) {
+    const double patience = std::clamp(clock_.seconds() / 200, kMoment, kAnswerPollSeconds);
+    if (next_line(turns_ ? kMoment : patience) || !turns_ || !turns_->await_pause(patience))
+      continue;
+    // Its idle threads would spin, and its loader's workers get ahead.
+    child_->freeze();
+    is_paused_ = true;
+  }
   while (ended() && next_line(0)) {
   }
+}
+
+void CommandRun::resume() {
+  if (!std::exchange(is_paused_, false)) return;
+  child_->thaw();
+  turns_->resume();
+}
+
+double CommandRun::seconds() const {
+  return own_clock_.reading_at(started_at_ + lifetime_.value_or(clock_.seconds()));
 }
 
 std::vector<fs::path> CommandRun::files_ending(const char* extension) const {
@@ -205,7 +228,7 @@ const std::map<pid_t, Timeline>& CommandRun::timelines() {
     std::ostringstream added;
     added << stream.seekg(bytes_read_[process]).rdbuf();
     bytes_read_[process] +=
-        static_cast<std::streamoff>(add_spans(timelines_[process], added.str(), started_at_));
+        static_cast<std::streamoff>(add_spans(timelines_[process], added.str(), own_clock_));
   }
   return timelines_;
 }

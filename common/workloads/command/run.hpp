@@ -3,12 +3,14 @@
 #include <deque>
 #include <memory>
 
+#include "judge/job/marker.hpp"
 #include "model/protocol.hpp"
 #include "model/timeline.hpp"
 #include "support/clock.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
 #include "workloads/command/spec.hpp"
+#include "workloads/command/turn_pipes.hpp"
 #include "workloads/python_launch.hpp"
 
 namespace perfrepro {
@@ -34,6 +36,9 @@ struct RunPlan {
   /// They say what they have loaded when they end, or when they are asked.
   bool describes = false;
   bool has_empty_compile_cache = false;
+  /// If set, it pauses at the end of its first step, and of the first after each such time.
+  std::optional<Marker> pauses_at = {};
+  double turn_seconds = 0;
 };
 
 /// What a process has loaded.
@@ -57,8 +62,10 @@ class CommandRun {
 
   /// A line that it printed. Nothing once it has ended, or after `seconds`.
   std::optional<Child::Line> next_line(double seconds);
-  /// Returns sooner if it ends.
+  /// Returns sooner if it ends or pauses.
   void wait(double seconds);
+  [[nodiscard]] bool is_paused() const { return is_paused_; }
+  void resume();
 
   /// What each process has recorded so far.
   const std::map<pid_t, Timeline>& timelines();
@@ -71,8 +78,8 @@ class CommandRun {
 
   [[nodiscard]] pid_t process() const { return child_->id(); }
   [[nodiscard]] const std::optional<ExitStatus>& ended() const { return child_->ended(); }
-  /// From its start until now, or until its end.
-  [[nodiscard]] double seconds() const { return lifetime_.value_or(clock_.seconds()); }
+  /// From its start until now or until its end, less the pauses in its timelines.
+  [[nodiscard]] double seconds() const;
   /// Throws CannotMeasure with its last lines after the cause.
   [[noreturn]] void fail(const std::string& cause) const;
   /// The same for a command that has failed. `when` may be empty.
@@ -90,6 +97,10 @@ class CommandRun {
   /// On the monotonic clock, which the spans are on.
   double started_at_ = 0;
   std::optional<double> lifetime_;
+  std::optional<TurnPipes> turns_;
+  bool is_paused_ = false;
+  /// Only one of its processes ever pauses.
+  OwnClock own_clock_{0};
   std::deque<std::string> printed_;
   std::map<pid_t, Timeline> timelines_;
   std::map<pid_t, std::streamoff> bytes_read_;

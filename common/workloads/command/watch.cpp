@@ -26,9 +26,9 @@ Watch::Watch(const CommandLaunch& launch, const protocol::Setup& setup, const Ru
 
 void Watch::look() {
   seen_ = {};
+  const auto& timelines = run_.timelines();
   seen_.seconds = run_.seconds();
   seen_.has_ended = run_.ended().has_value();
-  const auto& timelines = run_.timelines();
   // Training comes before inference, then the lowest rank, and then whatever does most.
   std::optional<std::tuple<bool, Span::Kind, int, std::ptrdiff_t>> best;
   for (const auto& [process, timeline] : timelines) {
@@ -44,8 +44,9 @@ void Watch::look() {
   if (!seen_.marker) return;
   seen_.series = steps_of(*seen_.timeline, *seen_.marker, seen_.seconds);
   for (const auto& [process, timeline] : timelines) {
-    if (last_span(timeline, seen_.marker->kind) != nullptr)
-      seen_.ranks[rank_of(timeline)] = &timeline;
+    if (last_span(timeline, seen_.marker->kind) == nullptr) continue;
+    seen_.ranks[rank_of(timeline)] = &timeline;
+    ++seen_.stepping_processes;
   }
 }
 
@@ -64,34 +65,38 @@ void Watch::look_at_machine() {
 }
 
 const SeenRun& Watch::until(const std::function<bool(const SeenRun&)>& has_enough) {
-  // Looking must not take the program's cores from it.
-  constexpr double kLeastPause = 0.1;
-  constexpr double kPauseOverLooking = 30;
-  double pause = kLeastPause;
-  double next_news = kSecondsBetweenNews;
-  for (;;) {
-    run_.wait(pause);
-    const Stopwatch looking;
-    look();
-    look_at_machine();
-    const std::size_t steps = seen_.series.steps.size();
-    if (seen_.has_ended && !run_.ended()->ok())
-      run_.fail_with_status(steps > 0 ? "after " + counted(steps, "step")
-                                      : "before its first step");
-    if (seen_.has_ended || (steps > 1 && has_enough(seen_))) return seen_;
-    if (seen_.seconds - (steps > 0 ? seen_.timeline->back().end : 0) > spec_.timeout_seconds) {
-      run_.fail(fmt::format(
-          "it hung{}: in {:g} s it neither ended nor went on stepping an optimizer or calling a "
-          "module, so it was stopped; --timeout allows longer, and --figure measures a number that "
-          "it prints",
-          steps > 0 ? "" : ", or has no steps that can be found", spec_.timeout_seconds));
-    }
-    if (seen_.seconds >= next_news) {
-      next_news += kSecondsBetweenNews;
-      show_status(fmt::format("watching it, {:.0f} s: {}", seen_.seconds, counted(steps, "step")));
-    }
-    pause = std::max(kLeastPause, kPauseOverLooking * looking.seconds());
+  while (!advance(has_enough)) {
   }
+  return seen_;
+}
+
+bool Watch::advance(const std::function<bool(const SeenRun&)>& has_enough) {
+  // Looking must not take the program's cores from it.
+  constexpr double kLeastWait = 0.1;
+  constexpr double kWaitOverLooking = 30;
+  run_.wait(kLeastWait);
+  if (run_.is_paused()) run_.timelines();  // which tell how long it was paused before
+  if (!run_.ended() && run_.seconds() < next_look_) return false;
+  const Stopwatch looking;
+  look();
+  look_at_machine();
+  const std::size_t steps = seen_.series.steps.size();
+  if (seen_.has_ended && !run_.ended()->ok())
+    run_.fail_with_status(steps > 0 ? "after " + counted(steps, "step") : "before its first step");
+  if (seen_.has_ended || (steps > 1 && has_enough(seen_))) return true;
+  if (seen_.seconds - (steps > 0 ? seen_.timeline->back().end : 0) > spec_.timeout_seconds) {
+    run_.fail(fmt::format(
+        "it hung{}: in {:g} s it neither ended nor went on stepping an optimizer or calling a "
+        "module, so it was stopped; --timeout allows longer, and --figure measures a number that "
+        "it prints",
+        steps > 0 ? "" : ", or has no steps that can be found", spec_.timeout_seconds));
+  }
+  if (seen_.seconds >= told_at_ + kSecondsBetweenNews) {
+    told_at_ = seen_.seconds;
+    show_status(fmt::format("watching it, {:.0f} s: {}", seen_.seconds, counted(steps, "step")));
+  }
+  next_look_ = seen_.seconds + std::max(kLeastWait, kWaitOverLooking * looking.seconds());
+  return false;
 }
 
 void Watch::cut_pass_after(double seconds) {

@@ -15,6 +15,7 @@ struct SeenRun {
   StepSeries series = {};
   /// The timelines of all processes that take these steps, by rank.
   std::map<int, const Timeline*> ranks = {};
+  std::size_t stepping_processes = 0;
   double seconds = 0;
   bool has_ended = false;
 
@@ -34,6 +35,9 @@ class Watch {
   /// Until it has ended well, or until `has_enough` of a program that has steps. Throws
   /// CannotMeasure if it fails or hangs.
   const SeenRun& until(const std::function<bool(const SeenRun&)>& has_enough);
+  /// A moment of that wait, which also ends if the program pauses. True if the wait is over.
+  bool advance(const std::function<bool(const SeenRun&)>& has_enough);
+  [[nodiscard]] const SeenRun& seen() const { return seen_; }
 
   /// Ends the present pass over a loader if that has taken this long, and would take as long again.
   /// Ranks would have to end it at the same batch, so only a single process is cut.
@@ -59,6 +63,9 @@ class Watch {
   std::optional<CpuMonitor> cpu_monitor_;
   Sample disturbed_;
   double looked_at_machine_ = 0;
+  /// On the run's own clock.
+  double next_look_ = 0;
+  double told_at_ = 0;
 };
 
 }  // namespace perfrepro

@@ -18,6 +18,7 @@ from .modules import watch_modules
 from .recorder import Recorder
 from .results import Results
 from .training import watch_backward, watch_compiling, watch_optimizers, watch_saving
+from .turns import Turns
 
 # Asking the GPU's allocator is slow.
 SECONDS_BETWEEN_MEMORY_READINGS = 1
@@ -63,6 +64,8 @@ class Watcher:
         self.clock = GpuClock(recorder)
         results = Results(recorder, self.clock)
         recorder.before_write += [self.add_counters, self.start_passes]
+        if "turns" in job:
+            Turns(recorder, job["turns"])
         hide_from_dynamo()
         watch_modules(recorder, nesting, results)
         watch_loaders(recorder, nesting)
@@ -85,6 +88,7 @@ class Watcher:
         mark(
             "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.process_time()
         )
+        mark("thread", 0, time.clock_gettime(time.CLOCK_THREAD_CPUTIME_ID))
         for count in find_counts():
             mark(*count)
         if self.clock.device is not None and perf_counter() >= self.next_memory_reading:

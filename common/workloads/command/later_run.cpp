@@ -1,0 +1,73 @@
+#include "workloads/command/later_run.hpp"
+
+#include <utility>
+
+namespace perfrepro {
+namespace {
+
+RunPlan plan_of_run(const CommandLaunch& launch, const FirstRun& first, const Round& round,
+                    protocol::Company company) {
+  constexpr double kTurnSeconds = 0.05;
+  RunPlan plan{/*records=*/true, /*describes=*/false, contains(round.deciding, Metric::first_call)};
+  if (company.has_partner) {
+    plan.pauses_at = first.marker;
+    plan.turn_seconds = company.takes_turns ? kTurnSeconds : launch.spec.timeout_seconds;
+  }
+  return plan;
+}
+
+}  // namespace
+
+LaterRun::LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
+                   const SharedPlan& plan, const Round& round, protocol::Company company)
+    : launch_(launch),
+      setup_(setup),
+      first_(first),
+      plan_(plan),
+      round_(round),
+      company_(company),
+      watch_(launch, setup, plan_of_run(launch, first, round, company), first.marker) {}
+
+bool LaterRun::has_enough(const SeenRun& seen) {
+  if (first_.cut_after > 0) watch_.cut_pass_after(first_.cut_after);
+  // Until then, its steps may only be the warm-up of the real ones.
+  if (seen.marker->kind != first_.marker->kind) return false;
+  const double seconds = seen.seconds_of_steps();
+  const bool must_end =
+      first_.must_end && std::any_of(round_.cases.begin(), round_.cases.end(),
+                                     [](const auto& name) { return ends_with(name, "/job"); });
+  const bool is_far_enough = !must_end && (seen.series.steps_seen() >= plan_.steps_needed ||
+                                           seconds >= first_.seconds_of_steps);
+  const std::size_t steps = seen.series.steps.size();
+  return (is_far_enough || !contains(round_.deciding, Metric::wall)) &&
+         steps >= 2 * round_.most_calls() &&
+         has_fewest_steps(steps, seconds, std::min(kLeastSeconds, first_.seconds_of_steps / 2));
+}
+
+std::optional<ProcessSamples> LaterRun::take_turn() {
+  CommandRun& run = watch_.run();
+  run.resume();
+  const auto is_enough = [this](const SeenRun& seen) { return has_enough(seen); };
+  while (!watch_.advance(is_enough)) {
+    if (run.is_paused()) last_pause_ = run.seconds();
+    if (run.is_paused() && !first_pause_) first_pause_ = last_pause_;
+    if (run.is_paused() || (company_.starts_together && !first_pause_)) return std::nullopt;
+  }
+  if (watch_.seen().series.steps.size() < 2) {
+    run.fail(
+        "it ended before its steps could be timed, though an earlier run had some: if it resumes "
+        "from what it wrote, drop --keep-writes or give it {scratch} as its folder");
+  }
+  // Once is enough to tell whether it is bound by launches.
+  const bool with_device_time =
+      first_.environment.on_gpu() &&
+      (!std::exchange(first_.has_device_time, true) || contains(round_.deciding, Metric::device) ||
+       (first_.is_launch_bound && !round_.detailed.empty()));
+  return samples_of_run(launch_, setup_, watch_, watch_.seen(), first_, with_device_time);
+}
+
+int LaterRun::milliseconds_in_turns() const {
+  return first_pause_ ? 1 + static_cast<int>(1e3 * (last_pause_ - *first_pause_)) : 0;
+}
+
+}  // namespace perfrepro

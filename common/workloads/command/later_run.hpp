@@ -1,0 +1,37 @@
+#pragma once
+
+#include "workloads/command/job.hpp"
+
+namespace perfrepro {
+
+/// A process of a job after the first, which goes only as far as that one shows to be needed.
+///
+/// A shared machine changes its speed from second to second. So two sides start together, pause at
+/// the end of their first steps, and then take turns, as far as `company` allows each of these.
+class LaterRun {
+ public:
+  LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
+           const SharedPlan& plan, const Round& round, protocol::Company company);
+
+  /// Lets it run until its turn ends. Once it has gone far enough, gives the cases `job` and
+  /// `step`. Throws CannotMeasure.
+  std::optional<ProcessSamples> take_turn();
+  /// 0 while it starts. Whichever side has less is to go next.
+  [[nodiscard]] int milliseconds_in_turns() const;
+
+ private:
+  bool has_enough(const SeenRun& seen);
+
+  const CommandLaunch& launch_;
+  const protocol::Setup& setup_;
+  FirstRun& first_;
+  const SharedPlan& plan_;
+  const Round& round_;
+  protocol::Company company_;
+  Watch watch_;
+  /// On the run's own clock.
+  std::optional<double> first_pause_;
+  double last_pause_ = 0;
+};
+
+}  // namespace perfrepro
