@@ -212,6 +212,15 @@ TEST(Job, IsFollowedThroughEachPhaseThatCouldHideASlowdown) {
       << "validation and saving are 8% of it";
 }
 
+TEST(Job, IsFollowedPastStallsThatAnUnsteadyMachineWouldHide) {
+  // They add a fifth, and the machine is slow by as much at first.
+  const auto step = [](int number) {
+    return number % 200 == 0 ? 0.5 : number < 150 ? 0.0124 : 0.01;
+  };
+  const StepSeries series = MadeUpProgram().train({1, 4000, 0, 0, 0, step}).series();
+  EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 400);
+}
+
 TEST(Job, HoldsNoneOfTheOtherSidesTurns) {
   MadeUpProgram program;
   for (int step = 0; step < 5; ++step) {

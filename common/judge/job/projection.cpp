@@ -87,6 +87,24 @@ double noise_of(const StepSeries& series) {
   return changes.empty() ? 0 : median(changes);
 }
 
+/// The share of the steady steps' time that goes on stalls, but for the longest. Unlike their mean,
+/// it does not change with the machine's speed.
+double share_of_stalls(const StepSeries& series, std::size_t count) {
+  constexpr double kStallOverTypical = 3;
+  Numbers seconds;
+  for (const JobStep* step : steady_steps(series, count)) seconds.push_back(step->phases.total());
+  if (seconds.size() < 2) return 0;
+  seconds.erase(std::max_element(seconds.begin(), seconds.end()));
+  const double typical = median(seconds);
+  double stalls = 0;
+  double all = 0;
+  for (const double one : seconds) {
+    stalls += one > kStallOverTypical * typical ? one - typical : 0;
+    all += one;
+  }
+  return all > 0 ? stalls / all : 0;
+}
+
 }  // namespace
 
 std::vector<const JobStep*> steady_steps(const StepSeries& series, std::size_t count) {
@@ -155,6 +173,7 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
   const double step = steady_rate(series, all).total();
   const double allowed = std::max(std::log1p(tolerance), 2 * noise_of(series));
+  const double stalls = share_of_stalls(series, all);
   const auto holds_at = [&](std::size_t count) {
     const PhaseTimes projected = project(series, count, shape);
     // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
@@ -162,6 +181,7 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
       return whole[phase] > job * tolerance / 4 && projected[phase] < whole[phase] / 2;
     };
     return std::none_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), is_missing) &&
+           share_of_stalls(series, count) >= stalls - tolerance / 2 &&
            std::abs(std::log(projected.total() / job)) <= allowed &&
            std::abs(std::log(steady_rate(series, count).total() / step)) <= allowed;
   };

@@ -137,7 +137,7 @@ class CommandWorker final : public Worker {
       return {{{"whole", whole_sample(time_runs(launch_, setup_, asked), first.remark)}}};
     CommandRun run(launch_, setup_, {});
     const std::size_t wanted = std::max(asked, known_.plan.figures_needed);
-    const Numbers figures = read_figures(run, launch_.spec, wanted, kLeastSeconds);
+    const Numbers figures = read_figures(run, launch_.spec, wanted);
     return {{{"figure", figure_sample(figures, launch_.spec)}}};
   }
 

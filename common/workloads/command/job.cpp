@@ -66,8 +66,8 @@ class FirstRunRule {
 void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
   const std::vector<JobStep>& steps = seen.series.steps;
   std::size_t fewest = 2;
-  while (fewest < steps.size() &&
-         !has_fewest_steps(fewest, steps[fewest - 1].end - steps[0].end, kLeastSeconds))
+  while (fewest < steps.size() && !has_fewest_steps(fewest, steps[fewest - 1].end - steps[0].end,
+                                                    kLeastSecondsBesidePartner))
     ++fewest;
   const double needed =
       steps_needed(seen.series, first.shape, fewest, default_tolerance(first.environment.on_gpu()));

@@ -6,8 +6,10 @@
 /// shape of its job. Later ones go only as far as that one shows to be needed.
 namespace perfrepro {
 
-/// Every process is timed for at least this long, warm-up included.
-constexpr double kLeastSeconds = 1;
+/// Every process is timed for at least this long, warm-up included. Beside a partner, more
+/// processes tell more than longer ones, since what is left of the noise is each one's own luck.
+constexpr double kLeastSeconds = 1.5;
+constexpr double kLeastSecondsBesidePartner = 0.5;
 
 bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds);
 

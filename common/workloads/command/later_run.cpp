@@ -38,10 +38,11 @@ bool LaterRun::has_enough(const SeenRun& seen) {
                                      [](const auto& name) { return ends_with(name, "/job"); });
   const bool is_far_enough = !must_end && (seen.series.steps_seen() >= plan_.steps_needed ||
                                            seconds >= first_.seconds_of_steps);
+  const double least_seconds = company_.has_partner ? kLeastSecondsBesidePartner : kLeastSeconds;
   const std::size_t steps = seen.series.steps.size();
   return (is_far_enough || !contains(round_.deciding, Metric::wall)) &&
          steps >= 2 * round_.most_calls() &&
-         has_fewest_steps(steps, seconds, std::min(kLeastSeconds, first_.seconds_of_steps / 2));
+         has_fewest_steps(steps, seconds, std::min(least_seconds, first_.seconds_of_steps / 2));
 }
 
 std::optional<ProcessSamples> LaterRun::take_turn() {

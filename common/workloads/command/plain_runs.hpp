@@ -15,7 +15,7 @@ Numbers time_runs(const CommandLaunch& launch, const protocol::Setup& setup, std
 /// In milliseconds, without the first of several. Unless the command ends, it returns once it has
 /// enough, and at least `asked` of them over `least_seconds`.
 Numbers read_figures(CommandRun& run, const CommandSpec& spec, std::size_t asked,
-                     double least_seconds);
+                     double least_seconds = 1);
 /// How many of them it takes for their mean to come within `tolerance` of the mean of all.
 std::size_t figures_needed(const Numbers& figures, double tolerance);
 

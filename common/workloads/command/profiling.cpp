@@ -45,7 +45,7 @@ void profile_from_start(const CommandLaunch& launch, const protocol::Setup& setu
   } else {
     CommandRun run(launch, setup, {});
     launch.spec.figure.empty() ? await_end(run, launch.spec)
-                               : void(read_figures(run, launch.spec, 0, kLeastSeconds));
+                               : void(read_figures(run, launch.spec, 0));
     collect_profiles(folder);
   }
   write_json_file(folder / protocol::kPythonDetails, {{"calls", 1}, {"is_whole_run", true}});
