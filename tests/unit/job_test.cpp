@@ -221,6 +221,12 @@ TEST(Job, IsFollowedPastStallsThatAnUnsteadyMachineWouldHide) {
   EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 400);
 }
 
+TEST(Job, IsFollowedPastAChangeOfPaceOnlyIfItsPartnerLacksIt) {
+  EXPECT_TRUE(ratio_holds_early({10, 13}, {11, 14}, 0.1));
+  EXPECT_FALSE(ratio_holds_early({10, 11}, {10, 10}, 0.1));
+  EXPECT_TRUE(ratio_holds_early({40, 44}, {10, 10}, 0.1));
+}
+
 TEST(Job, HoldsNoneOfTheOtherSidesTurns) {
   MadeUpProgram program;
   for (int step = 0; step < 5; ++step) {

@@ -165,14 +165,14 @@ PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has
 }
 
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
-                    double tolerance) {
+                    double tolerance, bool doubts_pace) {
   const std::size_t all = series.steps.size();
   const PhaseTimes whole = time_of_job(series, shape, shape.tail.has_value());
   const double job = whole.total();
   // Later processes borrow the tail, which must not hide a change.
   if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
   const double step = steady_rate(series, all).total();
-  const double allowed = std::max(std::log1p(tolerance), 2 * noise_of(series));
+  const double allowed = std::max(std::log1p(tolerance), (doubts_pace ? 8 : 2) * noise_of(series));
   const double stalls = share_of_stalls(series, all);
   const auto holds_at = [&](std::size_t count) {
     const PhaseTimes projected = project(series, count, shape);
@@ -193,6 +193,13 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   double weighted = 0;
   for (std::size_t index = 0; index < count; ++index) weighted += series.steps[index].weight;
   return count <= fewest ? 0 : weighted;
+}
+
+bool ratio_holds_early(EarlyAndLate one, EarlyAndLate other, double tolerance) {
+  const double ratio = std::log(one.late / other.late);
+  // A large change need not be known as finely.
+  return std::abs(std::log(one.early / other.early) - ratio) <=
+         std::max(tolerance / 2, std::abs(ratio) / 8);
 }
 
 }  // namespace perfrepro

@@ -31,7 +31,17 @@ PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has
 
 /// How many steps a later process must take for its figures to come within `tolerance` of those of
 /// this whole series; infinity if it must end. 0 if the `fewest` that every process takes will do.
+/// If it `doubts_pace`, a change of pace is put down to the machine wherever it might be that.
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
-                    double tolerance);
+                    double tolerance, bool doubts_pace = false);
+
+/// The time of a job as projected from a process's early steps, and from all of them.
+struct EarlyAndLate {
+  double early = 0;
+  double late = 0;
+};
+
+/// Whether the early steps of two processes that took turns give the same ratio as all their steps.
+bool ratio_holds_early(EarlyAndLate one, EarlyAndLate other, double tolerance);
 
 }  // namespace perfrepro

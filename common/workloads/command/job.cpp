@@ -69,8 +69,13 @@ void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
   while (fewest < steps.size() && !has_fewest_steps(fewest, steps[fewest - 1].end - steps[0].end,
                                                     kLeastSecondsBesidePartner))
     ++fewest;
-  const double needed =
-      steps_needed(seen.series, first.shape, fewest, default_tolerance(first.environment.on_gpu()));
+  const double tolerance = default_tolerance(first.environment.on_gpu());
+  const double needed = steps_needed(seen.series, first.shape, fewest, tolerance);
+  const double early =
+      steps_needed(seen.series, first.shape, fewest, tolerance, /*doubts_pace=*/true);
+  first.must_end_whatever_its_pace = std::isinf(early);
+  if (!std::isinf(early)) plan.early_steps = std::max(plan.early_steps, early);
+  plan.ratio_holds_early = false;
   first.must_end = std::isinf(needed);
   if (!first.must_end) plan.steps_needed = std::max(plan.steps_needed, needed);
   plan.must_end = plan.must_end || first.must_end;

@@ -21,6 +21,12 @@ struct SharedPlan {
   /// The most that any side needs; see steps_needed.
   double steps_needed = 0;
   bool must_end = false;
+  /// One process cannot tell a change in its own pace from one in the machine's, but two that take
+  /// turns can. Once a pair has shown that the ratio holds early, this many steps are enough.
+  double early_steps = 0;
+  bool ratio_holds_early = false;
+  /// Of the process of this round that ended first.
+  std::optional<EarlyAndLate> partner = {};
   std::size_t figures_needed = 0;
   /// How far a profile of the job goes, unless it must end: through two cycles at least.
   double steps_explained = 0;
@@ -48,6 +54,7 @@ struct FirstRun {
   CaseNotes step_notes = {};
   CaseNotes job_notes = {};
   bool must_end = false;
+  bool must_end_whatever_its_pace = false;
   bool has_device_time = false;
   bool is_launch_bound = false;
   /// Passes over a loader are cut after this long; 0 if they are not.

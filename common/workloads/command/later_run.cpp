@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "judge/compare_rule.hpp"
+
 namespace perfrepro {
 namespace {
 
@@ -19,30 +21,50 @@ RunPlan plan_of_run(const CommandLaunch& launch, const FirstRun& first, const Ro
 }  // namespace
 
 LaterRun::LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
-                   const SharedPlan& plan, const Round& round, protocol::Company company)
+                   SharedPlan& plan, const Round& round, protocol::Company company)
     : launch_(launch),
       setup_(setup),
       first_(first),
       plan_(plan),
       round_(round),
       company_(company),
-      watch_(launch, setup, plan_of_run(launch, first, round, company), first.marker) {}
+      watch_(launch, setup, plan_of_run(launch, first, round, company), first.marker),
+      stops_early_(company.takes_turns && plan.ratio_holds_early) {
+  plan.partner.reset();
+}
+
+bool LaterRun::is_far_enough(const SeenRun& seen, bool doubts_pace) const {
+  const double seconds = seen.seconds_of_steps();
+  const bool times_job = std::any_of(round_.cases.begin(), round_.cases.end(),
+                                     [](const auto& name) { return ends_with(name, "/job"); });
+  const bool must_end =
+      times_job && (doubts_pace ? first_.must_end_whatever_its_pace : first_.must_end);
+  const double needed = doubts_pace ? plan_.early_steps : plan_.steps_needed;
+  const bool has_passed =
+      !must_end && (seen.series.steps_seen() >= needed || seconds >= first_.seconds_of_steps);
+  const double least_seconds = company_.has_partner ? kLeastSecondsBesidePartner : kLeastSeconds;
+  const std::size_t steps = seen.series.steps.size();
+  return (has_passed || !contains(round_.deciding, Metric::wall)) &&
+         steps >= 2 * round_.most_calls() &&
+         has_fewest_steps(steps, seconds, std::min(least_seconds, first_.seconds_of_steps / 2));
+}
 
 bool LaterRun::has_enough(const SeenRun& seen) {
   if (first_.cut_after > 0) watch_.cut_pass_after(first_.cut_after);
   // Until then, its steps may only be the warm-up of the real ones.
   if (seen.marker->kind != first_.marker->kind) return false;
-  const double seconds = seen.seconds_of_steps();
-  const bool must_end =
-      first_.must_end && std::any_of(round_.cases.begin(), round_.cases.end(),
-                                     [](const auto& name) { return ends_with(name, "/job"); });
-  const bool is_far_enough = !must_end && (seen.series.steps_seen() >= plan_.steps_needed ||
-                                           seconds >= first_.seconds_of_steps);
-  const double least_seconds = company_.has_partner ? kLeastSecondsBesidePartner : kLeastSeconds;
-  const std::size_t steps = seen.series.steps.size();
-  return (is_far_enough || !contains(round_.deciding, Metric::wall)) &&
-         steps >= 2 * round_.most_calls() &&
-         has_fewest_steps(steps, seconds, std::min(least_seconds, first_.seconds_of_steps / 2));
+  if (!early_seconds_ && is_far_enough(seen, /*doubts_pace=*/true))
+    early_seconds_ = time_of_job(seen.series, first_.shape, /*has_ended=*/false).total();
+  return is_far_enough(seen, stops_early_);
+}
+
+void LaterRun::compare_pace_with_partner() {
+  if (!company_.takes_turns || !early_seconds_ || stops_early_) return;
+  const SeenRun& seen = watch_.seen();
+  const EarlyAndLate own{*early_seconds_,
+                         time_of_job(seen.series, first_.shape, seen.has_ended).total()};
+  if (const auto partner = std::exchange(plan_.partner, own))
+    plan_.ratio_holds_early = ratio_holds_early(own, *partner, default_tolerance(/*on_gpu=*/false));
 }
 
 std::optional<ProcessSamples> LaterRun::take_turn() {
@@ -59,6 +81,7 @@ std::optional<ProcessSamples> LaterRun::take_turn() {
         "it ended before its steps could be timed, though an earlier run had some: if it resumes "
         "from what it wrote, drop --keep-writes or give it {scratch} as its folder");
   }
+  compare_pace_with_partner();
   // Once is enough to tell whether it is bound by launches.
   const bool with_device_time =
       first_.environment.on_gpu() &&

@@ -11,7 +11,7 @@ namespace perfrepro {
 class LaterRun {
  public:
   LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
-           const SharedPlan& plan, const Round& round, protocol::Company company);
+           SharedPlan& plan, const Round& round, protocol::Company company);
 
   /// Lets it run until its turn ends. Once it has gone far enough, gives the cases `job` and
   /// `step`. Throws CannotMeasure.
@@ -20,18 +20,24 @@ class LaterRun {
   [[nodiscard]] int milliseconds_in_turns() const;
 
  private:
+  [[nodiscard]] bool is_far_enough(const SeenRun& seen, bool doubts_pace) const;
   bool has_enough(const SeenRun& seen);
+  void compare_pace_with_partner();
 
   const CommandLaunch& launch_;
   const protocol::Setup& setup_;
   FirstRun& first_;
-  const SharedPlan& plan_;
+  SharedPlan& plan_;
   const Round& round_;
   protocol::Company company_;
   Watch watch_;
   /// On the run's own clock.
   std::optional<double> first_pause_;
   double last_pause_ = 0;
+  /// As the plan was when the round began, so that both sides go equally far.
+  bool stops_early_;
+  /// The job as projected when it could have stopped early.
+  std::optional<double> early_seconds_;
 };
 
 }  // namespace perfrepro
