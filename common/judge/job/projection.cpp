@@ -172,7 +172,10 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   // Later processes borrow the tail, which must not hide a change.
   if (shape.tail && shape.tail->total() > tolerance * job) return INFINITY;
   const double step = steady_rate(series, all).total();
-  const double allowed = std::max(std::log1p(tolerance), (doubts_pace ? 8 : 2) * noise_of(series));
+  // A machine's speed wanders further than it jumps, but was not seen to change by half.
+  const double noise = noise_of(series);
+  const double wandering = doubts_pace ? std::min(8 * noise, std::log(1.5)) : 0;
+  const double allowed = std::max({std::log1p(tolerance), 2 * noise, wandering});
   const double stalls = share_of_stalls(series, all);
   const auto holds_at = [&](std::size_t count) {
     const PhaseTimes projected = project(series, count, shape);
