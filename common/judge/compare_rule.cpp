@@ -11,21 +11,15 @@ namespace {
 
 bool is_change(Verdict verdict) { return verdict == Verdict::slower || verdict == Verdict::faster; }
 
-/// The ratio of the typical calls, if it is a change.
-std::optional<double> change_in(const Measurement& base, const Measurement& candidate,
-                                const CompareRule& rule) {
-  const auto ratio = evidence_on(candidate, base, rule.metric, Statistic::typical, rule.is_paired);
-  if (!ratio || !is_change(rule.verdict_on(*ratio))) return std::nullopt;
-  return ratio->interval().estimate;
-}
-
 std::vector<Metric> changes_in_other_figures(const Measurement& base, const Measurement& candidate,
                                              const CompareRule& rule) {
   std::vector<Metric> changed;
   for (const Metric metric : kMetrics) {
     const CompareRule other{metric, std::max(rule.tolerance, default_tolerance(/*on_gpu=*/false)),
                             rule.cases_tested * (kMetrics.size() - 1), rule.is_paired};
-    if (metric != rule.metric && change_in(base, candidate, other)) changed.push_back(metric);
+    const auto ratio = evidence_on(candidate, base, metric, Statistic::typical, rule.is_paired);
+    if (metric != rule.metric && ratio && is_change(other.verdict_on(*ratio)))
+      changed.push_back(metric);
   }
   return changed;
 }
@@ -38,6 +32,12 @@ Measurement prompt_of(Measurement job) {
     }
   }
   return job;
+}
+
+void judge_prompt(ComparedCase& job, const CompareRule& rule) {
+  const auto ratio = evidence_on(prompt_of(job.candidate), prompt_of(job.base), rule.metric,
+                                 Statistic::typical, rule.is_paired);
+  if (ratio) job.prompt = {rule.verdict_on(*ratio), ratio->interval()};
 }
 
 /// Whether it is wrong. A replayed op's inputs need not belong together, so kernels may fairly
@@ -74,9 +74,8 @@ void judge_ratio(ComparedCase& compared, CompareRule rule) {
     const auto device =
         evidence_on(candidate, base, Metric::device, compared.statistic, rule.is_paired);
     if (device) {
-      compared.host_bound = {default_tolerance(/*on_gpu=*/false), rule.verdict_on(*device),
-                             device->interval()};
-      rule.tolerance = compared.host_bound->tolerance;
+      compared.device = {rule.verdict_on(*device), device->interval()};
+      rule.tolerance = default_tolerance(/*on_gpu=*/false);
     }
   }
   compared.verdict = rule.verdict_on(*evidence);
@@ -147,7 +146,7 @@ ComparedCase compare_case(const Measurement& base, const Measurement& candidate,
     if (!compared.is_for_equal_work && !base.notes.job)
       compared.other_changes = changes_in_other_figures(base, candidate, rule);
     if (!compared.is_for_equal_work && base.notes.job && rule.metric == Metric::wall)
-      compared.prompt_ratio = change_in(prompt_of(base), prompt_of(candidate), rule);
+      judge_prompt(compared, rule);
   }
   return compared;
 }

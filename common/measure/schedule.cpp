@@ -43,8 +43,13 @@ bool has_no_figures(const ComparedCase& compared) {
 /// A large change is certain before its size is.
 bool has_verdict_and_size(const ComparedCase& compared) {
   constexpr double kUsefulWidth = 1.5;
-  if (compared.verdict != Verdict::slower && compared.host_bound &&
-      compared.host_bound->verdict == Verdict::inconclusive)
+  const auto is_open = [](const auto& beside) {
+    return beside && beside->verdict == Verdict::inconclusive;
+  };
+  // A prompt is seen too seldom to be shown the same, so only a large change in it is waited for.
+  if (compared.verdict != Verdict::slower &&
+      (is_open(compared.device) ||
+       (is_open(compared.prompt) && compared.prompt->ratio.estimate > kUsefulWidth)))
     return false;
   return compared.verdict == Verdict::same ||
          (compared.verdict != Verdict::inconclusive &&
@@ -138,7 +143,7 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
                                           longest_samples(compared->candidate), rule.tolerance);
     if (ask_for_calls(round, compared->candidate, growth, rule.tolerance))
       round.cases.push_back(compared->name());
-    if (compared->host_bound) round.detailed.push_back(compared->name());
+    if (compared->device) round.detailed.push_back(compared->name());
   }
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call && !round.cases.empty()) round.cases = sound;

@@ -135,17 +135,15 @@ struct ComparedCase {
   OutputChange output_change = {};
   /// The sides did different amounts of work, and the ratio is for the base's.
   bool is_for_equal_work = false;
-  /// Of a job that generates, if the prompt's pass clearly changed. Users wait for the first token,
-  /// however little of the job that is.
-  std::optional<double> prompt_ratio = {};
-  /// Set if its wall time on a GPU is the host's, and so was judged at the host's tolerance.
-  struct HostBound {
-    double tolerance = 0;
-    /// Of its device time, at the GPU's.
+  /// A figure that is judged beside the one that decides.
+  struct Beside {
     Verdict verdict = Verdict::inconclusive;
     Interval ratio = {};
   };
-  std::optional<HostBound> host_bound = {};
+  /// Of a job that generates. Users wait for the first token, however little of the job that is.
+  std::optional<Beside> prompt = {};
+  /// Set if its wall time on a GPU is the host's, and so was judged at the host's tolerance.
+  std::optional<Beside> device = {};
 
   [[nodiscard]] std::string name() const {
     const bool has_one_name = base.name == candidate.name || candidate.name.empty();

@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "judge/compare_rule.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
 #include "report/warnings.hpp"
@@ -178,8 +179,8 @@ std::string ctest_tags(const Comparison& comparison) {
       tags.number(name, ratio->estimate);
       tags.number("low_" + name, ratio->low);
       tags.number("high_" + name, ratio->high);
-      tags.number("limit_" + name, 1 + (compared.host_bound ? compared.host_bound->tolerance
-                                                            : comparison.tolerance));
+      tags.number("limit_" + name, 1 + (compared.device ? default_tolerance(/*on_gpu=*/false)
+                                                        : comparison.tolerance));
     }
     tags.verdict(compared.verdict, compared.reason);
     tags.lines("disturbances", disturbances);

@@ -204,13 +204,13 @@ void put_into_words(Comparison& comparison) {
       if (const auto phases = difference_by_phase(compared); !phases.empty())
         add_once(compared.notes, phases);
     }
-    if (const auto& host = compared.host_bound) {
-      add_once(
-          compared.notes,
-          fmt::format("it is bound by the host, so its wall time is judged at {:g}%; at {:g}% "
-                      "its device time is {} ({} to {})",
-                      100 * host->tolerance, 100 * comparison.tolerance, name_of(host->verdict),
-                      format_ratio(host->ratio.low), format_ratio(host->ratio.high)));
+    if (const auto& device = compared.device) {
+      add_once(compared.notes,
+               fmt::format("it is bound by the host, so its wall time is judged at {:g}%; at {:g}% "
+                           "its device time is {} ({} to {})",
+                           100 * default_tolerance(/*on_gpu=*/false), 100 * comparison.tolerance,
+                           name_of(device->verdict), format_ratio(device->ratio.low),
+                           format_ratio(device->ratio.high)));
     }
     for (const Metric metric : compared.other_changes) {
       add_once(

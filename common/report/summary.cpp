@@ -237,9 +237,11 @@ std::string summarize(const Comparison& comparison) {
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster &&
         !compared.is_for_equal_work)
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
-    if (const auto ratio = compared.prompt_ratio) {
+    if (const auto& prompt = compared.prompt;
+        prompt && (prompt->verdict == Verdict::slower || prompt->verdict == Verdict::faster)) {
       clauses.push_back(fmt::format("the prompt's pass, before the first token, is {} {}",
-                                    format_excess(*ratio), *ratio > 1 ? "slower" : "faster"));
+                                    format_excess(prompt->ratio.estimate),
+                                    name_of(prompt->verdict)));
     }
     add_not_seen(clauses, job_notes_of(compared));
   }

@@ -76,8 +76,7 @@ bool is_slower_on_device_alone(const std::vector<ComparedCase>& cases) {
   bool is_slower = false;
   for (const auto& compared : cases) {
     if (compared.verdict == Verdict::slower) return false;
-    is_slower =
-        is_slower || (compared.host_bound && compared.host_bound->verdict == Verdict::slower);
+    is_slower = is_slower || (compared.device && compared.device->verdict == Verdict::slower);
   }
   return is_slower;
 }

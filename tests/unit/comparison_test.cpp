@@ -54,7 +54,7 @@ TEST(Comparisons, JudgeTimeThatIsBoundByTheHostAtItsToleranceAndDeviceTimeBeside
   EXPECT_EQ(compare_case(on_gpu(10, 9), on_gpu(10.6, 9), rule).verdict, Verdict::slower);
   const ComparedCase compared = compare_case(on_gpu(10, 1), on_gpu(10.6, 1.05), rule);
   EXPECT_EQ(compared.verdict, Verdict::same);
-  EXPECT_EQ(compared.host_bound.value().verdict, Verdict::slower);
+  EXPECT_EQ(compared.device.value().verdict, Verdict::slower);
 }
 
 TEST(Comparisons, GiveEachVerdictInWords) {

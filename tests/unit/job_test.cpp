@@ -334,7 +334,8 @@ TEST(Job, ThatIsNoSlowerStillTellsOfASlowerPrompt) {
   comparison.cases = {compare_case(side(40), side(120), {Metric::wall, 0.1})};
   EXPECT_EQ(comparison.cases[0].verdict, Verdict::same);
   EXPECT_THAT(summarize(comparison), HasSubstr("before the first token, is 3.00 times slower"));
-  EXPECT_FALSE(compare_case(side(40), side(41), {Metric::wall, 0.1}).prompt_ratio);
+  EXPECT_EQ(compare_case(side(40), side(41), {Metric::wall, 0.1}).prompt.value().verdict,
+            Verdict::same);
 }
 
 TEST(Job, IsLaunchBoundOnlyIfItsStepsAre) {

@@ -177,15 +177,17 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   const double wandering = doubts_pace ? std::min(8 * noise, std::log(1.5)) : 0;
   const double allowed = std::max({std::log1p(tolerance), 2 * noise, wandering});
   const double stalls = share_of_stalls(series, all);
-  const auto holds_at = [&](std::size_t count) {
+  // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
+  const auto lacks_phase = [&](std::size_t count) {
     const PhaseTimes projected = project(series, count, shape);
-    // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
-    const auto is_missing = [&](JobPhase phase) {
-      return whole[phase] > job * tolerance / 4 && projected[phase] < whole[phase] / 2;
-    };
-    return std::none_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), is_missing) &&
-           share_of_stalls(series, count) >= stalls - tolerance / 2 &&
-           std::abs(std::log(projected.total() / job)) <= allowed &&
+    return std::any_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), [&](JobPhase phase) {
+      const bool matters = phase == JobPhase::prompt || whole[phase] > job * tolerance / 4;
+      return matters && projected[phase] < whole[phase] / 2;
+    });
+  };
+  const auto holds_at = [&](std::size_t count) {
+    return !lacks_phase(count) && share_of_stalls(series, count) >= stalls - tolerance / 2 &&
+           std::abs(std::log(project(series, count, shape).total() / job)) <= allowed &&
            std::abs(std::log(steady_rate(series, count).total() / step)) <= allowed;
   };
   const auto next = [&](std::size_t count) { return std::min(all, count + count / 4 + 1); };
@@ -195,7 +197,8 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   if (count == all && shape.tail) return INFINITY;
   double weighted = 0;
   for (std::size_t index = 0; index < count; ++index) weighted += series.steps[index].weight;
-  return count <= fewest ? 0 : weighted;
+  // A slower process takes fewer steps in the least time, and must still reach each phase.
+  return count <= fewest && !lacks_phase(std::max<std::size_t>(2, count / 2)) ? 0 : weighted;
 }
 
 bool ratio_holds_early(EarlyAndLate one, EarlyAndLate other, double tolerance) {
