@@ -85,8 +85,12 @@ lint_code_built_once() {
     tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro.dir" --extra-arg=-std=c++20
   includes_of 'common/view/*.cpp' |
     tidy_as_target "$build" "$build/common/CMakeFiles/perfrepro_view.dir" --extra-arg=-std=c++20
-  includes_of 'tests/*_test.cpp' 'benchmarks/*.cpp' 'repros/input_pipeline/*.cpp' ':!*/repro.cpp' |
+  includes_of 'tests/*_test.cpp' 'repros/input_pipeline/*.cpp' ':!*/repro.cpp' |
     tidy_as_target "$build" "$build/tests/CMakeFiles/package_tests.dir"
+  # Each has a main() of its own.
+  for program in benchmarks/*.cpp; do
+    includes_of "$program" | tidy_as_target "$build" "$build/tests/CMakeFiles/package_tests.dir"
+  done
 }
 
 lint_code_built_for_a_stack() {

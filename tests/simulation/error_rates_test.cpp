@@ -38,15 +38,15 @@ struct Trial {
   double tolerance = 0.1;
 };
 
-struct Outcome {
+struct Decision {
   Verdict verdict;
   Interval ratio;
 };
-using Simulation = std::function<std::vector<Outcome>(Generator&, const Noise&, const Trial&)>;
+using Simulation = std::function<std::vector<Decision>(Generator&, const Noise&, const Trial&)>;
 
 /// Looks after every round, and stops at the first verdict.
-std::vector<Outcome> test_alone(Generator& random, const Noise& noise, const Trial& trial) {
-  std::vector<Outcome> outcomes(trial.cases, {Verdict::inconclusive, {}});
+std::vector<Decision> test_alone(Generator& random, const Noise& noise, const Trial& trial) {
+  std::vector<Decision> outcomes(trial.cases, {Verdict::inconclusive, {}});
   for (auto& [verdict, interval] : outcomes) {
     Numbers ratios;
     for (int order = 0; verdict == Verdict::inconclusive && ratios.size() < kMostRounds;
@@ -63,7 +63,7 @@ std::vector<Outcome> test_alone(Generator& random, const Noise& noise, const Tri
 }
 
 /// With the real workers' sampling, turns, schedule and rules, on a made-up clock.
-std::vector<Outcome> whole_loop(Generator& random, const Noise& noise, const Trial& trial) {
+std::vector<Decision> whole_loop(Generator& random, const Noise& noise, const Trial& trial) {
   FakeMachine machine;
   int processes = 0;
   const auto side_taking = [&](double ms) {
@@ -82,7 +82,7 @@ std::vector<Outcome> whole_loop(Generator& random, const Noise& noise, const Tri
   // Long calls, so that a process makes few.
   const Comparison comparison =
       compare_side_by_side(side_taking(3000), side_taking(3000 * trial.ratio), options);
-  std::vector<Outcome> outcomes;
+  std::vector<Decision> outcomes;
   for (const auto& compared : comparison.cases)
     outcomes.push_back({compared.verdict, compared.ratio.value()});
   return outcomes;
@@ -100,15 +100,15 @@ Shares simulate(const Simulation& simulation, int runs, const std::string& noise
   Generator random(1);  // NOLINT(cert-*): seeded, so that the test cannot flicker
   Shares shares;
   for (int run = 0; run < runs; ++run) {
-    const std::vector<Outcome> outcomes = simulation(random, noises().at(noise), trial);
-    const auto count = [&](const std::function<bool(const Outcome&)>& holds) {
+    const std::vector<Decision> outcomes = simulation(random, noises().at(noise), trial);
+    const auto count = [&](const std::function<bool(const Decision&)>& holds) {
       return std::any_of(outcomes.begin(), outcomes.end(), holds) ? 1.0 / runs : 0;
     };
-    shares.changed += count([](const Outcome& one) {
+    shares.changed += count([](const Decision& one) {
       return one.verdict == Verdict::slower || one.verdict == Verdict::faster;
     });
-    shares.same += count([](const Outcome& one) { return one.verdict == Verdict::same; });
-    shares.outside_interval += count([&](const Outcome& one) {
+    shares.same += count([](const Decision& one) { return one.verdict == Verdict::same; });
+    shares.outside_interval += count([&](const Decision& one) {
       return one.ratio.low > trial.ratio || one.ratio.high < trial.ratio;
     });
   }
