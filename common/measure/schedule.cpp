@@ -1,5 +1,7 @@
 #include "measure/schedule.hpp"
 
+#include <cmath>
+
 #include "judge/growth.hpp"
 
 namespace perfrepro {
@@ -71,11 +73,29 @@ std::vector<const ComparedCase*> open_cases(const std::vector<ComparedCase>& cas
   return open;
 }
 
+/// Whether its calls are steady, and differ between the sides by more than the tolerance.
+bool differs_steadily(const ComparedCase& compared, const CompareRule& rule) {
+  const auto is_steady = [&](const Measurement& side) {
+    return side.figure(rule.metric, Statistic::over_calls) <=
+           (1 + rule.tolerance) * side.figure(rule.metric).value_or(0);
+  };
+  return compared.cause == Cause::interval && is_steady(compared.base) &&
+         is_steady(compared.candidate) &&
+         std::abs(std::log(compared.ratio->estimate)) > std::log1p(rule.tolerance);
+}
+
 /// While a verdict is open, a round spends as long on timing as on all else. That takes at most
 /// twice as long as the best split, whether the noise lies within processes or between them.
-double next_stretch(const std::vector<const ComparedCase*>& open, Metric metric,
+double next_stretch(const std::vector<const ComparedCase*>& open, const CompareRule& rule,
                     const Progress& progress) {
+  constexpr double kLeastStretch = 0.25;
   constexpr double kMostStretch = 8;
+  const auto is_on_gpu = [](const ComparedCase* one) { return one->base.launches().has_value(); };
+  // Kernels hardly vary within a process, so only more processes can confirm a change in them.
+  if (rule.metric == Metric::device && std::any_of(open.begin(), open.end(), is_on_gpu)) {
+    const auto differs = [&](const ComparedCase* one) { return differs_steadily(*one, rule); };
+    return std::all_of(open.begin(), open.end(), differs) ? kLeastStretch : 1;
+  }
   double timed_seconds = 0;
   for (const ComparedCase* compared : open) {
     if (!compared->ratio || compared->base.extent() == Extent::whole ||
@@ -87,7 +107,8 @@ double next_stretch(const std::vector<const ComparedCase*>& open, Metric metric,
           last.calls * last.figure(Metric::wall, Statistic::over_calls).value_or(0) / 1e3;
     }
   }
-  if (progress.rounds < kFewestForSame || !is_time_of_calls(metric) || timed_seconds == 0) return 1;
+  if (progress.rounds < kFewestForSame || !is_time_of_calls(rule.metric) || timed_seconds == 0)
+    return 1;
   return std::clamp(progress.last.stretch * (progress.last_seconds / timed_seconds - 1), 1.0,
                     kMostStretch);
 }
@@ -148,7 +169,7 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call && !round.cases.empty()) round.cases = sound;
   if (progress.rounds < kFewestProcesses) round.detailed = round.cases;
-  round.stretch = next_stretch(open, rule.metric, progress);
+  round.stretch = next_stretch(open, rule, progress);
   const ErrorRates rates =
       rule.rates.shared_by(rule.cases_tested > 0 ? rule.cases_tested : sound.size());
   return within_budget(round, goal.effort, progress, rounds_to_confirm_change(rates));

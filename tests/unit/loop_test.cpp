@@ -173,6 +173,32 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
   EXPECT_LT(ratio.high / ratio.low, 1.15);
 }
 
+/// Of the round after five in which the device times of a GPU's kernels were these.
+double stretch_after(double typical_ms, double mean_ms) {
+  const auto side = [](double typical, double mean) {
+    Measurement measurement{"fake/step"};
+    for (int round = 0; round < 5; ++round) {
+      Sample& sample = measurement.samples.emplace_back();
+      const double luck = 1 + 0.02 * ((round + static_cast<int>(mean)) % 3);
+      sample.round = round;
+      sample.calls = 2;
+      sample.launches = 100;
+      sample.figures = {{Metric::wall, typical}, {Metric::device, typical * luck}};
+      sample.means = {{Metric::wall, mean}, {Metric::device, mean * luck}};
+    }
+    return measurement;
+  };
+  const CompareGoal goal{{Metric::device, 0.005, 1}};
+  const ComparedCase compared = compare_case(side(100, 100), side(typical_ms, mean_ms), goal.rule);
+  return next_round({compared}, goal, {5, 15, {}, 3}).value().stretch;
+}
+
+TEST(DeviceTimeOnAGpu, IsSampledBrieflyOnlyToConfirmASteadyChange) {
+  EXPECT_EQ(stretch_after(101, 101), 0.25);
+  EXPECT_EQ(stretch_after(100, 101), 1) << "a stall needs all the calls";
+  EXPECT_EQ(stretch_after(99.9, 99.9), 1);
+}
+
 TEST_F(OnAFakeMachine, TheBudgetIsNotOverrunByMoreThanARound) {
   const auto wild = [&](int period) {
     return FakeCase{[period](const FakeCall& call) { return call.process / period % 2 * 20 + 10; }};
