@@ -68,7 +68,7 @@ class Segmenter {
       const Evidence ratio = Evidence::of_sides(before, after);
       const Verdict verdict = verdict_on_ratio(ratio, few ? kToleranceOfFewRuns : tolerance_,
                                                ErrorRates{}.shared_by(questions));
-      if (verdict == Verdict::slower || verdict == Verdict::faster) return ratio.interval();
+      if (is_change(verdict)) return ratio.interval();
     }
     return std::nullopt;
   }

@@ -9,8 +9,6 @@
 namespace perfrepro {
 namespace {
 
-bool is_change(Verdict verdict) { return verdict == Verdict::slower || verdict == Verdict::faster; }
-
 std::vector<Metric> changes_in_other_figures(const Measurement& base, const Measurement& candidate,
                                              const CompareRule& rule) {
   std::vector<Metric> changed;

@@ -49,7 +49,7 @@ TrimmedLogs trimmed_logs(Numbers values) {
 
 /// The number of standard errors that a normal mean exceeds with this chance, at any round.
 double critical_value(double error_rate) {
-  // Siegmund, Sequential Analysis (1985), section 4.3. The constant is his, for the overshoot.
+  // Siegmund, Sequential Analysis (1985), chapter IV. The constant is his, for the overshoot.
   constexpr double kOvershoot = 0.583;
   // With few processes Student's t errs at more rounds than the normal, so a part is held back.
   constexpr double kShareSpent = 0.75;

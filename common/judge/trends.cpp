@@ -23,8 +23,7 @@ std::vector<Trend> find_trends(const std::vector<CaseHistory>& histories, Metric
     if (previous != nullptr && previous->hardware == history.hardware) {
       const ComparedCase step = compare_case(*previous->runs.back(), *history.runs.back(),
                                              {metric, tolerance, histories.size()});
-      if (step.verdict == Verdict::slower || step.verdict == Verdict::faster)
-        trend.step_from_previous = step.ratio;
+      if (is_change(step.verdict)) trend.step_from_previous = step.ratio;
     }
     previous = &history;
   }

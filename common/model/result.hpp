@@ -136,14 +136,14 @@ struct ComparedCase {
   /// The sides did different amounts of work, and the ratio is for the base's.
   bool is_for_equal_work = false;
   /// A figure that is judged beside the one that decides.
-  struct Beside {
+  struct SecondaryFigure {
     Verdict verdict = Verdict::inconclusive;
     Interval ratio = {};
   };
   /// Of a job that generates. Users wait for the first token, however little of the job that is.
-  std::optional<Beside> prompt = {};
+  std::optional<SecondaryFigure> prompt = {};
   /// Set if its wall time on a GPU is the host's, and so was judged at the host's tolerance.
-  std::optional<Beside> device = {};
+  std::optional<SecondaryFigure> device = {};
 
   [[nodiscard]] std::string name() const {
     const bool has_one_name = base.name == candidate.name || candidate.name.empty();

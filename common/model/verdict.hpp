@@ -36,4 +36,8 @@ constexpr int kExitInterrupted = 130;
 
 int exit_status(const std::vector<Verdict>& verdicts, bool strict);
 
+inline bool is_change(Verdict verdict) {
+  return verdict == Verdict::slower || verdict == Verdict::faster;
+}
+
 }  // namespace perfrepro

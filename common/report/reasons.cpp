@@ -199,8 +199,7 @@ void put_into_words(Comparison& comparison) {
                                            "so the ratio is for equal work",
                                            before.items_name, format_count(before.items),
                                            format_count(compared.candidate.notes.items)));
-    } else if (comparison.metric == Metric::wall &&
-               (compared.verdict == Verdict::slower || compared.verdict == Verdict::faster)) {
+    } else if (comparison.metric == Metric::wall && is_change(compared.verdict)) {
       if (const auto phases = difference_by_phase(compared); !phases.empty())
         add_once(compared.notes, phases);
     }

@@ -61,11 +61,9 @@ std::string times_of_job(const ComparedCase& job) {
   const auto time = [&](const Measurement& side) {
     return format_milliseconds(side.figure(Metric::wall, job.statistic).value_or(0));
   };
-  return fmt::format(
-      "{}{}{} {} {}", notes.is_projected ? "about " : "", time(job.candidate),
-      notes.is_cycle ? " a cycle" : "",
-      job.verdict == Verdict::slower || job.verdict == Verdict::faster ? "in place of" : "against",
-      time(job.base));
+  return fmt::format("{}{}{} {} {}", notes.is_projected ? "about " : "", time(job.candidate),
+                     notes.is_cycle ? " a cycle" : "",
+                     is_change(job.verdict) ? "in place of" : "against", time(job.base));
 }
 
 void add_not_seen(Strings& clauses, const std::optional<JobNotes>& job) {
@@ -237,8 +235,7 @@ std::string summarize(const Comparison& comparison) {
     if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster &&
         !compared.is_for_equal_work)
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
-    if (const auto& prompt = compared.prompt;
-        prompt && (prompt->verdict == Verdict::slower || prompt->verdict == Verdict::faster)) {
+    if (const auto& prompt = compared.prompt; prompt && is_change(prompt->verdict)) {
       clauses.push_back(fmt::format("the prompt's pass, before the first token, is {} {}",
                                     format_excess(prompt->ratio.estimate),
                                     name_of(prompt->verdict)));

@@ -7,6 +7,7 @@
 #include "judge/job/schedule.hpp"
 #include "report/summary.hpp"
 #include "tests/helpers.hpp"
+#include "workloads/command/run_length.hpp"
 
 namespace perfrepro {
 namespace {
@@ -219,6 +220,35 @@ TEST(Job, IsFollowedPastStallsThatAnUnsteadyMachineWouldHide) {
   };
   const StepSeries series = MadeUpProgram().train({1, 4000, 0, 0, 0, step}).series();
   EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 400);
+}
+
+/// The step at which the first process of a job of 0.24 s an epoch is stopped.
+int steps_watched(const SharedPlan& plan, bool tells_its_end) {
+  for (int steps = 10;; steps += 10) {
+    MadeUpProgram program;
+    const Timeline timeline = program.train({100000, 10, 0, steps, 0.02}).timeline();
+    SeenRun seen{0, &timeline, {}, program.series(), {}, 1, program.now()};
+    if (!tells_its_end) seen.series.total_steps = 0;
+    if (FirstRunRule{plan, 10, 300}.decide(seen, /*has_cut=*/false).has_enough) return steps;
+  }
+}
+
+TEST(Job, WithNoKnownEndIsAwaitedIfTheOtherSideEnded) {
+  SharedPlan plan;
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/false), 110);
+  plan.has_ended = true;
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/false), 840);
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 110);
+}
+
+TEST(Job, OfAThirdSideIsWatchedOnlyAsFarAsTheFirstTwoNeeded) {
+  SharedPlan plan;
+  plan.sides_seen = 1;
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 110);
+  plan.sides_seen = 2;
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 70);
+  plan.steps_needed = 90;
+  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 90);
 }
 
 TEST(Job, IsFollowedPastAChangeOfPaceOnlyIfItsPartnerLacksIt) {

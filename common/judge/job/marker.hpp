@@ -14,6 +14,8 @@ struct Marker {
   [[nodiscard]] bool marks(const Span& span) const {
     return span.kind == kind && span.place == place;
   }
+  /// As they stand in a line of a timeline.
+  [[nodiscard]] Strings fields() const { return {name_of(kind), place}; }
 };
 
 /// Replays, if they have taken over; or else the optimizer that closes a round of all optimizers;

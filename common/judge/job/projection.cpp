@@ -165,7 +165,7 @@ PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has
 }
 
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
-                    double tolerance, bool doubts_pace) {
+                    double tolerance, bool allows_for_drift) {
   const std::size_t all = series.steps.size();
   const PhaseTimes whole = time_of_job(series, shape, shape.tail.has_value());
   const double job = whole.total();
@@ -174,20 +174,20 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   const double step = steady_rate(series, all).total();
   // A machine's speed wanders further than it jumps, but was not seen to change by half.
   const double noise = noise_of(series);
-  const double wandering = doubts_pace ? std::min(8 * noise, std::log(1.5)) : 0;
+  const double wandering = allows_for_drift ? std::min(8 * noise, std::log(1.5)) : 0;
   const double allowed = std::max({std::log1p(tolerance), 2 * noise, wandering});
   const double stalls = share_of_stalls(series, all);
   // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
-  const auto lacks_phase = [&](std::size_t count) {
-    const PhaseTimes projected = project(series, count, shape);
+  const auto lacks_phase = [&](const PhaseTimes& projected) {
     return std::any_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), [&](JobPhase phase) {
       const bool matters = phase == JobPhase::prompt || whole[phase] > job * tolerance / 4;
       return matters && projected[phase] < whole[phase] / 2;
     });
   };
   const auto holds_at = [&](std::size_t count) {
-    return !lacks_phase(count) && share_of_stalls(series, count) >= stalls - tolerance / 2 &&
-           std::abs(std::log(project(series, count, shape).total() / job)) <= allowed &&
+    const PhaseTimes projected = project(series, count, shape);
+    return !lacks_phase(projected) && share_of_stalls(series, count) >= stalls - tolerance / 2 &&
+           std::abs(std::log(projected.total() / job)) <= allowed &&
            std::abs(std::log(steady_rate(series, count).total() / step)) <= allowed;
   };
   const auto next = [&](std::size_t count) { return std::min(all, count + count / 4 + 1); };
@@ -198,7 +198,8 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   double weighted = 0;
   for (std::size_t index = 0; index < count; ++index) weighted += series.steps[index].weight;
   // A slower process takes fewer steps in the least time, and must still reach each phase.
-  return count <= fewest && !lacks_phase(std::max<std::size_t>(2, count / 2)) ? 0 : weighted;
+  const std::size_t half = std::max<std::size_t>(2, count / 2);
+  return count <= fewest && !lacks_phase(project(series, half, shape)) ? 0 : weighted;
 }
 
 bool ratio_holds_early(EarlyAndLate one, EarlyAndLate other, double tolerance) {

@@ -31,9 +31,9 @@ PhaseTimes time_of_job(const StepSeries& series, const JobShape& shape, bool has
 
 /// How many steps a later process must take for its figures to come within `tolerance` of those of
 /// this whole series; infinity if it must end. 0 if the `fewest` that every process takes will do.
-/// If it `doubts_pace`, a change of pace is put down to the machine wherever it might be that.
+/// If it `allows_for_drift`, a change of pace is put down to the machine wherever it might be that.
 double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t fewest,
-                    double tolerance, bool doubts_pace = false);
+                    double tolerance, bool allows_for_drift = false);
 
 /// The time of a job as projected from a process's early steps, and from all of them.
 struct EarlyAndLate {

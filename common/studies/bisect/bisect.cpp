@@ -86,7 +86,8 @@ class Bisector {
         trials_
             .compare(Wanted::again(whole_.good),
                      wanted(with_change(whole_.good.values, culprit.changes[0], slow.values),
-                            culprit.changes))
+                            culprit.changes),
+                     has_verdict)
             .pair;
     if (!alone || !alone->is_no_slower()) return;
     const auto rest = trials_.compare(Wanted::again(alone->bad), Wanted::again(slow)).pair;
@@ -122,7 +123,7 @@ class Bisector {
     pin.stack = pinned.stacks[0];
     const Attempt attempt = pin.stack == bad.stack
                                 ? Attempt{{}, "no key of a stack takes a package away"}
-                                : trials_.compare(pinned, Wanted::again(bad));
+                                : trials_.compare(pinned, Wanted::again(bad), has_verdict);
     pin.reason = attempt.reason;
     if (!attempt.pair) return false;
     pin.stack = attempt.pair->good.stack;

@@ -105,9 +105,9 @@ class LineSearch {
     const auto pair =
         trials_
             .compare(line_.without(slow, line_.stops[descent.part.first + after].version),
-                     Wanted::again(slow))
+                     Wanted::again(slow), has_verdict)
             .pair;
-    if (!pair || pair->compared.verdict == Verdict::inconclusive) return std::nullopt;
+    if (!pair || !has_verdict(pair->compared)) return std::nullopt;
     return pair->is_slower();
   }
 
@@ -192,7 +192,7 @@ class LineSearch {
     const std::size_t before = descent.search.before();
     const std::size_t after = descent.search.after();
     const auto pair = compare_points(descent.point(before), descent.point(after));
-    const bool is_step = pair && (pair->is_slower() || pair->compared.verdict == Verdict::faster);
+    const bool is_step = pair && is_change(pair->compared.verdict);
     if (is_step) unexplained_ -= std::log(pair->ratio().estimate);
     if (pair && pair->is_slower()) {
       Step& step = rises_.emplace(part.first + after, step_of(descent, *pair)).first->second;

@@ -37,7 +37,7 @@ Comparison BisectTrials::measure(const std::string& good, const std::string& bad
     const ComparedCase& compared = followed(earlier);
     // The first may have stopped early, for a lesser question.
     if (case_name_.empty() || ++tries > 1 ||
-        (is_settled ? is_settled(compared) : compared.verdict != Verdict::inconclusive))
+        (is_settled ? is_settled(compared) : has_verdict(compared)))
       return earlier;
   }
   IsSettled of_followed;

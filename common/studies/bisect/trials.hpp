@@ -8,6 +8,11 @@ namespace perfrepro {
 
 using IsSettled = std::function<bool(const ComparedCase&)>;
 
+/// For a question that does not ask how large a change is.
+inline bool has_verdict(const ComparedCase& compared) {
+  return compared.verdict != Verdict::inconclusive;
+}
+
 /// Compares two stacks on these cases, or on all if none is named. `is_settled` may be empty. The
 /// comparison has its reasons. May throw CannotMeasure, CannotRunHere or BadInput.
 using CompareStacks =
@@ -58,7 +63,7 @@ class BisectTrials {
   Comparison compare_ends(const std::string& good, const std::string& bad);
   void follow(const std::string& case_name) { case_name_ = case_name; }
 
-  /// Without `is_settled`, it measures until there is a verdict.
+  /// Without `is_settled`, it measures until there is a verdict, and a change has a size.
   Attempt compare(const Wanted& good, const Wanted& bad, const IsSettled& is_settled = {});
 
   [[nodiscard]] int count() const { return static_cast<int>(measured_.size() + failed_.size()); }

@@ -18,51 +18,6 @@
 namespace perfrepro {
 namespace {
 
-/// A program that ends after fewer is timed whole. One that goes on is given this many, unless they
-/// take longer than the patience.
-constexpr std::size_t kFewestSteps = 12;
-constexpr double kPatienceSeconds = 10;
-
-/// The first process is watched for its allowance, or for a quarter of it if the job repeats itself
-/// by then. It gets twice as long if its end, or an optimizer's first step, is to come within that.
-class FirstRunRule {
- public:
-  FirstRunRule(Watch& watch, double watch_seconds, double timeout_seconds, bool may_cut)
-      : watch_(watch), allowance_(watch_seconds), timeout_(timeout_seconds), may_cut_(may_cut) {}
-
-  /// Several cycles then fit, each with its validation.
-  [[nodiscard]] double cut_after() const { return std::max(kLeastSeconds, allowance_ / 6); }
-
-  bool operator()(const SeenRun& seen) const {
-    const std::size_t steps = seen.series.steps.size();
-    const JobShape shape = shape_of(seen.series, /*has_ended=*/false);
-    const PhaseTimes job = project(seen.series, steps, shape);
-    const bool fits = job.total() - job[JobPhase::start_up] <= 2 * allowance_;
-    const bool ends_soon = shape.total_steps > 0 && fits;
-    const bool has_long_cycles = shape.total_steps > 0 ? !fits : job.total() > allowance_ / 2;
-    if (may_cut_ && (has_long_cycles || watch_.has_cut())) watch_.cut_pass_after(cut_after());
-    const bool awaits_more = ends_soon || has_idle_optimizer(*seen.timeline);
-    // The first cycle may be far slower than the rest, and must not be in the later half.
-    constexpr double kFewestCycles = 3;
-    // An epoch may take hours, but a request ends soon and says little until it has been repeated.
-    const bool awaits_request = seen.series.generates && seen.series.cycles < kFewestCycles - 1 &&
-                                (seen.series.cycles > 0 || shape.total_steps <= 0);
-    const bool is_overdue = seen.seconds - seen.series.steps[0].end >
-                            2 * allowance_ + (awaits_request ? timeout_ : kPatienceSeconds);
-    const bool repeats =
-        shape.cycle_steps > 1 && seen.series.steps_seen() >= kFewestCycles * shape.cycle_steps;
-    const double share = awaits_more ? 2 : repeats && !watch_.has_cut() ? 0.25 : 1;
-    return is_overdue || (seen.series.cycles.value_or(kFewestCycles) >= kFewestCycles &&
-                          has_fewest_steps(steps, seen.seconds_of_steps(), allowance_ * share));
-  }
-
- private:
-  Watch& watch_;
-  double allowance_;
-  double timeout_;
-  bool may_cut_;
-};
-
 void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
   const std::vector<JobStep>& steps = seen.series.steps;
   std::size_t fewest = 2;
@@ -72,10 +27,12 @@ void plan_later_runs(FirstRun& first, const SeenRun& seen, SharedPlan& plan) {
   const double tolerance = default_tolerance(first.environment.on_gpu());
   const double needed = steps_needed(seen.series, first.shape, fewest, tolerance);
   const double early =
-      steps_needed(seen.series, first.shape, fewest, tolerance, /*doubts_pace=*/true);
-  first.must_end_whatever_its_pace = std::isinf(early);
+      steps_needed(seen.series, first.shape, fewest, tolerance, /*allows_for_drift=*/true);
+  first.must_end_despite_drift = std::isinf(early);
   if (!std::isinf(early)) plan.early_steps = std::max(plan.early_steps, early);
   plan.ratio_holds_early = false;
+  plan.has_ended = plan.has_ended || seen.has_ended;
+  ++plan.sides_seen;
   first.must_end = std::isinf(needed);
   if (!first.must_end) plan.steps_needed = std::max(plan.steps_needed, needed);
   plan.must_end = plan.must_end || first.must_end;
@@ -172,9 +129,13 @@ bool settle_steps(Watch& watch, const SeenRun& seen, const CommandSpec& spec, Fi
 
 FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, SharedPlan& plan,
                    Watch& watch, bool may_cut) {
-  const FirstRunRule rule(watch, setup.watch_seconds, launch.spec.timeout_seconds, may_cut);
-  const bool goes_to_end = !plan.has_steps.value_or(true);
-  SeenRun seen = watch.until([&](const auto& so_far) { return !goes_to_end && rule(so_far); });
+  const FirstRunRule rule{plan, setup.watch_seconds, launch.spec.timeout_seconds};
+  SeenRun seen = watch.until([&](const SeenRun& so_far) {
+    if (!plan.has_steps.value_or(true)) return false;
+    const auto decision = rule.decide(so_far, watch.has_cut());
+    if (may_cut && decision.cuts_passes) watch.cut_pass_after(rule.cut_after());
+    return decision.has_enough;
+  });
   FirstRun first;
   const Description description = watch.run().describe(seen.process, launch.spec.timeout_seconds);
   first.environment = description.environment;
@@ -216,11 +177,6 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
 
 }  // namespace
 
-bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
-  return seconds >= least_seconds &&
-         (steps >= kFewestSteps || (steps > 2 && seconds > kPatienceSeconds));
-}
-
 FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& setup,
                          SharedPlan& plan) {
   for (bool may_cut = true;; may_cut = false) {
@@ -246,9 +202,8 @@ ProcessSamples samples_of_run(const CommandLaunch& launch, const protocol::Setup
 
 Json pass_request(const char* kind, const FirstRun& first) {
   constexpr int kFewestTraced = 3;
-  const Marker& marker = first.marker.value();
   return {{"kind", kind},
-          {"marker", {name_of(marker.kind), marker.place}},
+          {"marker", first.marker.value().fields()},
           {"rank", first.rank},
           {"after", first.warm_up_steps},
           {"unusual", first.unusual_steps},

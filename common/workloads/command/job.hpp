@@ -1,36 +1,10 @@
 #pragma once
 
-#include "workloads/command/watch.hpp"
+#include "workloads/command/run_length.hpp"
 
 /// A command whose spans are recorded. The first process of a side is watched for long, to find the
 /// shape of its job. Later ones go only as far as that one shows to be needed.
 namespace perfrepro {
-
-/// Every process is timed for at least this long, warm-up included. Beside a partner, more
-/// processes tell more than longer ones, since what is left of the noise is each one's own luck.
-constexpr double kLeastSeconds = 1.5;
-constexpr double kLeastSecondsBesidePartner = 0.5;
-
-bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds);
-
-/// What the sides of one command have in common, so that they time the same thing.
-struct SharedPlan {
-  /// Set by the first side.
-  std::optional<bool> has_steps = {};
-  std::optional<Marker> marker = {};
-  /// The most that any side needs; see steps_needed.
-  double steps_needed = 0;
-  bool must_end = false;
-  /// One process cannot tell a change in its own pace from one in the machine's, but two that take
-  /// turns can. Once a pair has shown that the ratio holds early, this many steps are enough.
-  double early_steps = 0;
-  bool ratio_holds_early = false;
-  /// Of the process of this round that ended first.
-  std::optional<EarlyAndLate> partner = {};
-  std::size_t figures_needed = 0;
-  /// How far a profile of the job goes, unless it must end: through two cycles at least.
-  double steps_explained = 0;
-};
 
 /// The samples that one process gives, by the last part of their cases' names.
 using ProcessSamples = std::map<std::string, protocol::Sampled>;
@@ -54,7 +28,7 @@ struct FirstRun {
   CaseNotes step_notes = {};
   CaseNotes job_notes = {};
   bool must_end = false;
-  bool must_end_whatever_its_pace = false;
+  bool must_end_despite_drift = false;
   bool has_device_time = false;
   bool is_launch_bound = false;
   /// Passes over a loader are cut after this long; 0 if they are not.

@@ -33,13 +33,13 @@ LaterRun::LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, Fi
   plan.partner.reset();
 }
 
-bool LaterRun::is_far_enough(const SeenRun& seen, bool doubts_pace) const {
+bool LaterRun::is_far_enough(const SeenRun& seen, bool allows_for_drift) const {
   const double seconds = seen.seconds_of_steps();
   const bool times_job = std::any_of(round_.cases.begin(), round_.cases.end(),
                                      [](const auto& name) { return ends_with(name, "/job"); });
   const bool must_end =
-      times_job && (doubts_pace ? first_.must_end_whatever_its_pace : first_.must_end);
-  const double needed = doubts_pace ? plan_.early_steps : plan_.steps_needed;
+      times_job && (allows_for_drift ? first_.must_end_despite_drift : first_.must_end);
+  const double needed = allows_for_drift ? plan_.early_steps : plan_.steps_needed;
   const bool has_passed =
       !must_end && (seen.series.steps_seen() >= needed || seconds >= first_.seconds_of_steps);
   const double least_seconds = company_.has_partner ? kLeastSecondsBesidePartner : kLeastSeconds;
@@ -53,7 +53,7 @@ bool LaterRun::has_enough(const SeenRun& seen) {
   if (first_.cut_after > 0) watch_.cut_pass_after(first_.cut_after);
   // Until then, its steps may only be the warm-up of the real ones.
   if (seen.marker->kind != first_.marker->kind) return false;
-  if (!early_seconds_ && is_far_enough(seen, /*doubts_pace=*/true))
+  if (!early_seconds_ && is_far_enough(seen, /*allows_for_drift=*/true))
     early_seconds_ = time_of_job(seen.series, first_.shape, /*has_ended=*/false).total();
   return is_far_enough(seen, stops_early_);
 }

@@ -20,7 +20,7 @@ class LaterRun {
   [[nodiscard]] int milliseconds_in_turns() const;
 
  private:
-  [[nodiscard]] bool is_far_enough(const SeenRun& seen, bool doubts_pace) const;
+  [[nodiscard]] bool is_far_enough(const SeenRun& seen, bool allows_for_drift) const;
   bool has_enough(const SeenRun& seen);
   void compare_pace_with_partner();
 

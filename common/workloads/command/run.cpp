@@ -142,8 +142,7 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
               {"settings", setup.settings},
               {"table", settings_for_python()}});
   if (const auto& marker = plan.pauses_at) {
-    job["turns"] = {{"marker", {name_of(marker->kind), marker->place}},
-                    {"seconds", plan.turn_seconds}};
+    job["turns"] = {{"marker", marker->fields()}, {"seconds", plan.turn_seconds}};
     turns_.emplace(folder_.path());
   }
   write_json_file(folder_.path() / "job.json", job);

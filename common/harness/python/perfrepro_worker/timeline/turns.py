@@ -25,6 +25,7 @@ class Turns:
         if [span[0], span[5]] != self.marker:
             return
         start = now()
+        # Opened anew, since a program may close descriptors that it does not know.
         pipes = [
             os.open(os.path.join(self.recorder.folder, name), os.O_RDWR)
             for name in ("paused", "resumed")
