@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,8 @@ from pathlib import Path
 from kinds import Pair, Variables
 
 IN_PYTHON = Path(__file__).resolve().parent / "in_python.py"
+# The default of compare.py, and of the welch_ttest.py that comes with hyperfine.
+LEVEL = 0.05
 
 
 def output_of(*command: object, folder: Path | None = None, **variables: object) -> str:
@@ -49,6 +52,41 @@ class Finding:
         return self.verdict if is_beyond else "same"
 
 
+def finding_of(p_value: float, ratio: float) -> Finding:
+    return Finding("same" if p_value >= LEVEL else "slower" if ratio > 1 else "faster", ratio)
+
+
+def u_test(compare_py: Path, folder: Path) -> Finding:
+    """Of the folder's base.json and candidate.json, which it deletes."""
+    files = [folder / name for name in ("base.json", "candidate.json", "dump.json")]
+    output_of(sys.executable, compare_py, "-d", files[2], "benchmarks", *files[:2])
+    compared = json.loads(files[2].read_text())[0]
+    for file in files:
+        file.unlink()
+    ratio = 1 + statistics.median(change["time"] for change in compared["measurements"])
+    return finding_of(compared["utest"]["time_pvalue"], ratio)
+
+
+def judge_whole_runs(pair: Pair, runs: int, compare_py: Path, folder: Path) -> dict[str, Finding]:
+    """hyperfine runs a script. Welch's t test judges its times, and so does compare.py."""
+    from scipy.stats import ttest_ind
+
+    times = {}
+    for side, variables in sides_in_random_order(pair):
+        file = folder / f"{side}.json"
+        command = ["hyperfine", "--shell=none", f"--runs={runs}", f"--export-json={file}"]
+        output_of(*command, shlex.join(["python", str(pair.workload)]), folder=folder, **variables)
+        times[side] = json.loads(file.read_text())["results"][0]["times"]
+        run = {"name": "script", "run_type": "iteration", "time_unit": "s"}
+        repetitions = [{**run, "real_time": one, "cpu_time": one} for one in times[side]]
+        file.write_text(json.dumps({"context": {}, "benchmarks": repetitions}))
+    ratio = statistics.mean(times["candidate"]) / statistics.mean(times["base"])
+    return {
+        "hyperfine": finding_of(ttest_ind(*times.values(), equal_var=False).pvalue, ratio),
+        "compare.py": u_test(compare_py, folder),
+    }
+
+
 class Peer(ABC):
     name: str
     overhead_seconds = 0.0
@@ -71,7 +109,6 @@ class GoogleBenchmark(Peer):
 
     name = "compare.py"
     REPETITIONS = 10
-    LEVEL = 0.05
 
     def __init__(self, folder: Path, threads: int, program: str, compare_py: Path) -> None:
         self.folder, self.threads, self.program, self.script = folder, threads, program, compare_py
@@ -88,15 +125,7 @@ class GoogleBenchmark(Peer):
                 folder=None,
                 **variables,
             )
-        files = [self.folder / name for name in ("base.json", "candidate.json", "dump.json")]
-        output_of(sys.executable, self.script, "-d", files[2], "benchmarks", *files[:2])
-        compared = json.loads(files[2].read_text())[0]
-        for file in files:
-            file.unlink()
-        ratio = 1 + statistics.median(change["time"] for change in compared["measurements"])
-        if compared["utest"]["time_pvalue"] >= self.LEVEL:
-            return Finding("same", ratio)
-        return Finding("slower" if ratio > 1 else "faster", ratio)
+        return u_test(self.script, self.folder)
 
 
 class Asv(Peer):
