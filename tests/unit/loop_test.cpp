@@ -173,11 +173,11 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
   EXPECT_LT(ratio.high / ratio.low, 1.15);
 }
 
-/// Of the round after five in which the device times of a GPU's kernels were these.
+/// Of the round after six in which the device times of a GPU's kernels were these.
 double stretch_after(double typical_ms, double mean_ms) {
   const auto side = [](double typical, double mean) {
     Measurement measurement{"fake/step"};
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < 6; ++round) {
       Sample& sample = measurement.samples.emplace_back();
       const double luck = 1 + 0.02 * ((round + static_cast<int>(mean)) % 3);
       sample.round = round;
@@ -190,7 +190,7 @@ double stretch_after(double typical_ms, double mean_ms) {
   };
   const CompareGoal goal{{Metric::device, 0.005, 1}};
   const ComparedCase compared = compare_case(side(100, 100), side(typical_ms, mean_ms), goal.rule);
-  return next_round({compared}, goal, {5, 15, {}, 3}).value().stretch;
+  return next_round({compared}, goal, {6, 18, {}, 3}).value().stretch;
 }
 
 TEST(DeviceTimeOnAGpu, IsSampledBrieflyOnlyToConfirmASteadyChange) {

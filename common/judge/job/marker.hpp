@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "model/timeline.hpp"
+#include "support/text.hpp"
 
 namespace perfrepro {
 
