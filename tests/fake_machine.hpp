@@ -28,6 +28,8 @@ struct FakeCase {
   std::function<double(const FakeCall&)> cost;
   double leak_mib = 0;
   bool has_background_work = false;
+  /// If set, a call launches many kernels, which take this long together.
+  std::optional<double> kernels_ms = {};
 };
 
 struct FakeMachine {
@@ -138,6 +140,10 @@ class FakeWorker final : public Worker, private CallSource {
     Sample sample = timer_->sample(false);
     sample.figures[Metric::first_call] = first_call_ms_;
     sample.figures[Metric::memory] = 0;
+    if (const auto kernels_ms = sampler_.cases.at(name()).kernels_ms) {
+      sample.figures[Metric::device] = sample.means[Metric::device] = *kernels_ms;
+      sample.launches = 100;
+    }
     if (job_.company.takes_turns) sample.turns_ms = timer_->turns_ms();
     events_.emplace_back(protocol::Sampled{name(), sample});
     timer_.reset();

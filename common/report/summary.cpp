@@ -232,8 +232,7 @@ std::string summarize(const Comparison& comparison) {
   }
   for (const auto& compared : cases) {
     if (!compared.ratio || !compared.base.notes.job || comparison.metric != Metric::wall) continue;
-    if (compared.verdict != Verdict::slower && compared.verdict != Verdict::faster &&
-        !compared.is_for_equal_work)
+    if (!is_change(compared.verdict) && !compared.is_for_equal_work)
       clauses.push_back(fmt::format("{} takes {}", compared.name(), times_of_job(compared)));
     if (const auto& prompt = compared.prompt; prompt && is_change(prompt->verdict)) {
       clauses.push_back(fmt::format("the prompt's pass, before the first token, is {} {}",

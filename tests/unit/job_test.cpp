@@ -1,94 +1,13 @@
-#include <fmt/format.h>
-
 #include <random>
 
 #include "judge/compare_rule.hpp"
 #include "judge/job/samples.hpp"
 #include "judge/job/schedule.hpp"
 #include "report/summary.hpp"
-#include "tests/helpers.hpp"
-#include "workloads/command/run_length.hpp"
+#include "tests/unit/made_up_program.hpp"
 
 namespace perfrepro {
 namespace {
-
-/// Writes the lines that a process would, on a clock that its spans move.
-class MadeUpProgram {
- public:
-  void idle(double seconds) { now_ += seconds; }
-  void span(const char* kind, double seconds, double count = 0, double value = 0,
-            const std::string& place = "") {
-    text_ += fmt::format("{} {} {} {} {} {}\n", kind, 1e9 * now_, 1e9 * (now_ + seconds), count,
-                         value, place);
-    now_ += seconds;
-  }
-
-  struct Epochs {
-    int count = 10;
-    int batches = 20;
-    /// Where each epoch is cut, and where the program is stopped.
-    int cut_at = 0;
-    int stop_at = 0;
-    double validation = 0.5;
-    std::function<double(int)> step = [](int /*number*/) { return 0.01; };
-    /// If not 0, it validates after every so many steps, and not after each epoch.
-    int validates_every = 0;
-    /// If not 0, a `break` ends the job or each epoch at this count.
-    int most_steps = 0;
-    int most_batches = 0;
-  };
-
-  /// Two seconds of start-up, and then epochs with a validation and a checkpoint of 0.1 s.
-  MadeUpProgram& train(const Epochs& epochs) {
-    idle(2);
-    int steps = 0;
-    for (int epoch = 0; epoch < epochs.count; ++epoch) {
-      span("train", 0);
-      span("pass", 0, epochs.batches, epoch + 1, "data");
-      for (int batch = 0; batch < (epochs.cut_at > 0 ? epochs.cut_at : epochs.batches); ++batch) {
-        span("batch", 0.002, 4, epoch + 1, "data");
-        span("call", epochs.step(steps), 4, 8, "Net#0");
-        span("optimizer", 0, 0, 0, "SGD#0");
-        span("process", 0);
-        span("loop", 0, epoch, epochs.count, "train.py:3");
-        if (epochs.most_steps > 0) span("loop", 0, steps, epochs.most_steps, "train.py:8");
-        if (epochs.most_batches > 0) span("limit", 0, batch, epochs.most_batches, "train.py:9");
-        if (++steps == epochs.stop_at || steps == epochs.most_steps) return *this;
-        if (batch + 1 == epochs.most_batches) break;
-        if (epochs.validates_every > 0 && steps % epochs.validates_every == 0)
-          validate(epochs.validation);
-      }
-      if (epochs.cut_at > 0) span("cut", 0, 0, epoch + 1, "data");
-      if (epochs.validates_every == 0) validate(epochs.validation);
-      span("save", 0.1);
-    }
-    return *this;
-  }
-
-  [[nodiscard]] Timeline timeline() const {
-    Timeline spans;
-    OwnClock clock(0);
-    EXPECT_EQ(add_spans(spans, text_ + "call 1", clock), text_.size());
-    return spans;
-  }
-  [[nodiscard]] StepSeries series() const {
-    return steps_of(timeline(), find_marker(timeline(), "auto").value(), now_);
-  }
-  [[nodiscard]] PhaseTimes projected() const {
-    const StepSeries seen = series();
-    return project(seen, seen.steps.size(), shape_of(seen, /*has_ended=*/false));
-  }
-  [[nodiscard]] double now() const { return now_; }
-
- private:
-  void validate(double seconds) {
-    span("eval", 0);
-    span("call", seconds, 4, 8, "Net#0");
-  }
-
-  std::string text_;
-  double now_ = 0;
-};
 
 TEST(Job, IsSplitIntoPhasesThatAddUp) {
   MadeUpProgram program;
@@ -197,66 +116,6 @@ TEST(Job, CountsAOneOffOnce) {
               0.01 * whole);
 }
 
-TEST(Job, IsFollowedOnlyAsFarAsItsPaceChanges) {
-  const auto needed = [](double validation, int slow_from) {
-    const auto step = [=](int number) { return number < slow_from ? 0.01 : 0.1; };
-    const StepSeries series = MadeUpProgram().train({100, 20, 0, 0, validation, step}).series();
-    return steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1);
-  };
-  EXPECT_THAT(needed(0.5, 2000), AllOf(testing::Gt(20), testing::Lt(60))) << "past a validation";
-  EXPECT_THAT(needed(0, 600), AllOf(testing::Gt(1000), testing::Lt(1500)));
-}
-
-TEST(Job, IsFollowedThroughEachPhaseThatCouldHideASlowdown) {
-  const StepSeries series = MadeUpProgram().train({20, 200, 0, 0, 0.1}).series();
-  EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 200)
-      << "validation and saving are 8% of it";
-}
-
-TEST(Job, IsFollowedPastStallsThatAnUnsteadyMachineWouldHide) {
-  // They add a fifth, and the machine is slow by as much at first.
-  const auto step = [](int number) {
-    return number % 200 == 0 ? 0.5 : number < 150 ? 0.0124 : 0.01;
-  };
-  const StepSeries series = MadeUpProgram().train({1, 4000, 0, 0, 0, step}).series();
-  EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 400);
-}
-
-/// The step at which the first process of a job of 0.24 s an epoch is stopped.
-int steps_watched(const SharedPlan& plan, bool tells_its_end) {
-  for (int steps = 10;; steps += 10) {
-    MadeUpProgram program;
-    const Timeline timeline = program.train({100000, 10, 0, steps, 0.02}).timeline();
-    SeenRun seen{0, &timeline, {}, program.series(), {}, 1, program.now()};
-    if (!tells_its_end) seen.series.total_steps = 0;
-    if (FirstRunRule{plan, 10, 300}.decide(seen, /*has_cut=*/false).has_enough) return steps;
-  }
-}
-
-TEST(Job, WithNoKnownEndIsAwaitedIfTheOtherSideEnded) {
-  SharedPlan plan;
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/false), 110);
-  plan.has_ended = true;
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/false), 840);
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 110);
-}
-
-TEST(Job, OfAThirdSideIsWatchedOnlyAsFarAsTheFirstTwoNeeded) {
-  SharedPlan plan;
-  plan.sides_seen = 1;
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 110);
-  plan.sides_seen = 2;
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 70);
-  plan.steps_needed = 90;
-  EXPECT_EQ(steps_watched(plan, /*tells_its_end=*/true), 90);
-}
-
-TEST(Job, IsFollowedPastAChangeOfPaceOnlyIfItsPartnerLacksIt) {
-  EXPECT_TRUE(ratio_holds_early({10, 13}, {11, 14}, 0.1));
-  EXPECT_FALSE(ratio_holds_early({10, 11}, {10, 10}, 0.1));
-  EXPECT_TRUE(ratio_holds_early({40, 44}, {10, 10}, 0.1));
-}
-
 TEST(Job, HoldsNoneOfTheOtherSidesTurns) {
   MadeUpProgram program;
   for (int step = 0; step < 5; ++step) {
@@ -269,14 +128,6 @@ TEST(Job, HoldsNoneOfTheOtherSidesTurns) {
   for (std::size_t index = 0; index < timeline.size(); ++index) {
     EXPECT_DOUBLE_EQ(timeline[index].start, 0.25 * static_cast<double>(index));
     EXPECT_DOUBLE_EQ(timeline[index].seconds(), 0.25);
-  }
-}
-
-TEST(Job, IsFollowedPastStallsThatComeBack) {
-  for (const int period : {150, 250, 400}) {
-    const auto stalls = [=](int number) { return number % period == 0 ? 2 : 0.001; };
-    const StepSeries series = MadeUpProgram().train({1, 2000, 0, 0, 0, stalls}).series();
-    EXPECT_GT(steps_needed(series, shape_of(series, /*has_ended=*/true), 12, 0.1), 2 * period);
   }
 }
 

@@ -173,6 +173,20 @@ TEST_F(OnAFakeMachine, AnIntervalIsAsTightAsTheProcessesAgree) {
   EXPECT_LT(ratio.high / ratio.low, 1.15);
 }
 
+TEST_F(OnAFakeMachine, KernelsThatSlowDownBehindABusyHostAreJudgedByDeviceTime) {
+  const auto launching = [&](double wall_ms, double kernels_ms) {
+    FakeCase call = steady(wall_ms);
+    call.kernels_ms = kernels_ms;
+    return sampler(call);
+  };
+  const Comparison hidden = compare(launching(10, 1), launching(10, 2));
+  EXPECT_EQ(hidden.metric, Metric::device);
+  EXPECT_EQ(hidden.cases.at(0).verdict, Verdict::slower);
+  EXPECT_NEAR(hidden.cases.at(0).ratio.value().estimate, 2, 1e-6);
+  EXPECT_EQ(compare(launching(10, 1), launching(10, 1)).metric, Metric::wall);
+  EXPECT_EQ(compare(launching(10, 1), launching(20, 2)).metric, Metric::wall);
+}
+
 /// Of the round after six in which the device times of a GPU's kernels were these.
 double stretch_after(double typical_ms, double mean_ms) {
   const auto side = [](double typical, double mean) {
