@@ -20,8 +20,9 @@ endfunction()
 # Checks the arguments of perfrepro_add_repro and writes them to <answers>/<name>.json, which is all
 # that the command and the stack's project know of a repro. Sets repro_labels and repro_device.
 function(_perfrepro_declare answers name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "HIGHER_IS_BETTER" "SUMMARY;MIN_TORCH;DEVICE;THREADS;FIGURE;STEPS"
-                        "SOURCES;COMMAND;COMPARE;LABELS;PACKAGES;LIBRARIES;WITH;REQUIREMENTS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "HIGHER_IS_BETTER;LOWER_IS_BETTER"
+                        "SUMMARY;MIN_TORCH;DEVICE;THREADS;STEPS;SERVE;READY"
+                        "SOURCES;COMMAND;FIGURE;COMPARE;LABELS;PACKAGES;LIBRARIES;WITH;REQUIREMENTS")
   string(TOLOWER "${arg_SOURCES};" lowered)
   set(call "perfrepro_add_repro(${name})")
   if(NOT name MATCHES "^[A-Za-z][A-Za-z0-9_]*$")
@@ -34,8 +35,9 @@ function(_perfrepro_declare answers name)
     message(FATAL_ERROR "${call}: COMPARE goes with no SOURCES or COMMAND, and links nothing")
   elseif(DEFINED arg_COMMAND AND (arg_SOURCES OR arg_PACKAGES OR arg_LIBRARIES))
     message(FATAL_ERROR "${call}: a COMMAND has no SOURCES, and links nothing")
-  elseif(NOT DEFINED arg_COMMAND AND (DEFINED arg_FIGURE OR DEFINED arg_STEPS OR arg_HIGHER_IS_BETTER))
-    message(FATAL_ERROR "${call}: FIGURE, HIGHER_IS_BETTER and STEPS are for a COMMAND")
+  elseif(NOT DEFINED arg_COMMAND AND (DEFINED arg_FIGURE OR DEFINED arg_STEPS OR arg_HIGHER_IS_BETTER
+                                      OR arg_LOWER_IS_BETTER OR DEFINED arg_SERVE OR DEFINED arg_READY))
+    message(FATAL_ERROR "${call}: FIGURE, STEPS, SERVE and their options are for a COMMAND")
   elseif(lowered MATCHES "\\.(py|json);" AND (lowered MATCHES ";." OR arg_PACKAGES OR arg_LIBRARIES))
     message(FATAL_ERROR "${call}: a Python file or a replay file is the only source, and links nothing")
   elseif((arg_WITH OR arg_REQUIREMENTS) AND NOT lowered MATCHES "\\.py;" AND NOT DEFINED arg_COMMAND
@@ -68,13 +70,13 @@ function(_perfrepro_declare answers name)
     endforeach()
   endforeach()
   foreach(key summary min_torch device threads labels packages libraries with command figure steps
-              higher_is_better compare)
+              higher_is_better lower_is_better serve ready compare)
     string(TOUPPER ${key} keyword)
     set(${key} "${arg_${keyword}}")
   endforeach()
-  _perfrepro_json_object(json TEXTS name folder summary min_torch device threads figure steps
-                         LISTS sources labels packages libraries with requirements command compare
-                         FLAGS higher_is_better)
+  _perfrepro_json_object(json TEXTS name folder summary min_torch device threads steps serve ready
+                         LISTS sources labels packages libraries with requirements command figure compare
+                         FLAGS higher_is_better lower_is_better)
   file(WRITE "${answers}/${name}.json" "${json}")
   set(repro_labels "${labels}" PARENT_SCOPE)
   set(repro_device "${device}" PARENT_SCOPE)
@@ -90,12 +92,12 @@ macro(_perfrepro_declare_as_called count)
   foreach(_index RANGE ${_last})
     set(_reference "ARGV${_index}")
     # A word of a command is one argument too, unless it was given as a list without quotes.
-    if(_previous STREQUAL "COMMAND")
+    if(_previous MATCHES "^(COMMAND|FIGURE)$")
       set(_is_in_command TRUE)
     elseif(_previous MATCHES "^(SOURCES|COMPARE|LABELS|PACKAGES|LIBRARIES|WITH|REQUIREMENTS)$")
       set(_is_in_command FALSE)
     endif()
-    if(_previous MATCHES "^(SUMMARY|FIGURE)$" OR _is_in_command)
+    if(_previous MATCHES "^(SUMMARY|SERVE)$" OR _is_in_command)
       string(APPEND _arguments " \"\${${_reference}}\"")
     else()
       string(APPEND _arguments " \${${_reference}}")

@@ -66,8 +66,9 @@ std::string BisectBench::identity() const {
     for (const auto& file : files) parts.push_back(read_file(file));
   }
   if (const auto& command = declared.command) {
-    parts.insert(parts.end(), {shell_line(command->words), workload_.path, command->steps,
-                               try_read_file(declared.folder / command->script()).value_or("")});
+    parts.insert(parts.end(),
+                 {shell_line(command->words), command->serve, workload_.path, command->steps,
+                  try_read_file(declared.folder / command->script()).value_or("")});
   }
   for (const auto& plan : plans_) {
     const StackSpec& spec = plan.spec;

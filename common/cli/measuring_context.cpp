@@ -11,6 +11,7 @@
 #include "model/files/threshold_owner.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "workloads/command/suite_files.hpp"
 
 namespace perfrepro {
 
@@ -24,10 +25,11 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
   const auto& [spec, name] = options.command;
   if (!spec.words.empty()) {
     command_ = workload_of_command(known_repros(), spec, name);
-  } else if (!name.empty() || !spec.figure.empty() || !spec.steps.empty() ||
-             spec.higher_is_better) {
+  } else if (!name.empty() || !spec.figures.empty() || !spec.steps.empty() ||
+             spec.higher_is_better || spec.lower_is_better || !(spec.serve + spec.ready).empty()) {
     throw BadInput(
-        "--name, --steps, --figure and --higher-is-better are for a command, which follows `--`");
+        "--name, --steps, --figure, --serve and their options are for a command, which follows "
+        "`--`");
   }
 }
 
@@ -36,6 +38,7 @@ bool MeasuringContext::names_workload(const Strings& operands) const {
   if (operands.empty() && words.empty()) return false;
   const fs::path first = operands.empty() ? words[0] : operands[0];
   const auto is_named = [&](const auto& repro) { return repro.name == workload_of(first); };
+  if (!operands.empty() && !command_for_suite(first).empty()) return true;
   const auto is_file = [](const fs::path& path) {
     return Declaration::kind_of(path) != Declaration::Kind::repro && fs::exists(path) &&
            access(path.c_str(), X_OK) != 0;

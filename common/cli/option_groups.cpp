@@ -33,8 +33,13 @@ void CommandOptions::declare(OptionList& list) {
   list.text("--name", "NAME", name, "For a command: its name, in place of its script's");
   list.text("--steps", "KIND", spec.steps,
             "For a command: what marks a step; auto, optimizer, module, or none to time it whole");
-  list.text("--figure", "REGEX", spec.figure, "For a command: measure a number that it prints");
-  list.flag("--higher-is-better", spec.higher_is_better, "That number is a rate");
+  list.texts("--figure", "REGEX", spec.figures,
+             "For a command: measure a number that it prints; several are each NAME=REGEX");
+  list.flag("--higher-is-better", spec.higher_is_better, "A figure with no unit is a rate");
+  list.flag("--lower-is-better", spec.lower_is_better, "A figure with no unit is a time");
+  list.text("--serve", "COMMAND", spec.serve,
+            "Start this server for each run of the command, with {port} for a free port");
+  list.text("--ready", "URL", spec.ready, "The server is ready once this answers");
 }
 
 void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {

@@ -63,7 +63,8 @@ void judge_ratio(ComparedCase& compared, CompareRule rule) {
   const auto evidence =
       evidence_on(candidate, base, rule.metric, compared.statistic, rule.is_paired);
   if (!evidence) {
-    compared.verdict = Verdict::error;
+    // A timer has no device time and no memory by its nature.
+    compared.verdict = base.notes.is_timer ? Verdict::skipped : Verdict::error;
     compared.cause = Cause::figure_missing;
     return;
   }
@@ -107,7 +108,8 @@ Strings names_on_either(const std::vector<Measurement>& base,
     const auto is_its_case = [prefix = name + "/"](const auto& other) {
       return starts_with(other, prefix);
     };
-    if (std::none_of(names.begin(), names.end(), is_its_case)) kept.push_back(name);
+    if (name != workload_of(name) || std::none_of(names.begin(), names.end(), is_its_case))
+      kept.push_back(name);
   }
   return kept;
 }

@@ -35,10 +35,8 @@ void Measurer::wait_until_idle() {
   if (subject_.finds_cases_by_running && !pool_.cases_found().empty() && !pool_.fault()) {
     subject_.finds_cases_by_running = false;
     if (!environment().on_gpu()) subject_.device = {};
-    if (subject_.asked.empty()) {
-      subject_.cpu_cases = subject_.gpu_cases = pool_.cases_found();
-      measurements_ = subject_.blank_measurements();
-    }
+    subject_.cpu_cases = subject_.gpu_cases = pool_.cases_found();
+    if (subject_.asked.empty()) measurements_ = subject_.blank_measurements();
   }
   fault_all(pool_.fault());
 }
@@ -154,7 +152,7 @@ void Measurer::take_in(const protocol::Event& event) {
   } else if (const auto* note = std::get_if<protocol::Note>(&event)) {
     add_once(notes_, note->text);
   } else if (const auto* skipped = std::get_if<protocol::Skipped>(&event)) {
-    const Fault fault{Verdict::skipped, skipped->reason};
+    const Fault fault{skipped->is_error ? Verdict::error : Verdict::skipped, skipped->reason};
     if (skipped->case_name.empty()) return fault_all(fault);
     if (auto& own = measurement_of(skipped->case_name).fault; !own) own = fault;
   } else if (const auto* checked = std::get_if<protocol::Checked>(&event)) {

@@ -60,16 +60,14 @@ bool has_verdict_and_size(const ComparedCase& compared) {
 
 std::vector<const ComparedCase*> open_cases(const std::vector<ComparedCase>& cases,
                                             const CompareGoal& goal) {
-  // Once the job is slower, its step only says where.
-  const bool follows_job = !goal.is_settled && has_slower_job(cases);
   std::vector<const ComparedCase*> open;
   for (const auto& compared : cases) {
     if (has_no_figures(compared)) continue;
     if (!(goal.is_settled ? goal.is_settled(compared) : has_verdict_and_size(compared)))
       open.push_back(&compared);
   }
-  const auto is_job = [](const ComparedCase* one) { return one->base.notes.job.has_value(); };
-  if (follows_job && std::none_of(open.begin(), open.end(), is_job)) open.clear();
+  const auto is_detail = [&](const ComparedCase* one) { return is_only_detail(*one, cases); };
+  if (!goal.is_settled && std::all_of(open.begin(), open.end(), is_detail)) open.clear();
   return open;
 }
 

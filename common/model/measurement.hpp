@@ -148,6 +148,8 @@ struct CaseNotes {
   std::optional<JobNotes> job = {};
   /// Of a command that prints figures, if it was not seen to end. Only the summary keeps it.
   std::size_t figures_seen = 0;
+  /// It is what one of a command's own timers measures, or a case of its suite.
+  bool is_timer = false;
 };
 
 /// How much of its workload a case stands for, from the least to the most.

@@ -33,7 +33,7 @@ void fields_of(Message& message, const Field& field) {
   if constexpr (std::is_same_v<Message, Sampled>)
     each(m.case_name, m.sample, m.notes, m.outputs, m.is_complete);
   if constexpr (std::is_same_v<Message, Checked>) each(m.case_name, m.check);
-  if constexpr (std::is_same_v<Message, Skipped>) each(m.case_name, m.reason);
+  if constexpr (std::is_same_v<Message, Skipped>) each(m.case_name, m.reason, m.is_error);
   if constexpr (std::is_same_v<Message, Note>) each(m.text);
   if constexpr (std::is_same_v<Message, Waiting>)
     each(m.cases_left, m.step, m.needs_more, m.has_background_work);

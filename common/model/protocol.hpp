@@ -140,6 +140,8 @@ struct Checked {
 struct Skipped {
   std::string case_name;
   std::string reason;
+  /// It failed, and its process went on.
+  bool is_error = false;
 };
 
 /// For the user.

@@ -49,9 +49,12 @@ std::optional<JobNotes> job_notes_of(const ComparedCase& compared) {
   return own && own->is_projected ? own : compared.base.notes.job;
 }
 
-bool has_slower_job(const std::vector<ComparedCase>& cases) {
-  return std::any_of(cases.begin(), cases.end(), [](const ComparedCase& compared) {
-    return compared.verdict == Verdict::slower && compared.base.notes.job;
+bool is_only_detail(const ComparedCase& compared, const std::vector<ComparedCase>& cases) {
+  const CaseNotes& own = compared.base.notes;
+  return std::any_of(cases.begin(), cases.end(), [&](const ComparedCase& other) {
+    const CaseNotes& notes = other.base.notes;
+    return other.verdict == Verdict::slower && !own.is_timer &&
+           ((notes.job && !own.job) || (notes.is_timer && compared.verdict != Verdict::slower));
   });
 }
 

@@ -187,7 +187,9 @@ struct Comparison {
 /// Set if it is of a job: what either side has left unseen, the candidate first.
 std::optional<JobNotes> job_notes_of(const ComparedCase& compared);
 
-bool has_slower_job(const std::vector<ComparedCase>& cases);
+/// Whether the answer stands without this case. Once a job is slower, its step only says where; and
+/// once one of a program's own timers is, it matters little how much of its whole time that is.
+bool is_only_detail(const ComparedCase& compared, const std::vector<ComparedCase>& cases);
 
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);

@@ -28,7 +28,11 @@ std::vector<Measurement> Subject::blank_measurements() const {
     return measurements;
   }
   const Strings& here = cases_on_device();
-  if (finds_cases_by_running && asked.empty()) return {{here.at(0)}};
+  if (finds_cases_by_running) {
+    for (const auto& name : asked.empty() ? Strings{here.at(0)} : asked)
+      measurements.push_back({name});
+    return measurements;
+  }
   const Strings& elsewhere = device.is_gpu() ? cpu_cases : gpu_cases;
   std::vector<Measurement> all;
   for (const auto& name : here) all.push_back(blank_measurement(name, sum));

@@ -25,7 +25,7 @@ struct Subject {
 
   Strings cpu_cases = {};
   Strings gpu_cases = {};
-  /// Its first process tells which of those it has. Until then the first stands for them.
+  /// Its first process tells which cases it has. Until then the first of these stands for them.
   bool finds_cases_by_running = false;
   /// Set if one case is a weighted sum of the others.
   std::optional<WeightedSum> sum = {};

@@ -10,9 +10,10 @@ namespace {
 
 const Strings& span_kind_names() {
   static const Strings names = {
-      "optimizer", "backward", "replay", "call",   "new_optimizer", "save", "compile", "train",
-      "eval",      "pass",     "batch",  "cut",    "gpu",           "loss", "output",  "loop",
-      "limit",     "process",  "usage",  "thread", "gpu_memory",    "own",  "pause"};
+      "optimizer", "backward",  "replay",     "call",    "new_optimizer", "save",   "compile",
+      "train",     "eval",      "pass",       "batch",   "cut",           "gpu",    "loss",
+      "output",    "loop",      "limit",      "process", "usage",         "thread", "gpu_memory",
+      "timer",     "benchmark", "unfinished", "failure", "suite",         "own",    "pause"};
   return names;
 }
 
@@ -63,8 +64,11 @@ std::size_t add_spans(Timeline& timeline, std::string_view text, OwnClock& clock
       clock.add_pause(span->start / 1e9, span->end / 1e9);
       continue;
     }
+    const double with_pauses = span->seconds() / 1e9;
     span->start = clock.reading_at(span->start / 1e9);
     span->end = clock.reading_at(span->end / 1e9);
+    if (span->kind == Span::Kind::timer || span->kind == Span::Kind::benchmark)
+      span->value -= clock.has_pauses() ? with_pauses - span->seconds() : 0;
     timeline.push_back(std::move(*span));
   }
   // Threads add theirs in any order, and the GPU's come late.

@@ -42,6 +42,16 @@ struct Span {
     /// The value is the processor time of the thread that takes the steps.
     thread,
     gpu_memory,
+    /// A reading of one of the program's own timers, and of a case of a suite: `count` calls took
+    /// `value` seconds. See judge/job/timers.hpp for their places.
+    timer,
+    benchmark,
+    /// The GPU was still at work when the timer or the case at this place ended.
+    unfinished,
+    /// The place is a case of a suite, a tab, and the cause.
+    failure,
+    /// The program consists of cases, or chooses for itself how often it repeats its work.
+    suite,
     /// Time that the recording took.
     own,
     /// The other side had its turn. No timeline keeps these.
@@ -71,6 +81,7 @@ class OwnClock {
 
   /// In their order.
   void add_pause(double start, double end);
+  [[nodiscard]] bool has_pauses() const { return !pauses_.empty(); }
   [[nodiscard]] double reading_at(double time) const;
 
  private:

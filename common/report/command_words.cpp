@@ -24,11 +24,13 @@ Strings options_among(const Provenance& provenance, const Strings& names) {
 Strings command_ending(const Provenance& provenance) {
   const Strings& command = provenance.workload_command;
   if (command.empty()) return {};
-  Strings words = options_among(provenance, {"--name", "--steps", "--figure"});
+  Strings words =
+      options_among(provenance, {"--name", "--steps", "--figure", "--serve", "--ready"});
   const Strings& typed = provenance.command;
-  if (std::find(typed.begin(), typed.end(), "--higher-is-better") <
-      std::find(typed.begin(), typed.end(), "--"))
-    words.emplace_back("--higher-is-better");
+  for (const char* flag : {"--higher-is-better", "--lower-is-better"}) {
+    if (std::find(typed.begin(), typed.end(), flag) < std::find(typed.begin(), typed.end(), "--"))
+      words.emplace_back(flag);
+  }
   words.emplace_back("--");
   words.insert(words.end(), command.begin(), command.end());
   return words;
@@ -38,6 +40,11 @@ Strings with_shared_command(const Strings& arguments) {
   auto command = std::find(arguments.begin(), arguments.end(), "--");
   if (command != arguments.end()) ++command;
   Strings shared(arguments.begin(), command);
+  for (std::size_t at = 1; at < shared.size(); ++at) {
+    if (shared[at - 1] == "--serve")
+      shared[at] = shell_line(shared_command(split_words(shared[at])));
+    if (shared[at - 1] == "--ready" && !is_asked_to_share("arguments")) shared[at] = "...";
+  }
   for (const auto& word : shared_command({command, arguments.end()})) shared.push_back(word);
   return shared;
 }

@@ -5,6 +5,9 @@
 /// Parts of the command that made a result, for a command that is to repeat it.
 namespace perfrepro {
 
+/// Stands between two commands.
+constexpr const char* kVersus = "--versus";
+
 /// The options with these names, each followed by its value. Those after `--` are the workload's.
 Strings options_among(const Provenance& provenance, const Strings& names);
 
@@ -12,7 +15,8 @@ Strings options_among(const Provenance& provenance, const Strings& names);
 /// Empty for any other workload.
 Strings command_ending(const Provenance& provenance);
 
-/// Arguments of perfrepro, with only what is plainly harmless of the command after `--`.
+/// Arguments of perfrepro, with only what is plainly harmless of the commands after `--` and
+/// `--serve`.
 Strings with_shared_command(const Strings& arguments);
 
 }  // namespace perfrepro

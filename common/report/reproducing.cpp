@@ -126,6 +126,9 @@ SharedStacks shared_stacks(const Comparison& comparison) {
 
 std::string line_for_two_workloads(const Comparison& comparison, const ComparedCase& compared,
                                    const SharedStacks& stacks) {
+  const Strings options = measuring_options(comparison.candidate.environment, comparison.metric);
+  if (!comparison.provenance.workload_command.empty())
+    return shared_line("compare", {}, {stacks.base}, options, comparison.provenance);
   const auto& [base, candidate] = comparison.workloads.value();
   std::string first = shared_case(base.path, compared.base.name);
   std::string second = shared_case(candidate.path, compared.candidate.name);
@@ -134,8 +137,7 @@ std::string line_for_two_workloads(const Comparison& comparison, const ComparedC
     second.insert(0, "candidate/");
   }
   return shared_line("compare", first + "@" + stacks.base, {second + "@" + stacks.candidate},
-                     measuring_options(comparison.candidate.environment, comparison.metric),
-                     comparison.provenance);
+                     options, comparison.provenance);
 }
 
 }  // namespace

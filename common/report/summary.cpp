@@ -128,6 +128,11 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
           ? fmt::format(", {} of {}", largest->base.extent() == Extent::whole ? "one" : "the most",
                         counted(found.size(), "such case"))
           : ""));
+  // A benchmark's job is mostly its imports.
+  if (const ComparedCase* most = most_changed(comparison, verdict);
+      most != largest && most->base.notes.is_timer)
+    clauses.push_back(
+        fmt::format("{} is {} {}", most->name(), format_excess(most->ratio->estimate), word));
 }
 
 std::string words_for(Metric metric, const Environment& loaded, Statistic statistic) {
@@ -190,7 +195,9 @@ std::string summarize(const Comparison& comparison) {
   add_clause(clauses, cases, Verdict::wrong, "gives a wrong result");
   add_change(clauses, comparison, Verdict::slower);
   add_clause(clauses, cases, Verdict::error, "could not be measured");
-  const bool is_open = !cases_with(cases, Verdict::inconclusive).empty() && !has_slower_job(cases);
+  const auto undecided = cases_with(cases, Verdict::inconclusive);
+  const bool is_open = !std::all_of(undecided.begin(), undecided.end(),
+                                    [&](auto* one) { return is_only_detail(*one, cases); });
   if (is_open) add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
   if (is_open && !comparison.provenance.interrupted) {
     clauses.back() +=
@@ -206,7 +213,7 @@ std::string summarize(const Comparison& comparison) {
   }
   // Many undecided cases can still be bounded, if each has an interval that can be trusted.
   std::optional<double> worst;
-  bool is_bounded = clauses.empty() || cases_with(cases, Verdict::inconclusive).size() > 1;
+  bool is_bounded = clauses.empty() || undecided.size() > 1;
   for (const auto& compared : cases) {
     if (compared.ratio) worst = std::max(worst.value_or(0), compared.ratio->high);
     const bool has_bound =

@@ -71,11 +71,22 @@ class WorkloadRun {
     std::copy_if(
         in_force.begin(), in_force.end(), std::back_inserter(rule_.thresholds),
         [&](const auto& threshold) { return !threshold.is_ratio() && applies(threshold); });
+    if (subject_.finds_cases_by_running) note_missing_cases(in_force);
     rule_.limits_tested = std::max(rule_.limits_tested, rule_.thresholds.size());
-    for (const auto& limits :
-         store_.unapplied({subject_.workload, subject_.path, subject_.all_cases()}, loaded)) {
+    for (const auto& limits : store_.unapplied(
+             {subject_.workload, subject_.path, measurer_.subject().all_cases()}, loaded)) {
       notes_.push_back(note_on(limits, subject_.workload, loaded));
       has_unapplied_limits_ = has_unapplied_limits_ || limits.were_meant();
+    }
+  }
+
+  /// A timer's name changes when lines are added above it.
+  void note_missing_cases(const Thresholds& in_force) {
+    const Strings found = measurer_.subject().all_cases();
+    for (const auto& threshold : measurer_.has_only_faults() ? Thresholds{} : in_force) {
+      if (contains(found, threshold.case_name)) continue;
+      add_once(notes_, fmt::format("warning: {} has a limit, but the command has no such case",
+                                   threshold.case_name));
     }
   }
 
@@ -142,7 +153,7 @@ class WorkloadRun {
       if (threshold.is_ratio()) goal.always_detailed.push_back(threshold.relative_to);
     }
     if (options_.metric == costly || (on_gpu && options_.with_device_times))
-      goal.always_detailed = subject_.cases_on_device();
+      goal.always_detailed = measurer_.subject().cases_on_device();
     return goal;
   }
 
@@ -170,7 +181,7 @@ RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
   std::size_t cases_in_run = 0;
   for (const auto& [subject, sampler] : sides) {
     cases_in_run += options.batches * subject.blank_measurements().size();
-    if (!subject.fault)
+    if (!subject.fault && !subject.finds_cases_by_running)
       store.require_known_cases(subject.workload, subject.all_cases(), subject.path);
   }
   RunResult result;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/tokenizer.hpp>
 #include <cctype>
 #include <cstdint>
 #include <numeric>
@@ -153,6 +154,15 @@ std::string printable(std::string_view text) {
     if (!control || letter == '\n' || letter == '\t') shown += letter;
   }
   return shown;
+}
+
+Strings split_words(const std::string& line) {
+  using Quoting = boost::escaped_list_separator<char>;
+  Strings words;
+  for (const auto& word : boost::tokenizer<Quoting>(line, Quoting("", " ", "\"'"))) {
+    if (!word.empty()) words.push_back(word);
+  }
+  return words;
 }
 
 std::string shell_line(const Strings& arguments) {

@@ -45,6 +45,9 @@ std::string printable(std::string_view text);
 /// Arguments as one line that a POSIX shell reads back as the same arguments.
 std::string shell_line(const Strings& arguments);
 
+/// The words of a command line. Quotes group them, and nothing is expanded.
+Strings split_words(const std::string& line);
+
 /// The valid words by their likeness to a misspelt one, nearest first.
 Strings nearest(std::string_view word, Strings valid, std::size_t count);
 

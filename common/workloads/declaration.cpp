@@ -33,8 +33,13 @@ std::vector<Declaration> read_declarations(const fs::path& folder, const fs::pat
                             node.text_of("device"), json, Version(node.text_of("threads")).part(0),
                             node.texts_of("with"), node.texts_of("requirements")});
     if (const Strings words = node.texts_of("command"); !words.empty()) {
-      declarations.back().command = {words, node.text_of("figure"),
-                                     node.flag_of("higher_is_better"), node.text_of("steps")};
+      declarations.back().command = {words,
+                                     node.texts_of("figure"),
+                                     node.flag_of("higher_is_better"),
+                                     node.flag_of("lower_is_better"),
+                                     node.text_of("steps"),
+                                     node.text_of("serve"),
+                                     node.text_of("ready")};
     }
     const Strings compared = node.texts_of("compare");
     for (std::size_t index = 0; index + 1 < compared.size(); index += 2)

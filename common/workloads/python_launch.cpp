@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/tokenizer.hpp>
 #include <nlohmann/json.hpp>
 
 #include "machine/host.hpp"
@@ -74,11 +73,8 @@ void check_out(const Declaration& declared, const fs::path& work_tree, PythonLau
 
 void build_checkout(const std::string& line, const Installation& installation,
                     const PythonLaunch& launch) {
-  using Quoting = boost::escaped_list_separator<char>;
   Command build{{"/usr/bin/env", "--"}, launch.variables, launch.stack.checkout->folder()};
-  for (const auto& word : boost::tokenizer<Quoting>(line, Quoting("", " ", "\"'"))) {
-    if (!word.empty()) build.arguments.push_back(word);
-  }
+  for (const auto& word : split_words(line)) build.arguments.push_back(word);
   // `pip install -e .` then builds in place, and leaves the user's environment as it is.
   const TemporaryFolder installed;
   build.environment.insert({{"PIP_TARGET", installed.path()}, {"PIP_NO_DEPS", "1"}});

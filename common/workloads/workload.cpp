@@ -8,6 +8,7 @@
 #include "model/measurement.hpp"
 #include "ops/replay/replay.hpp"
 #include "support/errors.hpp"
+#include "workloads/command/suite_files.hpp"
 
 namespace perfrepro {
 namespace {
@@ -111,6 +112,24 @@ Workloads workloads_at(const Installation& installation, const std::vector<Decla
   return found;
 }
 
+/// The name of one of its cases may follow, and may hold '/'.
+Workloads suite_at(const std::vector<Declaration>& known, const std::string& argument) {
+  for (std::size_t end = 0; end < argument.size();) {
+    end = next_of(argument, "/", end + 1);
+    const fs::path path = argument.substr(0, end);
+    std::error_code absent;
+    if (end < argument.size() && fs::exists(argument, absent)) continue;
+    if (end < argument.size() && !fs::is_regular_file(path, absent)) continue;
+    const Strings words = command_for_suite(path);
+    if (words.empty()) break;
+    const bool is_whole_of_asv = fs::path(words.back()).extension() == ".json";
+    Workload workload = workload_of_command(known, {words}, is_whole_of_asv ? "asv" : "");
+    if (end < argument.size()) workload.cases = {workload.name() + argument.substr(end)};
+    return {workload};
+  }
+  return {};
+}
+
 Workloads workloads_named(const Installation& installation, const std::vector<Declaration>& known,
                           const std::string& argument) {
   Strings names;
@@ -120,16 +139,17 @@ Workloads workloads_named(const Installation& installation, const std::vector<De
     const bool is_whole = argument == declaration.name || argument == declaration.name + "/";
     return {{declaration, is_whole ? Strings{} : Strings{argument}}};
   }
-  Workloads found = workloads_at(installation, known, argument);
+  Workloads found = suite_at(known, argument);
+  if (found.empty()) found = workloads_at(installation, known, argument);
   if (!found.empty()) return found;
   if (fs::exists(argument)) {
-    throw BadInput(
-        fmt::format("{} is not a workload: that is a .py file, a replay's .json file, or a folder "
-                    "whose CMakeLists.txt calls perfrepro_add_repro",
-                    argument));
+    throw BadInput(fmt::format(
+        "{} is not a workload: that is a .py file, a notebook, a replay's .json file, or a folder "
+        "with asv.conf.json or whose CMakeLists.txt calls perfrepro_add_repro",
+        argument));
   }
   if (starts_with(argument, ".") || starts_with(argument, "/") || includes(argument, ".py") ||
-      includes(argument, ".json")) {
+      includes(argument, ".ipynb") || includes(argument, ".json")) {
     throw BadInput(fmt::format("{} does not exist", argument));
   }
   throw BadInput(unknown_name("repro", workload_of(argument), names));
@@ -164,8 +184,11 @@ Workloads select_workloads(const Installation& installation, const std::vector<D
 
 Workload workload_of_command(const std::vector<Declaration>& known, const CommandSpec& command,
                              const std::string& name) {
+  command.check();
   Declaration declaration;
-  const std::string file = fs::path(command.script()).filename();
+  const CommandSpec measured =
+      command.serve.empty() ? command : CommandSpec{split_words(command.serve)};
+  const std::string file = fs::path(measured.script()).filename();
   declaration.name =
       name_of_file(name.empty() ? fs::path(file).stem() += ".py" : fs::path(name + ".py"));
   if (!name.empty() && declaration.name != name)

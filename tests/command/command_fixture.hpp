@@ -54,6 +54,16 @@ class CommandTest : public InScratchFolder {
     return completed.log;
   }
 
+  /// Runs the command in the test's own folder, where the script may write.
+  std::string expect_here(int status, const Strings& arguments) {
+    Command started = command(arguments);
+    started.folder = path("");
+    const Completed completed = run_command(started);
+    EXPECT_EQ(completed.status.text(), ExitStatus{status}.text()) << completed.log;
+    EXPECT_THAT(processes_left(), IsEmpty());
+    return completed.log;
+  }
+
   void set_variable(const std::string& name, const std::string& value) { variables_[name] = value; }
 
   [[nodiscard]] Json result() const { return JsonNode::load(path("result.json")).raw(); }

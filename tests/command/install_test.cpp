@@ -59,7 +59,7 @@ TEST_F(Installing, NightliesInAFolderAreBisectedToTwoCommits) {
                                 "from importlib.metadata import version\nprint('value', 10 if "
                                 "version('torch') < '2.9.0.dev20250805' else 30)\n");
   EXPECT_THAT(expect(0, {"bisect", "torch=2.9.0.dev20250801", "torch=2.9.0.dev20250807", "--figure",
-                         "value (\\d+)", "--", "python", script}),
+                         "value (\\d+)", "--lower-is-better", "--", "python", script}),
               AllOf(HasSubstr("torch 2.9.0.dev20250805 is the first slow nightly"),
                     HasSubstr("the commits abc03..abc05")));
   EXPECT_EQ(result().at("last_good"), "2.9.0.dev20250803");

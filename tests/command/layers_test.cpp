@@ -26,8 +26,9 @@ class Layers : public PythonTest {
   }
 
   std::string run_alpha(int status, const std::string& stack, const Strings& options = {}) {
-    Strings arguments = {"run",      "--stack",      stack,         "--name", "alpha",
-                         "--figure", "value (\\d+)", "--processes", "1"};
+    Strings arguments = {"run",         "--stack",  stack,          "--name",
+                         "alpha",       "--figure", "value (\\d+)", "--lower-is-better",
+                         "--processes", "1"};
     arguments.insert(arguments.end(), options.begin(), options.end());
     Command run = command(arguments);
     run.arguments.insert(run.arguments.end(),
@@ -97,10 +98,10 @@ TEST_F(Layers, AreBisectedToAPackageAndItsRelease) {
     offer("alpha", std::to_string(release) + ".0", release < 3 ? 10 : 30);
   for (const char* release : {"1.0", "2.0"}) offer("beta", release, 1);
   const std::string stack = own_stack();
-  const std::string printed =
-      expect(0, {"bisect", stack + ",pkg.alpha=1.0,pkg.beta=1.0",
-                 stack + ",pkg.alpha=4.0,pkg.beta=2.0", "--figure", "value (\\d+)", "--", "python",
-                 "-c", "import alpha, beta; print('value', alpha.VALUE)"});
+  const std::string printed = expect(
+      0, {"bisect", stack + ",pkg.alpha=1.0,pkg.beta=1.0", stack + ",pkg.alpha=4.0,pkg.beta=2.0",
+          "--figure", "value (\\d+)", "--lower-is-better", "--", "python", "-c",
+          "import alpha, beta; print('value', alpha.VALUE)"});
   EXPECT_THAT(printed, AllOf(HasSubstr("plan: undo 2 changes on BAD"),
                              HasSubstr("to undo it: alpha==2.0\n  checked")));
   EXPECT_EQ(result().at("axis"), "alpha");

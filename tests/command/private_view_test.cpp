@@ -57,7 +57,7 @@ class PrivateView : public PythonTest {
   /// The number that a script prints after the word `figure`.
   double figure_of(const std::string& script, Strings options = {}) {
     write("user/project/job.sh", script);
-    options.insert(options.begin(), {"run", "--figure", "figure +([0-9]+)"});
+    options.insert(options.begin(), {"run", "--figure", "figure +([0-9]+)", "--lower-is-better"});
     options.insert(options.end(), {"--", "sh", "-e", "job.sh"});
     expect_untouched(0, options);
     return case_named("job/figure").at("wall_ms");
@@ -117,7 +117,7 @@ TEST_F(PrivateView, LetsEachRunOfAScriptThatResumesDoTheSameWork) {
   write("user/project/job.sh",
         "if test -e done; then echo figure 1; else touch done; echo figure ${EPOCH:-10}; fi\n");
   expect_untouched(1, {"compare", "current", "current,env.EPOCH=100", "--figure", "figure ([0-9]+)",
-                       "--", "sh", "job.sh"});
+                       "--lower-is-better", "--", "sh", "job.sh"});
   EXPECT_EQ(case_named("job/figure").at("ratio"), 10);
 }
 
@@ -144,8 +144,8 @@ TEST_F(PrivateView, KeepsACommitsBuildOutOfTheWorkTree) {
   // The second time, the checkout is there already, and older than the build.
   for (int time = 0; time < 2; ++time) {
     write("user/project/build/made", "figure 40");
-    expect_untouched(1, {"compare", "git=HEAD~", "current", "--figure", "figure ([0-9]+)", "--",
-                         "bash", "job.sh"});
+    expect_untouched(1, {"compare", "git=HEAD~", "current", "--figure", "figure ([0-9]+)",
+                         "--lower-is-better", "--", "bash", "job.sh"});
     EXPECT_EQ(case_named("job/figure").at("ratio"), 4);
   }
 }

@@ -32,7 +32,7 @@ class Revisions : public PythonTest {
   std::string run_script(int status, const std::string& stack,
                          const std::string& script = "tools/show.py") {
     Command run = command({"run", "--stack", stack, "--name", "show", "--figure", "value (\\d+)",
-                           "--processes", "1"});
+                           "--lower-is-better", "--processes", "1"});
     run.arguments.insert(run.arguments.end(), {"--", "python", script});
     run.folder = path("repo");
     const Completed completed = run_command(run);
@@ -85,8 +85,9 @@ TEST_F(Revisions, AreBuiltAndBisectedPastOneThatDoesNotBuild) {
   }
   write("repo/built/value", "the user's own");
   const auto before = dated_files();
-  Command search = command({"bisect", "git=HEAD~6", "git=HEAD", "--build", "sh 'build it.sh'",
-                            "--figure", "value (\\d+)", "--", "sh", "show.sh"});
+  Command search =
+      command({"bisect", "git=HEAD~6", "git=HEAD", "--build", "sh 'build it.sh'", "--figure",
+               "value (\\d+)", "--lower-is-better", "--", "sh", "show.sh"});
   search.folder = path("repo");
   const Completed completed = run_command(search);
   ASSERT_EQ(completed.status.code, 0) << completed.log;

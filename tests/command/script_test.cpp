@@ -10,16 +10,6 @@ constexpr double kPauseMs = 2;
 
 class Script : public PythonTest {
  protected:
-  /// Runs the command in the test's own folder, where the script may write.
-  std::string expect_here(int status, const Strings& arguments) {
-    Command started = command(arguments);
-    started.folder = path("");
-    const Completed completed = run_command(started);
-    EXPECT_EQ(completed.status.text(), ExitStatus{status}.text()) << completed.log;
-    EXPECT_THAT(processes_left(), IsEmpty());
-    return completed.log;
-  }
-
   std::string run(int status, Strings options, const Strings& words) {
     options.insert(options.begin(), {"run", "--processes", "1", "--budget", "0.001"});
     options.emplace_back("--");
@@ -99,7 +89,7 @@ TEST_F(Script, AFigureThatWorsensLateIsSeenIfTheCommandEnds) {
         "  if [ $epoch -gt 6 ]; then echo took $LATE; else echo took 1; fi\n"
         "done\n");
   expect_here(1, {"compare", "current,env.LATE=1", "current,env.LATE=10", "--figure", "took (.*)",
-                  "--", "sh", "late.sh"});
+                  "--lower-is-better", "--", "sh", "late.sh"});
   EXPECT_EQ(case_named("late/figure").at("ratio"), 5);
 }
 

@@ -76,8 +76,9 @@ class Secrets : public PackageTest {
 
 TEST_F(Secrets, ReachTheProgramAndTheTerminalButNoSharedFile) {
   const auto on_script = [&](int status, Strings arguments) {
-    arguments.insert(arguments.end(), {"--figure", "figure ([0-9]+)", "--", "sh", "leaks.sh",
-                                       "--lr", "0.1", "-p", argument_, "--db=" + argument_});
+    arguments.insert(arguments.end(),
+                     {"--figure", "figure ([0-9]+)", "--lower-is-better", "--", "sh", "leaks.sh",
+                      "--lr", "0.1", "-p", argument_, "--db=" + argument_});
     return in_project(status, arguments);
   };
   EXPECT_THAT(on_script(3, {"run", "--stack", stack()}),

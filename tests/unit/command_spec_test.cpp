@@ -1,5 +1,4 @@
 #include "tests/helpers.hpp"
-#include "workloads/command/figure.hpp"
 #include "workloads/command/spec.hpp"
 
 namespace perfrepro {
@@ -26,19 +25,15 @@ TEST(CommandSpec, RefusesOptionsThatDoNotGoTogether) {
   const auto complaint = [](const CommandSpec& spec) {
     return complaint_of([&] { spec.check(); });
   };
-  EXPECT_THAT(complaint({{"a"}, "", true}), HasSubstr("goes with --figure"));
-  EXPECT_THAT(complaint({{"a"}, "x", false, "module"}), HasSubstr("drop --steps"));
-  EXPECT_THAT(complaint({{"a"}, "", false, "optimiser"}), HasSubstr("optimizer"));
-  EXPECT_THAT(complaint({{"a"}, "(x"}), HasSubstr("is not a regular expression"));
-}
-
-TEST(FigurePattern, ReadsNumbersAsProgramsPrintThem) {
-  EXPECT_THAT(FigurePattern("(\\S+) it/s").figures_in("3/9 1,234.5 it/s, then 2e3 it/s, .5 it/s"),
-              ElementsAre(1234.5, 2000, 0.5));
-  EXPECT_THAT(FigurePattern("time=\\S+").figures_in("step 7 time=12ms"), ElementsAre(12));
-  EXPECT_THAT(complaint_of<CannotMeasure>(
-                  [] { static_cast<void>(FigurePattern("(\\S+) it/s").figures_in("nan it/s")); }),
-              HasSubstr("'nan', which is not a number above zero"));
+  EXPECT_THAT(complaint({{"a"}, {}, true}), HasSubstr("goes with --figure"));
+  EXPECT_THAT(complaint({{"a"}, {"x"}, false, false, "module"}), HasSubstr("drop --steps"));
+  EXPECT_THAT(complaint({{"a"}, {}, false, false, "optimiser"}), HasSubstr("optimizer"));
+  EXPECT_THAT(complaint({{"a"}, {"(x"}}), HasSubstr("is not a regular expression"));
+  EXPECT_THAT(complaint({{"a"}, {"a=1", "(2)"}}), HasSubstr("needs a name"));
+  EXPECT_THAT(complaint({{"a"}, {"a=1", "a=2"}}), HasSubstr("two figures are named a"));
+  EXPECT_THAT(complaint({{"a"}, {"out.json#/p99"}}), HasSubstr("{scratch}/out.json"));
+  EXPECT_THAT(complaint({{"a"}, {"a=1"}, false, false, "", "b"}), HasSubstr("go together"));
+  EXPECT_THAT(complaint({{"a"}, {"a=1"}, false, false, "", "b", "c"}), HasSubstr("http://"));
 }
 
 }  // namespace

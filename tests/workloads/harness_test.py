@@ -20,7 +20,7 @@ from perfrepro_worker.timeline.watcher import Watcher  # noqa: E402
 folder = tempfile.TemporaryDirectory()
 with open(os.path.join(folder.name, "requests.json"), "w") as file:
     file.write("{}")
-recorder = Watcher(folder.name, {}, lambda: None).recorder
+recorder = Watcher(Recorder(folder.name), {}, lambda: None).recorder
 recorder.next_write = float("inf")
 
 

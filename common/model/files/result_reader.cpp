@@ -134,6 +134,7 @@ CaseNotes read_case_notes(const JsonNode& owner) {
                   owner.text_of("items_name"), owner.text_of("remark"), owner.flag_of("compiles")};
   if (const auto cure = owner.find("known_cure"))
     notes.cure = KnownCure{cure->text_of("case"), cure->text_of("python"), cure->text_of("effect")};
+  notes.is_timer = owner.flag_of("is_timer");
   notes.is_command = owner.flag_of("is_command");
   if (owner.find("projected"))
     notes.job =

@@ -157,6 +157,7 @@ Json to_json(const CaseNotes& notes) {
     json["known_cure"] = {
         {"case", cure->case_name}, {"python", cure->python}, {"effect", cure->effect}};
   }
+  if (notes.is_timer) json["is_timer"] = true;
   if (notes.is_command) json["is_command"] = true;
   if (const auto& job = notes.job)
     json.update({{"projected", job->is_projected},

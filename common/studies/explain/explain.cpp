@@ -33,7 +33,8 @@ class Explainer {
         add_findings(explanation_, profiles, chosen_, options_.metric, !got_faster_);
     if (profiles.back().is_whole_run)
       explanation_.notes.emplace_back(
-          chosen_.back().notes.job
+          chosen_.back().notes.is_timer ? "the Python within it was profiled, and its ops were not"
+          : chosen_.back().notes.job
               ? "the job's Python was profiled from its start, and its ops were not"
               : "it has no steps, so its Python was profiled from its start, and its ops were not");
     if (explanation_.compile && explanation_.comparison)
@@ -53,6 +54,7 @@ class Explainer {
     const auto size = [&](const Measurement& measurement) {
       // Only a step has ops to show.
       return std::tuple(measurement.extent(), !measurement.notes.job,
+                        !ends_with(measurement.name, "/whole"),
                         measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     const auto& all = alone_.measurements();

@@ -9,8 +9,9 @@
 #include "support/progress.hpp"
 #include "support/withheld_values.hpp"
 #include "workloads/command/later_run.hpp"
-#include "workloads/command/plain_runs.hpp"
 #include "workloads/command/profiling.hpp"
+#include "workloads/command/server.hpp"
+#include "workloads/command/timer_runs.hpp"
 
 namespace perfrepro {
 namespace {
@@ -27,8 +28,8 @@ struct KnownCommand {
 KnownCommand& known_command(const Declaration& declared, const CommandLaunch& launch) {
   static std::map<std::string, KnownCommand> commands;
   const CommandSpec& spec = launch.spec;
-  const auto [known, is_new] =
-      commands.try_emplace(declared.name + '\n' + spec.identity(declared.folder));
+  const auto [known, is_new] = commands.try_emplace(
+      declared.name + '\n' + (spec.has_rival ? "" : spec.identity(declared.folder)));
   if (is_new) {
     progress(
         fmt::format("`{}` will be started several times, and may be stopped early.\n{}",
@@ -40,32 +41,69 @@ KnownCommand& known_command(const Declaration& declared, const CommandLaunch& la
   return known->second;
 }
 
-/// Its one case, if that is known without running it.
-std::string plain_case(const CommandSpec& spec) {
-  return !spec.figure.empty() ? "figure" : spec.steps == "none" ? "whole" : "";
+/// Its cases, if those are known without running it.
+Strings plain_cases(const CommandSpec& spec) {
+  Strings names;
+  for (const auto& figure : figures_of(spec)) names.push_back(figure.name());
+  return spec.steps == "none" ? Strings{"whole"} : names;
 }
 
 FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& setup,
                          SharedPlan& plan) {
   constexpr double kSecondsToAnswer = 5;
   const CommandSpec& spec = launch.spec;
-  CommandRun run(launch, setup, {/*records=*/false, /*describes=*/true});
+  const RunPlan describing{/*records_steps=*/false, /*describes=*/true};
   FirstRun first;
   first.remark = "it is timed whole";
-  if (spec.figure.empty()) {
-    await_end(run, spec);
-  } else {
-    // It may slow down late, and nothing tells when it will end.
-    const Numbers figures = read_figures(run, spec, 0, setup.watch_seconds / 2);
-    first.samples["figure"] = figure_sample(figures, spec);
-    first.figures_seen = run.ended() ? 0 : figures.size() + 1;
-    plan.figures_needed =
-        std::max(plan.figures_needed, figures_needed(figures, default_tolerance(false) / 2));
+  const auto describe = [&](CommandRun& run) {
+    const Description description = run.describe(0, kSecondsToAnswer);
+    first.environment = description.environment;
+    first.fault = description.fault;
+    return first;
+  };
+  if (launch.server) {
+    ServerRun run(launch, setup, describing);
+    return describe(run.server());
   }
-  const Description description = run.describe(0, kSecondsToAnswer);
-  first.environment = description.environment;
-  first.fault = description.fault;
-  return first;
+  CommandRun run(launch, setup, describing);
+  if (spec.figures.empty()) {
+    await_end(run, spec);
+    return describe(run);
+  }
+  FigureReadings figures(spec);
+  // It may slow down late, and nothing tells when it will end.
+  figures.follow(run, 0, setup.watch_seconds / 2);
+  first.samples = figures.samples();
+  first.figures_seen = run.ended() ? 0 : figures.fewest();
+  plan.figures_needed = std::max(plan.figures_needed, figures.needed(default_tolerance(false) / 2));
+  return describe(run);
+}
+
+Strings cases_found(const CommandLaunch& launch, const FirstRun& first) {
+  Strings names = first.marker     ? Strings{"job", "step"}
+                  : first.is_suite ? Strings{}
+                                   : Strings{"whole"};
+  for (const Timer& timer : first.timers) names.push_back(timer.name);
+  for (auto& name : names) name.insert(0, launch.workload + "/");
+  return names;
+}
+
+/// For a case that a run gave no sample of.
+protocol::Skipped absence_of(const std::string& name, const CommandLaunch& launch,
+                             const FirstRun& first) {
+  constexpr std::size_t kMostCasesNamed = 8;
+  const std::string own = name.substr(name.find('/') + 1);
+  if (const Timer* timer = find_timer(first.timers, own)) {
+    return {name,
+            timer->failure ? "it failed: " + as_output(*timer->failure)
+                           : "it did not come up again in a later run of the command",
+            /*is_error=*/true};
+  }
+  if (!first.is_suite && contains(Strings{"job", "step", "whole"}, own))
+    return {name, first.marker ? "it is timed by its steps" : "it has no steps"};
+  return {name,
+          "there is no such case; it has " + first_few(cases_found(launch, first), kMostCasesNamed),
+          /*is_error=*/true};
 }
 
 /// Runs the command when it is asked for an event.
@@ -97,21 +135,19 @@ class CommandWorker final : public Worker {
 
  private:
   FirstRun& first_run() {
-    const std::string key =
-        json_line({stack_, launch_.commit, setup_.device.gpu, setup_.threads, setup_.settings});
+    const std::string key = json_line({stack_, launch_.spec.words, launch_.commit,
+                                       setup_.device.gpu, setup_.threads, setup_.settings});
     if (const auto found = known_.first_runs.find(key); found != known_.first_runs.end())
       return found->second;
-    return known_.first_runs[key] = plain_case(launch_.spec).empty()
+    return known_.first_runs[key] = plain_cases(launch_.spec).empty()
                                         ? watch_first_run(launch_, setup_, known_.plan)
                                         : first_plain_run(launch_, setup_, known_.plan);
   }
 
   protocol::Ready ready() try {
     const FirstRun& first = first_run();
-    const std::string prefix = launch_.workload + "/";
-    return {first.environment, first.footprint,
-            first.marker ? Strings{prefix + "job", prefix + "step"} : Strings{prefix + "whole"},
-            first.fault, first.allowed_company};
+    return {first.environment, first.footprint, cases_found(launch_, first), first.fault,
+            first.allowed_company};
   } catch (const CannotMeasure& error) {
     return {{}, {}, {}, Fault{Verdict::error, error.what()}};
   }
@@ -119,6 +155,7 @@ class CommandWorker final : public Worker {
   /// Nothing while its run waits for another turn.
   std::optional<ProcessSamples> run_on(FirstRun& first) {
     if (run_) return run_->take_turn();
+    if (timer_run_) return timer_run_->take_turn();
     const Round& round = job_->round;
     const std::size_t asked = round.most_calls();
     const protocol::Company company = job_->company.within(first.allowed_company);
@@ -133,12 +170,17 @@ class CommandWorker final : public Worker {
       has_company_ = company.has_partner;
       return run_.emplace(launch_, setup_, first, known_.plan, round, company).take_turn();
     }
-    if (launch_.spec.figure.empty())
+    if (!first.timers.empty()) {
+      has_company_ = company.takes_turns;
+      return timer_run_.emplace(launch_, setup_, first, known_.plan, round, company).take_turn();
+    }
+    if (launch_.spec.figures.empty())
       return {{{"whole", whole_sample(time_runs(launch_, setup_, asked), first.remark)}}};
+    if (launch_.server) return ServerRun(launch_, setup_, {}).figures().samples();
     CommandRun run(launch_, setup_, {});
-    const std::size_t wanted = std::max(asked, known_.plan.figures_needed);
-    const Numbers figures = read_figures(run, launch_.spec, wanted);
-    return {{{"figure", figure_sample(figures, launch_.spec)}}};
+    FigureReadings figures(launch_.spec);
+    figures.follow(run, std::max(asked, known_.plan.figures_needed));
+    return figures.samples();
   }
 
   void take_turn() {
@@ -147,13 +189,14 @@ class CommandWorker final : public Worker {
     try {
       auto samples = run_on(first);
       if (!samples) {
-        events_ = {protocol::Waiting{cases, run_->milliseconds_in_turns()}};
+        events_ = {protocol::Waiting{
+            cases, run_ ? run_->milliseconds_in_turns() : timer_run_->turns_taken()}};
         return;
       }
-      run_.reset();
+      end_run();
       report(std::move(*samples), first);
     } catch (const CannotMeasure& error) {
-      run_.reset();
+      end_run();
       if (std::exchange(has_company_, false)) {
         // The two may have wanted the same port. It tries alone once its partner has ended.
         first.allowed_company = {};
@@ -165,15 +208,19 @@ class CommandWorker final : public Worker {
     }
   }
 
+  void end_run() {
+    run_.reset();
+    timer_run_.reset();
+  }
+
   void report(ProcessSamples samples, const FirstRun& first) {
     // The job of a program with no steps is all of it.
     if (samples.count("whole") > 0) samples["job"] = samples.at("whole");
     for (const auto& name : job_->round.cases) {
-      auto sampled = samples.extract(name.substr(name.rfind('/') + 1));
+      auto sampled = samples.extract(name.substr(name.find('/') + 1));
       events_.emplace_back(protocol::Began{name});
       if (!sampled) {
-        events_.emplace_back(
-            protocol::Skipped{name, first.marker ? "it is timed by its steps" : "it has no steps"});
+        events_.emplace_back(absence_of(name, launch_, first));
         continue;
       }
       sampled.mapped().case_name = name;
@@ -197,6 +244,7 @@ class CommandWorker final : public Worker {
   std::optional<protocol::TimingJob> job_;
   std::optional<protocol::TracingJob> tracing_;
   std::optional<LaterRun> run_;
+  std::optional<TimerRun> timer_run_;
   bool has_company_ = false;
   std::deque<protocol::Event> events_;
 };
@@ -222,15 +270,16 @@ class CommandSampler final : public StackSampler {
 void name_cases(const CommandSpec& spec, Purpose purpose, Subject& subject) {
   const std::string prefix = subject.workload + "/";
   Strings& cases = subject.cpu_cases;
-  if (const std::string name = plain_case(spec); !name.empty()) {
-    cases = {prefix + name};
+  if (const Strings names = plain_cases(spec); !names.empty()) {
+    for (const auto& name : names) cases.push_back(prefix + name);
   } else if (purpose != Purpose::listing) {
     cases = {prefix + "job", prefix + "step", prefix + "whole"};
     subject.finds_cases_by_running = true;
-  } else if (spec.steps.empty() || spec.steps == "auto") {
-    throw CannotRunHere(fmt::format(
-        "listing runs no command; it has {0}job and {0}step if it takes steps, and else {0}whole",
-        prefix));
+  } else if (spec.is_automatic()) {
+    throw CannotRunHere(
+        fmt::format("listing runs no command; it has {0}job and {0}step if it takes steps, and "
+                    "else {0}whole, beside its own timers",
+                    prefix));
   } else {
     cases = {prefix + "job", prefix + "step"};
   }

@@ -14,6 +14,7 @@
 #include "support/units.hpp"
 #include "workloads/command/job_notes.hpp"
 #include "workloads/command/plain_runs.hpp"
+#include "workloads/command/timer_runs.hpp"
 
 namespace perfrepro {
 namespace {
@@ -73,7 +74,8 @@ void add_device_time(Sample& step, const CommandLaunch& launch, const protocol::
   request["unusual"] = Json::array();
   std::optional<CommandRun> fresh;
   if (!timed.ended()) request["after"] = 0;
-  CommandRun& run = timed.ended() ? fresh.emplace(launch, setup, RunPlan{/*records=*/true}) : timed;
+  CommandRun& run =
+      timed.ended() ? fresh.emplace(launch, setup, RunPlan{/*records_steps=*/true}) : timed;
   run.request("pass", request);
   const auto details = run.await_pass();
   if (details && details->find("failed"))
@@ -110,13 +112,16 @@ bool settle_steps(Watch& watch, const SeenRun& seen, const CommandSpec& spec, Fi
                   SharedPlan& plan) {
   const std::size_t steps = seen.series.steps.size();
   if (plan.has_steps.value_or(false) && steps < 2) {
+    if (spec.has_rival)
+      throw CannotMeasure("only the other command has steps: time both whole with --steps none");
     first.fault = {Verdict::wrong,
                    "it did no work: it ended without the steps that the other side takes"};
     return false;
   }
   const bool has_steps = plan.has_steps.value_or(!seen.has_ended || steps >= kFewestSteps);
   const bool is_idle = seen.timeline != nullptr && has_idle_optimizer(*seen.timeline);
-  if (!has_steps && !plan.has_steps && (is_idle || !(spec.steps.empty() || spec.steps == "auto"))) {
+  if (!has_steps && !plan.has_steps &&
+      ((is_idle && first.timers.empty()) || !spec.is_automatic())) {
     watch.run().fail(fmt::format(
         "it ended {}: give it arguments that let it go on, or time it whole with --steps none",
         is_idle || steps == 0 ? "before its first step" : "after only " + counted(steps, "step")));
@@ -132,6 +137,7 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   const FirstRunRule rule{plan, setup.watch_seconds, launch.spec.timeout_seconds};
   SeenRun seen = watch.until([&](const SeenRun& so_far) {
     if (!plan.has_steps.value_or(true)) return false;
+    if (plan.timers_need_end && so_far.seconds < launch.spec.timeout_seconds) return false;
     const auto decision = rule.decide(so_far, watch.has_cut());
     if (may_cut && decision.cuts_passes) watch.cut_pass_after(rule.cut_after());
     return decision.has_enough;
@@ -141,9 +147,15 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   first.environment = description.environment;
   first.fault = description.fault;
   if (first.fault) return first;
+  choose_timers(watch, seen, first, plan);
+  if (seen.is_suite) {
+    plan_suite(launch, watch, first);
+    return first;
+  }
   if (!settle_steps(watch, seen, launch.spec, first, plan)) {
     // A quick command is run several times for a sample.
-    if (const double seconds = seen.seconds - description.seconds; seconds > kLeastSeconds)
+    if (const double seconds = seen.seconds - description.seconds;
+        seconds > kLeastSeconds && first.timers.empty())
       first.samples["whole"] = whole_sample({1e3 * seconds}, first.remark);
     return first;
   }
@@ -172,6 +184,7 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   if (first.step_notes.compiles) return first;
   first.has_device_time = first.environment.on_gpu() && !seen.has_ended;
   first.samples = samples_of_run(launch, setup, watch, seen, first, first.has_device_time);
+  first.samples.merge(samples_of_timers(first.timers));
   return first;
 }
 
@@ -180,7 +193,9 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
 FirstRun watch_first_run(const CommandLaunch& launch, const protocol::Setup& setup,
                          SharedPlan& plan) {
   for (bool may_cut = true;; may_cut = false) {
-    Watch watch(launch, setup, {/*records=*/true, /*describes=*/true}, plan.marker);
+    RunPlan recording{/*records_steps=*/true, /*describes=*/true};
+    recording.records_timers = launch.spec.is_automatic();
+    Watch watch(launch, setup, recording, plan.marker);
     try {
       return first_run(launch, setup, plan, watch, may_cut);
     } catch (const CannotMeasure&) {

@@ -6,9 +6,6 @@
 /// shape of its job. Later ones go only as far as that one shows to be needed.
 namespace perfrepro {
 
-/// The samples that one process gives, by the last part of their cases' names.
-using ProcessSamples = std::map<std::string, protocol::Sampled>;
-
 /// What the first process of a side has shown.
 struct FirstRun {
   Environment environment;
@@ -18,6 +15,10 @@ struct FirstRun {
   protocol::Company allowed_company = {};
   /// Handed out once.
   ProcessSamples samples = {};
+
+  /// Those of its own timers that are cases, or the cases of its suite.
+  std::vector<Timer> timers = {};
+  bool is_suite = false;
 
   /// If it has no steps: why it is timed whole.
   std::string remark = {};

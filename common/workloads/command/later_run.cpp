@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "judge/compare_rule.hpp"
+#include "workloads/command/timer_runs.hpp"
 
 namespace perfrepro {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 RunPlan plan_of_run(const CommandLaunch& launch, const FirstRun& first, const Round& round,
                     protocol::Company company) {
   constexpr double kTurnSeconds = 0.05;
-  RunPlan plan{/*records=*/true, /*describes=*/false, contains(round.deciding, Metric::first_call)};
+  RunPlan plan{/*records_steps=*/true, /*describes=*/false,
+               contains(round.deciding, Metric::first_call)};
+  plan.records_timers = !first.timers.empty();
   if (company.has_partner) {
     plan.pauses_at = first.marker;
     plan.turn_seconds = company.takes_turns ? kTurnSeconds : launch.spec.timeout_seconds;
@@ -55,7 +58,18 @@ bool LaterRun::has_enough(const SeenRun& seen) {
   if (seen.marker->kind != first_.marker->kind) return false;
   if (!early_seconds_ && is_far_enough(seen, /*allows_for_drift=*/true))
     early_seconds_ = time_of_job(seen.series, first_.shape, /*has_ended=*/false).total();
-  return is_far_enough(seen, stops_early_);
+  return is_far_enough(seen, stops_early_) && has_read_timers();
+}
+
+bool LaterRun::has_read_timers() {
+  const Strings wanted = timers_among(round_.cases, first_);
+  if (wanted.empty() || plan_.timers_need_end) return wanted.empty();
+  const std::vector<Timer> timers = watch_.run().timers(plan_.timer_names);
+  return watch_.seen().seconds_of_steps() > 2 * first_.seconds_of_steps ||
+         std::all_of(wanted.begin(), wanted.end(), [&](const std::string& name) {
+           const Timer* timer = find_timer(timers, name);
+           return timer != nullptr && timer->readings.size() > 2;
+         });
 }
 
 void LaterRun::compare_pace_with_partner() {
@@ -87,7 +101,9 @@ std::optional<ProcessSamples> LaterRun::take_turn() {
       first_.environment.on_gpu() &&
       (!std::exchange(first_.has_device_time, true) || contains(round_.deciding, Metric::device) ||
        (first_.is_launch_bound && !round_.detailed.empty()));
-  return samples_of_run(launch_, setup_, watch_, watch_.seen(), first_, with_device_time);
+  ProcessSamples samples = samples_of_timers(run.timers(plan_.timer_names));
+  samples.merge(samples_of_run(launch_, setup_, watch_, watch_.seen(), first_, with_device_time));
+  return samples;
 }
 
 int LaterRun::milliseconds_in_turns() const {

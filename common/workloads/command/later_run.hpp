@@ -14,7 +14,7 @@ class LaterRun {
            SharedPlan& plan, const Round& round, protocol::Company company);
 
   /// Lets it run until its turn ends. Once it has gone far enough, gives the cases `job` and
-  /// `step`. Throws CannotMeasure.
+  /// `step`, and its timers. Throws CannotMeasure.
   std::optional<ProcessSamples> take_turn();
   /// 0 while it starts. Whichever side has less is to go next.
   [[nodiscard]] int milliseconds_in_turns() const;
@@ -22,6 +22,7 @@ class LaterRun {
  private:
   [[nodiscard]] bool is_far_enough(const SeenRun& seen, bool allows_for_drift) const;
   bool has_enough(const SeenRun& seen);
+  bool has_read_timers();
   void compare_pace_with_partner();
 
   const CommandLaunch& launch_;

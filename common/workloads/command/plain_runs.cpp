@@ -8,7 +8,6 @@
 #include "support/progress.hpp"
 
 namespace perfrepro {
-namespace {
 
 protocol::Sampled sample_of_values(const Numbers& values, const std::string& remark) {
   protocol::Sampled sampled;
@@ -21,8 +20,6 @@ protocol::Sampled sample_of_values(const Numbers& values, const std::string& rem
   sampled.notes.is_command = true;
   return sampled;
 }
-
-}  // namespace
 
 void await_end(CommandRun& run, const CommandSpec& spec) {
   while (!run.ended() && run.seconds() < spec.timeout_seconds) {
@@ -49,67 +46,9 @@ Numbers time_runs(const CommandLaunch& launch, const protocol::Setup& setup, std
   return times;
 }
 
-Numbers read_figures(CommandRun& run, const CommandSpec& spec, std::size_t asked,
-                     double least_seconds) {
-  constexpr std::size_t kUsualFigures = 5;
-  constexpr double kFiguresPatience = 10;
-  const FigurePattern pattern(spec.figure);
-  Numbers figures;
-  Stopwatch since_first;
-  const auto has_enough = [&] {
-    const double seconds = since_first.seconds();
-    return figures.size() > std::max<std::size_t>(asked, 1) && seconds > least_seconds &&
-           (figures.size() > kUsualFigures || seconds > kFiguresPatience);
-  };
-  for (Stopwatch silent; !has_enough() && silent.seconds() < spec.timeout_seconds;) {
-    const double patience = figures.empty() ? kSecondsBetweenNews : 1;
-    const auto line = run.next_line(std::min(patience, spec.timeout_seconds - silent.seconds()));
-    if (!line && run.ended()) break;
-    if (!line && figures.empty())
-      show_status(fmt::format("--figure has matched no line yet, {:.0f} s", run.seconds()));
-    for (const double figure : line ? pattern.figures_in(line->text) : Numbers{}) {
-      if (figures.empty()) since_first = Stopwatch();
-      figures.push_back(spec.higher_is_better ? 1e3 / figure : figure);
-      silent = Stopwatch();
-    }
-  }
-  if (run.ended() && !run.ended()->ok()) run.fail_with_status("");
-  if (figures.empty()) {
-    run.fail(fmt::format("--figure '{}' matched nothing {}", spec.figure,
-                         run.ended()
-                             ? "before the command ended: make it match one of its lines"
-                             : fmt::format("in {:g} s, so it was stopped: make it match one "
-                                           "of its lines, or allow longer with --timeout",
-                                           spec.timeout_seconds)));
-  }
-  if (figures.size() > 1) figures.erase(figures.begin());
-  return figures;
-}
-
-std::size_t figures_needed(const Numbers& figures, double tolerance) {
-  const double all = std::accumulate(figures.begin(), figures.end(), 0.0);
-  const double mean = all / static_cast<double>(figures.size());
-  double sum = 0;
-  std::size_t count = 0;
-  do {
-    sum += figures[count++];
-  } while (std::abs(sum / static_cast<double>(count) / mean - 1) > tolerance);
-  return count;
-}
-
 protocol::Sampled whole_sample(const Numbers& times, const std::string& remark) {
   protocol::Sampled sampled = sample_of_values(times, remark);
   sampled.sample.figures[Metric::first_call] = times.front();
-  return sampled;
-}
-
-protocol::Sampled figure_sample(const Numbers& figures, const CommandSpec& spec) {
-  if (!spec.higher_is_better)
-    return sample_of_values(figures, "the figure is taken as milliseconds");
-  protocol::Sampled sampled = sample_of_values(
-      figures, "the figure is taken as units a second, and shown as the time for one");
-  sampled.notes.items = 1;
-  sampled.notes.items_name = "units";
   return sampled;
 }
 

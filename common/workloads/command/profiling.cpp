@@ -8,7 +8,7 @@
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
-#include "workloads/command/plain_runs.hpp"
+#include "workloads/command/server.hpp"
 
 namespace perfrepro {
 namespace {
@@ -35,8 +35,11 @@ void profile_from_start(const CommandLaunch& launch, const protocol::Setup& setu
                         const FirstRun& first, const SharedPlan& plan) {
   const fs::path folder = setup.profiles;
   write_file_atomically(folder / "on", "");
-  if (first.marker) {
-    Watch watch(launch, setup, {/*records=*/true}, first.marker);
+  if (launch.server) {
+    const ServerRun run(launch, setup, {});
+    collect_profiles(folder);
+  } else if (first.marker) {
+    Watch watch(launch, setup, {/*records_steps=*/true}, first.marker);
     watch.until([&](const SeenRun& seen) {
       if (first.cut_after > 0) watch.cut_pass_after(first.cut_after);
       return !plan.must_end && seen.series.steps_seen() >= plan.steps_explained;
@@ -44,11 +47,31 @@ void profile_from_start(const CommandLaunch& launch, const protocol::Setup& setu
     collect_profiles(folder);
   } else {
     CommandRun run(launch, setup, {});
-    launch.spec.figure.empty() ? await_end(run, launch.spec)
-                               : void(read_figures(run, launch.spec, 0));
+    launch.spec.figures.empty() ? await_end(run, launch.spec)
+                                : FigureReadings(launch.spec).follow(run, 0);
     collect_profiles(folder);
   }
   write_json_file(folder / protocol::kPythonDetails, {{"calls", 1}, {"is_whole_run", true}});
+}
+
+void profile_timer(const CommandLaunch& launch, const protocol::Setup& setup, const Timer& timer,
+                   SharedPlan plan) {
+  RunPlan recording;
+  recording.records_timers = true;
+  recording.profiled = timer.start;
+  if (timer.is_of_a_suite) recording.only = {timer.name};
+  Watch watch(launch, setup, recording, std::nullopt);
+  const auto calls_so_far = [&] {
+    const std::vector<Timer> timers = watch.run().timers(plan.timer_names);
+    const Timer* own = find_timer(timers, timer.name);
+    return own == nullptr ? 0 : own->calls();
+  };
+  while (!watch.advance([](const SeenRun& /*seen*/) { return false; }) &&
+         (plan.timers_need_end || calls_so_far() < kFewestSteps)) {
+  }
+  collect_profiles(setup.profiles);
+  write_json_file(fs::path(setup.profiles) / protocol::kPythonDetails,
+                  {{"calls", calls_so_far()}, {"is_whole_run", true}});
 }
 
 void profile_steps(const CommandLaunch& launch, const protocol::Setup& setup,
@@ -58,7 +81,7 @@ void profile_steps(const CommandLaunch& launch, const protocol::Setup& setup,
                   {"call_marker", kCallMarker + job.cases.at(0)},
                   {"fewest", job.python.fewest_calls},
                   {"most", job.python.most_calls}});
-  CommandRun run(launch, setup, {/*records=*/true});
+  CommandRun run(launch, setup, {/*records_steps=*/true});
   run.request("pass", request);
   const auto details = run.await_pass();
   if (!details) run.fail("it ended or hung before its steps could be profiled");
@@ -74,9 +97,13 @@ void profile_command(const CommandLaunch& launch, const protocol::Setup& setup,
                      const protocol::TracingJob& job, const FirstRun& first,
                      const SharedPlan& plan) {
   write_file_atomically(job.file, "[]");
+  const std::string& name = job.cases.at(0);
+  const Timer* timer = find_timer(first.timers, name.substr(name.find('/') + 1));
+  if (timer != nullptr && !setup.profiles.empty())
+    return profile_timer(launch, setup, *timer, plan);
   // PyTorch's profiler follows only the thread that starts it.
   const bool is_of_steps = first.marker && first.steps_on_main_thread &&
-                           (setup.profiles.empty() || ends_with(job.cases.at(0), "/step"));
+                           (setup.profiles.empty() || ends_with(name, "/step"));
   if (is_of_steps) return profile_steps(launch, setup, job, first);
   if (setup.profiles.empty()) throw CannotMeasure("only a command with steps can be traced");
   profile_from_start(launch, setup, first, plan);

@@ -5,7 +5,8 @@
 namespace perfrepro {
 
 /// Writes the trace and the profiles of a tracing job. Steps are profiled by their ops and their
-/// functions; any other case by its functions, from the start of the command. Throws CannotMeasure.
+/// functions; a timer by the functions within it; and any other case by its functions, from the
+/// start of the command. Throws CannotMeasure.
 void profile_command(const CommandLaunch& launch, const protocol::Setup& setup,
                      const protocol::TracingJob& job, const FirstRun& first,
                      const SharedPlan& plan);

@@ -1,8 +1,6 @@
 #include "workloads/command/run.hpp"
 
 #include <fmt/format.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -16,12 +14,16 @@
 #include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/guardian.hpp"
+#include "workloads/command/google_benchmark.hpp"
+#include "workloads/command/http_probe.hpp"
+#include "workloads/command/suite_files.hpp"
 #include "workloads/private_view.hpp"
 
 namespace perfrepro {
 namespace {
 
 constexpr const char* kRunVariable = "PERFREPRO_RUN";
+constexpr const char* kGoogleBenchmarkReport = "benchmarks.json";
 constexpr double kAnswerPollSeconds = 0.05;
 constexpr double kMoment = 0.001;
 
@@ -36,6 +38,8 @@ Strings program_words(const std::string& name, const fs::path& folder, const Pyt
   if (name == "python" || name == "python3") return {python.interpreter};
   // Wheels that perfrepro installs have no console scripts.
   if (name == "torchrun") return {python.interpreter, "-m", "torch.distributed.run"};
+  if (const std::string runner = runner_of(folder / name); !runner.empty())
+    return {python.interpreter, "-m", runner, name};
   const Strings places =
       includes(name, "/") ? Strings{folder} : split(variable_in(python.variables, "PATH"), ':');
   std::error_code absent;
@@ -44,6 +48,7 @@ Strings program_words(const std::string& name, const fs::path& folder, const Pyt
     if (!fs::is_regular_file(program, absent) || access(program.c_str(), X_OK) != 0) continue;
     return is_python_script(program) ? Strings{python.interpreter, program} : Strings{program};
   }
+  if (name == "pytest") return {python.interpreter, "-m", name};
   if (fs::exists(folder / name, absent)) {
     throw CannotMeasure(fmt::format("{0} is not a program that can be started: write `-- {1} {0}`",
                                     name, ends_with(name, ".py") ? "python" : "bash"));
@@ -52,17 +57,6 @@ Strings program_words(const std::string& name, const fs::path& folder, const Pyt
       "there is no program '{}' on PATH or in the stack: correct its name, or add its package "
       "with --with. Each word after `--` is one argument, and no shell reads them",
       name));
-}
-
-/// The user's own job may be holding the default one.
-std::string unused_port() {
-  const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  const bool is_bound =
-      bind(listener.get(), generic, size) == 0 && getsockname(listener.get(), generic, &size) == 0;
-  return is_bound ? std::to_string(ntohs(address.sin_port)) : "29500";
 }
 
 /// A script chooses its own device, so it is shown only the one that it is to use.
@@ -104,14 +98,11 @@ Description read_description(const fs::path& file) {
   return description;
 }
 
-}  // namespace
-
-CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python) {
+Command command_on_stack(Strings words, const Preparation& preparation,
+                         const PythonLaunch& python) {
   const Installation& installation = preparation.installation;
   const Declaration& declared = preparation.declared;
-  const CommandSpec& spec = declared.command.value();
   const fs::path folder = python.relocated(declared.folder);
-  Strings words = spec.words;
   for (auto& word : words) {
     word = python.relocated_argument(word, declared.folder);
   }
@@ -122,20 +113,34 @@ CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch&
   variables["PYTHONPATH"] = (installation.resources / "common/harness/python/startup").string() +
                             (others.empty() ? "" : ":" + others);
   variables["PWD"] = folder;
-  if (!spec.figure.empty()) variables.emplace("PYTHONUNBUFFERED", "1");
+  if (!declared.command->figures.empty()) variables.emplace("PYTHONUNBUFFERED", "1");
   show_only(python.stack.device, variables);
-  return {spec,
-          declared.name,
-          in_private_view(command, installation),
-          {{"driver", installation.driver_library}, {"bytecode", bytecode_folder()}},
-          python.stack.checkout ? python.stack.checkout->commit() : ""};
+  return in_private_view(command, installation);
+}
+
+}  // namespace
+
+CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python) {
+  const CommandSpec& spec = preparation.declared.command.value();
+  CommandLaunch launch{
+      spec,
+      preparation.declared.name,
+      command_on_stack(spec.words, preparation, python),
+      {{"driver", preparation.installation.driver_library}, {"bytecode", bytecode_folder()}},
+      python.stack.checkout ? python.stack.checkout->commit() : ""};
+  if (!spec.serve.empty())
+    launch.server = command_on_stack(split_words(spec.serve), preparation, python);
+  return launch;
 }
 
 CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup,
                        const RunPlan& plan)
     : launch_(launch), setup_(setup) {
   Json job = launch.job;
-  job.update({{"records", plan.records},
+  job.update({{"records_steps", plan.records_steps},
+              {"records_timers", plan.records_timers},
+              {"only", plan.only},
+              {"profiled", plan.profiled},
               {"describes", plan.describes},
               {"on_gpu", setup.device.is_gpu()},
               {"threads", setup.threads},
@@ -149,8 +154,13 @@ CommandRun::CommandRun(const CommandLaunch& launch, const protocol::Setup& setup
   write_file_atomically(folder_.path() / "requests.json", "{}");
 
   Command command = launch.command;
-  expand_scratch(command, folder_.path() / "scratch");
+  expand_scratch(command, scratch());
+  if (plan.records_timers) {
+    command.environment.merge(
+        google_benchmark_variables(folder_.path() / kGoogleBenchmarkReport, plan.only));
+  }
   if (plan.has_empty_compile_cache) keep_compile_caches_in(folder_.path(), command);
+  // The user's own job may be holding the default port.
   command.environment.insert({guardian_mark(), {"PET_MASTER_PORT", unused_port()}});
   command.environment[kRunVariable] = folder_.path();
   if (!setup.profiles.empty()) command.environment["PERFREPRO_PROFILES"] = setup.profiles;
@@ -229,7 +239,17 @@ const std::map<pid_t, Timeline>& CommandRun::timelines() {
     bytes_read_[process] +=
         static_cast<std::streamoff>(add_spans(timelines_[process], added.str(), own_clock_));
   }
+  if (ended() && timelines_.count(0) == 0) {
+    if (const auto report = try_read_file(folder_.path() / kGoogleBenchmarkReport))
+      timelines_[0] = read_google_benchmarks(*report);
+  }
   return timelines_;
+}
+
+std::vector<Timer> CommandRun::timers(TimerNames& names) {
+  std::vector<const Timeline*> all;
+  for (const auto& [process, timeline] : timelines()) all.push_back(&timeline);
+  return timers_in(all, names);
 }
 
 void CommandRun::request(const std::string& name, const Json& value) {

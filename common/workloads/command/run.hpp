@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "judge/job/marker.hpp"
+#include "judge/job/timers.hpp"
 #include "model/protocol.hpp"
 #include "model/timeline.hpp"
 #include "support/clock.hpp"
@@ -24,21 +25,30 @@ struct CommandLaunch {
   StringMap job;
   /// Of the checkout that it starts in, if any.
   std::string commit = {};
+  std::optional<Command> server = {};
 };
+
+/// The samples that one process gives, by their cases' names within the workload.
+using ProcessSamples = std::map<std::string, protocol::Sampled>;
 
 /// Throws CannotMeasure if its program cannot be found.
 CommandLaunch launch_command(const Preparation& preparation, const PythonLaunch& python);
 
 /// What the Python processes of a run do besides their work.
 struct RunPlan {
-  /// Each writes its spans to a file.
-  bool records = false;
+  /// Each writes the spans of its steps to a file.
+  bool records_steps = false;
   /// They say what they have loaded when they end, or when they are asked.
   bool describes = false;
   bool has_empty_compile_cache = false;
   /// If set, it pauses at the end of its first step, and of the first after each such time.
   std::optional<Marker> pauses_at = {};
   double turn_seconds = 0;
+  /// The same for its own timers and the cases of its suite: all of those, or `only` these.
+  bool records_timers = false;
+  Strings only = {};
+  /// The start of the timer whose Python is profiled.
+  std::string profiled = {};
 };
 
 /// What a process has loaded.
@@ -69,6 +79,8 @@ class CommandRun {
 
   /// What each process has recorded so far.
   const std::map<pid_t, Timeline>& timelines();
+  /// Those of all its processes.
+  std::vector<Timer> timers(TimerNames& names);
   /// Adds to what is asked of it, or makes a list longer.
   void request(const std::string& name, const Json& value);
   /// The details of the pass that was asked for. Nothing if it ends or times out first.
@@ -76,6 +88,7 @@ class CommandRun {
   /// Of this process if it answers in time, and else of another; or of the machine alone.
   Description describe(pid_t process, double seconds);
 
+  [[nodiscard]] fs::path scratch() const { return folder_.path() / "scratch"; }
   [[nodiscard]] pid_t process() const { return child_->id(); }
   [[nodiscard]] const std::optional<ExitStatus>& ended() const { return child_->ended(); }
   /// From its start until now or until its end, less the pauses in its timelines.

@@ -1,11 +1,6 @@
 #include "workloads/command/run_length.hpp"
 
 namespace perfrepro {
-namespace {
-
-constexpr double kPatienceSeconds = 10;
-
-}  // namespace
 
 bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds) {
   return seconds >= least_seconds &&

@@ -14,6 +14,8 @@ constexpr std::size_t kFewestSteps = 12;
 constexpr double kLeastSeconds = 1.5;
 constexpr double kLeastSecondsBesidePartner = 0.5;
 
+constexpr double kPatienceSeconds = 10;
+
 bool has_fewest_steps(std::size_t steps, double seconds, double least_seconds);
 
 /// What the sides of one command have in common, so that they time the same thing.
@@ -34,6 +36,10 @@ struct SharedPlan {
   /// Of the process of this round that ended first.
   std::optional<EarlyAndLate> partner = {};
   std::size_t figures_needed = 0;
+  TimerNames timer_names = {};
+  /// Those that the first side has as cases, and whether a process must end to have read them.
+  std::optional<Strings> timers = {};
+  bool timers_need_end = false;
   /// How far a profile of the job goes, unless it must end: through two cycles at least.
   double steps_explained = 0;
 };

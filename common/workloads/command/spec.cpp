@@ -2,6 +2,7 @@
 
 #include "support/errors.hpp"
 #include "workloads/command/figure.hpp"
+#include "workloads/command/http_probe.hpp"
 
 namespace perfrepro {
 namespace {
@@ -36,10 +37,21 @@ const Strings& step_choices() {
 void CommandSpec::check() const {
   if (!steps.empty() && !contains(step_choices(), steps))
     throw BadInput(unknown_name("value of --steps", steps, step_choices()));
-  if (higher_is_better && figure.empty()) throw BadInput("--higher-is-better goes with --figure");
-  if (figure.empty()) return;
+  if (higher_is_better && lower_is_better)
+    throw BadInput("give --higher-is-better or --lower-is-better, not both");
+  if ((higher_is_better || lower_is_better) && figures.empty())
+    throw BadInput(std::string(higher_is_better ? "--higher" : "--lower") +
+                   "-is-better goes with --figure");
+  if (serve.empty() != ready.empty()) throw BadInput("--serve and --ready go together");
+  if (!serve.empty()) {
+    if (split_words(serve).empty()) throw BadInput("--serve needs the server's command");
+    HttpAddress::parse(ready);
+    if (figures.empty())
+      throw BadInput("--serve needs a --figure NAME=REGEX for what the load tool prints");
+  }
+  if (figures.empty()) return;
   if (!steps.empty()) throw BadInput("--figure is measured in place of steps: drop --steps");
-  const FigurePattern checked(figure);
+  figures_of(*this);
 }
 
 std::string CommandSpec::script() const {
@@ -52,7 +64,8 @@ std::string CommandSpec::identity(const fs::path& folder) const {
   std::error_code absent;
   const fs::path file = folder / script();
   Strings choices(script_among(words) + 1, words.end());
-  if (!figure.empty()) choices.push_back(figure);
+  choices.insert(choices.end(), figures.begin(), figures.end());
+  if (!serve.empty()) choices.push_back(serve);
   const bool is_file = fs::is_regular_file(file, absent);
   if (!is_file) choices.push_back(script());
   return (is_file ? fs::canonical(file) : folder / ".").string() +

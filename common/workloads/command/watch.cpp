@@ -32,6 +32,10 @@ void Watch::look() {
   // Training comes before inference, then the lowest rank, and then whatever does most.
   std::optional<std::tuple<bool, Span::Kind, int, std::ptrdiff_t>> best;
   for (const auto& [process, timeline] : timelines) {
+    if (last_span(timeline, Span::Kind::suite) != nullptr) {
+      seen_.is_suite = true;
+      last_sign_of_life_ = std::max(last_sign_of_life_, timeline.back().end);
+    }
     const auto marker = find_marker(timeline, spec_.steps, preferred_);
     const std::tuple order(!marker, marker ? marker->kind : Span::Kind::call, rank_of(timeline),
                            -static_cast<std::ptrdiff_t>(timeline.size()));
@@ -41,8 +45,10 @@ void Watch::look() {
     seen_.timeline = &timeline;
     seen_.marker = marker;
   }
+  if (seen_.is_suite) seen_.marker.reset();
   if (!seen_.marker) return;
   seen_.series = steps_of(*seen_.timeline, *seen_.marker, seen_.seconds);
+  last_sign_of_life_ = seen_.timeline->back().end;
   for (const auto& [process, timeline] : timelines) {
     if (last_span(timeline, seen_.marker->kind) == nullptr) continue;
     seen_.ranks[rank_of(timeline)] = &timeline;
@@ -82,18 +88,22 @@ bool Watch::advance(const std::function<bool(const SeenRun&)>& has_enough) {
   look_at_machine();
   const std::size_t steps = seen_.series.steps.size();
   if (seen_.has_ended && !run_.ended()->ok())
-    run_.fail_with_status(steps > 0 ? "after " + counted(steps, "step") : "before its first step");
+    run_.fail_with_status(steps > 0        ? "after " + counted(steps, "step")
+                          : seen_.is_suite ? ""
+                                           : "before its first step");
   if (seen_.has_ended || (steps > 1 && has_enough(seen_))) return true;
-  if (seen_.seconds - (steps > 0 ? seen_.timeline->back().end : 0) > spec_.timeout_seconds) {
+  if (seen_.seconds - last_sign_of_life_ > spec_.timeout_seconds) {
     run_.fail(fmt::format(
         "it hung{}: in {:g} s it neither ended nor went on stepping an optimizer or calling a "
         "module, so it was stopped; --timeout allows longer, and --figure measures a number that "
         "it prints",
-        steps > 0 ? "" : ", or has no steps that can be found", spec_.timeout_seconds));
+        steps > 0 || seen_.is_suite ? "" : ", or has no steps that can be found",
+        spec_.timeout_seconds));
   }
   if (seen_.seconds >= told_at_ + kSecondsBetweenNews) {
     told_at_ = seen_.seconds;
-    show_status(fmt::format("watching it, {:.0f} s: {}", seen_.seconds, counted(steps, "step")));
+    show_status(fmt::format("watching it, {:.0f} s{}", seen_.seconds,
+                            seen_.is_suite ? "" : ": " + counted(steps, "step")));
   }
   next_look_ = seen_.seconds + std::max(kLeastWait, kWaitOverLooking * looking.seconds());
   return false;

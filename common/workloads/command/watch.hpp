@@ -18,6 +18,8 @@ struct SeenRun {
   std::size_t stepping_processes = 0;
   double seconds = 0;
   bool has_ended = false;
+  /// Only its timers and its suite's cases mean anything; see Span::Kind::suite.
+  bool is_suite = false;
 
   /// Since the end of the first step.
   [[nodiscard]] double seconds_of_steps() const {
@@ -66,6 +68,7 @@ class Watch {
   /// On the run's own clock.
   double next_look_ = 0;
   double told_at_ = 0;
+  double last_sign_of_life_ = 0;
 };
 
 }  // namespace perfrepro

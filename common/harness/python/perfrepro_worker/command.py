@@ -15,22 +15,70 @@ from .revision import steer_imports
 
 
 class CommandProcess:
+    current: "CommandProcess"
+
     def __init__(self, folder: str, job: Dict[str, Any]) -> None:
         self.folder = folder
         self.job = job
         self.process = os.getpid()
+        self.recorder: Any = None
+        self.readings: Any = None
+        self.clocks: Any = None
+        self.is_suite = False
         self.watcher: Any = None
         self.settings: Any = None
         self.describing = threading.Lock()
         self.described_by = 0
 
+    def start_recording(self) -> None:
+        from .timeline.recorder import Recorder
+        from .timers.readings import Readings
+
+        if self.recorder is None:
+            self.recorder = Recorder(self.folder)
+            self.readings = Readings(self.recorder, self.job)
+
+    def watch_timers(self) -> None:
+        from .timers.clocks import ClockPairs
+        from .timers.gpu_timers import watch_gpu_timers
+
+        self.start_recording()
+        self.clocks = ClockPairs(self.readings)
+        self.clocks.watch()
+        watch_gpu_timers(self.readings)
+        after_import("_pytest.config", self.on_pytest)
+
+    def on_pytest(self) -> None:
+        """Many libraries import it, so only the start of a session counts."""
+        manager: Any = sys.modules["_pytest.config"].PytestPluginManager
+        create = manager.__init__
+
+        def create_with_plugin(plugins: Any) -> None:
+            from .suites.pytest_plugin import Plugin
+
+            create(plugins)
+            plugins.register(Plugin(self.begin_suite(has_own_timers=False)))
+
+        manager.__init__ = create_with_plugin
+
+    def begin_suite(self, has_own_timers: bool = True) -> Any:
+        """Its cases are timed with no hooks in them."""
+        self.start_recording()
+        self.is_suite = True
+        if self.clocks:
+            self.job["records_steps"] = False
+        if self.clocks and not has_own_timers:
+            self.clocks.stop_watching()
+        return self.readings
+
     def on_torch(self) -> None:
         self.hold_settings()
-        if self.job["records"]:
+        if self.job["records_steps"]:
             from .timeline.watcher import Watcher
 
-            self.watcher = Watcher(self.folder, self.job, self.hold_settings)
-            self.watcher.recorder.before_write.append(self.describe_if_asked)
+            self.start_recording()
+            self.watcher = Watcher(self.recorder, self.job, self.hold_settings)
+            self.recorder.before_write.append(self.describe_if_asked)
 
     def hold_settings(self) -> None:
         """Also at its first step, so that the stack wins over what the script chose meanwhile."""
@@ -49,7 +97,7 @@ class CommandProcess:
         return self.settings
 
     def describe_if_asked(self) -> None:
-        if "describe" in self.watcher.recorder.requests:
+        if "describe" in self.recorder.requests:
             self.describe()
 
     def describe_when_asked(self) -> None:
@@ -74,6 +122,14 @@ class CommandProcess:
             return
         if self.watcher:
             self.watcher.finish()
+        if self.recorder and self.recorder.fields:
+            if self.is_suite:
+                import resource
+
+                self.recorder.mark(
+                    "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                )
+            self.recorder.write()
         if not self.job["describes"] or hasattr(sys, "last_value"):
             return
         # Of the many helpers that a program may start, one is enough.
@@ -90,9 +146,11 @@ def watch(folder: str) -> None:
     if not sys.dont_write_bytecode:
         keep_bytecode(job["bytecode"])
     steer_imports()
-    process = CommandProcess(folder, job)
+    process = CommandProcess.current = CommandProcess(folder, job)
+    if job["records_timers"]:
+        process.watch_timers()
     # Importing torch ahead would pass over the variables that a script sets before it does.
     after_import("torch", process.on_torch)
     atexit.register(process.at_exit)
-    if job["describes"] and not job["records"]:
+    if job["describes"] and not job["records_steps"]:
         threading.Thread(target=process.describe_when_asked, daemon=True).start()

@@ -38,7 +38,7 @@ def write_description(folder: str, job: Dict[str, Any], settings: Any) -> None:
     described: Dict[str, Any] = fault_of_settings(job["settings"], settings)
     facts = dict(python_facts(), ranks=os.environ.get("WORLD_SIZE", ""))
     # A program with steps of PyTorch's shows whether it uses the GPU. Of any other it is assumed.
-    has_steps = os.path.exists(os.path.join(folder, f"{os.getpid()}.spans"))
+    has_steps = torch and os.path.exists(os.path.join(folder, f"{os.getpid()}.spans"))
     on_gpu = job["on_gpu"] and (not has_steps or torch.cuda.is_initialized())
     describe = ctypes.CDLL(job["driver"]).perfrepro_describe
     describe.restype = ctypes.c_char_p

@@ -9,6 +9,18 @@ from typing import Any, Dict
 from .recorder import MOST_WORK_BETWEEN_TICKS, Recorder, Span, now
 
 
+def pause(recorder: Recorder) -> None:
+    start = now()
+    # Opened anew, since a program may close descriptors that it does not know.
+    pipes = [os.open(os.path.join(recorder.folder, x), os.O_RDWR) for x in ("paused", "resumed")]
+    os.write(pipes[0], b".")
+    os.read(pipes[1], 1)
+    for pipe in pipes:
+        os.close(pipe)
+    recorder.add(("pause", start, now(), 0, 0, ""))
+    recorder.write()
+
+
 class Turns:
     def __init__(self, recorder: Recorder, request: Dict[str, Any]) -> None:
         self.recorder = recorder
@@ -24,17 +36,6 @@ class Turns:
         self.recorder.work_between_ticks = 1
         if [span[0], span[5]] != self.marker:
             return
-        start = now()
-        # Opened anew, since a program may close descriptors that it does not know.
-        pipes = [
-            os.open(os.path.join(self.recorder.folder, name), os.O_RDWR)
-            for name in ("paused", "resumed")
-        ]
-        os.write(pipes[0], b".")
-        os.read(pipes[1], 1)
-        for pipe in pipes:
-            os.close(pipe)
-        self.recorder.add(("pause", start, now(), 0, 0, ""))
-        self.recorder.write()
+        pause(self.recorder)
         self.turn_ends = now() + self.nanoseconds
         self.recorder.work_between_ticks = MOST_WORK_BETWEEN_TICKS

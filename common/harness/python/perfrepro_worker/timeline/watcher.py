@@ -52,14 +52,16 @@ def rank() -> int:
 
 
 class Watcher:
-    def __init__(self, folder: str, job: Dict[str, Any], hold_settings: Callable[[], None]) -> None:
+    def __init__(
+        self, recorder: Recorder, job: Dict[str, Any], hold_settings: Callable[[], None]
+    ) -> None:
         self.job = job
-        self.recorder = recorder = Recorder(folder)
+        self.recorder = recorder
         self.hold_settings = hold_settings
         self.process = 0
         self.passes: Any = None
         self.next_memory_reading = 0.0
-        self.cost = seconds_per_span(folder)
+        self.cost = seconds_per_span(recorder.folder)
         nesting: Nesting = set()
         self.clock = GpuClock(recorder)
         results = Results(recorder, self.clock)
@@ -107,6 +109,4 @@ class Watcher:
     def finish(self) -> None:
         if self.passes:
             self.passes.finish()
-        if self.recorder.fields:
-            self.process, self.next_memory_reading = os.getpid(), 0
-            self.recorder.write()
+        self.process, self.next_memory_reading = os.getpid(), 0

@@ -1,0 +1,1 @@
+"""Sources of spans: programs that consist of named cases."""

@@ -1,0 +1,160 @@
+#include "judge/job/timers.hpp"
+
+#include <numeric>
+#include <set>
+
+namespace perfrepro {
+namespace {
+
+/// A test or a cell that runs once and takes less is mostly its runner's own time.
+constexpr double kShortestSingleRunMs = 1;
+
+struct TimerPlace {
+  /// The line that ends it, and its callers.
+  Strings lines;
+  std::string digests;
+  std::string label;
+};
+
+TimerPlace parse_timer_place(const std::string& place) {
+  const std::size_t tab = next_of(place, "\t", 0);
+  TimerPlace parsed{{}, {}, trim(place.substr(tab))};
+  const Strings words = split(place.substr(0, tab), ' ');
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (index == 1) continue;  // a loop's first pass may start it on another line
+    const std::size_t sign = next_of(words[index], "@", 0);
+    parsed.lines.push_back(words[index].substr(0, sign));
+    parsed.digests += words[index].substr(sign);
+  }
+  return parsed;
+}
+
+/// Its line, and those callers that tell it from the other timers of that line.
+std::string distinct_name(const Strings& lines, std::set<Strings> others) {
+  std::string name;
+  others.erase(lines);
+  for (std::size_t depth = 0; depth < lines.size(); ++depth) {
+    const std::size_t before = others.size();
+    for (auto other = others.begin(); other != others.end();) {
+      const bool is_alike = depth < other->size() && (*other)[depth] == lines[depth];
+      other = is_alike ? std::next(other) : others.erase(other);
+    }
+    if (depth == 0 || others.size() < before) name += (depth > 0 ? "_from_" : "") + lines[depth];
+  }
+  return name;
+}
+
+void name_new_timers(const std::map<std::string, TimerPlace>& places, TimerNames& names) {
+  constexpr std::size_t kMostSizes = 64;
+  std::set<Strings> all_lines;
+  std::set<std::string> taken;
+  std::map<std::string, std::set<std::string>> labels;
+  for (const auto& [text, place] : places) {
+    all_lines.insert(place.lines);
+    labels[place.digests].insert(place.label);
+    taken.insert(lookup(names.by_lines, place.digests));
+  }
+  for (const auto& [text, place] : places) {
+    if (names.by_lines.count(place.digests) > 0) continue;
+    std::string name = distinct_name(place.lines, all_lines);
+    while (!taken.insert(name).second) name += "_new";
+    names.by_lines[place.digests] = name;
+    if (labels[place.digests].size() > kMostSizes) names.unlabelled.push_back(place.digests);
+  }
+}
+
+bool is_single_run(const Timer& timer) { return timer.is_of_a_suite && timer.calls() == 1; }
+
+}  // namespace
+
+double Timer::seconds() const {
+  return std::accumulate(readings.begin(), readings.end(), 0.0,
+                         [](double sum, const Span& reading) { return sum + reading.value; });
+}
+
+double Timer::calls() const {
+  return std::accumulate(readings.begin(), readings.end(), 0.0,
+                         [](double sum, const Span& reading) { return sum + reading.count; });
+}
+
+std::vector<Timer> timers_in(const std::vector<const Timeline*>& timelines, TimerNames& names) {
+  std::vector<const Span*> spans;
+  std::map<std::string, TimerPlace> places;
+  for (const Timeline* timeline : timelines) {
+    for (const Span& span : *timeline) {
+      if (span.kind >= Span::Kind::timer && span.kind <= Span::Kind::failure)
+        spans.push_back(&span);
+      if (span.kind == Span::Kind::timer && places.count(span.place) == 0)
+        places[span.place] = parse_timer_place(span.place);
+    }
+  }
+  name_new_timers(places, names);
+  const auto name_at = [&](const std::string& text) {
+    const auto place = places.find(text);
+    if (place == places.end()) return text.substr(0, text.find('\t'));
+    const auto& [lines, digests, label] = place->second;
+    const bool has_label = !label.empty() && !contains(names.unlabelled, digests);
+    return names.by_lines.at(digests) + (has_label ? "[" + label + "]" : "");
+  };
+  std::vector<Timer> timers;
+  std::map<std::string, std::size_t> positions;
+  for (const Span* span : spans) {
+    const auto [position, is_new] = positions.try_emplace(name_at(span->place), timers.size());
+    Timer& timer = is_new ? timers.emplace_back(Timer{position->first}) : timers[position->second];
+    if (span->kind == Span::Kind::unfinished) {
+      timer.leaves_gpu_busy = true;
+    } else if (span->kind == Span::Kind::failure) {
+      timer.failure = trim(span->place.substr(timer.name.size()));
+    } else {
+      timer.is_of_a_suite = span->kind == Span::Kind::benchmark;
+      timer.start = span->place.substr(timer.is_of_a_suite ? 0 : span->place.find(' ') + 1);
+      timer.readings.push_back({span->kind, span->start, span->end, span->count, span->value});
+    }
+  }
+  const auto times_no_work = [](const Timer& timer) {
+    const auto has_no_calls = [](const Span& reading) { return reading.count <= 0; };
+    return !timer.failure &&
+           (timer.readings.empty() ||
+            std::any_of(timer.readings.begin(), timer.readings.end(), has_no_calls));
+  };
+  timers.erase(std::remove_if(timers.begin(), timers.end(), times_no_work), timers.end());
+  return timers;
+}
+
+const Timer* find_timer(const std::vector<Timer>& timers, const std::string& name) {
+  const auto found = std::find_if(timers.begin(), timers.end(),
+                                  [&](const Timer& timer) { return timer.name == name; });
+  return found == timers.end() ? nullptr : &*found;
+}
+
+Sample timer_sample(const Timer& timer) {
+  const double least = is_single_run(timer) ? kShortestSingleRunMs : resolution_of(Metric::wall);
+  Timer steady = timer;
+  if (steady.readings.size() > 1) steady.readings.erase(steady.readings.begin());
+  const auto ms_a_call = [&](const Span& reading) {
+    return std::max(least, 1e3 * reading.value / reading.count);
+  };
+  Numbers times;
+  std::transform(steady.readings.begin(), steady.readings.end(), std::back_inserter(times),
+                 ms_a_call);
+  Sample sample;
+  sample.calls = static_cast<int>(std::min(steady.calls(), 1e9));
+  sample.figures[Metric::wall] = median(times);
+  sample.figures[Metric::first_call] = ms_a_call(timer.readings.front());
+  sample.means[Metric::wall] = std::max(least, 1e3 * steady.seconds() / steady.calls());
+  sample.longest_ms = *std::max_element(times.begin(), times.end());
+  return sample;
+}
+
+CaseNotes timer_notes(const Timer& timer) {
+  CaseNotes notes;
+  notes.is_command = notes.is_timer = true;
+  if (timer.leaves_gpu_busy) {
+    notes.remark =
+        "this timer does not wait for the GPU, so it misses work: call torch.cuda.synchronize() "
+        "before each reading of the clock";
+  }
+  return notes;
+}
+
+}  // namespace perfrepro
