@@ -34,6 +34,21 @@ TEST_F(UsersBenchmarks, AScriptsOwnTimersAreCases) {
   EXPECT_EQ(case_named("own/line35").at("calls"), 5);
 }
 
+TEST_F(UsersBenchmarks, ATimerAroundEachStepCountsItsSamplesAndATrivialOneIsNoCase) {
+  write("train.py",
+        "import time, torch\n"
+        "model = torch.nn.Linear(4, 4)\n"
+        "optimizer = torch.optim.SGD(model.parameters(), lr=0.01)\n"
+        "for _ in range(20):\n"
+        "    start = time.time()\n"
+        "    waited = time.time() - start\n"
+        "    model(torch.ones(8, 4)).sum().backward(); optimizer.step(); time.sleep(0.05)\n"
+        "    print(time.time() - start)\n");
+  run(0, {"--", "python", "train.py"});
+  EXPECT_THAT(case_names(), ElementsAre("train/job", "train/step", "train/line8"));
+  EXPECT_EQ(case_named("train/line8").at("items"), 8);
+}
+
 TEST_F(UsersBenchmarks, ATimerThatPicksItsOwnCountIsTheOnlyCase) {
   run(0, {"--", "python", "-m", "timeit", "-r", "1", "import time; time.sleep(0.03)"});
   EXPECT_THAT(case_names(), ElementsAre("timeit/statement"));

@@ -184,7 +184,7 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   if (first.step_notes.compiles) return first;
   first.has_device_time = first.environment.on_gpu() && !seen.has_ended;
   first.samples = samples_of_run(launch, setup, watch, seen, first, first.has_device_time);
-  first.samples.merge(samples_of_timers(first.timers));
+  add_timers_beside_steps(first.samples, first.timers, seen);
   return first;
 }
 

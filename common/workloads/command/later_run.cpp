@@ -101,8 +101,10 @@ std::optional<ProcessSamples> LaterRun::take_turn() {
       first_.environment.on_gpu() &&
       (!std::exchange(first_.has_device_time, true) || contains(round_.deciding, Metric::device) ||
        (first_.is_launch_bound && !round_.detailed.empty()));
-  ProcessSamples samples = samples_of_timers(run.timers(plan_.timer_names));
-  samples.merge(samples_of_run(launch_, setup_, watch_, watch_.seen(), first_, with_device_time));
+  const std::vector<Timer> timers = run.timers(plan_.timer_names);
+  ProcessSamples samples =
+      samples_of_run(launch_, setup_, watch_, watch_.seen(), first_, with_device_time);
+  add_timers_beside_steps(samples, timers, watch_.seen());
   return samples;
 }
 

@@ -65,6 +65,18 @@ ProcessSamples samples_of_timers(const std::vector<Timer>& timers) {
   return samples;
 }
 
+void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& timers,
+                             const SeenRun& seen) {
+  const CaseNotes step = samples.at("step").notes;
+  for (auto& [name, sampled] : samples_of_timers(timers)) {
+    if (2 * find_timer(timers, name)->calls() > static_cast<double>(seen.series.steps.size())) {
+      sampled.notes.items = step.items;
+      sampled.notes.items_name = step.items_name;
+    }
+    samples[name] = sampled;
+  }
+}
+
 Strings timers_among(const Strings& cases, const FirstRun& first) {
   Strings names;
   for (const auto& name : cases) {

@@ -14,6 +14,10 @@ void plan_suite(const CommandLaunch& launch, Watch& watch, FirstRun& first);
 /// Leaves out those that failed.
 ProcessSamples samples_of_timers(const std::vector<Timer>& timers);
 
+/// To the samples of a run with steps. A timer around each step is compared for equal work too.
+void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& timers,
+                             const SeenRun& seen);
+
 /// Those that are among the cases of a round.
 Strings timers_among(const Strings& cases, const FirstRun& first);
 
