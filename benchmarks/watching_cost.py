@@ -18,6 +18,7 @@ import torch
 from torch.utils.data import DataLoader
 
 sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / "common/harness/python"))
+from perfrepro_worker.timeline.recorder import Recorder  # noqa: E402
 from perfrepro_worker.timeline.watcher import Watcher  # noqa: E402
 
 TURNS = 100
@@ -63,7 +64,7 @@ def main(device: str, folder: pathlib.Path) -> None:
     training_step(1, 1, device)()  # PyTorch wraps an optimizer's step when the first one is made
     plain = [getattr(*hooked) for hooked in HOOKED]
     (folder / "requests.json").write_text("{}")
-    recorder = Watcher(str(folder), {}, lambda: None).recorder
+    recorder = Watcher(Recorder(str(folder)), {}, lambda: None).recorder
     training_step(1, 1, device)()
     watched = [getattr(*hooked) for hooked in HOOKED]
     print("modules  width  plain step  added  95% interval")
