@@ -29,6 +29,8 @@ struct SharedPlan {
   /// The most that any side needs; see steps_needed.
   double steps_needed = 0;
   bool must_end = false;
+  /// A process must end to have read all the timers that are cases.
+  bool timers_need_end = false;
   /// One process cannot tell a change in its own pace from one in the machine's, but two that take
   /// turns can. Once a pair has shown that the ratio holds early, this many steps are enough.
   double early_steps = 0;
@@ -37,9 +39,8 @@ struct SharedPlan {
   std::optional<EarlyAndLate> partner = {};
   std::size_t figures_needed = 0;
   TimerNames timer_names = {};
-  /// Those that the first side has as cases, and whether a process must end to have read them.
+  /// Those that the first side has as cases.
   std::optional<Strings> timers = {};
-  bool timers_need_end = false;
   /// How far a profile of the job goes, unless it must end: through two cycles at least.
   double steps_explained = 0;
 };

@@ -10,6 +10,7 @@ from typing import Any, Callable, Dict, List, NamedTuple, Set
 from ..after_import import keep_from_compiler
 from ..stack import value_in
 from ..timeline.recorder import now
+from .places import line_of, place_of, runs_users_code
 from .readings import Readings
 
 CLOCKS = ("time", "perf_counter", "monotonic", "process_time")
@@ -91,8 +92,6 @@ class ClockPairs:
 
     def on_reading(self, clock: Clock, reading: float, frame: Any) -> float:
         """Returns what the program gets. Our own time falls before a start and after an end."""
-        from .places import runs_users_code
-
         file = frame.f_code.co_filename
         if file in TIMEIT_LOOPS:
             return self.in_timeit(clock, reading, frame)
@@ -111,8 +110,6 @@ class ClockPairs:
         return self.start(clock, frame) if use.is_stored else reading
 
     def start(self, clock: Clock, frame: Any) -> float:
-        from .places import place_of
-
         place = place_of(frame)[1]
         lines = place.partition("\t")[0]
         self.readings.begin(place)
@@ -120,8 +117,6 @@ class ClockPairs:
         return start.reading
 
     def end_pair(self, clock: Clock, reading: float, frame: Any, expressions: List[Any]) -> None:
-        from .places import line_of
-
         found: List[Start] = []
         for expression in expressions:
             with contextlib.suppress(Exception):

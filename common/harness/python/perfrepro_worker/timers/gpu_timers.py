@@ -5,6 +5,7 @@ import sys
 from typing import Any, Callable
 
 from ..after_import import after_import
+from .places import place_of, runs_users_code
 from .readings import Readings
 
 
@@ -14,8 +15,6 @@ def watch_gpu_timers(readings: Readings) -> None:
 
         @functools.wraps(original)
         def timer(*arguments: Any, **keywords: Any) -> Any:
-            from .places import place_of, runs_users_code
-
             if not runs_users_code(sys._getframe(1)):
                 return original(*arguments, **keywords)
             line, place = place_of(sys._getframe(1))
