@@ -6,7 +6,7 @@ inputs:
     description: The command to measure, such as `python train.py`. Quotes group words; no shell runs it.
     default: ""
   workload:
-    description: A Python file with bench_ functions, in place of a command
+    description: A Python file with bench_ functions, a notebook, a pytest file or an asv suite, in place of a command
     default: ""
   base:
     description: The revision to compare against. By default, the pull request's base, or the commit before a push.

@@ -4,9 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/compare_operands.hpp"
+#include "cli/rival_commands.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
-#include "report/command_words.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
 #include "report/terminal.hpp"
@@ -182,43 +182,26 @@ Comparison compare_stacks(const MeasuringContext& context, const Strings& operan
   }
 }
 
-/// Both get one name, so that the cases which they turn out to have are paired by theirs.
 Comparison compare_commands(const MeasuringContext& context, const std::string& stack_text) {
-  const Strings& words = context.options.command.spec.words;
-  const auto versus = std::find(words.begin(), words.end(), kVersus);
-  if (versus == words.begin() || versus + 1 == words.end())
-    throw BadInput("--versus needs a command on each side of it");
-  const Workload both = context.single_workload(kCommandOperand);
-  Workloads workloads;
-  for (const Strings& own : {Strings(words.begin(), versus), Strings(versus + 1, words.end())}) {
-    Workload& workload = workloads.emplace_back(both);
-    CommandSpec& spec = workload.declaration.command.value();
-    spec.words = own;
-    spec.has_rival = true;
-    workload.path = spec.identity(workload.declaration.folder);
-  }
+  const Workloads workloads = rival_commands(context);
   const StackResolver resolver = context.resolver(workloads, {stack_text});
   const Strings operands = {{}, stack_text, stack_text};
   try {
     const Stack stack = provide_stack(resolver, resolver.plan(stack_text));
-    std::vector<Side> sides;
-    for (const auto& workload : workloads)
-      sides.push_back(prepare_on_stacks(context.installation, {stack}, workload).at(0));
+    const std::vector<Side> sides = prepare_rivals(context.installation, stack, workloads);
     Comparison comparison = compare_side_by_side(
         sides[0], sides[1], compare_options(context, workloads, resolver, stack.device));
-    comparison.workloads = {ComparedWorkload{both.name(), workloads[0].path},
-                            ComparedWorkload{both.name(), workloads[1].path}};
+    name_rivals(comparison, workloads);
     return comparison;
   } catch (const CannotRunHere& error) {
-    return uncompared(context, operands, both, {Verdict::skipped, error.what()});
+    return uncompared(context, operands, workloads[0], {Verdict::skipped, error.what()});
   } catch (const CannotMeasure& error) {
-    return uncompared(context, operands, both, {Verdict::error, error.what()});
+    return uncompared(context, operands, workloads[0], {Verdict::error, error.what()});
   }
 }
 
 Comparison compare_operands(const MeasuringContext& context, const CompareArguments& arguments) {
-  // After two stacks, it is an option of the user's own command.
-  if (contains(context.options.command.spec.words, kVersus) && arguments.operands.size() < 2)
+  if (has_rival_commands(context, arguments.operands.size()))
     return compare_commands(context,
                             arguments.operands.empty() ? kCurrentStack : arguments.operands[0]);
   const Strings operands = with_declared_pair(context, context.with_command(arguments.operands, 2));

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/rival_commands.hpp"
 #include "ops/trace/trace.hpp"
 #include "report/explanation_summary.hpp"
 #include "report/explanation_text.hpp"
@@ -51,10 +52,14 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
     }
     stacks.push_back(provide_stack(resolver, plan));
   }
+  const bool has_rivals = has_rival_commands(context, names.size());
+  const Workloads rivals = has_rivals ? rival_commands(context) : Workloads{};
+  if (has_rivals) stacks = {stacks[0], stacks[0]};
   const auto prepare = [&](const Workload& any) {
     return prepare_on_stacks(context.installation, stacks, any);
   };
-  const std::vector<Side> sides = prepare(workload);
+  const std::vector<Side> sides =
+      has_rivals ? prepare_rivals(context.installation, stacks[0], rivals) : prepare(workload);
   for (const auto& side : sides) {
     if (side.subject.fault) side.subject.fault->raise();
   }
@@ -63,6 +68,7 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
           {context.measure_options({workload}, resolver, stacks[0].device),
            context.metric.value_or(Metric::wall), context.tolerance},
           prepare);
+  if (has_rivals) name_rivals(explanation.comparison.value(), rivals);
 }
 
 void keep_snippet(const Snippet& snippet, const std::string& asked) {

@@ -12,7 +12,14 @@ namespace {
 std::vector<Metric> changes_in_other_figures(const Measurement& base, const Measurement& candidate,
                                              const CompareRule& rule) {
   std::vector<Metric> changed;
+  const auto is_one_call = [](const Sample& sample) {
+    return sample.figure(Metric::first_call, Statistic::typical) ==
+           sample.figure(Metric::wall, Statistic::typical);
+  };
   for (const Metric metric : kMetrics) {
+    if (metric == Metric::first_call &&
+        std::all_of(candidate.samples.begin(), candidate.samples.end(), is_one_call))
+      continue;
     const CompareRule other{metric, std::max(rule.tolerance, default_tolerance(/*on_gpu=*/false)),
                             rule.cases_tested * (kMetrics.size() - 1), rule.is_paired};
     const auto ratio = evidence_on(candidate, base, metric, Statistic::typical, rule.is_paired);

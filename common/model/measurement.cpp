@@ -182,6 +182,10 @@ const Measurement* find_measurement(const std::vector<Measurement>& all, const s
   return found == all.end() ? nullptr : &*found;
 }
 
+std::string within_workload(const std::string& case_name) {
+  return case_name.substr(case_name.find('/') + 1);
+}
+
 std::string workload_of(const std::string& case_name) {
   return case_name.substr(0, case_name.find('/'));
 }

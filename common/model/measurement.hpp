@@ -217,5 +217,7 @@ const Measurement* find_measurement(const std::vector<Measurement>& all, const s
 
 /// "conv2d" of "conv2d/forward".
 std::string workload_of(const std::string& case_name);
+/// "forward" of "conv2d/forward".
+std::string within_workload(const std::string& case_name);
 
 }  // namespace perfrepro

@@ -10,10 +10,11 @@ namespace {
 
 const Strings& span_kind_names() {
   static const Strings names = {
-      "optimizer", "backward",  "replay",     "call",    "new_optimizer", "save",   "compile",
-      "train",     "eval",      "pass",       "batch",   "cut",           "gpu",    "loss",
-      "output",    "loop",      "limit",      "process", "usage",         "thread", "gpu_memory",
-      "timer",     "benchmark", "unfinished", "failure", "suite",         "own",    "pause"};
+      "optimizer", "backward", "replay",     "call",      "new_optimizer", "save",
+      "compile",   "train",    "eval",       "pass",      "batch",         "cut",
+      "gpu",       "loss",     "output",     "loop",      "limit",         "process",
+      "usage",     "thread",   "gpu_memory", "timer",     "benchmark",     "unfinished",
+      "summed",    "failure",  "suite",      "autorange", "own",           "pause"};
   return names;
 }
 

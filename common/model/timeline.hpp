@@ -48,10 +48,14 @@ struct Span {
     benchmark,
     /// The GPU was still at work when the timer or the case at this place ended.
     unfinished,
+    /// The program adds up all readings of the timer at this place.
+    summed,
     /// The place is a case of a suite, a tab, and the cause.
     failure,
-    /// The program consists of cases, or chooses for itself how often it repeats its work.
+    /// The program consists of cases.
     suite,
+    /// A timer chooses for itself how often it repeats its work. An empty span comes first.
+    autorange,
     /// Time that the recording took.
     own,
     /// The other side had its turn. No timeline keeps these.

@@ -193,14 +193,10 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
           : comparison.workload_files,
       slowed->candidate.name);
   Strings stacks = {comparison.base.stack, comparison.candidate.stack};
-  // `explain` takes one workload, so of two it is given the slower.
-  Provenance provenance = comparison.provenance;
-  Strings& words = provenance.workload_command;
-  if (const auto versus = std::find(words.begin(), words.end(), kVersus);
-      comparison.workloads && versus != words.end())
-    words.erase(words.begin(), versus + 1);
-  const Strings explain = explain_arguments(
-      provenance, subject, comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
+  // `explain` takes one workload, so of two that are not commands it is given the slower.
+  const Strings explain =
+      explain_arguments(comparison.provenance, subject,
+                        comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
   const bool can_explain = !is_without_torch(comparison.candidate.environment);
   std::string text = can_explain ? try_next(invocation, explain, kExplains) : "";
   if ((can_explain && !slowed->candidate.notes.is_command) || comparison.workloads ||

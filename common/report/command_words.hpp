@@ -5,9 +5,6 @@
 /// Parts of the command that made a result, for a command that is to repeat it.
 namespace perfrepro {
 
-/// Stands between two commands.
-constexpr const char* kVersus = "--versus";
-
 /// The options with these names, each followed by its value. Those after `--` are the workload's.
 Strings options_among(const Provenance& provenance, const Strings& names);
 

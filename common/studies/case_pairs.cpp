@@ -88,11 +88,6 @@ Strings cases_to_pair(const Subject& subject) {
   return names;
 }
 
-/// "/forward" of "conv2d/forward".
-std::string within_workload(const std::string& name) {
-  return name.substr(workload_of(name).size());
-}
-
 Strings names_on_base(const CasePairs& pairs) {
   Strings names;
   for (const auto& pair : pairs.names) names.push_back(pair.first);
@@ -108,13 +103,13 @@ CasePairs pair_cases(const Subject& base, const Subject& candidate) {
   CasePairs pairs;
   if (base.fault || candidate.fault) {
     for (const auto& name : base.fault ? after : before) {
-      pairs.names.emplace_back(base.workload + within_workload(name),
-                               candidate.workload + within_workload(name));
+      pairs.names.emplace_back(base.workload + "/" + within_workload(name),
+                               candidate.workload + "/" + within_workload(name));
     }
     return pairs;
   }
   for (const auto& name : before) {
-    const std::string partner = candidate.workload + within_workload(name);
+    const std::string partner = candidate.workload + "/" + within_workload(name);
     if (contains(after, partner)) {
       pairs.names.emplace_back(name, partner);
     } else {
@@ -122,7 +117,7 @@ CasePairs pair_cases(const Subject& base, const Subject& candidate) {
     }
   }
   for (const auto& name : after) {
-    if (!contains(before, base.workload + within_workload(name)))
+    if (!contains(before, base.workload + "/" + within_workload(name)))
       pairs.only_on_candidate.push_back(name);
   }
   return pairs;

@@ -55,6 +55,50 @@ TEST_F(UsersBenchmarks, ATimerThatPicksItsOwnCountIsTheOnlyCase) {
   EXPECT_GE(wall_ms("timeit/statement"), 30);
 }
 
+TEST_F(UsersBenchmarks, ATrainingThatBeginsWithSuchATimerIsStillAJob) {
+  write("train.py",
+        "import time, timeit, torch\n"
+        "timeit.Timer(lambda: time.sleep(0.2)).autorange()\n"
+        "model = torch.nn.Linear(4, 4)\n"
+        "optimizer = torch.optim.SGD(model.parameters(), lr=0.01)\n"
+        "while True:\n"
+        "    model(torch.ones(8, 4)).sum().backward(); optimizer.step(); time.sleep(0.05)\n");
+  run(0, {"--budget", "12", "--", "python", "train.py"});
+  EXPECT_THAT(case_names(), ElementsAre("train/job", "train/step"));
+}
+
+TEST_F(UsersBenchmarks, TheFirstReadingCountsIfTheProgramCannotLeaveItOut) {
+  write("sums.py",
+        "import time\n"
+        "total = 0\n"
+        "for i in range(2):\n"
+        "    start = time.time(); time.sleep(0.6 * (i == 0))\n"
+        "    total += time.time() - start\n"
+        "for i in range(4):\n"
+        "    start = time.time()\n"
+        "    if i == 1: total = 0\n"
+        "    total += 1e3 * (time.time() - start)\n");
+  run(0, {"--", "python", "sums.py"});
+  EXPECT_EQ(case_named("sums/line5").at("calls"), 2);
+  EXPECT_GE(wall_ms("sums/line5"), 300);
+  EXPECT_EQ(case_named("sums/line9").at("calls"), 3);
+}
+
+TEST_F(UsersBenchmarks, TwoScriptsReachEachTimerTogether) {
+  // What is written to a compile cache is kept.
+  const fs::path log = write("cache/log", "");
+  set_variable("NUMBA_CACHE_DIR", log.parent_path());
+  write("turns.py",
+        "import os, time\n"
+        "for size in [1, 2, 3]:\n"
+        "    start = time.time(); time.sleep(0.06)\n"
+        "    print(size, end='', file=open(os.environ['NUMBA_CACHE_DIR'] + '/log', 'a'))\n"
+        "    print(time.time() - start)\n");
+  expect_here(0, {"compare", "current", "current", "--tolerance", "900", "--budget", "0.001", "--",
+                  "python", "turns.py"});
+  EXPECT_THAT(read_file(log), StartsWith("123123112233"));
+}
+
 TEST_F(UsersBenchmarks, PytestsBenchmarksAreCasesAndAFailureSpoilsOnlyItsOwn) {
   write("test_mine.py",
         "import time, pytest\n"
@@ -81,8 +125,8 @@ TEST_F(UsersBenchmarks, AnAsvSuiteIsComparedCaseByCase) {
         "    def setup_cache(self): return 1e3\n"
         "    def setup(self, unit, ms):\n"
         "        if not ms: raise NotImplementedError\n"
-        "        self.seconds = ms / unit\n"
-        "    def time_nap(self, unit, ms): time.sleep(self.seconds)\n");
+        "        self.naps = [ms / unit]\n"
+        "    def time_nap(self, unit, ms): time.sleep(self.naps.pop())\n");
   expect_here(0, {"compare", ".", "current", "current", "--tolerance", "900", "--budget", "0.001"});
   EXPECT_THAT(case_names(), ElementsAre("asv/naps.Naps.time_nap(3)"));
   EXPECT_GE(case_named(case_names().at(0)).at("base").at("wall_ms"), 3);
@@ -106,6 +150,9 @@ TEST_F(UsersBenchmarks, TwoCommandsAreComparedByARateThatIsKnownByItsUnit) {
   expect_here(1, {"compare", "--figure", "([0-9]+) samples", "--", "echo", "1000 samples/s",
                   "--versus", "echo", "250 samples/s"});
   EXPECT_EQ(case_named("echo/figure").at("ratio"), 4);
+  EXPECT_THAT(expect_here(1, {"explain", "--figure", "([0-9]+) samples", "--", "echo",
+                              "1000 samples/s", "--versus", "echo", "250 samples/s"}),
+              HasSubstr("4.00 times slower"));
   EXPECT_THAT(run(3, {"--figure", "score (.*)", "--", "echo", "score 5"}),
               HasSubstr("add --higher-is-better or --lower-is-better"));
 }
@@ -134,6 +181,10 @@ TEST_F(UsersBenchmarks, AServerIsStartedForItsLoadAndFailedRequestsDoNotCount) {
   EXPECT_EQ(wall_ms("web/p50"), 7);
   EXPECT_THAT(serve(3, server, "Non-2xx responses: 3"), HasSubstr("requests failed"));
   EXPECT_THAT(serve(3, "false", ""), HasSubstr("before it was ready"));
+  expect_here(0, {"compare", "current", "current", "--name", "web", "--serve", server, "--ready",
+                  "http://127.0.0.1:{port}/", "--figure", "p50=(\\d+) ms", "--", "python",
+                  "load.py", "http://127.0.0.1:{port}/page"});
+  EXPECT_THAT(outcome("web/p50"), StartsWith("same"));
 }
 
 }  // namespace

@@ -58,6 +58,33 @@ TEST(OwnTimers, ArePerCallAndHoldNeitherWarmUpNorPauses) {
   EXPECT_EQ(timer_notes(timers[0]).remark, "");
 }
 
+TEST(OwnTimers, ThatAreSummedKeepTheirFirstReading) {
+  TimerNames names;
+  const auto timers = timers_of(
+      "summed 1 1 0 0 line2@a line1@b\ntimer 1 2 1 5 line2@a line1@b\n"
+      "timer 2 3 1 1 line2@a line1@b\n",
+      names);
+  EXPECT_DOUBLE_EQ(timer_sample(timers.at(0)).means.at(Metric::wall), 3000);
+}
+
+TEST(OwnTimers, ThatPickTheirCountMakeASuiteUnlessTheProgramGoesOnToTrain) {
+  const Marker marker{Span::Kind::optimizer, {}};
+  Timeline spans;
+  const auto step = [&](int from, int to) {
+    for (int second = from; second < to; ++second) spans.push_back({marker.kind, 0, second + 0.5});
+  };
+  step(0, 2);
+  EXPECT_FALSE(is_suite(spans, marker, 1.5));
+  spans.push_back({Span::Kind::autorange, 2, 2});
+  step(2, 10);
+  spans.push_back({Span::Kind::autorange, 2, 10});
+  EXPECT_TRUE(is_suite(spans, marker, 1.5)) << "those steps were what it timed";
+  step(10, 30);
+  EXPECT_FALSE(is_suite(spans, marker, 1.5));
+  spans.push_back({Span::Kind::suite, 30, 30});
+  EXPECT_TRUE(is_suite(spans, marker, 1.5));
+}
+
 TEST(OwnTimers, ThatLeaveTheGpuAtWorkArePointedOut) {
   TimerNames names;
   const auto timers =

@@ -103,6 +103,8 @@ std::vector<Timer> timers_in(const std::vector<const Timeline*>& timelines, Time
     Timer& timer = is_new ? timers.emplace_back(Timer{position->first}) : timers[position->second];
     if (span->kind == Span::Kind::unfinished) {
       timer.leaves_gpu_busy = true;
+    } else if (span->kind == Span::Kind::summed) {
+      timer.is_summed = true;
     } else if (span->kind == Span::Kind::failure) {
       timer.failure = trim(span->place.substr(timer.name.size()));
     } else {
@@ -127,10 +129,30 @@ const Timer* find_timer(const std::vector<Timer>& timers, const std::string& nam
   return found == timers.end() ? nullptr : &*found;
 }
 
+bool is_suite(const Timeline& timeline, const std::optional<Marker>& marker, double least_seconds) {
+  bool picks_own_count = false;
+  double self_counted = 0;
+  double longest_stepping = 0;
+  const Span* first_step = nullptr;
+  for (const Span& span : timeline) {
+    if (span.kind == Span::Kind::suite) return true;
+    if (span.kind == Span::Kind::autorange) {
+      picks_own_count = true;
+      self_counted += span.seconds();
+      first_step = nullptr;
+    } else if (marker && marker->marks(span)) {
+      if (first_step == nullptr) first_step = &span;
+      longest_stepping = std::max(longest_stepping, span.end - first_step->end);
+    }
+  }
+  return picks_own_count && longest_stepping <= self_counted + least_seconds;
+}
+
 Sample timer_sample(const Timer& timer) {
   const double least = is_single_run(timer) ? kShortestSingleRunMs : resolution_of(Metric::wall);
   Timer steady = timer;
-  if (steady.readings.size() > 1) steady.readings.erase(steady.readings.begin());
+  if (steady.readings.size() > 1 && !timer.is_summed)
+    steady.readings.erase(steady.readings.begin());
   const auto ms_a_call = [&](const Span& reading) {
     return std::max(least, 1e3 * reading.value / reading.count);
   };

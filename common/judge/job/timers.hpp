@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "judge/job/marker.hpp"
 #include "model/measurement.hpp"
 #include "model/timeline.hpp"
 
@@ -19,6 +20,8 @@ struct Timer {
   bool is_of_a_suite = false;
   std::vector<Span> readings = {};
   bool leaves_gpu_busy = false;
+  /// The program's own figure holds the first reading.
+  bool is_summed = false;
   std::optional<std::string> failure = {};
 
   [[nodiscard]] double seconds() const;
@@ -37,7 +40,12 @@ std::vector<Timer> timers_in(const std::vector<const Timeline*>& timelines, Time
 
 const Timer* find_timer(const std::vector<Timer>& timers, const std::string& name);
 
-/// The time of one call. Of several readings, the first is warm-up.
+/// Whether only its timers and the cases of its suite mean anything. A timer that picks its own
+/// count makes it so, unless the program also takes steps for `least_seconds` longer than such
+/// timers take.
+bool is_suite(const Timeline& timeline, const std::optional<Marker>& marker, double least_seconds);
+
+/// The time of one call. Of several readings the first is warm-up, unless the timer is summed.
 Sample timer_sample(const Timer& timer);
 CaseNotes timer_notes(const Timer& timer);
 

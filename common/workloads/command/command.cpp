@@ -63,7 +63,11 @@ FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& set
   };
   if (launch.server) {
     ServerRun run(launch, setup, describing);
-    return describe(run.server());
+    run.take_turn();
+    describe(run.server());
+    first.footprint = run.footprint();
+    first.allowed_company = run.allowed_company();
+    return first;
   }
   CommandRun run(launch, setup, describing);
   if (spec.figures.empty()) {
@@ -92,7 +96,7 @@ Strings cases_found(const CommandLaunch& launch, const FirstRun& first) {
 protocol::Skipped absence_of(const std::string& name, const CommandLaunch& launch,
                              const FirstRun& first) {
   constexpr std::size_t kMostCasesNamed = 8;
-  const std::string own = name.substr(name.find('/') + 1);
+  const std::string own = within_workload(name);
   if (const Timer* timer = find_timer(first.timers, own)) {
     return {name,
             timer->failure ? "it failed: " + as_output(*timer->failure)
@@ -155,7 +159,6 @@ class CommandWorker final : public Worker {
   /// Nothing while its run waits for another turn.
   std::optional<ProcessSamples> run_on(FirstRun& first) {
     if (run_) return run_->take_turn();
-    if (timer_run_) return timer_run_->take_turn();
     const Round& round = job_->round;
     const std::size_t asked = round.most_calls();
     const protocol::Company company = job_->company.within(first.allowed_company);
@@ -166,17 +169,17 @@ class CommandWorker final : public Worker {
     if (round.cases.empty()) return ProcessSamples{};
     ProcessSamples samples = std::exchange(first.samples, {});
     if (!samples.empty() && !needs_own_run) return samples;
+    has_company_ = company.has_partner;
     if (first.marker) {
-      has_company_ = company.has_partner;
-      return run_.emplace(launch_, setup_, first, known_.plan, round, company).take_turn();
+      run_ = std::make_unique<LaterRun>(launch_, setup_, first, known_.plan, round, company);
+    } else if (!first.timers.empty()) {
+      run_ = std::make_unique<TimerRun>(launch_, setup_, first, known_.plan, round, company);
+    } else if (launch_.server) {
+      run_ = std::make_unique<ServerRun>(launch_, setup_, RunPlan{}, company);
     }
-    if (!first.timers.empty()) {
-      has_company_ = company.takes_turns;
-      return timer_run_.emplace(launch_, setup_, first, known_.plan, round, company).take_turn();
-    }
+    if (run_) return run_->take_turn();
     if (launch_.spec.figures.empty())
       return {{{"whole", whole_sample(time_runs(launch_, setup_, asked), first.remark)}}};
-    if (launch_.server) return ServerRun(launch_, setup_, {}).figures().samples();
     CommandRun run(launch_, setup_, {});
     FigureReadings figures(launch_.spec);
     figures.follow(run, std::max(asked, known_.plan.figures_needed));
@@ -189,14 +192,13 @@ class CommandWorker final : public Worker {
     try {
       auto samples = run_on(first);
       if (!samples) {
-        events_ = {protocol::Waiting{
-            cases, run_ ? run_->milliseconds_in_turns() : timer_run_->turns_taken()}};
+        events_ = {protocol::Waiting{cases, run_->progress()}};
         return;
       }
-      end_run();
+      run_.reset();
       report(std::move(*samples), first);
     } catch (const CannotMeasure& error) {
-      end_run();
+      run_.reset();
       if (std::exchange(has_company_, false)) {
         // The two may have wanted the same port. It tries alone once its partner has ended.
         first.allowed_company = {};
@@ -208,16 +210,11 @@ class CommandWorker final : public Worker {
     }
   }
 
-  void end_run() {
-    run_.reset();
-    timer_run_.reset();
-  }
-
   void report(ProcessSamples samples, const FirstRun& first) {
     // The job of a program with no steps is all of it.
     if (samples.count("whole") > 0) samples["job"] = samples.at("whole");
     for (const auto& name : job_->round.cases) {
-      auto sampled = samples.extract(name.substr(name.find('/') + 1));
+      auto sampled = samples.extract(within_workload(name));
       events_.emplace_back(protocol::Began{name});
       if (!sampled) {
         events_.emplace_back(absence_of(name, launch_, first));
@@ -243,8 +240,7 @@ class CommandWorker final : public Worker {
   protocol::Setup setup_;
   std::optional<protocol::TimingJob> job_;
   std::optional<protocol::TracingJob> tracing_;
-  std::optional<LaterRun> run_;
-  std::optional<TimerRun> timer_run_;
+  std::unique_ptr<RunInTurns> run_;
   bool has_company_ = false;
   std::deque<protocol::Event> events_;
 };

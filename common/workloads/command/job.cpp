@@ -148,15 +148,13 @@ FirstRun first_run(const CommandLaunch& launch, const protocol::Setup& setup, Sh
   first.fault = description.fault;
   if (first.fault) return first;
   choose_timers(watch, seen, first, plan);
-  if (seen.is_suite) {
-    plan_suite(launch, watch, first);
-    return first;
-  }
-  if (!settle_steps(watch, seen, launch.spec, first, plan)) {
-    // A quick command is run several times for a sample.
-    if (const double seconds = seen.seconds - description.seconds;
-        seconds > kLeastSeconds && first.timers.empty())
+  if (seen.is_suite || !settle_steps(watch, seen, launch.spec, first, plan)) {
+    const double seconds = seen.seconds - description.seconds;
+    if (seen.is_suite || !first.timers.empty()) {
+      plan_timer_runs(launch, watch, first);
+    } else if (seconds > kLeastSeconds) {  // a quick command is run several times for a sample
       first.samples["whole"] = whole_sample({1e3 * seconds}, first.remark);
+    }
     return first;
   }
   if (seen.has_ended) {

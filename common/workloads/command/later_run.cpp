@@ -108,7 +108,7 @@ std::optional<ProcessSamples> LaterRun::take_turn() {
   return samples;
 }
 
-int LaterRun::milliseconds_in_turns() const {
+int LaterRun::progress() const {
   return first_pause_ ? 1 + static_cast<int>(1e3 * (last_pause_ - *first_pause_)) : 0;
 }
 

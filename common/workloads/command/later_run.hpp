@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/command/job.hpp"
+#include "workloads/command/run_in_turns.hpp"
 
 namespace perfrepro {
 
@@ -8,16 +9,15 @@ namespace perfrepro {
 ///
 /// A shared machine changes its speed from second to second. So two sides start together, pause at
 /// the end of their first steps, and then take turns, as far as `company` allows each of these.
-class LaterRun {
+class LaterRun final : public RunInTurns {
  public:
   LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
            SharedPlan& plan, const Round& round, protocol::Company company);
 
-  /// Lets it run until its turn ends. Once it has gone far enough, gives the cases `job` and
-  /// `step`, and its timers. Throws CannotMeasure.
-  std::optional<ProcessSamples> take_turn();
-  /// 0 while it starts. Whichever side has less is to go next.
-  [[nodiscard]] int milliseconds_in_turns() const;
+  /// The samples are of the cases `job` and `step`, and of its timers.
+  std::optional<ProcessSamples> take_turn() override;
+  /// The milliseconds of its turns.
+  [[nodiscard]] int progress() const override;
 
  private:
   [[nodiscard]] bool is_far_enough(const SeenRun& seen, bool allows_for_drift) const;

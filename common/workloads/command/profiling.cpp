@@ -36,7 +36,8 @@ void profile_from_start(const CommandLaunch& launch, const protocol::Setup& setu
   const fs::path folder = setup.profiles;
   write_file_atomically(folder / "on", "");
   if (launch.server) {
-    const ServerRun run(launch, setup, {});
+    ServerRun run(launch, setup, {});
+    run.take_turn();
     collect_profiles(folder);
   } else if (first.marker) {
     Watch watch(launch, setup, {/*records_steps=*/true}, first.marker);
@@ -98,7 +99,7 @@ void profile_command(const CommandLaunch& launch, const protocol::Setup& setup,
                      const SharedPlan& plan) {
   write_file_atomically(job.file, "[]");
   const std::string& name = job.cases.at(0);
-  const Timer* timer = find_timer(first.timers, name.substr(name.find('/') + 1));
+  const Timer* timer = find_timer(first.timers, within_workload(name));
   if (timer != nullptr && !setup.profiles.empty())
     return profile_timer(launch, setup, *timer, plan);
   // PyTorch's profiler follows only the thread that starts it.

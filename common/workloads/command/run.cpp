@@ -202,20 +202,26 @@ void CommandRun::wait(double seconds) {
   // seldom costs a long run under 1% of its time, and doing it often would take the program's core.
   for (const Stopwatch waited; !ended() && !is_paused_ && waited.seconds() < seconds;) {
     const double patience = std::clamp(clock_.seconds() / 200, kMoment, kAnswerPollSeconds);
-    if (next_line(turns_ ? kMoment : patience) || !turns_ || !turns_->await_pause(patience))
-      continue;
-    // Its idle threads would spin, and its loader's workers get ahead.
-    child_->freeze();
-    is_paused_ = true;
+    if (next_line(turns_ ? kMoment : patience) || !turns_) continue;
+    if (const auto told = turns_->await_pause(patience)) {
+      last_pause_ = *told;
+      // Its idle threads would spin, and its loader's workers get ahead.
+      pause();
+    }
   }
   while (ended() && next_line(0)) {
   }
 }
 
-void CommandRun::resume() {
+void CommandRun::pause() {
+  child_->freeze();
+  is_paused_ = true;
+}
+
+void CommandRun::resume(int core) {
   if (!std::exchange(is_paused_, false)) return;
   child_->thaw();
-  turns_->resume();
+  if (turns_) turns_->resume(core);
 }
 
 double CommandRun::seconds() const {
@@ -249,7 +255,10 @@ const std::map<pid_t, Timeline>& CommandRun::timelines() {
 std::vector<Timer> CommandRun::timers(TimerNames& names) {
   std::vector<const Timeline*> all;
   for (const auto& [process, timeline] : timelines()) all.push_back(&timeline);
-  return timers_in(all, names);
+  std::vector<Timer> timers = timers_in(all, names);
+  // In a part of the readings, the first would weigh too much.
+  for (Timer& timer : timers) timer.is_summed = timer.is_summed && ended();
+  return timers;
 }
 
 void CommandRun::request(const std::string& name, const Json& value) {

@@ -41,7 +41,8 @@ struct RunPlan {
   /// They say what they have loaded when they end, or when they are asked.
   bool describes = false;
   bool has_empty_compile_cache = false;
-  /// If set, it pauses at the end of its first step, and of the first after each such time.
+  /// If set, it pauses at the end of its first step, and of the first after each such time. With
+  /// the kind `timer`, it pauses before its timers and the cases of its suite.
   std::optional<Marker> pauses_at = {};
   double turn_seconds = 0;
   /// The same for its own timers and the cases of its suite: all of those, or `only` these.
@@ -75,7 +76,9 @@ class CommandRun {
   /// Returns sooner if it ends or pauses.
   void wait(double seconds);
   [[nodiscard]] bool is_paused() const { return is_paused_; }
-  void resume();
+  [[nodiscard]] Pause last_pause() const { return last_pause_; }
+  void pause();
+  void resume(int core = -1);
 
   /// What each process has recorded so far.
   const std::map<pid_t, Timeline>& timelines();
@@ -112,6 +115,7 @@ class CommandRun {
   std::optional<double> lifetime_;
   std::optional<TurnPipes> turns_;
   bool is_paused_ = false;
+  Pause last_pause_;
   /// Only one of its processes ever pauses.
   OwnClock own_clock_{0};
   std::deque<std::string> printed_;

@@ -39,6 +39,8 @@ struct SharedPlan {
   std::optional<EarlyAndLate> partner = {};
   std::size_t figures_needed = 0;
   TimerNames timer_names = {};
+  /// Of the last turn at a timer.
+  int last_core = -1;
   /// Those that the first side has as cases.
   std::optional<Strings> timers = {};
   /// How far a profile of the job goes, unless it must end: through two cycles at least.

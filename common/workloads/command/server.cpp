@@ -4,8 +4,10 @@
 
 #include <regex>
 
+#include "machine/control_groups.hpp"
+#include "machine/memory.hpp"
 #include "support/errors.hpp"
-#include "workloads/command/http_probe.hpp"
+#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -32,13 +34,42 @@ bool reports_failed_requests(const std::string& line) {
   return std::regex_search(line.substr(0, kLongestReportLine), failure);
 }
 
-ServerRun::ServerRun(const CommandLaunch& launch, const protocol::Setup& setup, const RunPlan& plan)
-    : port_(unused_port()),
+ServerRun::ServerRun(const CommandLaunch& launch, const protocol::Setup& setup, const RunPlan& plan,
+                     protocol::Company company)
+    : setup_(setup),
+      port_(unused_port()),
       of_server_(on_port(launch, launch.server.value(), port_)),
       of_load_(on_port(launch, launch.command, port_)),
-      figures_(launch.spec) {
-  await_readiness(setup, plan);
-  apply_load(setup);
+      address_(HttpAddress::parse(replace_all(launch.spec.ready, "{port}", port_))),
+      company_(company) {
+  if (http_status(address_)) {
+    throw CannotMeasure(
+        "another server already answers at the address of --ready: stop it, or write {port}");
+  }
+  server_.emplace(of_server_, setup, plan);
+}
+
+std::optional<ProcessSamples> ServerRun::take_turn() {
+  server_->resume();
+  while (!answers()) {
+    if (company_.has_partner && !is_ready_) return std::nullopt;
+  }
+  if (!company_.has_partner || std::exchange(is_ready_, true)) return apply_load();
+  server_->pause();
+  return std::nullopt;
+}
+
+Footprint ServerRun::footprint() const {
+  std::vector<pid_t> processes = descendants(server_->process());
+  processes.push_back(server_->process());
+  return {{kBytesPerMebibyte * proportional_mebibytes(processes), available_memory_bytes()}, {}};
+}
+
+protocol::Company ServerRun::allowed_company() const {
+  // Many servers take all the memory of their GPU.
+  return {!setup_.device.is_gpu() && !of_server_.command.launcher.empty() &&
+              includes(of_server_.spec.ready, "{port}"),
+          /*takes_turns=*/false, /*starts_together=*/true};
 }
 
 void ServerRun::require_running(const char* when) const {
@@ -46,27 +77,21 @@ void ServerRun::require_running(const char* when) const {
     server_->fail(fmt::format("the server ended with {} {}", status->text(), when));
 }
 
-void ServerRun::await_readiness(const protocol::Setup& setup, const RunPlan& plan) {
-  const CommandSpec& spec = of_server_.spec;
-  const auto address = HttpAddress::parse(replace_all(spec.ready, "{port}", port_));
-  if (http_status(address)) {
-    throw CannotMeasure(
-        "another server already answers at the address of --ready: stop it, or write {port}");
-  }
-  server_.emplace(of_server_, setup, plan);
-  for (std::optional<int> status; !status || *status < 200 || *status >= 400;
-       status = http_status(address)) {
-    server_->wait(kServerPollSeconds);
-    require_running("before it was ready");
-    if (server_->seconds() < spec.timeout_seconds) continue;
-    server_->fail(fmt::format(
-        "the address of --ready gave {} in {:g} s: correct it, or allow longer with --timeout",
-        status ? fmt::format("only status {}", *status) : "no answer", spec.timeout_seconds));
-  }
+bool ServerRun::answers() {
+  server_->wait(kServerPollSeconds);
+  require_running("before it was ready");
+  const std::optional<int> status = http_status(address_);
+  if (status && *status >= 200 && *status < 400) return true;
+  const double timeout = of_server_.spec.timeout_seconds;
+  if (server_->seconds() < timeout) return false;
+  server_->fail(fmt::format(
+      "the address of --ready gave {} in {:g} s: correct it, or allow longer with --timeout",
+      status ? fmt::format("only status {}", *status) : "no answer", timeout));
 }
 
-void ServerRun::apply_load(const protocol::Setup& setup) {
-  CommandRun load(of_load_, setup, {});
+ProcessSamples ServerRun::apply_load() {
+  CommandRun load(of_load_, setup_, {});
+  FigureReadings figures(of_load_.spec);
   std::string failure;
   // ab also counts an answer of another length as failed, and then says so on the next line.
   std::string counted_as_failed;
@@ -80,7 +105,7 @@ void ServerRun::apply_load(const protocol::Setup& setup) {
       if (reports_failed_requests(line->text)) failure = line->text;
       if (std::regex_search(line->text, count_of_failed)) counted_as_failed = line->text;
       if (includes(line->text, "(Connect: ")) counted_as_failed.clear();
-      figures_.add_line(line->text);
+      figures.add_line(line->text);
       if (!load.ended() && reading.seconds() > kServerPollSeconds) break;
     }
     if (load.seconds() > of_load_.spec.timeout_seconds)
@@ -90,7 +115,8 @@ void ServerRun::apply_load(const protocol::Setup& setup) {
     throw CannotMeasure("requests failed, so its figures do not count: " +
                         as_output(trim(failure.empty() ? counted_as_failed : failure)));
   }
-  figures_.finish(load);
+  figures.finish(load);
+  return figures.samples();
 }
 
 }  // namespace perfrepro

@@ -18,7 +18,8 @@ Strings::const_iterator script_among(const Strings& words) {
     if (runs_modules && *word == "-m" && word + 1 != words.end() &&
         word[1] != "torch.distributed.run" && word[1] != "torch.distributed.launch")
       return word + 1;
-    if (!starts_with(*word, "-") && (ends_with(*word, ".py") || ends_with(*word, ".sh")))
+    if (!starts_with(*word, "-") &&
+        contains(Strings{".py", ".ipy", ".sh"}, fs::path(*word).extension().string()))
       return word;
   }
   // An interpreter may be given a script that has no suffix.

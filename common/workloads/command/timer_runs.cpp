@@ -1,5 +1,7 @@
 #include "workloads/command/timer_runs.hpp"
 
+#include <cmath>
+
 #include "machine/control_groups.hpp"
 #include "machine/host.hpp"
 #include "support/units.hpp"
@@ -9,11 +11,13 @@ namespace perfrepro {
 namespace {
 
 RunPlan plan_of_timer_run(const FirstRun& first, const Round& round, protocol::Company company) {
+  constexpr double kTurnSeconds = 0.005;
   RunPlan plan;
+  plan.turn_seconds = kTurnSeconds;
   plan.has_empty_compile_cache = contains(round.deciding, Metric::first_call);
   plan.records_timers = true;
   if (first.is_suite) plan.only = timers_among(round.cases, first);
-  if (company.takes_turns) plan.pauses_at = Marker{Span::Kind::benchmark, {}};
+  if (company.takes_turns) plan.pauses_at = Marker{Span::Kind::timer, {}};
   return plan;
 }
 
@@ -41,20 +45,22 @@ void choose_timers(Watch& watch, const SeenRun& seen, FirstRun& first, SharedPla
   plan.timers_need_end = can_end && !first.timers.empty();
 }
 
-void plan_suite(const CommandLaunch& launch, Watch& watch, FirstRun& first) {
+void plan_timer_runs(const CommandLaunch& launch, Watch& watch, FirstRun& first) {
   if (first.timers.empty()) watch.run().fail("none of its cases ran");
-  first.is_suite = true;
+  first.is_suite = watch.seen().is_suite;
   const auto is_of_suite = [](const Timer& timer) { return timer.is_of_a_suite; };
   // A script's first process has hooks for steps, which would lengthen what its timers measure.
-  if (std::none_of(first.timers.begin(), first.timers.end(), is_of_suite)) return;
-  first.samples = samples_of_timers(first.timers);
+  if (std::any_of(first.timers.begin(), first.timers.end(), is_of_suite))
+    first.samples = samples_of_timers(first.timers);
   const auto& timelines = watch.run().timelines();
   const Span* usage = last_span(timelines.begin()->second, Span::Kind::usage);
   if (timelines.size() > 1 || usage == nullptr) return;
   const double bytes = kBytesPerMebibyte * usage->count;
   first.footprint.host = {bytes, available_memory_bytes() - bytes};
+  // The start of a suite is not timed.
+  const long cores = first.is_suite ? 1 : std::lround(usage->value / usage->end);
   first.allowed_company = {!first.environment.on_gpu() && !launch.command.launcher.empty(),
-                           /*takes_turns=*/true, /*starts_together=*/physical_cores() > 1};
+                           /*takes_turns=*/true, cores > 0 && 2 * cores <= physical_cores()};
 }
 
 ProcessSamples samples_of_timers(const std::vector<Timer>& timers) {
@@ -80,7 +86,7 @@ void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& 
 Strings timers_among(const Strings& cases, const FirstRun& first) {
   Strings names;
   for (const auto& name : cases) {
-    const std::string own = name.substr(name.find('/') + 1);
+    const std::string own = within_workload(name);
     if (find_timer(first.timers, own) != nullptr) names.push_back(own);
   }
   return names;
@@ -95,10 +101,11 @@ TimerRun::TimerRun(const CommandLaunch& launch, const protocol::Setup& setup, Fi
 
 std::optional<ProcessSamples> TimerRun::take_turn() {
   CommandRun& run = watch_.run();
-  run.resume();
+  run.resume(plan_.last_core);
   while (!watch_.advance([](const SeenRun& /*seen*/) { return false; })) {
-    if (run.is_paused()) ++turns_taken_;
-    if (run.is_paused() || (company_.starts_together && company_.takes_turns && turns_taken_ == 0))
+    progress_ = run.last_pause().progress;
+    if (run.is_paused()) plan_.last_core = run.last_pause().core;
+    if (run.is_paused() || (company_.starts_together && company_.takes_turns && progress_ == 0))
       return std::nullopt;
   }
   const std::vector<Timer> timers = run.timers(plan_.timer_names);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/command/job.hpp"
+#include "workloads/command/run_in_turns.hpp"
 
 /// A command's own timers, and the cases of its suite.
 namespace perfrepro {
@@ -8,8 +9,9 @@ namespace perfrepro {
 /// Sets `first.timers` from its first run. The first side decides for all.
 void choose_timers(Watch& watch, const SeenRun& seen, FirstRun& first, SharedPlan& plan);
 
-/// Throws CannotMeasure if it has no case.
-void plan_suite(const CommandLaunch& launch, Watch& watch, FirstRun& first);
+/// For a command that has ended, and is measured by its timers and not by steps. Throws
+/// CannotMeasure if it is a suite with no case.
+void plan_timer_runs(const CommandLaunch& launch, Watch& watch, FirstRun& first);
 
 /// Leaves out those that failed.
 ProcessSamples samples_of_timers(const std::vector<Timer>& timers);
@@ -21,23 +23,21 @@ void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& 
 /// Those that are among the cases of a round.
 Strings timers_among(const Strings& cases, const FirstRun& first);
 
-/// A later process of a command that has timers and no steps. It runs to its end. Two suites take
-/// turns, one case at a time.
-class TimerRun {
+/// A later process of a command that has timers and no steps. It runs to its end.
+class TimerRun final : public RunInTurns {
  public:
   TimerRun(const CommandLaunch& launch, const protocol::Setup& setup, FirstRun& first,
            SharedPlan& plan, const Round& round, protocol::Company company);
 
-  /// Lets it run until its turn ends. Throws CannotMeasure.
-  std::optional<ProcessSamples> take_turn();
-  [[nodiscard]] int turns_taken() const { return turns_taken_; }
+  std::optional<ProcessSamples> take_turn() override;
+  [[nodiscard]] int progress() const override { return progress_; }
 
  private:
   FirstRun& first_;
   SharedPlan& plan_;
   protocol::Company company_;
   Watch watch_;
-  int turns_taken_ = 0;
+  int progress_ = 0;
 };
 
 }  // namespace perfrepro

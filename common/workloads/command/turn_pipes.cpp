@@ -24,14 +24,16 @@ Descriptor new_pipe(const fs::path& path) {
 TurnPipes::TurnPipes(const fs::path& folder)
     : paused_(new_pipe(folder / "paused")), resumed_(new_pipe(folder / "resumed")) {}
 
-bool TurnPipes::await_pause(double seconds) const {
+std::optional<Pause> TurnPipes::await_pause(double seconds) const {
   pollfd wait{paused_.get(), POLLIN, 0};
-  char sign = 0;
-  return poll(&wait, 1, static_cast<int>(seconds * 1e3)) > 0 && read(wait.fd, &sign, 1) == 1;
+  Pause told;
+  if (poll(&wait, 1, static_cast<int>(seconds * 1e3)) <= 0) return std::nullopt;
+  return read(wait.fd, &told, sizeof told) > 0 ? std::optional(told) : std::nullopt;
 }
 
-void TurnPipes::resume() const {
-  if (!resumed_.write_all(".")) throw CannotMeasure("it could not be told to go on");
+void TurnPipes::resume(std::int32_t core) const {
+  if (write(resumed_.get(), &core, sizeof core) < 0)
+    throw CannotMeasure("it could not be told to go on");
 }
 
 }  // namespace perfrepro

@@ -9,6 +9,7 @@
 #include "machine/memory.hpp"
 #include "support/clock.hpp"
 #include "support/progress.hpp"
+#include "workloads/command/run_length.hpp"
 
 namespace perfrepro {
 namespace {
@@ -32,11 +33,11 @@ void Watch::look() {
   // Training comes before inference, then the lowest rank, and then whatever does most.
   std::optional<std::tuple<bool, Span::Kind, int, std::ptrdiff_t>> best;
   for (const auto& [process, timeline] : timelines) {
-    if (last_span(timeline, Span::Kind::suite) != nullptr) {
+    const auto marker = find_marker(timeline, spec_.steps, preferred_);
+    if (is_suite(timeline, marker, kLeastSeconds)) {
       seen_.is_suite = true;
       last_sign_of_life_ = std::max(last_sign_of_life_, timeline.back().end);
     }
-    const auto marker = find_marker(timeline, spec_.steps, preferred_);
     const std::tuple order(!marker, marker ? marker->kind : Span::Kind::call, rank_of(timeline),
                            -static_cast<std::ptrdiff_t>(timeline.size()));
     if (best && *best < order) continue;

@@ -18,7 +18,7 @@ struct SeenRun {
   std::size_t stepping_processes = 0;
   double seconds = 0;
   bool has_ended = false;
-  /// Only its timers and its suite's cases mean anything; see Span::Kind::suite.
+  /// Only its timers and its suite's cases mean anything; see judge/job/timers.hpp.
   bool is_suite = false;
 
   /// Since the end of the first step.

@@ -24,7 +24,6 @@ class CommandProcess:
         self.recorder: Any = None
         self.readings: Any = None
         self.clocks: Any = None
-        self.is_suite = False
         self.watcher: Any = None
         self.settings: Any = None
         self.describing = threading.Lock()
@@ -49,7 +48,7 @@ class CommandProcess:
         after_import("_pytest.config", self.on_pytest)
 
     def on_pytest(self) -> None:
-        """Many libraries import it, so only the start of a session counts."""
+        """Many libraries import it, so only a run of its tests counts."""
         manager: Any = sys.modules["_pytest.config"].PytestPluginManager
         create = manager.__init__
 
@@ -64,7 +63,6 @@ class CommandProcess:
     def begin_suite(self, has_own_timers: bool = True) -> Any:
         """Its cases are timed with no hooks in them."""
         self.start_recording()
-        self.is_suite = True
         if self.clocks:
             self.job["records_steps"] = False
         if self.clocks and not has_own_timers:
@@ -123,12 +121,7 @@ class CommandProcess:
         if self.watcher:
             self.watcher.finish()
         if self.recorder and self.recorder.fields:
-            if self.is_suite:
-                import resource
-
-                self.recorder.mark(
-                    "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-                )
+            self.recorder.mark_usage()
             self.recorder.write()
         if not self.job["describes"] or hasattr(sys, "last_value"):
             return

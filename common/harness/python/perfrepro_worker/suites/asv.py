@@ -1,6 +1,7 @@
 """Runs the `time_` benchmarks of one file of an asv suite, or of all that asv.conf.json names."""
 
 import functools
+import gc
 import importlib
 import inspect
 import itertools
@@ -83,14 +84,19 @@ def run(readings: Any, name: str, owners: Owners, values: Any, caches: Dict[Any,
         if key not in caches:
             caches[key] = make()
         values = values if caches[key] is None else (caches[key], *values)
-    repeat(
-        readings,
-        name,
-        functools.partial(owners[0], *values),
-        functools.partial(call_each, all_of(owners, "setup")[::-1], values),
-        functools.partial(call_each, all_of(owners, "teardown"), values),
-        next(iter(all_of(owners[:-1], "number")), 0),
-    )
+    setups, teardowns = all_of(owners, "setup")[::-1], all_of(owners, "teardown")
+
+    def set_up() -> None:
+        call_each(setups, values)
+        gc.disable()
+
+    def tear_down() -> None:
+        gc.enable()
+        call_each(teardowns, values)
+
+    # As in asv, each call has a setup of its own, since it may use up what that has made.
+    calls = 1 if setups else next(iter(all_of(owners[:-1], "number")), 0)
+    repeat(readings, name, functools.partial(owners[0], *values), set_up, tear_down, calls)
 
 
 def main(path: Path) -> None:
@@ -103,7 +109,7 @@ def main(path: Path) -> None:
         for suffix, values in combinations(owners_of(module, kind, function)):
             if not readings.is_wanted(name + suffix):
                 continue
-            readings.begin_case()
+            readings.begin_case(name + suffix)
             try:
                 run(readings, name + suffix, owners_of(module, kind, function), values, caches)
             except Exception as error:

@@ -37,7 +37,7 @@ def main(path: str) -> None:
             continue
         name, counted_before = f"cell{number}", readings.self_counted
         shell.execution_count = number
-        readings.begin_case()
+        readings.begin_case(name)
         with readings.running(name):
             start = now()
             result = shell.run_cell(source, store_history=True)

@@ -50,7 +50,7 @@ class Plugin:
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
         name, arguments = name_of(item), getattr(item, "funcargs", {})
         fixture: Any = arguments.get(FIXTURES[0], arguments.get(FIXTURES[1]))
-        self.readings.begin_case()
+        self.readings.begin_case(name)
         if not hasattr(fixture, "pedantic"):
             with self.readings.running(name):
                 start = now()
@@ -61,9 +61,20 @@ class Plugin:
         elif getattr(fixture, "disabled", True) or self.readings.profiled:
             yield from self.time_calls(name, type(fixture))
         else:
+            self.begin_each_round(name, fixture)
             yield
             self.readings.check_gpu(name)
             self.take_statistics(name, fixture.stats)
+
+    def begin_each_round(self, name: str, fixture: Any) -> None:
+        """So that the sides can take turns between the rounds, outside pytest-benchmark's timer."""
+        make_runner: Any = getattr(fixture, "_make_runner", None)
+
+        def run_round(runner: Callable[..., Any], *arguments: Any) -> Any:
+            self.readings.begin(name)
+            return runner(*arguments)
+
+        fixture._make_runner = lambda *call: functools.partial(run_round, make_runner(*call))
 
     def take_statistics(self, name: str, measured: Any) -> None:
         """pytest-benchmark has the time of a call in each of its rounds."""

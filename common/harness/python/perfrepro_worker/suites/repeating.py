@@ -8,8 +8,24 @@ from ..timers.readings import Readings
 
 # Far less than a suite takes by itself, since its processes differ more than its calls do.
 SECONDS_A_CASE = 0.1
-SECONDS_A_READING = 0.01
-FEWEST_READINGS = 2
+SECONDS_A_READING = 0.005
+MOST_READINGS = 500
+
+
+def seconds_of(call: Callable[[], Any], calls: int = 1) -> float:
+    start = now()
+    for _ in itertools.repeat(None, calls):
+        call()
+    return (now() - start) / 1e9
+
+
+def calls_for_a_reading(call: Callable[[], Any]) -> int:
+    calls = 1
+    while True:
+        seconds = seconds_of(call, calls)
+        if seconds > SECONDS_A_READING / 4:
+            return int(calls * SECONDS_A_READING / seconds) + 1
+        calls *= 4
 
 
 def repeat(
@@ -20,18 +36,21 @@ def repeat(
     tear_down: Callable[[], None] = lambda: None,
     fixed_calls: int = 0,
 ) -> None:
-    calls, deadline = fixed_calls or 1, 0
-    for taken in itertools.count(1):
-        set_up()
+    def read(calls: int) -> float:
         with readings.running(name):
-            start = now()
-            for _ in itertools.repeat(None, calls):
-                call()
-            seconds = (now() - start) / 1e9
+            seconds = seconds_of(call, calls)
         readings.check_gpu(name)
         readings.add("benchmark", name, seconds, calls)
-        tear_down()
-        deadline = deadline or now() + int(SECONDS_A_CASE * 1e9)
-        if taken >= FEWEST_READINGS and now() > deadline:
+        return seconds
+
+    calls = fixed_calls or 1
+    set_up()
+    if read(calls) < SECONDS_A_CASE and not fixed_calls:
+        calls = calls_for_a_reading(call)
+    tear_down()
+    # The clock would also count the other side's turns.
+    spent = 0.0
+    for _ in range(MOST_READINGS):
+        spent += seconds_of(set_up) + read(calls) + seconds_of(tear_down)
+        if spent > SECONDS_A_CASE:
             return
-        calls = fixed_calls or max(1, int(calls * SECONDS_A_READING / max(seconds, 1e-7)))

@@ -51,6 +51,12 @@ class Recorder:
         moment = now()
         self.add((kind, moment, moment, count, value, place))
 
+    def mark_usage(self) -> None:
+        import resource
+
+        mebibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        self.mark("usage", mebibytes, time.process_time())
+
     def add_work(self, span: Span, tensor: Any) -> None:
         """For the spans that are repeated. Only they lead to a tick."""
         self.add(span)

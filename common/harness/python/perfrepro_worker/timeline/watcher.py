@@ -1,7 +1,6 @@
 """Puts the sources of spans in place, once torch has been imported."""
 
 import os
-import resource
 import sys
 import threading
 import time
@@ -87,9 +86,7 @@ class Watcher:
             self.hold_settings()
         is_main = threading.current_thread() is threading.main_thread()
         mark("process", rank(), self.cost, "" if is_main else "thread")
-        mark(
-            "usage", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, time.process_time()
-        )
+        self.recorder.mark_usage()
         mark("thread", 0, time.clock_gettime(time.CLOCK_THREAD_CPUTIME_ID))
         for count in find_counts():
             mark(*count)

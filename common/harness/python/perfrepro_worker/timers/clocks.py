@@ -106,7 +106,7 @@ class ClockPairs:
         use = clock_use_at(file, frame.f_lineno)
         if use.is_returned and frame.f_back:
             return self.on_reading(clock, reading, frame.f_back)
-        self.end_pair(clock, reading, frame, use.starts)
+        self.end_pair(clock, reading, frame, use)
         return self.start(clock, frame) if use.is_stored else reading
 
     def start(self, clock: Clock, frame: Any) -> float:
@@ -116,9 +116,9 @@ class ClockPairs:
         start = self.starts[lines] = Start(clock.read(), now(), place)
         return start.reading
 
-    def end_pair(self, clock: Clock, reading: float, frame: Any, expressions: List[Any]) -> None:
+    def end_pair(self, clock: Clock, reading: float, frame: Any, use: Any) -> None:
         found: List[Start] = []
-        for expression in expressions:
+        for expression in use.starts:
             with contextlib.suppress(Exception):
                 value = value_in(frame, expression)
                 found += [start for start in list(self.starts.values()) if start.reading is value]
@@ -128,6 +128,8 @@ class ClockPairs:
         # A line that keeps looking at one start tells the time of day, and times no work.
         calls = int(self.ended.get(line) is not start)
         self.ended[line] = start
+        if use.is_summed:
+            self.readings.recorder.mark("summed", place=line + " " + start.place)
         self.end(clock, reading, start, line, calls)
 
     def end(self, clock: Clock, reading: float, start: Start, line: str, calls: int) -> None:
@@ -152,4 +154,6 @@ class ClockPairs:
         for start in list(self.starts.values()):
             if start.reading is began and calls:
                 self.end(clock, reading, start, start.place.split()[0], calls)
+                if picks_own_count(frame):
+                    self.readings.note_own_count(since=start.moment)
         return reading

@@ -5,6 +5,7 @@ import sys
 from typing import Any, Callable
 
 from ..after_import import after_import
+from ..timeline.recorder import now
 from .places import place_of, runs_users_code
 from .readings import Readings
 
@@ -21,7 +22,10 @@ def watch_gpu_timers(readings: Readings) -> None:
             if picks_own_count:
                 readings.note_own_count()
             with readings.running(place):
+                start = now()
                 result = original(*arguments, **keywords)
+            if picks_own_count:
+                readings.note_own_count(since=start)
             # Of several quantiles, the median is asked for first.
             milliseconds = result[0] if isinstance(result, (list, tuple)) else result
             readings.add("timer", line + " " + place, milliseconds / 1e3, 1)

@@ -6,7 +6,7 @@ import sys
 from typing import Any, Dict, Iterator, Optional
 
 from ..timeline.recorder import Recorder, now
-from ..timeline.turns import pause
+from ..timeline.turns import TimerTurns
 
 
 def is_gpu_busy() -> bool:
@@ -23,7 +23,8 @@ class Readings:
         self.recorder = recorder
         # The names of the only cases of a suite that are to be run, if there are any.
         self.only = job.get("only")
-        self.takes_turns = job.get("turns", {}).get("marker", [""])[0] == "benchmark"
+        turns = job.get("turns")
+        self.turns = TimerTurns(recorder, turns) if turns and turns["marker"][0] == "timer" else None
         # The place whose Python is profiled, while it runs.
         self.profiled = job.get("profiled")
         self.profiles: Any = None
@@ -38,6 +39,8 @@ class Readings:
         return not self.only or name in self.only
 
     def begin(self, place: str) -> None:
+        if self.turns:
+            self.turns.before(place)
         if place == self.profiled:
             self.profiles.resume_with_children()
 
@@ -57,16 +60,17 @@ class Readings:
         if is_gpu_busy():
             self.recorder.mark("unfinished", place=place)
 
-    def note_own_count(self) -> None:
-        """The program chooses how much work it does, so its whole time means nothing."""
+    def note_own_count(self, since: Optional[int] = None) -> None:
+        """Before and after a timer that chooses how much work it does."""
         self.self_counted += 1
-        self.recorder.mark("suite")
+        end = now()
+        self.recorder.add(("autorange", since or end, end, 0, 0, ""))
         self.write_if_due()
 
-    def begin_case(self) -> None:
+    def begin_case(self, name: str) -> None:
         self.recorder.mark("suite")
-        if self.takes_turns:
-            pause(self.recorder)
+        if self.turns:
+            self.turns.before(name)
         self.write_if_due()
 
     @contextlib.contextmanager

@@ -19,6 +19,7 @@ class ClockUse(NamedTuple):
     is_stored: bool
     # Compiled expressions that are subtracted from it.
     starts: List[Any]
+    is_summed: bool
 
 
 @functools.lru_cache(maxsize=None)
@@ -84,6 +85,17 @@ def differences_from(assignment: Any, target: Any, nodes: List[Any]) -> List[Any
     return near if near or isinstance(target, ast.Name) else uses
 
 
+def is_summed(node: Any) -> bool:
+    """Into a total, by a loop whose counter cannot serve to leave out its first passes."""
+    while isinstance(node, ast.expr):
+        node = getattr(node, "parent")  # noqa: B009
+    loop = node.parent
+    if not isinstance(node, ast.AugAssign) or not isinstance(loop, ast.For):
+        return False
+    tests = [x.test for x in ast.walk(loop) if isinstance(x, (ast.If, ast.IfExp))]
+    return not names_read_in(tests) & names_read_in([loop.target])
+
+
 @functools.lru_cache(maxsize=None)
 def clock_use_at(file: str, line: int) -> ClockUse:
     nodes = nodes_of(file)
@@ -100,7 +112,7 @@ def clock_use_at(file: str, line: int) -> ClockUse:
         for target in targets_of(user):
             differences += differences_from(user, target, nodes)
     starts = [compile(ast.Expression(x.right), "<timer>", "eval") for x in differences]
-    return ClockUse(is_returned and not starts, is_stored, starts)
+    return ClockUse(is_returned and not starts, is_stored, starts, any(map(is_summed, differences)))
 
 
 def names_read_in(body: List[Any]) -> Any:
