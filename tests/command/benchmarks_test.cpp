@@ -96,7 +96,7 @@ TEST_F(UsersBenchmarks, TwoScriptsReachEachTimerTogether) {
         "    print(time.time() - start)\n");
   expect_here(0, {"compare", "current", "current", "--tolerance", "900", "--budget", "0.001", "--",
                   "python", "turns.py"});
-  EXPECT_THAT(read_file(log), StartsWith("123123112233"));
+  EXPECT_THAT(read_file(log), StartsWith("123112233"));
 }
 
 TEST_F(UsersBenchmarks, PytestsBenchmarksAreCasesAndAFailureSpoilsOnlyItsOwn) {

@@ -8,13 +8,12 @@ import pluggy
 
 from ..timeline.recorder import now
 from ..timers.readings import Readings
-from .repeating import SECONDS_A_CASE, repeat
+from .repeating import SECONDS_A_CASE, repeat, without_collections
 
 hook: Any = pluggy.HookimplMarker("pytest")
 
 FIXTURES = ("benchmark", "codspeed_benchmark")
 TESTS_FAILED = 1
-MOST_READINGS = 20
 
 
 def name_of(test: Any) -> str:
@@ -29,14 +28,17 @@ def is_benchmark(item: Any) -> bool:
 class Plugin:
     def __init__(self, readings: Readings) -> None:
         self.readings = readings
+        self.seconds = SECONDS_A_CASE
 
     @hook(tryfirst=True)  # type: ignore[misc]
     def pytest_configure(self, config: Any) -> None:
         options = config.option
         if hasattr(options, "benchmark_max_time"):
             options.benchmark_enable = True
-            if not any("--benchmark-max-time" in str(x) for x in config.invocation_params.args):
-                options.benchmark_max_time = str(SECONDS_A_CASE)
+            if any("--benchmark-max-time" in str(x) for x in config.invocation_params.args):
+                self.seconds = float(options.benchmark_max_time)
+            # It still runs, for the tests that read its statistics.
+            options.benchmark_max_time, options.benchmark_min_rounds = "0", 1
 
     @hook(trylast=True)  # type: ignore[misc]
     def pytest_collection_modifyitems(self, items: List[Any]) -> None:
@@ -58,39 +60,19 @@ class Plugin:
                 seconds = (now() - start) / 1e9
             if not outcome.excinfo:
                 self.readings.add("benchmark", name, seconds, 1, start)
-        elif getattr(fixture, "disabled", True) or self.readings.profiled:
-            yield from self.time_calls(name, type(fixture))
         else:
-            self.begin_each_round(name, fixture)
-            yield
-            self.readings.check_gpu(name)
-            self.take_statistics(name, fixture.stats)
-
-    def begin_each_round(self, name: str, fixture: Any) -> None:
-        """So that the sides can take turns between the rounds, outside pytest-benchmark's timer."""
-        make_runner: Any = getattr(fixture, "_make_runner", None)
-
-        def run_round(runner: Callable[..., Any], *arguments: Any) -> Any:
-            self.readings.begin(name)
-            return runner(*arguments)
-
-        fixture._make_runner = lambda *call: functools.partial(run_round, make_runner(*call))
-
-    def take_statistics(self, name: str, measured: Any) -> None:
-        """pytest-benchmark has the time of a call in each of its rounds."""
-        rounds = measured.stats.data if measured else []
-        size = len(rounds) // MOST_READINGS + 1
-        for first in range(0, len(rounds), size):
-            part, calls = rounds[first : first + size], measured.iterations
-            self.readings.add("benchmark", name, sum(part) * calls, len(part) * calls)
+            yield from self.time_calls(name, type(fixture))
 
     def time_calls(self, name: str, kind: Any) -> Iterator[None]:
-        """Outside its own service, CodSpeed's fixture only calls its function once."""
+        """Outside its own service, CodSpeed's fixture only calls its function once. That of
+        pytest-benchmark counts its rounds from one call, and takes a handful if that stalls."""
         plain, pedantic = kind.__call__, kind.pedantic
 
         def call_repeatedly(*arguments: Any, **keywords: Any) -> Any:
-            _, target, *rest = arguments
-            repeat(self.readings, name, functools.partial(target, *rest, **keywords))
+            fixture, target, *rest = arguments
+            call = functools.partial(target, *rest, **keywords)
+            with without_collections(getattr(fixture, "_disable_gc", False)):
+                repeat(self.readings, name, call, seconds=self.seconds)
             return plain(*arguments, **keywords)
 
         def call_as_asked(fixture: Any, target: Callable[..., Any], *rest: Any, **how: Any) -> Any:

@@ -1,7 +1,9 @@
 """Times a function of a suite whose own runner is not used."""
 
+import contextlib
+import gc
 import itertools
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 from ..timeline.recorder import now
 from ..timers.readings import Readings
@@ -10,6 +12,18 @@ from ..timers.readings import Readings
 SECONDS_A_CASE = 0.1
 SECONDS_A_READING = 0.005
 MOST_READINGS = 500
+
+
+@contextlib.contextmanager
+def without_collections(is_asked: bool = True) -> Iterator[None]:
+    switches = is_asked and gc.isenabled()
+    if switches:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if switches:
+            gc.enable()
 
 
 def seconds_of(call: Callable[[], Any], calls: int = 1) -> float:
@@ -35,22 +49,23 @@ def repeat(
     set_up: Callable[[], None] = lambda: None,
     tear_down: Callable[[], None] = lambda: None,
     fixed_calls: int = 0,
+    seconds: float = SECONDS_A_CASE,
 ) -> None:
     def read(calls: int) -> float:
         with readings.running(name):
-            seconds = seconds_of(call, calls)
+            taken = seconds_of(call, calls)
         readings.check_gpu(name)
-        readings.add("benchmark", name, seconds, calls)
-        return seconds
+        readings.add("benchmark", name, taken, calls)
+        return taken
 
     calls = fixed_calls or 1
     set_up()
-    if read(calls) < SECONDS_A_CASE and not fixed_calls:
+    if read(calls) < seconds and not fixed_calls:
         calls = calls_for_a_reading(call)
     tear_down()
     # The clock would also count the other side's turns.
     spent = 0.0
     for _ in range(MOST_READINGS):
         spent += seconds_of(set_up) + read(calls) + seconds_of(tear_down)
-        if spent > SECONDS_A_CASE:
+        if spent > seconds:
             return

@@ -7,6 +7,7 @@ import contextlib
 import os
 import struct
 import threading
+import time
 from typing import Any, Dict, Set
 
 from .recorder import MOST_WORK_BETWEEN_TICKS, Recorder, Span, now
@@ -44,6 +45,11 @@ def move_to(core: int) -> None:
         os.sched_setaffinity(0, allowed)
 
 
+def seconds_of_other_threads() -> float:
+    clocks = time.CLOCK_PROCESS_CPUTIME_ID, time.CLOCK_THREAD_CPUTIME_ID
+    return time.clock_gettime(clocks[0]) - time.clock_gettime(clocks[1])
+
+
 class Turns:
     def __init__(self, recorder: Recorder, request: Dict[str, Any]) -> None:
         self.recorder = recorder
@@ -69,21 +75,28 @@ class TimerTurns:
 
     def __init__(self, recorder: Recorder, request: Dict[str, Any]) -> None:
         self.recorder = recorder
-        self.nanoseconds = int(request["seconds"] * 1e9)
+        self.seconds = request["seconds"]
         self.turn_ends = self.progress = 0
         self.reached: Set[str] = set()
+        self.other_threads_before = 0.0
         self.pausing = threading.Lock()
         # The cores of a shared host change their speeds independently. But a core of another NUMA
         # node would be far from this process's memory.
         self.shares_core = not os.path.exists("/sys/devices/system/node/node1")
 
     def before(self, place: str) -> None:
-        if place not in self.reached:
+        is_new = place not in self.reached
+        if is_new:
             self.reached.add(place)
             self.progress = MOST_TURNS_COUNTED_AT_A_TIMER * len(self.reached)
-        if now() < self.turn_ends or not self.pausing.acquire(blocking=False):
+        if now() < self.turn_ends:
+            return
+        # Threads that are woken together share a core at first, and the next call would stall.
+        is_parallel = seconds_of_other_threads() - self.other_threads_before > self.seconds / 4
+        if (is_parallel and not is_new) or not self.pausing.acquire(blocking=False):
             return
         pause(self.recorder, self.progress, self.shares_core)
+        self.other_threads_before = seconds_of_other_threads()
         self.progress += 1
-        self.turn_ends = now() + self.nanoseconds
+        self.turn_ends = now() + int(self.seconds * 1e9)
         self.pausing.release()
