@@ -18,10 +18,10 @@ function(_perfrepro_check_subjects call)
 endfunction()
 
 # Checks the arguments of perfrepro_add_repro and writes them to <answers>/<name>.json, which is all
-# that the command and the stack's project know of a repro. Sets repro_labels and repro_device.
+# that the command and the stack's project know of a repro. Sets repro_labels, repro_device and repro_base.
 function(_perfrepro_declare answers name)
   cmake_parse_arguments(PARSE_ARGV 2 arg "HIGHER_IS_BETTER;LOWER_IS_BETTER"
-                        "SUMMARY;MIN_TORCH;DEVICE;THREADS;STEPS;SERVE;READY"
+                        "SUMMARY;MIN_TORCH;DEVICE;THREADS;STEPS;SERVE;READY;BASE;KNOWN"
                         "SOURCES;COMMAND;FIGURE;COMPARE;LABELS;PACKAGES;LIBRARIES;WITH;REQUIREMENTS")
   string(TOLOWER "${arg_SOURCES};" lowered)
   set(call "perfrepro_add_repro(${name})")
@@ -49,6 +49,8 @@ function(_perfrepro_declare answers name)
     message(FATAL_ERROR "${call}: MIN_TORCH is a version such as 1.6, not '${arg_MIN_TORCH}'")
   elseif(NOT "${arg_THREADS}" MATCHES "^([1-9][0-9]?[0-9]?)?$")
     message(FATAL_ERROR "${call}: THREADS is a number above zero, not '${arg_THREADS}'")
+  elseif(DEFINED arg_KNOWN AND NOT DEFINED arg_BASE)
+    message(FATAL_ERROR "${call}: KNOWN is for a repro with a BASE; other limits are marked in their thresholds")
   elseif(EXISTS "${answers}/${name}.json")
     message(FATAL_ERROR "${call}: another repro has this name")
   endif()
@@ -70,16 +72,17 @@ function(_perfrepro_declare answers name)
     endforeach()
   endforeach()
   foreach(key summary min_torch device threads labels packages libraries with command figure steps
-              higher_is_better lower_is_better serve ready compare)
+              higher_is_better lower_is_better serve ready compare known)
     string(TOUPPER ${key} keyword)
     set(${key} "${arg_${keyword}}")
   endforeach()
-  _perfrepro_json_object(json TEXTS name folder summary min_torch device threads steps serve ready
+  _perfrepro_json_object(json TEXTS name folder summary min_torch device threads steps serve ready known
                          LISTS sources labels packages libraries with requirements command figure compare
                          FLAGS higher_is_better lower_is_better)
   file(WRITE "${answers}/${name}.json" "${json}")
   set(repro_labels "${labels}" PARENT_SCOPE)
   set(repro_device "${device}" PARENT_SCOPE)
+  set(repro_base "${arg_BASE}" PARENT_SCOPE)
 endfunction()
 
 # Calls _perfrepro_declare with the <count> arguments of the calling function, and the folder in its
@@ -97,7 +100,7 @@ macro(_perfrepro_declare_as_called count)
     elseif(_previous MATCHES "^(SOURCES|COMPARE|LABELS|PACKAGES|LIBRARIES|WITH|REQUIREMENTS)$")
       set(_is_in_command FALSE)
     endif()
-    if(_previous MATCHES "^(SUMMARY|SERVE)$" OR _is_in_command)
+    if(_previous MATCHES "^(SUMMARY|SERVE|BASE|KNOWN)$" OR _is_in_command)
       string(APPEND _arguments " \"\${${_reference}}\"")
     else()
       string(APPEND _arguments " \${${_reference}}")

@@ -180,14 +180,14 @@ endfunction()
 # perfrepro_add_repro(<name> SOURCES <file>... [LABELS <label>...] [SUMMARY <text>]
 #                     [MIN_TORCH <version>] [DEVICE cpu|cuda] [THREADS <count>]
 #                     [PACKAGES <package>...] [LIBRARIES <target>...]
-#                     [WITH <package>...] [REQUIREMENTS <file>...])
+#                     [WITH <package>...] [REQUIREMENTS <file>...] [BASE <stack> [KNOWN <reason>]])
 #
 # perfrepro_add_repro(<name> COMMAND <word>... [STEPS <kind>] [FIGURE <regex> [HIGHER_IS_BETTER]] ...)
 #
 # perfrepro_add_repro(<name> COMPARE <case> <workload>[@<stack>] <case> <workload>[@<stack>]... ...)
 #
 # SOURCES are C++ files, or one Python file or replay file. Adds the target <name>, and the test
-# <name>@<stack> for each of PERFREPRO_STACKS.
+# <name>@<stack> for each of PERFREPRO_STACKS. With a BASE, that test compares the two stacks.
 function(perfrepro_add_repro name)
   set(answers "${CMAKE_BINARY_DIR}/perfrepro/declarations")
   _perfrepro_declare_as_called(${ARGC})
@@ -205,8 +205,8 @@ function(perfrepro_add_repro name)
 
   get_property(base GLOBAL PROPERTY perfrepro_base_stack)
   foreach(stack IN LISTS stacks)
-    _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "")
-    if(base AND NOT base STREQUAL stack)
+    _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${repro_base}")
+    if(base AND NOT base STREQUAL stack AND NOT base STREQUAL repro_base)
       _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${base}")
     endif()
   endforeach()

@@ -70,24 +70,8 @@ void run_search(const MeasuringContext& context, const BisectArguments& argument
     for (auto& stack : stacks)
       stack += "," + join_stack({"", {{kBuildKey, stack_value(kBuildKey, arguments.build)}}});
   }
-  BisectBench bench(context, context.single_workload(arguments.operands[0]), stacks);
-  require_something_between(bench.ends());
-  BisectTools tools = bench.tools();
-  const fs::path unfinished = cache_folder() / "bisect" / (bench.identity() + ".json");
-  make_resumable(tools, unfinished, arguments.restart);
-  if (!tools.earlier.empty()) bench.judge_by(tools.earlier[0].metric);
-  tools.on_plan = [&](const SearchPlan& plan) {
-    bench.expect(plan);
-    print(describe(plan));
-  };
-  tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
-  print("plan: compare GOOD and BAD, to see the slowdown and what they load; " +
-        bench.cost_of_ends() + '\n');
-  bisect(bench.ends(), tools, bisection);
-  for (auto& finding : bisection.findings) bench.add_commits(finding);
-  put_into_words(bisection);
-  std::error_code absent;
-  fs::remove(unfinished, absent);
+  bisect_workload(context, context.single_workload(arguments.operands[0]), stacks,
+                  arguments.restart, bisection);
 }
 
 int bisect_command(const CommandLine& typed, const BisectArguments& given) {
@@ -121,6 +105,28 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
 }
 
 }  // namespace
+
+void bisect_workload(const MeasuringContext& context, const Workload& workload,
+                     const Strings& stacks, bool restarts, Bisection& bisection) {
+  BisectBench bench(context, workload, stacks);
+  require_something_between(bench.ends());
+  BisectTools tools = bench.tools();
+  const fs::path unfinished = cache_folder() / "bisect" / (bench.identity() + ".json");
+  make_resumable(tools, unfinished, restarts);
+  if (!tools.earlier.empty()) bench.judge_by(tools.earlier[0].metric);
+  tools.on_plan = [&](const SearchPlan& plan) {
+    bench.expect(plan);
+    print(describe(plan));
+  };
+  tools.on_point = [&](const BisectPoint& point) { print(describe(point, bisection)); };
+  print("plan: compare GOOD and BAD, to see the slowdown and what they load; " +
+        bench.cost_of_ends() + '\n');
+  bisect(bench.ends(), tools, bisection);
+  for (auto& finding : bisection.findings) bench.add_commits(finding);
+  put_into_words(bisection);
+  std::error_code absent;
+  fs::remove(unfinished, absent);
+}
 
 Subcommand bisect_subcommand() {
   return subcommand("bisect", "Find the package, release or commit that brought BAD's slowdown",

@@ -16,6 +16,7 @@ Subcommand record_subcommand();
 Subcommand compare_subcommand();
 Subcommand bisect_subcommand();
 Subcommand explain_subcommand();
+Subcommand reduce_subcommand();
 Subcommand sweep_subcommand();
 Subcommand list_subcommand();
 Subcommand import_subcommand();
@@ -34,6 +35,10 @@ using OnCase = std::function<void(const std::string&)>;
 RunResult measure_workloads(const MeasuringContext& context, const std::string& stack_name,
                             const Workloads& workloads, const ThresholdStore& store,
                             RunOptions options, const OnCase& on_case = {});
+
+/// `stacks` are GOOD and BAD. After an exception `bisection` still holds what was found.
+void bisect_workload(const MeasuringContext& context, const Workload& workload,
+                     const Strings& stacks, bool restarts, Bisection& bisection);
 
 /// Holds the HTML reports' template, style and scripts.
 fs::path page_folder(const Context& context);

@@ -173,8 +173,10 @@ Comparison compare_stacks(const MeasuringContext& context, const Strings& operan
     const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
     progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
                          candidate.spec.text));
-    return compare_side_by_side(sides[0], sides[1],
-                                compare_options(context, {workload}, resolver, base.device));
+    Comparison comparison = compare_side_by_side(
+        sides[0], sides[1], compare_options(context, {workload}, resolver, base.device));
+    comparison.known_reason = workload.declaration.known;
+    return comparison;
   } catch (const CannotRunHere& error) {
     return uncompared(context, operands, workload, {Verdict::skipped, error.what()});
   } catch (const CannotMeasure& error) {
@@ -218,11 +220,15 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   Comparison comparison = compare_operands(context, arguments);
   context.stamp(comparison.provenance);
   put_into_words(comparison);
+  std::vector<Verdict> verdicts = verdicts_of(comparison);
+  if (!comparison.known_reason.empty() && contains(verdicts, Verdict::slower)) {
+    std::replace(verdicts.begin(), verdicts.end(), Verdict::slower, Verdict::known);
+    comparison.summary += "; that is a known slowdown: " + comparison.known_reason;
+  }
   context.save(to_json(comparison));
   print_result(
       ctest_tags(comparison), comparison.summary,
       describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)));
-  std::vector<Verdict> verdicts = verdicts_of(comparison);
   if (context.options.strict && cases_without_verdict(comparison) > 0)
     verdicts.push_back(Verdict::inconclusive);
   return context.status(verdicts, comparison.provenance);

@@ -40,18 +40,8 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
                       const Strings& names, Explanation& explanation) {
   const StackResolver resolver = context.resolver({workload}, names);
   std::vector<Stack> stacks;
-  for (const auto& plan : resolver.plan_together(names)) {
-    if (plan.torch_version().empty()) {
-      throw CannotRunHere(fmt::format(
-          "explain needs PyTorch, and {} has none; `compare` and `bisect` do not", plan.spec.text));
-    }
-    if (Version(plan.torch_version()) < Version("1.7")) {
-      throw CannotRunHere(fmt::format(
-          "explain needs PyTorch 1.7 or later, and {} has {}; `perfrepro compare` does not",
-          plan.spec.text, plan.torch_version()));
-    }
+  for (const auto& plan : resolver.plan_together(names))
     stacks.push_back(provide_stack(resolver, plan));
-  }
   const bool has_rivals = has_rival_commands(context, names.size());
   const Workloads rivals = has_rivals ? rival_commands(context) : Workloads{};
   if (has_rivals) stacks = {stacks[0], stacks[0]};

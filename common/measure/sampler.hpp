@@ -45,6 +45,7 @@ class Sampler {
   [[nodiscard]] virtual std::optional<std::string> mismatch(const Environment& loaded) const = 0;
   /// Comes before a tracing job. Throws CannotRunHere or CannotMeasure.
   virtual void prepare_tracing() {}
+  [[nodiscard]] virtual bool runs_python() const { return false; }
   /// Whether a stack's setting can be applied to this kind of workload.
   [[nodiscard]] virtual bool takes_setting(const std::string& /*key*/) const { return true; }
   /// From now on, workers reuse whatever earlier ones compiled.

@@ -64,15 +64,17 @@ Json function_json(const ExplainedFunction& function) {
                {"ms", brief(function.ms)},  {"calls", brief(function.calls)},
                {"path", function.path},     {"inside", function.inside}};
   if (function.base_calls) json["base_calls"] = brief(*function.base_calls);
+  if (!function.changed_caller.empty()) json["changed_caller"] = function.changed_caller;
   if (!function.process.empty()) json["process"] = function.process;
   return json;
 }
 
 ExplainedFunction read_explained_function(const JsonNode& node) {
-  return {node.at("name").text(),       node.text_of("package"),   node.text_of("module"),
-          node.text_of("file"),         node.at("line").integer(), node.text_of("process"),
-          node.at("share").number(),    node.at("ms").number(),    node.at("calls").number(),
-          node.number_of("base_calls"), node.texts_of("path"),     node.texts_of("inside")};
+  return {node.at("name").text(),        node.text_of("package"),   node.text_of("module"),
+          node.text_of("file"),          node.at("line").integer(), node.text_of("process"),
+          node.at("share").number(),     node.at("ms").number(),    node.at("calls").number(),
+          node.number_of("base_calls"),  node.texts_of("path"),     node.texts_of("inside"),
+          node.text_of("changed_caller")};
 }
 
 const Strings& lead_names() {

@@ -62,6 +62,9 @@ struct ExplainedFunction {
   Strings path = {};
   /// What it calls that took that time, the most first.
   Strings inside = {};
+  /// If its own code is the same on both sides: the nearest caller whose code is not, with its
+  /// place.
+  std::string changed_caller = {};
 };
 
 /// A setting of torch or of its compiler, or the default of an argument, under a stack's key.

@@ -58,6 +58,28 @@ bool is_only_detail(const ComparedCase& compared, const std::vector<ComparedCase
   });
 }
 
+const ComparedCase* find_case(const Comparison& comparison, const std::string& name) {
+  for (const auto& compared : comparison.cases) {
+    if (compared.name() == name) return &compared;
+  }
+  return nullptr;
+}
+
+bool torch_differs(const Comparison& comparison) {
+  const Environment& base = comparison.base.environment;
+  const Environment& candidate = comparison.candidate.environment;
+  const auto is_under_torch = [](const EnvironmentDifference& difference) {
+    const std::string package = difference.package();
+    return starts_with(package, "nvidia-") || ends_with(package, "triton") ||
+           contains(split("torch cuda cudnn blas onednn openmp allocator threads", ' '),
+                    difference.key);
+  };
+  const auto differences = differences_between(base, candidate, {});
+  return !candidate.fact(Fact::torch).empty() &&
+         (base.settings != candidate.settings ||
+          std::any_of(differences.begin(), differences.end(), is_under_torch));
+}
+
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {
   const auto rank = [&](const ComparedCase& compared) {
     // A step that shows half of its job's change is quicker to follow, and has ops.

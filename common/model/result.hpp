@@ -182,6 +182,8 @@ struct Comparison {
   StringMap workload_files = {};
   /// The base's and the candidate's, if they are two workloads or two cases of one.
   std::optional<std::pair<ComparedWorkload, ComparedWorkload>> workloads = {};
+  /// Why its repro is expected to be slower, if it is. It is not saved.
+  std::string known_reason = {};
 };
 
 /// Set if it is of a job: what either side has left unseen, the candidate first.
@@ -190,6 +192,12 @@ std::optional<JobNotes> job_notes_of(const ComparedCase& compared);
 /// Whether the answer stands without this case. Once a job is slower, its step only says where; and
 /// once one of a program's own timers is, it matters little how much of its whole time that is.
 bool is_only_detail(const ComparedCase& compared, const std::vector<ComparedCase>& cases);
+
+/// Null if there is none.
+const ComparedCase* find_case(const Comparison& comparison, const std::string& name);
+
+/// Whether the same call of torch could take another time on the two sides.
+bool torch_differs(const Comparison& comparison);
 
 /// The case with this verdict that changed most, or null. A replay's sum comes before its ops.
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict);

@@ -35,10 +35,7 @@ std::string op_clause(const Explanation& explanation) {
 }
 
 double size_of_difference(const Explanation& explanation) {
-  const auto& cases = explanation.comparison.value().cases;
-  const auto compared = std::find_if(cases.begin(), cases.end(), [&](const auto& one) {
-    return one.name() == explanation.case_name;
-  });
+  const ComparedCase* compared = find_case(explanation.comparison.value(), explanation.case_name);
   return compared->candidate.figure(Metric::wall).value_or(0) -
          compared->base.figure(Metric::wall).value_or(0);
 }
@@ -134,7 +131,8 @@ std::string summarize(const Explanation& explanation) {
     for (const auto& clause : compile_clauses(explanation)) clauses.push_back(clause);
   } else if (explanation.lead == Explanation::Lead::functions) {
     const ExplainedFunction& function = explanation.functions.at(0);
-    clauses.push_back(accounts_for(function_title(function), function.share, explanation));
+    clauses.push_back(accounts_for(function_title(function), function.share, explanation) +
+                      changed_code_clause(function));
   } else {
     clauses.push_back(op_clause(explanation));
   }

@@ -105,6 +105,11 @@ std::string function_title(const ExplainedFunction& function) {
          (function.process.empty() ? "" : ", in " + function.process + ",");
 }
 
+std::string changed_code_clause(const ExplainedFunction& function) {
+  if (function.changed_caller.empty()) return {};
+  return "; on the way to it, the code of " + function.changed_caller + " differs";
+}
+
 Block functions_block(const Explanation& explanation, const std::string& of_what) {
   constexpr std::size_t kMostShown = 6;
   constexpr std::size_t kMostInside = 3;

@@ -49,6 +49,8 @@ std::optional<PythonReport> take_python_report(const fs::path& folder) {
 
 /// Returns the plan as it can be carried out.
 TracingPlan prepare_sides(const std::vector<Side>& sides, TracingPlan plan) {
+  plan.python.uses_profiler = !plan.records.empty();
+  if (plan.python.uses_profiler) return plan;
   // A recorder is one source file, so two build as fast as one.
   std::vector<std::future<void>> preparing;
   preparing.reserve(sides.size());
@@ -60,6 +62,10 @@ TracingPlan prepare_sides(const std::vector<Side>& sides, TracingPlan plan) {
       prepared.get();
     } catch (const MissingBuildTools&) {
       if (!plan.only_counts_work && !plan.use_python) throw;
+      plan.python.uses_profiler = true;
+    } catch (const CannotRunHere&) {
+      // With no torch, or a very old one, Python's functions can still be profiled.
+      if (!plan.use_python || !sides[0].sampler->runs_python()) throw;
       plan.python.uses_profiler = true;
     }
   }
@@ -73,6 +79,7 @@ void trace_sides(const std::vector<Side>& sides, const TracingPlan& asked,
                  const std::function<void(std::size_t, Trace)>& use) {
   const TracingPlan plan = prepare_sides(sides, asked);
   const TemporaryFolder profiles;
+  if (!plan.records.empty()) write_file_atomically(profiles.path() / "record", plan.records);
   const Testbed::Lease device = options.testbed.take_device();
   std::deque<Pool> pools;
   for (const auto& side : sides)

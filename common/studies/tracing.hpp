@@ -24,6 +24,8 @@ struct TracingPlan {
   bool for_replay = false;
   /// Times are not needed, so PyTorch's profiler will do where the recorder cannot be built.
   bool only_counts_work = false;
+  /// "ops" or "library": Python's calls are recorded as code, and nothing is profiled.
+  std::string records = {};
   /// If `use_python` is set, a Python workload makes these passes, and needs no compiler.
   protocol::PythonPasses python = {};
   std::function<void(std::size_t, const PythonReport&)> use_python = {};

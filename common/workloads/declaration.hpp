@@ -31,6 +31,8 @@ struct Declaration {
   std::optional<CommandSpec> command = {};
   /// For a comparison: the name of each case, and its WORKLOAD[@STACK].
   std::vector<std::pair<std::string, std::string>> compared = {};
+  /// Why it is expected to be slower than on its base, if it is.
+  std::string known = {};
 
   /// A Python file and a replay have one source, and a command and a comparison have none.
   enum class Kind { repro, python, replay, command, comparison };

@@ -35,6 +35,7 @@ class PythonSampler final : public StackSampler {
     const std::lock_guard building(own);
     build_recorder(installation_, stack().libtorch);
   }
+  [[nodiscard]] bool runs_python() const override { return true; }
   void keep_compile_cache() override {
     if (!kept_) kept_ = std::make_shared<TemporaryFolder>();
   }

@@ -217,7 +217,8 @@ TorchNeed need_of_torch(const Workloads& workloads) {
     if (declared.kind() != Declaration::Kind::python) return declared.command.has_value();
     const std::string text = read_file(declared.sources.at(0));
     return !includes(text, "torch") &&
-           (includes(text, "tensorflow") || includes(text, "keras") || includes(text, "jax"));
+           (includes(text, "tensorflow") || includes(text, "keras") || includes(text, "jax") ||
+            contains(declared.labels, kReducedLabel));
   };
   return !workloads.empty() && std::all_of(workloads.begin(), workloads.end(), does_without)
              ? TorchNeed::optional

@@ -14,6 +14,8 @@ namespace perfrepro {
 constexpr const char* kSlowLabel = "slow";
 /// Those with this label run first.
 constexpr const char* kFoundingLabel = "founding";
+/// `reduce` gives this label to its repros, which import torch if they need it.
+constexpr const char* kReducedLabel = "reduced";
 
 /// Building installs and compiles, and runs no script. Listing runs no command, and installs no
 /// stack of a declared comparison.

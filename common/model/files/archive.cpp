@@ -31,6 +31,8 @@ void read_content(ArchiveFile& file) {
       file.content = read_comparison(root);
     } else if (kind == "explain") {
       file.content = read_explanation(root);
+    } else if (kind == "reduce") {
+      file.content = read_comparison(root.at("comparison"));
     } else if (kind == "sweep") {
       file.content = read_sweep(root);
     } else if (kind == "bisect") {

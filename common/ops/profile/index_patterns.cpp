@@ -19,18 +19,27 @@ bool has_a_favourite(const IndexPattern& pattern) {
   return pattern.commonest_share > 2 / pattern.distinct + kNoticeableShare;
 }
 
-bool differs_from_random(const IndexPattern& pattern, const TensorForm& tensor) {
+}  // namespace
+
+IndexPattern read_index_pattern(const JsonNode& node) {
+  IndexPattern pattern{{},
+                       node.at("distinct").number(),
+                       node.at("commonest_share").number(),
+                       node.flag_of("is_sorted")};
+  for (const auto& size : node.items_of("shape"))
+    pattern.shape.push_back(std::llround(size.number()));
+  return pattern;
+}
+
+bool IndexPattern::differs_from_random(const TensorForm& tensor) const {
   constexpr double kFewestTelling = 32;
-  const double elements = elements_in(pattern.shape);
+  const double elements = elements_in(shape);
   const double bound = tensor.filling.high;
   // An op of which the bound is not known is given zeros.
   const double expected = bound > 1 ? -bound * std::expm1(-elements / bound) : 1;
-  return elements >= kFewestTelling &&
-         (pattern.distinct < expected / 2 || pattern.distinct > 2 * expected || pattern.is_sorted ||
-          has_a_favourite(pattern));
+  return elements >= kFewestTelling && (distinct < expected / 2 || distinct > 2 * expected ||
+                                        is_sorted || has_a_favourite(*this));
 }
-
-}  // namespace
 
 bool IndexPattern::fits(const TensorForm& tensor) const {
   return holds_indices(tensor) && elements_in(tensor.shape) == elements_in(shape);
@@ -77,15 +86,10 @@ std::vector<IndexPattern> telling_patterns(ProfiledOp& op, const std::vector<Jso
     }
     choose_fillings(op.op, arguments);
     for (const auto& seen : node.items_of("patterns")) {
-      IndexPattern pattern{{},
-                           seen.at("distinct").number(),
-                           seen.at("commonest_share").number(),
-                           seen.flag_of("is_sorted")};
-      for (const auto& size : seen.items_of("shape"))
-        pattern.shape.push_back(std::llround(size.number()));
+      const IndexPattern pattern = read_index_pattern(seen);
       bool tells = false;
       for_each_tensor(arguments, [&](const TensorForm& tensor) {
-        tells = tells || (pattern.fits(tensor) && differs_from_random(pattern, tensor));
+        tells = tells || (pattern.fits(tensor) && pattern.differs_from_random(tensor));
       });
       if (tells) telling.push_back(pattern);
     }

@@ -13,11 +13,14 @@ struct IndexPattern {
   bool is_sorted = false;
 
   [[nodiscard]] bool fits(const TensorForm& tensor) const;
+  [[nodiscard]] bool differs_from_random(const TensorForm& tensor) const;
   /// Python for random values of this pattern, each under `bound`.
   [[nodiscard]] std::string code(const std::string& shape_tuple, double bound) const;
   /// "its 114,688 indices hold only 1 distinct value".
   [[nodiscard]] std::string text() const;
 };
+
+IndexPattern read_index_pattern(const JsonNode& node);
 
 /// Whether the op may have indices whose values matter.
 bool may_take_indices(const ProfiledOp& op);

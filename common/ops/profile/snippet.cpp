@@ -5,83 +5,19 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "model/settings.hpp"
+#include "ops/reduce/python_program.hpp"
 #include "ops/replay/filling.hpp"
 #include "ops/replay/guard.hpp"
 #include "ops/replay/op_knowledge.hpp"
-#include "ops/trace/dtypes.hpp"
 
 namespace perfrepro {
 namespace {
-
-constexpr const char* kSnippet = R"({remarks}import time
-
-import torch
-
-
-def bench_op(device):
-{body}
-
-
-if __name__ == "__main__":
-{threads}    call = bench_op("{device}")
-    times = []
-    while len(times) < 6 or sum(times) < 0.5:
-        start = time.perf_counter()
-        call()
-{synchronize}        times.append(time.perf_counter() - start)
-    print("torch %s: %.4g ms" % (torch.__version__, 1e3 * sorted(times)[len(times) // 2]))
-{result})";
-
-std::string tuple_of(const Sizes& sizes) {
-  Strings items;
-  for (const auto size : sizes) items.push_back(std::to_string(size));
-  return "(" + join(items, ", ") + (sizes.size() == 1 ? ",)" : ")");
-}
-
-std::string tensor_code(const TensorForm& tensor, const SnippetSetting& setting) {
-  const bool on_gpu = setting.device != "cpu";
-  const Filling& filling = tensor.filling;
-  const std::string shape =
-      tuple_of(tensor.strides.empty() ? tensor.shape : Sizes{storage_size(tensor)});
-  std::string code;
-  switch (filling.kind) {
-    case Filling::Kind::normal:
-      code = "torch.randn(" + shape + ")" +
-             (filling.high == 1 ? "" : fmt::format(".mul({:g})", filling.high));
-      break;
-    case Filling::Kind::uniform:
-      code = fmt::format("torch.empty({}).uniform_({:g}, {:g})", shape, filling.low, filling.high);
-      break;
-    case Filling::Kind::integers:
-      code = fmt::format("torch.randint({:.0f}, {:.0f}, {})", filling.low, filling.high, shape);
-      break;
-    case Filling::Kind::offsets:
-      code = fmt::format("torch.linspace(0, {:.0f}, {}).view({})", filling.high,
-                         storage_size(tensor), shape);
-      if (filling.is_given) code += ".floor()";
-      break;
-    case Filling::Kind::diagonal:
-      code = fmt::format("(torch.randn({}) + {:g} * torch.eye({}, {}))", shape, filling.high,
-                         tensor.shape.at(tensor.shape.size() - 2), tensor.shape.back());
-  }
-  for (const auto& pattern : setting.patterns) {
-    if (pattern.fits(tensor) && filling.kind == Filling::Kind::integers)
-      code = pattern.code(shape, filling.high);
-  }
-  code += fmt::format(".to({}, torch.{})", on_gpu && tensor.on_host ? "\"cpu\"" : "device",
-                      tensor.dtype);
-  if (!tensor.strides.empty())
-    code += fmt::format(".as_strided({}, {})", tuple_of(tensor.shape), tuple_of(tensor.strides));
-  return code + (tensor.requires_grad ? ".requires_grad_()" : "");
-}
 
 class CallWriter {
  public:
   explicit CallWriter(const SnippetSetting& setting) : setting_(setting) {}
 
-  Strings lines;
-  Strings needing_gradients;
+  std::vector<CallInput> inputs;
 
   std::string call(const std::string& op, const OpCall& recorded) {
     const std::size_t positional =
@@ -100,10 +36,11 @@ class CallWriter {
  private:
   std::string expression(const Argument& argument) {
     if (argument.kind == Argument::Kind::tensor) {
-      std::string name = fmt::format("x{}", ++tensors_);
-      lines.push_back(name + " = " + tensor_code(argument.tensor, setting_));
-      if (argument.tensor.requires_grad) needing_gradients.push_back(name);
-      return name;
+      inputs.push_back({static_cast<int>(inputs.size()) + 1, argument.tensor});
+      for (const auto& pattern : setting_.patterns) {
+        if (pattern.fits(argument.tensor)) inputs.back().pattern = pattern;
+      }
+      return fmt::format("${}$", inputs.size() - 1);
     }
     if (argument.kind == Argument::Kind::list) {
       Strings items;
@@ -118,7 +55,6 @@ class CallWriter {
   }
 
   const SnippetSetting& setting_;
-  int tensors_ = 0;
 };
 
 }  // namespace
@@ -139,7 +75,6 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
 }
 
 std::string write_call_as_snippet(const ProfiledOp& op, const SnippetSetting& setting) {
-  const bool on_gpu = setting.device != "cpu";
   // An input that needs a gradient cannot be changed in place.
   const bool is_in_place = ends_with(op.op, "_") && !ends_with(op.op, "__");
   OpCall recorded = op.call.value();
@@ -147,38 +82,14 @@ std::string write_call_as_snippet(const ProfiledOp& op, const SnippetSetting& se
   if (is_in_place && !op.is_backward)
     for_each_tensor(recorded.arguments, [](TensorForm& tensor) { tensor.requires_grad = false; });
   CallWriter writer(setting);
-  for (const auto& own : setting.settings) {
-    if (own.first != "dtype" && own.first != "channels_last" &&
-        (!is_python_setting(own.first) || !usual_value(own.first).empty()))
-      writer.lines.push_back(python_for(own));
-  }
-  const std::string call = writer.call(
-      op.op.substr(0, op.op.size() - (is_in_place && op.is_backward ? 1 : 0)), recorded);
-  if (op.is_backward) {
-    const char* backward =
-        "return lambda: torch.autograd.grad(output, inputs, upstream, retain_graph=True, "
-        "allow_unused=True)";
-    writer.lines.insert(
-        writer.lines.end(),
-        {"output = " + call, "output = output if torch.is_tensor(output) else output[0]",
-         "upstream = torch.randn_like(output)",
-         "inputs = [" + join(writer.needing_gradients, ", ") + "]", backward});
-  } else {
-    writer.lines.push_back("return lambda: " + call);
-  }
-  std::string remarks;
-  for (const auto& remark : setting.remarks)
-    remarks += "# " + first_line(replace_all(printable(remark), "\r", " ")) + '\n';
-  return fmt::format(
-      kSnippet, fmt::arg("remarks", remarks),
-      fmt::arg("body", "    " + join(writer.lines, "\n    ")),
-      fmt::arg("threads",
-               on_gpu ? "" : fmt::format("    torch.set_num_threads({})\n", setting.threads)),
-      fmt::arg("device", setting.device),
-      fmt::arg("result", setting.prints_result ? "    torch.manual_seed(0)\n    print(bench_op(\"" +
-                                                     setting.device + "\")())\n"
-                                               : ""),
-      fmt::arg("synchronize", on_gpu ? "        torch.cuda.synchronize()\n" : ""));
+  const std::string name = op.op.substr(0, op.op.size() - (is_in_place && op.is_backward ? 1 : 0));
+  RecordedCall call{"torch.ops.aten." + name, writer.call(name, recorded)};
+  call.inputs = writer.inputs;
+  call.outputs = {0};
+  Fragment fragment{{call}, op.is_backward ? Fragment::Pass::backward : Fragment::Pass::forward};
+  fragment.settings = setting.settings;
+  return python_program(fragment,
+                        {setting.device, setting.threads, setting.remarks, setting.prints_result});
 }
 
 }  // namespace perfrepro

@@ -77,6 +77,26 @@ void gather_inside(int node, double ms, const CallGraph& graph, const Routing& r
   }
 }
 
+std::string changed_caller_of(int node, const CallGraph& graph, const Routing& routing,
+                              const FunctionProfile& base, const FunctionProfile& candidate) {
+  const auto has_changed = [&](const ProfiledFunction& function) {
+    const auto before = base.find(function.key());
+    const auto after = candidate.find(function.key());
+    if (before == base.end() || after == candidate.end()) return false;
+    const std::string& was = before->second.digest;
+    const std::string& is = after->second.digest;
+    return was != is && was.substr(0, was.find(':')) == is.substr(0, is.find(':'));
+  };
+  if (has_changed(*graph.nodes[node].function)) return {};
+  const auto callers = callers_of(node, graph, routing);
+  for (auto caller = callers.rbegin(); caller != callers.rend(); ++caller) {
+    if (!has_changed(**caller)) continue;
+    const ExplainedFunction& identity = candidate.at((*caller)->key()).identity;
+    return identity.name + " (" + identity.file + ":" + std::to_string(identity.line) + ")";
+  }
+  return {};
+}
+
 ExplainedFunction describe_function(int node, const CallGraph& graph, const Routing& routing) {
   ExplainedFunction function = graph.nodes[node].function->identity;
   function.ms = routing.blamed_ms()[node];
@@ -112,7 +132,12 @@ std::vector<ExplainedFunction> blame_functions(const std::vector<FunctionProfile
         ExplainedFunction& view = views[function.key()].emplace_back(
             describe_function(static_cast<int>(node), graph, routing));
         view.share = share;
-        if (base.empty()) view.base_calls.reset();
+        if (base.empty()) {
+          view.base_calls.reset();
+        } else {
+          view.changed_caller =
+              changed_caller_of(static_cast<int>(node), graph, routing, base[before], after);
+        }
       }
     }
   }

@@ -57,6 +57,7 @@ class ProcessProfile {
                     is_builtin,
                     contains(dump_.at("stack"), keys.size()) || node.value("is_script", false),
                     node.contains("defaults") ? node["defaults"].get<StringMap>() : StringMap{}}));
+      profile.at(keys.back()).digest = node.value("digest", "");
     }
     for (const auto& edge : edges_) {
       CallFigures& sum =

@@ -30,6 +30,8 @@ struct ProfiledFunction {
   std::map<std::string, CallFigures> callers = {};
   /// Of an import: its time without the imports inside it, with the cost of profiling left in.
   double import_ms = 0;
+  /// "PYTHON:DIGEST" of its code, if that is known.
+  std::string digest = {};
 
   [[nodiscard]] bool is_import() const { return starts_with(identity.name, "import "); }
   /// Alike on every stack: no line or path is in it.

@@ -41,7 +41,8 @@ class Explainer {
       compare_eagerly(*explanation_.compile, sides_, explanation_.case_name, options_);
     if (got_faster_) return;
     try_cures(profiles.back().ops);
-    if (guilty)
+    // With one torch on both sides, an op alone takes the same time on both.
+    if (guilty && prepare_ && (!explanation_.comparison || torch_differs(*explanation_.comparison)))
       add_snippet(explanation_,
                   {sides_, options_, prepare_, chosen_.back().notes.settings,
                    !profiles.back().functions.empty()},

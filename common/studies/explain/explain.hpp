@@ -10,8 +10,8 @@ namespace perfrepro {
 using PrepareOnStacks = std::function<std::vector<Side>(const Workload&)>;
 
 /// Measures a workload on one side, or on a base and a candidate; profiles the case that matters
-/// most; tries cures; and writes and checks a snippet. After an exception `explanation` still
-/// holds what was found. The summary is left to the caller.
+/// most; tries cures; and with `prepare` writes and checks a snippet. After an exception
+/// `explanation` still holds what was found. The summary is left to the caller.
 void explain(Explanation& explanation, const std::vector<Side>& sides,
              const CompareOptions& options, const PrepareOnStacks& prepare);
 

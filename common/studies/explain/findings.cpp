@@ -32,7 +32,8 @@ std::optional<ProfiledOp> list_ops(Explanation& explanation, const Profile& ungr
   const double typical = measured.figure(metric).value_or(0);
   const double whole = whole_to_explain(profile.total_ms(),
                                         profile.total_ms() * size_of({measured}, metric) / typical);
-  if (metric == Metric::wall && profile.total_ms() < kClearlyLess * typical) {
+  if (metric == Metric::wall && !profile.ops.empty() &&
+      profile.total_ms() < kClearlyLess * typical) {
     explanation.notes.push_back(
         fmt::format("its traced calls took only {}, against {} when it was timed; the ops' shares "
                     "are of the former",
@@ -120,6 +121,11 @@ Explanation::Lead lead_of(const Explanation& explanation, double measured_ms) {
     return Explanation::Lead::compile;
   const bool has_outside_first = !explanation.ops.empty() && explanation.ops[0].name == kOutsideOps;
   in_ops += in_compiled;
+  // Many ops that each explain little, of a torch that has not changed, are their caller's doing.
+  if (explanation.comparison && !torch_differs(*explanation.comparison) &&
+      !explanation.functions.empty() && !explanation.ops.empty() &&
+      explanation.ops[0].share < std::min(kHalf, explanation.functions[0].share))
+    return Explanation::Lead::functions;
   const bool ops_explain =
       in_ops >= in_functions || (in_ops >= kHalf && !(has_outside_first && explanation.comparison));
   return ops_explain ? Explanation::Lead::ops : Explanation::Lead::functions;

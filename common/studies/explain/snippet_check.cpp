@@ -13,6 +13,10 @@
 namespace perfrepro {
 namespace {
 
+bool is_shared(const std::string& key, const std::vector<Side>& sides) {
+  return sides.front().subject.stack.value(key) == sides.back().subject.stack.value(key);
+}
+
 /// It makes the settings that all sides share. Those that tell the sides apart it only names.
 SnippetSetting setting_for(const Explanation& explanation, const std::vector<Side>& sides,
                            const StringMap& of_case) {
@@ -22,17 +26,12 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
                          of_case,
                          {explanation.ops.front().title()}};
   for (const auto& side : sides) {
-    for (const auto& own : side.subject.stack.settings()) {
-      if (sides.front().subject.stack.value(own.first) ==
-          sides.back().subject.stack.value(own.first)) {
-        setting.settings[own.first] = own.second;
-      } else {
-        setting.settings.erase(own.first);
-        setting.remarks.push_back((&side == &sides.back() ? "Slow with: " : "Fast with: ") +
-                                  python_for(own));
-      }
+    for (const auto& [key, value] : side.subject.stack.settings()) {
+      setting.settings[key] = value;
+      if (!is_shared(key, sides)) setting.settings.erase(key);
     }
   }
+  for (const auto& remark : remarks_on_settings(sides)) setting.remarks.push_back(remark);
   return setting;
 }
 
@@ -155,6 +154,18 @@ class SnippetChecker {
 };
 
 }  // namespace
+
+Strings remarks_on_settings(const std::vector<Side>& sides) {
+  Strings remarks;
+  for (const auto& side : sides) {
+    for (const auto& own : side.subject.stack.settings()) {
+      if (!is_shared(own.first, sides))
+        remarks.push_back((&side == &sides.back() ? "Slow with: " : "Fast with: ") +
+                          python_for(own));
+    }
+  }
+  return remarks;
+}
 
 void add_snippet(Explanation& explanation, const SnippetJob& job, const ProfiledOp& op) {
   SnippetChecker(explanation, job, op).run();

@@ -15,6 +15,9 @@ struct SnippetJob {
   bool runs_python = false;
 };
 
+/// The settings that tell the sides apart, as lines for a program's opening comment.
+Strings remarks_on_settings(const std::vector<Side>& sides);
+
 /// Writes the op as a snippet and runs that on each side. It is kept only if it shows the op's time
 /// or the slowdown; otherwise a note says why there is none.
 void add_snippet(Explanation& explanation, const SnippetJob& job, const ProfiledOp& op);

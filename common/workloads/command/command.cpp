@@ -254,6 +254,7 @@ class CommandSampler final : public StackSampler {
     return std::make_unique<CommandWorker>(launch_, stack().spec.text, known_);
   }
   void prepare_tracing() override {}
+  [[nodiscard]] bool runs_python() const override { return true; }
   [[nodiscard]] bool takes_setting(const std::string& key) const override {
     return !contains(kKeysOfInputs, key);
   }

@@ -5,6 +5,7 @@ import linecache
 import os
 import re
 import sys
+import zlib
 from typing import Any, Dict, Tuple
 
 STANDARD_LIBRARY = "python"
@@ -32,6 +33,17 @@ def qualified_name(code: Any) -> str:
             depth = len(found.group(1))
             names.insert(0, found.group(2))
     return ".".join(names)
+
+
+def digest_of(code: Any) -> str:
+    """It stays when comments, texts or lines change. Another Python has other bytecode."""
+
+    def parts_of(one: Any) -> Any:
+        numbers = [x for x in one.co_consts if isinstance(x, (int, float))]
+        inner = [parts_of(x) for x in one.co_consts if isinstance(x, type(one))]
+        return one.co_code, one.co_names, numbers, inner
+
+    return "%d.%d:%x" % (*sys.version_info[:2], zlib.crc32(repr(parts_of(code)).encode()))
 
 
 class Places:
@@ -90,6 +102,7 @@ class Places:
             "module": module,
             "file": file,
             "line": code.co_firstlineno,
+            "digest": digest_of(code),
         }
 
     def of_module(self, name: str) -> Dict[str, Any]:

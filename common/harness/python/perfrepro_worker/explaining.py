@@ -5,6 +5,7 @@ import sys
 from typing import Any, Dict, Optional
 
 from . import compile_log
+from .files import write_whole
 from .op_profiler import running_profiler
 
 
@@ -35,16 +36,25 @@ class Explaining:
         self.annotations.__exit__(None, None, None)
 
     def start_trace(self, on_gpu: bool) -> None:
-        self.trace = running_profiler(on_gpu)
+        """With no torch, or one before 1.8.1, the trace stays empty."""
+        has_profiler = hasattr(sys.modules.get("torch"), "profiler") and not self.is_recording()
+        self.trace = running_profiler(on_gpu) if has_profiler else None
+
+    def is_recording(self) -> bool:
+        return bool(self.profiles and self.profiles.recording)
 
     def begin_marker(self, name: str) -> None:
-        self.marker = sys.modules["torch"].autograd.profiler.record_function(name)
-        self.marker.__enter__()
+        if self.trace:
+            self.marker = sys.modules["torch"].autograd.profiler.record_function(name)
+            self.marker.__enter__()
 
     def end_marker(self) -> None:
-        self.marker.__exit__(None, None, None)
+        if self.trace:
+            self.marker.__exit__(None, None, None)
 
     def stop_trace(self, file: str) -> None:
+        if not self.trace:
+            return write_whole(file, "[]")
         self.trace.__exit__(None, None, None)
         self.trace.export_chrome_trace(file)
         del self.trace

@@ -11,10 +11,12 @@ import os
 import signal
 import sys
 import time
-from typing import Any, List, Optional
+from typing import Any, List, Optional, Union
 
 from .files import write_whole
 from .function_profiler import FunctionProfiler
+from .recording.base import Recording
+from .recording.choice import recording_asked_for
 
 FOLDER = "PERFREPRO_PROFILES"
 ANCESTORS = "PERFREPRO_PROFILED_ANCESTORS"
@@ -26,7 +28,8 @@ class ProfiledProcess:
 
     def __init__(self, folder: str) -> None:
         self.folder = os.environ[FOLDER] = folder
-        self.profiler: Optional[FunctionProfiler] = None
+        self.profiler: Optional[Union[FunctionProfiler, Recording]] = None
+        self.recording = recording_asked_for(folder)
         self.is_syncing = False
         self.enter()
         signal.signal(signal.SIGURG, self.sync)
@@ -75,7 +78,7 @@ class ProfiledProcess:
 
     def start(self) -> None:
         write_whole(self.path(".busy"), "")
-        self.profiler = FunctionProfiler()
+        self.profiler = self.recording or FunctionProfiler()
         self.profiler.resume()
 
     def stop(self, role: str = "") -> None:

@@ -1,0 +1,122 @@
+#include "cli/reduce_bench.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "report/bisection_text.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+Comparison compared_to_the_end(const std::vector<Side>& sides, const CompareOptions& options) {
+  Comparison comparison = compare_side_by_side(sides.at(0), sides.at(1), options);
+  if (comparison.provenance.interrupted) throw Interrupted();
+  return comparison;
+}
+
+}  // namespace
+
+ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Strings names)
+    : context_(context),
+      workload_(std::move(workload)),
+      names_(std::move(names)),
+      resolver_(context.resolver({workload_}, names_)),
+      stacks_(provided(names_)),
+      sides_(prepare_on_stacks(context.installation, stacks_, workload_)),
+      options_{context.measure_options({workload_}, resolver_, stacks_[0].device), Metric::wall,
+               context.tolerance} {
+  for (const auto& side : sides_) {
+    if (side.subject.fault) side.subject.fault->raise();
+  }
+  if (!sides_[0].sampler->runs_python()) {
+    throw BadInput(fmt::format("{} runs no Python, so it needs no reducing: `explain` gives its op",
+                               workload_.name()));
+  }
+}
+
+std::vector<Stack> ReduceBench::provided(const Strings& names) const {
+  std::vector<Stack> stacks;
+  for (const auto& plan : resolver_.plan_together(names))
+    stacks.push_back(provide_stack(resolver_, plan));
+  return stacks;
+}
+
+Comparison ReduceBench::compare() const {
+  progress(fmt::format("measuring {} on {}", workload_.name(), join(names_, " and ")));
+  // One slowdown is all that is needed, and showing that the rest is the same takes far longer.
+  CompareOptions options = options_;
+  options.is_settled = [is_found = std::make_shared<bool>()](const ComparedCase& compared) {
+    const bool is_all = compared.base.notes.job || ends_with(compared.name(), "/whole");
+    *is_found = *is_found || (compared.verdict == Verdict::slower && !is_all);
+    return *is_found || compared.verdict != Verdict::inconclusive;
+  };
+  return compare_side_by_side(sides_[0], sides_[1], options);
+}
+
+Workload ReduceBench::workload_of(const fs::path& folder, const std::string& name,
+                                  const std::string& file, const std::string& text) const {
+  write_file_atomically(folder / file, text);
+  write_file_atomically(folder / "CMakeLists.txt",
+                        fmt::format("perfrepro_add_repro({} SOURCES {} DEVICE {})\n", name, file,
+                                    stacks_[0].device.kind()));
+  Workload made{declarations_in(context_.installation, {folder}).at(0), {}, folder};
+  made.declaration.labels = {kReducedLabel};
+  made.declaration.threads = options_.measure.threads;
+  if (made.declaration.takes_packages()) {
+    made.declaration.python_packages = workload_.declaration.python_packages;
+    made.declaration.requirements = workload_.declaration.requirements;
+  }
+  return made;
+}
+
+ReduceTools ReduceBench::tools(const Comparison& comparison) {
+  for (auto& stack : stacks_) {
+    if (!comparison.candidate.environment.on_gpu()) stack.device = {};
+  }
+  return {sides_, options_,
+          [this](const Workload& any) {
+            return prepare_on_stacks(context_.installation, stacks_, any);
+          },
+          [this](const auto&... arguments) { return workload_of(arguments...); }};
+}
+
+void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const {
+  progress("bisecting on " + repro.title);
+  const TemporaryFolder scratch;
+  Bisection& bisection = repro.bisection.emplace();
+  bisect_workload(context_, workload_of(scratch.path(), repro.name, "repro.py", repro.python),
+                  names_, /*restarts=*/true, bisection);
+  print(describe(bisection) + bisection.summary + '\n');
+  const Finding* blamed = repro.blamed();
+  if (blamed == nullptr) return;
+  const Strings pair = {blamed->pair.base.stack, blamed->pair.candidate.stack};
+  if (pair == names_) return;
+  progress(fmt::format("checking {} on {}", reduction.case_name, join(pair, " and ")));
+  CompareOptions options = options_;
+  options.is_settled = [&](const ComparedCase& compared) {
+    return compared.name() != reduction.case_name || compared.verdict != Verdict::inconclusive;
+  };
+  repro.check = compared_to_the_end(
+      prepare_on_stacks(context_.installation, provided(pair), workload_), options);
+}
+
+void ReduceBench::look_up_in_catalogue(ReducedRepro& repro) const {
+  const std::string function = repro.name.substr(repro.name.find('_') + 1);
+  for (const auto& known : context_.known_repros()) {
+    const bool is_for_device = known.device.empty() || known.device == stacks_[0].device.kind();
+    if ((known.name != function && known.name != repro.name) || !is_for_device) continue;
+    progress("trying the catalogue's " + known.name);
+    CompareOptions options = options_;
+    options.is_settled = [](const ComparedCase& compared) {
+      return compared.verdict != Verdict::inconclusive ||
+             (compared.ratio && !compared.too_few_processes && compared.ratio->low < 1);
+    };
+    const Comparison comparison =
+        compared_to_the_end(prepare_on_stacks(context_.installation, stacks_, {known}), options);
+    if (most_changed(comparison, Verdict::slower) != nullptr) repro.known_as = known.name;
+  }
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,63 @@
+"""Has compiled code run eagerly, so that its calls can be recorded, and tells which those are."""
+
+import functools
+import importlib
+import json
+from typing import Any, Dict, List
+
+import torch
+
+from .base import Unspellable
+
+
+def spell_options(options: Dict[str, Any]) -> str:
+    """Empty if they hold a function, or a back end of the user's."""
+    backends = importlib.import_module("torch._dynamo").list_backends(())
+    values = [*options.values(), *(options.get("options") or {}).values()]
+    is_plain = all(x is None or isinstance(x, (bool, int, float, str, dict)) for x in values)
+    if not is_plain or options.get("backend", "inductor") not in backends or "/" in str(values):
+        return ""
+    words = [f"{k}={json.dumps(v) if isinstance(v, str) else v}" for k, v in options.items()]
+    return f"torch.compile({', '.join(words)})"
+
+
+class CompiledRegions:
+    def __init__(self) -> None:
+        self.open: List[str] = []
+        self.entered = 0
+        if hasattr(torch, "compile"):
+            setattr(torch, "compile", self.compile)  # noqa: B010
+
+    def compile(self, model: Any = None, **options: Any) -> Any:
+        if model is None:
+            return functools.partial(self.compile, **options)
+        if options.pop("disable", False):
+            return model
+        code = spell_options(options)
+
+        def enter(*_: Any) -> None:
+            self.entered += not self.open
+            self.open.append(code)
+
+        def leave(*_: Any) -> None:
+            self.open.pop()
+
+        if isinstance(model, torch.nn.Module):
+            model.register_forward_pre_hook(enter)
+            model.register_forward_hook(leave)
+            return importlib.import_module("torch._dynamo").disable(model)
+
+        @functools.wraps(model)
+        def run(*arguments: Any, **keywords: Any) -> Any:
+            enter()
+            try:
+                return model(*arguments, **keywords)
+            finally:
+                leave()
+
+        return run
+
+    def current(self) -> Dict[str, Any]:
+        if self.open and not self.open[0]:
+            raise Unspellable
+        return {"compile": self.open[0], "region": self.entered} if self.open else {}

@@ -1,0 +1,23 @@
+"""Writes numbers so coarsely that they are no longer the user's."""
+
+import math
+from typing import Callable, Union
+
+# Sizes, counts and axes must stay exact, and nearly all are under this.
+LARGEST_EXACT = 4096
+
+
+def coarse(value: Union[int, float], is_size: Callable[[int], bool]) -> Union[int, float]:
+    if isinstance(value, float):
+        return float(f"{value:.0e}")
+    is_exact = abs(value) <= LARGEST_EXACT or is_size(abs(value)) or abs(value) > 2**62
+    return value if is_exact else int(float(f"{value:.0e}"))
+
+
+def spell_number(value: Union[int, float]) -> str:
+    return repr(value) if math.isfinite(value) else f'float("{value}")'
+
+
+def power_of_two(value: float) -> float:
+    """The next that is not below it."""
+    return 2.0 ** math.ceil(math.log2(value)) if 0 < value < 1e30 else 1

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "model/bisection.hpp"
+#include "model/explanation.hpp"
+
+namespace perfrepro {
+
+/// A small program that was confirmed to be slower by itself.
+struct ReducedRepro {
+  /// "slow_sinh".
+  std::string name;
+  std::string title;
+  std::string python = {};
+  /// Empty unless it passed its check, and is slower too.
+  std::string cpp = {};
+  /// Those that a call into a library needs.
+  Strings packages = {};
+  /// Of the workload's lost time, which the calls that it was made of account for.
+  double share = 0;
+  /// Of the Python program, with its comparison.
+  Explanation explanation = {};
+  std::optional<Bisection> bisection = {};
+  /// The workload, on the pair of stacks that the bisection blames.
+  std::optional<Comparison> check = {};
+  /// A repro of the catalogue for the same function, which is slower too.
+  std::string known_as = {};
+
+  [[nodiscard]] const Comparison& comparison() const { return explanation.comparison.value(); }
+  [[nodiscard]] const Interval& ratio() const { return comparison().cases.at(0).ratio.value(); }
+  /// Null unless the bisection blames one change.
+  [[nodiscard]] const Finding* blamed() const;
+};
+
+struct Reduction {
+  Provenance provenance;
+  /// Of the workload.
+  Comparison comparison;
+  /// Empty if none is slower.
+  std::string case_name;
+  /// The largest share first.
+  std::vector<ReducedRepro> repros;
+  /// If not, they stand for too little of the lost time, or are too long.
+  bool is_offered = false;
+  Strings files;
+  /// How far it got, and what it had to leave out.
+  Strings notes;
+  std::string summary;
+
+  [[nodiscard]] double share() const;
+};
+
+Json to_json(const Reduction& reduction);
+
+}  // namespace perfrepro

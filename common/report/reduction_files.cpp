@@ -1,0 +1,213 @@
+#include "report/reduction_files.hpp"
+
+#include <fmt/format.h>
+
+#include "model/stack_text.hpp"
+#include "ops/profile/kernel_name.hpp"
+#include "report/markdown.hpp"
+#include "report/python_text.hpp"
+#include "report/sharing.hpp"
+#include "report/summary.hpp"
+#include "report/terminal.hpp"
+#include "support/units.hpp"
+#include "support/version.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// The two stacks as anyone can install them, with only the packages that the repro loads.
+std::pair<std::string, std::string> installable_stacks(const ReducedRepro& repro) {
+  const Comparison& pair = repro.blamed() != nullptr ? repro.blamed()->pair : repro.comparison();
+  const auto installable = [&](const MeasuredStack& side) {
+    StackParts parts = split_stack(portable_stack(side));
+    parts.head.clear();
+    for (auto key = parts.keys.begin(); key != parts.keys.end();) {
+      const bool is_users =
+          key->first == "label" || starts_with(key->first, "git") ||
+          starts_with(key->first, kPackageKey) ||
+          (starts_with(key->first, "env.") && side.environment.settings.count(key->first) == 0);
+      key = is_users ? parts.keys.erase(key) : std::next(key);
+    }
+    for (const auto& difference : pair.differences) {
+      const std::string version = lookup(side.environment.packages, difference.package());
+      if (contains(repro.packages, difference.package()) && !version.empty())
+        parts.keys[difference.key] = Version(version).text();
+    }
+    return parts.keys.empty() ? std::string(kCurrentStack) : join_stack(parts);
+  };
+  return {installable(pair.base), installable(pair.candidate)};
+}
+
+std::string cmake_text(const std::string& text) {
+  std::string quoted;
+  for (const char letter : text) {
+    if (includes("\\\"$;", std::string(1, letter))) quoted += '\\';
+    quoted += letter;
+  }
+  return '"' + quoted + '"';
+}
+
+std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders) {
+  const Environment& loaded = repro.comparison().candidate.environment;
+  std::string others;
+  for (const auto& folder : subfolders) others += "  add_subdirectory(" + folder + ")\n";
+  std::string with;
+  for (const auto& package : repro.packages)
+    with += (with.empty() ? " WITH " : " ") + cmake_text(package);
+  return fmt::format(
+      "if(NOT COMMAND perfrepro_add_repro)\n"
+      "  cmake_minimum_required(VERSION 3.25)\n  project({0} CXX)\n  enable_testing()\n"
+      "  find_package(perfrepro REQUIRED)\n{1}endif()\n\n"
+      "perfrepro_add_repro({0} SOURCES {2} LABELS reduced DEVICE {3}{4}\n"
+      "                    SUMMARY {5}\n                    BASE {6})\n",
+      repro.name, others, repro.cpp.empty() ? "repro.py" : "repro.cpp",
+      loaded.on_gpu()                      ? "cuda"
+      : loaded.fact(Fact::threads).empty() ? "cpu"
+                                           : "cpu THREADS " + loaded.fact(Fact::threads),
+      with, cmake_text(repro.title), cmake_text(installable_stacks(repro).first));
+}
+
+std::string first_slow_clause(const ReducedRepro& repro) {
+  const Finding* blamed = repro.blamed();
+  if (blamed == nullptr) return {};
+  return fmt::format("{} {} is the first slow one, after {}", blamed->axis,
+                     shared_value(blamed->axis, blamed->first_bad),
+                     shared_value(blamed->axis, blamed->last_good));
+}
+
+std::string cause_sentence(const Explanation& explanation) {
+  if (explanation.lead == Explanation::Lead::functions) {
+    const ExplainedFunction& function = explanation.functions.at(0);
+    if (function.package.empty()) return {};
+    return fmt::format("{} accounts for {:.0f}% of the difference{}.", function_title(function),
+                       100 * function.share, changed_code_clause(function));
+  }
+  if (explanation.ops.empty()) return {};
+  const ExplainedOp& op = explanation.ops[0];
+  Strings changes;
+  for (const auto& part : op.parts) {
+    if (changes.size() < 2 && part.name != op.name && part.change != "same")
+      changes.push_back(fmt::format("{} goes from {} to {}", short_kernel_name(part.name),
+                                    format_milliseconds(part.base_ms),
+                                    format_milliseconds(part.ms)));
+  }
+  return fmt::format("{} accounts for {:.0f}% of the difference.{}", op.name, 100 * op.share,
+                     changes.empty() ? "" : " Inside it, " + join(changes, ", and ") + ".");
+}
+
+std::string findings_list(const ReducedRepro& repro, const Reduction& reduction) {
+  Strings lines = {cause_sentence(repro.explanation)};
+  if (const std::string first = first_slow_clause(repro); !first.empty())
+    lines.push_back("By bisection, " + first + ".");
+  const Interval& original = find_case(reduction.comparison, reduction.case_name)->ratio.value();
+  lines.push_back(fmt::format(
+      "It was reduced from a program that is {} slower, and stands for {:.0f}% of its lost time.",
+      format_excess(original.estimate), 100 * repro.share));
+  for (const auto& cure : repro.explanation.cures) {
+    lines.push_back(fmt::format("With {} it takes {} the time; {}.", cure.python,
+                                format_ratio(cure.ratio.value().estimate), cure.effect));
+  }
+  if (!repro.known_as.empty()) {
+    lines.push_back(fmt::format("perfrepro's catalogue already has this slowdown, as repros/{}.",
+                                repro.known_as));
+  }
+  std::string text;
+  for (const auto& line : lines)
+    text += line.empty() ? "" : "- " + markdown_text(anonymous(line)) + '\n';
+  return text;
+}
+
+std::vector<Strings> versions_in_brief(const ReducedRepro& repro) {
+  const Environment& base = repro.comparison().base.environment;
+  const Environment& candidate = repro.comparison().candidate.environment;
+  std::vector<Strings> rows;
+  const auto add = [&](const std::string& key, const StringMap Environment::*values) {
+    const Strings row = {key, shared_value(key, lookup(base.*values, key)),
+                         shared_value(key, lookup(candidate.*values, key))};
+    if (!(row[1] + row[2]).empty()) rows.push_back(row);
+  };
+  for (const auto& package : repro.packages) add(package, &Environment::packages);
+  for (const char* key : {"torch", "cuda", "cudnn", "driver", "gpu", "python", "blas", "onednn",
+                          "cpu", "cpu_capability", "threads", "system"})
+    add(key, &Environment::facts);
+  for (const auto& difference : repro.comparison().differences)
+    add(difference.key, &Environment::settings);
+  return rows;
+}
+
+/// Its two headings are the fields of PyTorch's form for a bug.
+std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction) {
+  const Comparison& comparison = repro.comparison();
+  const KnownPaths known({&comparison.base, &comparison.candidate});
+  const ComparedCase& compared = comparison.cases.at(0);
+  const auto [good, bad] = installable_stacks(repro);
+  const std::string measured = fmt::format(
+      "This program takes {} in the good environment and {} in the slow one. Over {} a side, the "
+      "ratio is {}, with a 95% interval of {}.",
+      format_milliseconds(compared.base.figure(Metric::wall).value()),
+      format_milliseconds(compared.candidate.figure(Metric::wall).value()),
+      counted(compared.base.samples.size(), "process"), format_ratio(repro.ratio().estimate),
+      interval_cell(repro.ratio()));
+  return fmt::format(
+      "# {}\n\n## Describe the bug\n\n{}\n\n{}{}\n## Versions\n\n{}To measure it again, in this "
+      "folder:\n\n{}\n",
+      markdown_text(repro.title + " is " + format_excess(repro.ratio().estimate) + " slower"),
+      markdown_text(measured), code_block({trim(repro.python)}, "python"),
+      findings_list(repro, reduction),
+      markdown_table({"", "Good", "Slow"}, versions_in_brief(repro)),
+      trim(code_block({shell_line({"perfrepro", "compare", ".", good, bad})})));
+}
+
+std::string repro_clause(const ReducedRepro& repro, const Reduction& reduction) {
+  std::string text =
+      fmt::format("{} is {} slower by itself, and stands for {:.0f}% of the lost time", repro.title,
+                  format_excess(repro.ratio().estimate), 100 * repro.share);
+  if (const std::string first = first_slow_clause(repro); !first.empty()) text += "; " + first;
+  const ComparedCase* checked =
+      repro.check ? find_case(*repro.check, reduction.case_name) : nullptr;
+  if (checked != nullptr) {
+    text += fmt::format("; on that pair the original is `{}`{}", name_of(checked->verdict),
+                        checked->ratio ? ", at " + format_ratio(checked->ratio->estimate) : "");
+  }
+  return text + (repro.known_as.empty() ? "" : "; the catalogue has it as " + repro.known_as);
+}
+
+}  // namespace
+
+StringMap files_of(const Reduction& reduction) {
+  const auto& repros = reduction.repros;
+  if (repros.empty()) return {};
+  if (!reduction.is_offered) return {{"partial.py", repros[0].python}};
+  StringMap files;
+  Strings subfolders;
+  for (std::size_t index = repros.size(); index-- > 0;) {
+    const ReducedRepro& repro = repros[index];
+    const std::string folder = index == 0 ? "" : repro.name + "/";
+    files[folder + "repro.py"] = repro.python;
+    if (!repro.cpp.empty()) files[folder + "repro.cpp"] = repro.cpp;
+    files[folder + "README.md"] = reduced_readme(repro, reduction);
+    files[folder + "CMakeLists.txt"] = cmake_lists(repro, index == 0 ? subfolders : Strings{});
+    subfolders.insert(subfolders.begin(), repro.name);
+  }
+  return files;
+}
+
+std::string summarize(const Reduction& reduction, const std::string& folder) {
+  if (reduction.case_name.empty()) return "there is no repro: " + summarize(reduction.comparison);
+  Strings clauses;
+  if (reduction.provenance.interrupted) clauses.emplace_back("interrupted");
+  if (reduction.is_offered) {
+    clauses.push_back(
+        fmt::format("{} holds {}", folder, counted(reduction.repros.size(), "repro")));
+  } else {
+    clauses.push_back("there is no repro of " + reduction.case_name);
+    clauses.insert(clauses.end(), reduction.notes.begin(), reduction.notes.end());
+    if (!reduction.repros.empty())
+      clauses.push_back("the smallest program that shows some of it is " +
+                        (fs::path(folder) / "partial.py").string());
+  }
+  for (const auto& repro : reduction.repros) clauses.push_back(repro_clause(repro, reduction));
+  return join(clauses, "; ");
+}
+
+}  // namespace perfrepro

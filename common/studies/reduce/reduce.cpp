@@ -1,0 +1,171 @@
+#include "studies/reduce/reduce.hpp"
+
+#include <fmt/format.h>
+
+#include "model/settings.hpp"
+#include "model/settings_table.hpp"
+#include "ops/reduce/cpp_program.hpp"
+#include "studies/explain/findings.hpp"
+#include "studies/explain/snippet_check.hpp"
+#include "studies/reduce/timing.hpp"
+#include "support/errors.hpp"
+#include "support/progress.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// A step or a timer says what to record, where a job or a whole run would record all.
+const ComparedCase* case_to_reduce(const Comparison& comparison) {
+  Comparison parts = comparison;
+  parts.cases.erase(std::remove_if(parts.cases.begin(), parts.cases.end(),
+                                   [](const ComparedCase& compared) {
+                                     return compared.base.notes.job ||
+                                            ends_with(compared.name(), "/whole");
+                                   }),
+                    parts.cases.end());
+  const ComparedCase* part = most_changed(parts, Verdict::slower);
+  return part == nullptr ? most_changed(comparison, Verdict::slower)
+                         : find_case(comparison, part->name());
+}
+
+/// Those that the workload made for itself, which are the same on both sides.
+StringMap own_settings(const Comparison& comparison, const ComparedCase& slowed) {
+  const StringMap base = settings_in_force(comparison.base.environment, slowed.base);
+  const StringMap candidate = settings_in_force(comparison.candidate.environment, slowed.candidate);
+  StringMap own;
+  for (const SettingInfo& setting : kSettings) {
+    const std::string key = setting.key;
+    const std::string value = lookup(candidate, key);
+    // cuDNN has had TF32 on ever since it has had it.
+    const std::string usual = key == "cudnn.tf32" ? "on" : setting.earlier_value;
+    if (!value.empty() && value != usual && value == lookup(base, key) && key != "dtype" &&
+        key != "channels_last" && setting_applies(key, comparison.candidate.environment.on_gpu()))
+      own[key] = value;
+  }
+  return own;
+}
+
+class Reducer {
+ public:
+  Reducer(Reduction& reduction, const ReduceTools& tools, const ComparedCase& slowed)
+      : reduction_(reduction), tools_(tools), slowed_(slowed) {
+    const Environment& loaded = reduction.comparison.candidate.environment;
+    setting_ = {loaded.on_gpu() ? "cuda" : "cpu", loaded.fact(Fact::threads)};
+    const double base_ms = slowed.base.figure(Metric::wall, slowed.statistic).value();
+    goal_ = {screen_on_stacks(tools, setting_), base_ms * (slowed.ratio.value().estimate - 1),
+             reduction.comparison.tolerance};
+  }
+
+  void run() {
+    constexpr std::ptrdiff_t kMostLines = 99;
+    for (const SlowCalls& cause : find_causes()) add_repro(cause);
+    const auto is_short = [](const ReducedRepro& repro) {
+      return std::count(repro.python.begin(), repro.python.end(), '\n') <= kMostLines;
+    };
+    const auto& repros = reduction_.repros;
+    const bool are_short = std::all_of(repros.begin(), repros.end(), is_short);
+    if (!are_short) note("what still shows the slowdown has 100 lines or more");
+    reduction_.is_offered = are_short && reduction_.share() >= kLeastShareReduced;
+  }
+
+ private:
+  void note(const std::string& text) { reduction_.notes.push_back(text); }
+
+  std::vector<SlowCalls> find_causes() {
+    const Comparison& comparison = reduction_.comparison;
+    std::vector<SlowCalls> in_ops;
+    if (torch_differs(comparison)) {
+      Recording recording = record(tools_, slowed_, "ops");
+      recording.settings = own_settings(comparison, slowed_);
+      in_ops = slow_ops(recording, goal_);
+      if (share_of_all(in_ops) >= kLeastShareReduced) return in_ops;
+      note(outcome("calls of torch", recording, in_ops));
+    }
+    const Recording recording = record(tools_, slowed_, "library");
+    const std::vector<SlowCalls> in_library = slow_library_calls(recording, goal_);
+    if (share_of_all(in_library) < kLeastShareReduced)
+      note(outcome("calls into other libraries", recording, in_library));
+    return share_of_all(in_library) > share_of_all(in_ops) ? in_library : in_ops;
+  }
+
+  static std::string outcome(const char* what, const Recording& recording,
+                             const std::vector<SlowCalls>& causes) {
+    const auto is_timed = [](const RecordedCall& call) { return !call.is_setup; };
+    if (std::none_of(recording.calls.begin(), recording.calls.end(), is_timed))
+      return fmt::format("it makes no {} that could be recorded", what);
+    if (causes.empty()) return fmt::format("none of its {} is slower with made-up values", what);
+    return fmt::format("the {} that are slower alone make only {:.0f}% of the lost time", what,
+                       100 * share_of_all(causes));
+  }
+
+  void add_repro(const SlowCalls& cause) {
+    progress("shrinking " + cause.worst.fragment.title());
+    const Screened simple = simplified(cause.worst, goal_);
+    const Screened small = shrunk(simple, goal_);
+    // What was left out may have taken some of the lost time along.
+    const double share = cause.share * std::min(1.0, simple.lost_ms() / cause.worst.lost_ms());
+    if (confirm(small.fragment, share)) return;
+    if (small.fragment.key() != simple.fragment.key() && confirm(simple.fragment, share)) return;
+    note(simple.fragment.title() + " seemed slower alone, and was not confirmed");
+  }
+
+  bool confirm(const Fragment& fragment, double share) {
+    ReducedRepro repro{"slow_" + replace_all(slugify(fragment.name()), "-", "_"), fragment.title()};
+    for (const auto& earlier : reduction_.repros)
+      repro.name += earlier.name == repro.name ? "2" : "";
+    repro.share = share;
+    ProgramSetting setting = setting_;
+    setting.remarks = {repro.title};
+    for (const auto& remark : remarks_on_settings(tools_.sides)) setting.remarks.push_back(remark);
+    repro.python = python_program(fragment, setting);
+    for (const auto& call : fragment.calls) {
+      for (const auto& package : call.packages) {
+        if (package != "torch") add_once(repro.packages, package);
+      }
+    }
+    progress("confirming " + repro.title);
+    explain(repro.explanation, prepared(repro.name, "repro.py", repro.python), tools_.options, {});
+    if (repro.comparison().cases.at(0).verdict != Verdict::slower) return false;
+    if (const auto cpp = cpp_program(fragment, setting_.device != "cpu")) add_cpp(repro, *cpp);
+    reduction_.repros.push_back(std::move(repro));
+    return true;
+  }
+
+  void add_cpp(ReducedRepro& repro, const std::string& cpp) {
+    progress("building and confirming it in C++");
+    const std::vector<Side> sides = prepared(repro.name, "repro.cpp", cpp);
+    const Comparison comparison = compare_side_by_side(sides.at(0), sides.at(1), tools_.options);
+    if (comparison.provenance.interrupted) throw Interrupted();
+    const ComparedCase& compared = comparison.cases.at(0);
+    if (compared.verdict == Verdict::slower) {
+      repro.cpp = cpp;
+      return;
+    }
+    const auto worst = worst_fault(compared.base, compared.candidate);
+    note(fmt::format("the test of {} runs repro.py, since in C++ it is `{}`{}", repro.name,
+                     name_of(compared.verdict), worst ? ": " + gist_of(worst->fault.reason) : ""));
+  }
+
+  std::vector<Side> prepared(const std::string& name, const char* file, const std::string& text) {
+    const fs::path folder = scratch_.path() / short_hash(text);
+    return tools_.prepare(tools_.workload_of(folder, name, file, text));
+  }
+
+  Reduction& reduction_;
+  const ReduceTools& tools_;
+  const ComparedCase& slowed_;
+  ProgramSetting setting_;
+  SearchGoal goal_;
+  TemporaryFolder scratch_;
+};
+
+}  // namespace
+
+void reduce(Reduction& reduction, const ReduceTools& tools) {
+  const ComparedCase* slowed = case_to_reduce(reduction.comparison);
+  if (slowed == nullptr) return;
+  reduction.case_name = slowed->name();
+  Reducer(reduction, tools, *slowed).run();
+}
+
+}  // namespace perfrepro

@@ -1,0 +1,206 @@
+#include "studies/reduce/search.hpp"
+
+#include <array>
+
+namespace perfrepro {
+namespace {
+
+/// A smaller variant must keep this much of the slowdown.
+constexpr double kShareKept = 0.7;
+/// One round can be disturbed, so it only ever rejects.
+constexpr int kRoundsToAccept = 2;
+/// Less of the lost time than this is no cause of its own.
+constexpr double kLeastShareOfCause = 0.15;
+
+bool is_slower(const Screened& screened, const SearchGoal& goal) {
+  return screened.ratio() > 1 + goal.tolerance;
+}
+
+double share_of(const Screened& screened, const SearchGoal& goal) {
+  return screened.fragment.count * screened.lost_ms() / goal.lost_ms;
+}
+
+/// Times again those that seem slower, and gathers them by their functions.
+std::vector<SlowCalls> causes_among(const std::vector<Screened>& all, const SearchGoal& goal) {
+  constexpr double kNoticeableShare = 0.01;
+  constexpr std::size_t kMostCauses = 3;
+  std::vector<Fragment> suspects;
+  for (const auto& screened : all) {
+    if (is_slower(screened, goal) && share_of(screened, goal) >= kNoticeableShare)
+      suspects.push_back(screened.fragment);
+  }
+  std::map<std::string, SlowCalls> by_function;
+  for (const auto& screened : goal.screen(suspects, kRoundsToAccept)) {
+    if (!is_slower(screened, goal)) continue;
+    SlowCalls& cause = by_function[screened.fragment.name()];
+    if (share_of(screened, goal) > share_of(cause.worst, goal)) cause.worst = screened;
+    cause.share += share_of(screened, goal);
+  }
+  std::vector<SlowCalls> causes;
+  causes.reserve(by_function.size());
+  for (const auto& [name, cause] : by_function) causes.push_back(cause);
+  std::stable_sort(causes.begin(), causes.end(),
+                   [](const auto& left, const auto& right) { return left.share > right.share; });
+  while (causes.size() > 1 &&
+         (causes.size() > kMostCauses || causes.back().share < kLeastShareOfCause))
+    causes.pop_back();
+  return causes;
+}
+
+double elements_of(const Fragment& fragment) {
+  double elements = 0;
+  for (const auto& input : fragment.inputs()) elements += elements_in(input.tensor.value().shape);
+  return elements;
+}
+
+/// Each differs from it by one thing that is left out.
+std::vector<Fragment> simpler_variants(const Fragment& fragment) {
+  constexpr std::size_t kMostParts = 8;
+  const std::size_t calls = fragment.calls.size();
+  std::vector<Fragment> variants;
+  if (calls > 2) {
+    variants.push_back(fragment.without(0, calls / 2));
+    variants.push_back(fragment.without(calls / 2, calls));
+  }
+  // Each variant of compiled code takes long to compile.
+  const std::size_t part = 1 + (calls - 1) / (fragment.compile.empty() ? kMostParts : 4);
+  for (std::size_t first = 0; first < calls && calls > 1; first += part)
+    variants.push_back(fragment.without(first, first + part));
+  variants.emplace_back(fragment).pass = Fragment::Pass::forward;
+  variants.push_back(variants.back());
+  for (auto& call : variants.back().calls) {
+    for (auto& input : call.inputs) {
+      if (input.tensor) input.tensor->requires_grad = false;
+    }
+  }
+  variants.emplace_back(fragment).autocast.clear();
+  variants.emplace_back(fragment).compile.clear();
+  variants.emplace_back(fragment).settings.clear();
+  for (const auto& [key, value] : fragment.settings)
+    variants.emplace_back(fragment).settings.erase(key);
+  Fragment& fixed = variants.emplace_back(fragment);
+  fixed.shortest = fixed.longest = 0;
+  for (auto& call : fixed.calls) {
+    for (auto& input : call.inputs) input.varying_axes.clear();
+  }
+  return variants;
+}
+
+std::size_t parts_in(const Fragment& fragment) {
+  const auto inputs = fragment.inputs();
+  const auto has_gradient = [](const CallInput& input) {
+    return input.tensor.value().requires_grad;
+  };
+  const std::array<bool, 5> extras = {fragment.pass != Fragment::Pass::forward,
+                                      std::any_of(inputs.begin(), inputs.end(), has_gradient),
+                                      !fragment.autocast.empty(), !fragment.compile.empty(),
+                                      fragment.longest > 0};
+  return fragment.calls.size() + fragment.settings.size() +
+         std::count(extras.begin(), extras.end(), true);
+}
+
+std::vector<Fragment> smaller_variants(const Fragment& fragment) {
+  // Shorter axes are kernels, heads and the like, and numbers this small may be anything.
+  constexpr std::int64_t kShortestHalved = 8;
+  constexpr std::size_t kMostSizes = 6;
+  std::vector<Fragment> variants;
+  const auto sizes = fragment.sizes();
+  std::size_t tried = 0;
+  for (auto size = sizes.rbegin(); size != sizes.rend() && tried++ < kMostSizes; ++size) {
+    for (const std::int64_t divisor : {2, 8}) {
+      if (*size >= kShortestHalved && *size / divisor > 1)
+        variants.push_back(fragment.resized(*size, *size / divisor));
+    }
+  }
+  return variants;
+}
+
+/// Moves to the least of the variants that hold, until none does.
+template <class Holds, class Size>
+Screened descend(Screened best, const SearchGoal& goal, int most_steps,
+                 std::vector<Fragment> (*variants_of)(const Fragment&), const Holds& holds,
+                 const Size& size_of) {
+  std::set<std::string> tried = {best.fragment.key()};
+  for (int step = 0; step < most_steps; ++step) {
+    std::vector<Fragment> variants;
+    for (auto& variant : variants_of(best.fragment)) {
+      if (variant.is_whole() && tried.insert(variant.key()).second)
+        variants.push_back(std::move(variant));
+    }
+    std::optional<Screened> least;
+    for (const auto& screened : goal.screen(variants, kRoundsToAccept)) {
+      if (is_slower(screened, goal) && holds(screened) &&
+          (!least || size_of(screened) < size_of(*least)))
+        least = screened;
+    }
+    if (!least) break;
+    best = *least;
+  }
+  return best;
+}
+
+}  // namespace
+
+double share_of_all(const std::vector<SlowCalls>& causes) {
+  double share = 0;
+  for (const auto& cause : causes) share += cause.share;
+  return share;
+}
+
+std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& goal) {
+  constexpr std::size_t kMostScreened = 300;
+  std::vector<Fragment> fragments = distinct_ops(recording);
+  std::stable_sort(fragments.begin(), fragments.end(), [](const auto& left, const auto& right) {
+    return left.count * elements_of(left) > right.count * elements_of(right);
+  });
+  fragments.resize(std::min(fragments.size(), kMostScreened));
+  const std::vector<Screened> alone = goal.screen(fragments, 1);
+  std::vector<SlowCalls> causes = causes_among(alone, goal);
+  if (share_of_all(causes) >= kLeastShareReduced) return causes;
+  // The candidate's layouts were recorded, so an op that they slow is long on both sides.
+  std::vector<Fragment> longer;
+  for (const auto& [fragment, base_ms, candidate_ms] : alone) {
+    if (fragment.count * candidate_ms >= kLeastShareOfCause / 3 * goal.lost_ms &&
+        fragment.compile.empty())
+      longer.push_back(with_producers(fragment, recording));
+  }
+  std::vector<SlowCalls> together = causes_among(goal.screen(longer, 1), goal);
+  // These overlap, so their shares cannot be added.
+  together.resize(std::min<std::size_t>(together.size(), 1));
+  return share_of_all(together) > share_of_all(causes) ? together : causes;
+}
+
+std::vector<SlowCalls> slow_library_calls(const Recording& recording, const SearchGoal& goal) {
+  constexpr std::size_t kMostScreened = 8;
+  std::vector<Fragment> fragments = distinct_library_calls(recording);
+  fragments.resize(std::min(fragments.size(), kMostScreened));
+  return causes_among(goal.screen(fragments, 1), goal);
+}
+
+Screened simplified(Screened slow, const SearchGoal& goal) {
+  constexpr int kMostSteps = 12;
+  const double least_ms = kShareKept * slow.lost_ms();
+  return descend(
+      std::move(slow), goal, kMostSteps, simpler_variants,
+      [&](const Screened& variant) { return variant.lost_ms() >= least_ms; },
+      [](const Screened& variant) {
+        return std::pair(parts_in(variant.fragment), variant.base_ms);
+      });
+}
+
+Screened shrunk(Screened slow, const SearchGoal& goal) {
+  constexpr int kMostSteps = 3;
+  // In less, the cost of a call from Python would blur the ratio.
+  constexpr double kShortestMs = 0.05;
+  const double least_ratio = 1 + kShareKept * (slow.ratio() - 1);
+  if (!slow.fragment.compile.empty()) return slow;
+  return descend(
+      slow, goal, kMostSteps, smaller_variants,
+      [&](const Screened& variant) {
+        return variant.ratio() >= least_ratio && variant.base_ms >= kShortestMs &&
+               variant.candidate_ms < kShareKept * slow.candidate_ms;
+      },
+      [](const Screened& variant) { return variant.candidate_ms; });
+}
+
+}  // namespace perfrepro
