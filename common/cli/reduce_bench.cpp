@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "cli/commands.hpp"
 #include "report/bisection_text.hpp"
 #include "support/errors.hpp"
@@ -75,9 +77,16 @@ ReduceTools ReduceBench::tools(const Comparison& comparison) {
   for (auto& stack : stacks_) {
     if (!comparison.candidate.environment.on_gpu()) stack.device = {};
   }
+  // A compiler's first run in an empty cache takes far longer than a small kernel does.
+  const std::array caches = {std::make_shared<TemporaryFolder>(),
+                             std::make_shared<TemporaryFolder>()};
   return {sides_, options_,
-          [this](const Workload& any) {
-            return prepare_on_stacks(context_.installation, stacks_, any);
+          [this, caches](const Workload& any) {
+            std::vector<Side> sides = prepare_on_stacks(context_.installation, stacks_, any);
+            for (std::size_t index = 0; index < sides.size(); ++index) {
+              if (sides[index].sampler) sides[index].sampler->keep_compile_cache(caches.at(index));
+            }
+            return sides;
           },
           [this](const auto&... arguments) { return workload_of(arguments...); }};
 }

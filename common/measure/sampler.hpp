@@ -6,6 +6,7 @@
 #include "model/protocol.hpp"
 #include "model/subject.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 
 namespace perfrepro {
 
@@ -48,8 +49,8 @@ class Sampler {
   [[nodiscard]] virtual bool runs_python() const { return false; }
   /// Whether a stack's setting can be applied to this kind of workload.
   [[nodiscard]] virtual bool takes_setting(const std::string& /*key*/) const { return true; }
-  /// From now on, workers reuse whatever earlier ones compiled.
-  virtual void keep_compile_cache() {}
+  /// From now on, workers reuse whatever earlier ones compiled. The first folder given stays.
+  virtual void keep_compile_cache(const std::shared_ptr<TemporaryFolder>& /*folder*/) {}
 };
 
 /// A subject that is ready to be measured. Copies may ask for other cases or settings, and still

@@ -79,8 +79,11 @@ std::string cause_sentence(const Explanation& explanation) {
   if (explanation.lead == Explanation::Lead::functions) {
     const ExplainedFunction& function = explanation.functions.at(0);
     if (function.package.empty()) return {};
-    return fmt::format("{} accounts for {:.0f}% of the difference{}.", function_title(function),
-                       100 * function.share, changed_code_clause(function));
+    // A file's path would be made anonymous, and its module says as much.
+    ExplainedFunction shown = function;
+    shown.changed_caller = shown.changed_caller.substr(0, shown.changed_caller.find(" ("));
+    return fmt::format("{}.{} accounts for {:.0f}% of the difference{}.", shown.module, shown.name,
+                       100 * shown.share, changed_code_clause(shown));
   }
   if (explanation.ops.empty()) return {};
   const ExplainedOp& op = explanation.ops[0];

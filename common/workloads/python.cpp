@@ -36,8 +36,8 @@ class PythonSampler final : public StackSampler {
     build_recorder(installation_, stack().libtorch);
   }
   [[nodiscard]] bool runs_python() const override { return true; }
-  void keep_compile_cache() override {
-    if (!kept_) kept_ = std::make_shared<TemporaryFolder>();
+  void keep_compile_cache(const std::shared_ptr<TemporaryFolder>& folder) override {
+    if (!kept_) kept_ = folder;
   }
 
  private:

@@ -26,7 +26,8 @@ class Explainer {
   void run() {
     sides_.size() == 1 ? measure_one() : measure_two();
     if (explanation_.case_name.empty()) return;
-    for (const auto& side : sides_) side.sampler->keep_compile_cache();
+    for (const auto& side : sides_)
+      side.sampler->keep_compile_cache(std::make_shared<TemporaryFolder>());
     progress("profiling " + explanation_.case_name);
     const auto profiles = take_profiles(sides_, chosen_, weights_, options_);
     const auto guilty =

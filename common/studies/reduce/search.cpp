@@ -53,6 +53,15 @@ double elements_of(const Fragment& fragment) {
   return elements;
 }
 
+Fragment with_tensors(Fragment fragment, void (*edit)(TensorForm&)) {
+  for (auto& call : fragment.calls) {
+    for (auto& input : call.inputs) {
+      if (input.tensor) edit(*input.tensor);
+    }
+  }
+  return fragment;
+}
+
 /// Each differs from it by one thing that is left out.
 std::vector<Fragment> simpler_variants(const Fragment& fragment) {
   constexpr std::size_t kMostParts = 8;
@@ -67,12 +76,9 @@ std::vector<Fragment> simpler_variants(const Fragment& fragment) {
   for (std::size_t first = 0; first < calls && calls > 1; first += part)
     variants.push_back(fragment.without(first, first + part));
   variants.emplace_back(fragment).pass = Fragment::Pass::forward;
-  variants.push_back(variants.back());
-  for (auto& call : variants.back().calls) {
-    for (auto& input : call.inputs) {
-      if (input.tensor) input.tensor->requires_grad = false;
-    }
-  }
+  variants.push_back(
+      with_tensors(variants.back(), [](TensorForm& tensor) { tensor.requires_grad = false; }));
+  variants.push_back(with_tensors(fragment, [](TensorForm& tensor) { tensor.strides.clear(); }));
   variants.emplace_back(fragment).autocast.clear();
   variants.emplace_back(fragment).compile.clear();
   variants.emplace_back(fragment).settings.clear();
@@ -87,13 +93,17 @@ std::vector<Fragment> simpler_variants(const Fragment& fragment) {
 }
 
 std::size_t parts_in(const Fragment& fragment) {
-  const auto inputs = fragment.inputs();
-  const auto has_gradient = [](const CallInput& input) {
-    return input.tensor.value().requires_grad;
-  };
-  const std::array<bool, 5> extras = {fragment.pass != Fragment::Pass::forward,
-                                      std::any_of(inputs.begin(), inputs.end(), has_gradient),
-                                      !fragment.autocast.empty(), !fragment.compile.empty(),
+  bool has_gradient = false;
+  bool has_layout = false;
+  for (const auto& input : fragment.inputs()) {
+    has_gradient = has_gradient || input.tensor.value().requires_grad;
+    has_layout = has_layout || !input.tensor.value().strides.empty();
+  }
+  const std::array<bool, 6> extras = {fragment.pass != Fragment::Pass::forward,
+                                      has_gradient,
+                                      has_layout,
+                                      !fragment.autocast.empty(),
+                                      !fragment.compile.empty(),
                                       fragment.longest > 0};
   return fragment.calls.size() + fragment.settings.size() +
          std::count(extras.begin(), extras.end(), true);

@@ -58,7 +58,6 @@ Screen screen_on_stacks(const ReduceTools& tools, const ProgramSetting& setting)
       if (side.subject.fault) side.subject.fault->raise();
       side.subject.has_brief_cases = true;
       side.subject.needs_checks = false;
-      side.sampler->keep_compile_cache();
     }
     PairInTurns pair(sides, tools.options.measure);
     pair.run([&](const Progress& so_far) -> std::optional<Round> {

@@ -56,8 +56,7 @@ class StandIns:
 
     def text(self, value: str) -> str:
         if value not in self.texts:
-            made_up = f"s{len(self.texts)}".ljust(len(value), "x")
-            self.texts[value] = value if is_word_of(self.package, value) else made_up
+            self.texts[value] = value if is_word_of(self.package, value) else f"s{len(self.texts)}"
         return self.texts[value]
 
     def spell(self, value: Any) -> str:
