@@ -52,12 +52,6 @@ bool can_be_bisected(const Comparison& comparison) {
            Version(comparison.base.environment.fact(Fact::torch)));
 }
 
-/// `explain` needs it on the stack, though a command need not import it.
-bool is_without_torch(const Environment& loaded) {
-  return loaded.facts.count("python") > 0 && loaded.fact(Fact::torch).empty() &&
-         loaded.packages.count("torch") == 0;
-}
-
 struct EarlierStack {
   StackParts parts;
   Strings changes;
@@ -134,13 +128,10 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
     suggest(about_case("run", result.provenance, subject, {"--stack", stack}),
             "on a quiet machine, rules out a disturbance");
   }
-  if (!is_without_torch(result.measured.environment)) {
-    suggest(
-        explain_arguments(result.provenance, subject,
-                          changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
-                          limit.metric),
-        kExplains);
-  }
+  suggest(explain_arguments(result.provenance, subject,
+                            changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
+                            limit.metric),
+          kExplains);
   // A search goes from the older release to the newer.
   if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
     suggest(about_case("bisect", result.provenance, subject,
@@ -197,14 +188,11 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
   const Strings explain =
       explain_arguments(comparison.provenance, subject,
                         comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
-  const bool can_explain = !is_without_torch(comparison.candidate.environment);
-  std::string text = can_explain ? try_next(invocation, explain, kExplains) : "";
-  if ((can_explain && !slowed->candidate.notes.is_command) || comparison.workloads ||
-      !can_be_bisected(comparison))
+  std::string text = try_next(invocation, explain, kExplains);
+  if (!slowed->candidate.notes.is_command || comparison.workloads || !can_be_bisected(comparison))
     return text;
   if (comparison.metric != Metric::wall)
     stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
-  if (!can_explain) text = "try next:\n\n";
   text.pop_back();
   return text +
          fmt::format("  {}\n      {}\n\n",
@@ -215,7 +203,6 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
 std::string advise(const Bisection& bisection, const Invocation& invocation) {
   if (bisection.findings.empty()) return {};
   const Comparison& pair = bisection.findings.front().pair;
-  if (is_without_torch(pair.candidate.environment)) return {};
   if (!pair.cases.at(0).candidate.notes.is_command) return advise(pair, invocation);
   return try_next(invocation,
                   explain_arguments(bisection.provenance, pair.cases[0].name(),

@@ -132,7 +132,7 @@ std::string summarize(const Explanation& explanation) {
   } else if (explanation.lead == Explanation::Lead::functions) {
     const ExplainedFunction& function = explanation.functions.at(0);
     clauses.push_back(accounts_for(function_title(function), function.share, explanation) +
-                      changed_code_clause(function));
+                      where_in_the_code(function));
   } else {
     clauses.push_back(op_clause(explanation));
   }

@@ -105,9 +105,11 @@ std::string function_title(const ExplainedFunction& function) {
          (function.process.empty() ? "" : ", in " + function.process + ",");
 }
 
-std::string changed_code_clause(const ExplainedFunction& function) {
-  if (function.changed_caller.empty()) return {};
-  return "; on the way to it, the code of " + function.changed_caller + " differs";
+std::string where_in_the_code(const ExplainedFunction& function) {
+  return (function.inside.empty() ? "" : ", most of all through " + function.inside[0]) +
+         (function.changed_caller.empty()
+              ? ""
+              : "; on the way to it, the code of " + function.changed_caller + " differs");
 }
 
 Block functions_block(const Explanation& explanation, const std::string& of_what) {

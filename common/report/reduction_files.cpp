@@ -83,7 +83,7 @@ std::string cause_sentence(const Explanation& explanation) {
     ExplainedFunction shown = function;
     shown.changed_caller = shown.changed_caller.substr(0, shown.changed_caller.find(" ("));
     return fmt::format("{}.{} accounts for {:.0f}% of the difference{}.", shown.module, shown.name,
-                       100 * shown.share, changed_code_clause(shown));
+                       100 * shown.share, where_in_the_code(shown));
   }
   if (explanation.ops.empty()) return {};
   const ExplainedOp& op = explanation.ops[0];

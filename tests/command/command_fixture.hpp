@@ -35,7 +35,8 @@ class CommandTest : public InScratchFolder {
   }
 
   [[nodiscard]] Command command(Strings arguments) const {
-    if (contains(Strings{"run", "record", "compare", "bisect", "explain"}, arguments.at(0))) {
+    if (contains(Strings{"run", "record", "compare", "bisect", "explain", "reduce"},
+                 arguments.at(0))) {
       arguments.insert(
           std::find(arguments.begin(), arguments.end(), "--"),
           {"--thresholds", path("thresholds"), "--json", path("result.json"), "--threads", "1"});

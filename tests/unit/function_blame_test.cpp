@@ -62,6 +62,11 @@ class MadeUpCalls {
     return *this;
   }
 
+  MadeUpCalls& give_digest(const std::string& name, const std::string& digest) {
+    dump_["functions"][number_of(name)]["digest"] = digest;
+    return *this;
+  }
+
   [[nodiscard]] JsonNode dump() const {
     Json dump = dump_;
     std::map<int, CallFigures> entries;
@@ -119,6 +124,29 @@ Strings shares_of(const std::vector<ExplainedFunction>& functions) {
 
 Strings blamed(const MadeUpCalls& base, const MadeUpCalls& candidate) {
   return shares_of(blame_functions({base.read()}, {candidate.read()}, {}));
+}
+
+TEST(FunctionBlame, StaysWithAPrivateFunctionWhoseCodeDiffers) {
+  const auto side = [](double ms, const char* digest) {
+    return MadeUpCalls()
+        .call({"step", "lib.frame:apply", "lib.frame:_finalize"}, ms)
+        .give_digest("lib.frame:_finalize", digest);
+  };
+  EXPECT_THAT(blamed(side(1, "3.11:a"), side(9, "3.11:b")), ElementsAre("_finalize 100"));
+  EXPECT_THAT(blamed(side(1, "3.11:a"), side(9, "3.11:a")), ElementsAre("apply 100"));
+  EXPECT_THAT(blamed(side(1, "3.11:a"), side(9, "3.12:b")), ElementsAre("apply 100"));
+}
+
+TEST(FunctionBlame, NamesTheRewrittenCallerOfAFunctionThatIsAsItWas) {
+  const auto side = [](double ms, const char* digest) {
+    return MadeUpCalls()
+        .call({"step", "lib.matrix:_eval_eye", "lib.cache:lookup"}, ms)
+        .give_digest("lib.matrix:_eval_eye", digest)
+        .read();
+  };
+  const auto found = blame_functions({side(1, "3.11:a")}, {side(9, "3.11:b")}, {});
+  EXPECT_THAT(shares_of(found), ElementsAre("lookup 100"));
+  EXPECT_EQ(found.at(0).changed_caller, "_eval_eye (lib.matrix.py:7)");
 }
 
 TEST(FunctionBlame, GoesToTheFunctionThatGrewAndNotToItsLeavesOrToMain) {

@@ -15,10 +15,13 @@ std::string full_name(const ExplainedFunction& function) {
   return stands_alone ? function.name : function.module + "." + function.name;
 }
 
+std::string with_place(const ExplainedFunction& function) {
+  return function.name + " (" + function.file + ":" + std::to_string(function.line) + ")";
+}
+
 /// The callers whose time changed the most, outermost first.
-std::vector<const ProfiledFunction*> callers_of(int node, const CallGraph& graph,
-                                                const Routing& routing) {
-  std::vector<const ProfiledFunction*> chain;
+std::vector<int> callers_of(int node, const CallGraph& graph, const Routing& routing) {
+  std::vector<int> chain;
   for (std::set<int> visited = {node};; visited.insert(node)) {
     const CallGraph::Edge* best = nullptr;
     for (const int index : graph.nodes[node].incoming) {
@@ -29,7 +32,7 @@ std::vector<const ProfiledFunction*> callers_of(int node, const CallGraph& graph
     }
     if (best == nullptr) return chain;
     node = best->caller;
-    chain.insert(chain.begin(), graph.nodes[node].function);
+    chain.insert(chain.begin(), node);
   }
 }
 
@@ -38,7 +41,8 @@ Strings path_to(int node, const CallGraph& graph, const Routing& routing) {
   Strings path;
   std::string package = kStandardLibrary;
   bool has_users_code = false;
-  for (const ProfiledFunction* caller : callers_of(node, graph, routing)) {
+  for (const int place : callers_of(node, graph, routing)) {
+    const ProfiledFunction* caller = graph.nodes[place].function;
     const ExplainedFunction& identity = caller->identity;
     const bool is_users = identity.package.empty() && !identity.file.empty();
     if (identity.package == kOwnPackage ||
@@ -47,8 +51,7 @@ Strings path_to(int node, const CallGraph& graph, const Routing& routing) {
     if (is_users && !std::exchange(has_users_code, true)) path.clear();
     const bool is_entered = std::exchange(package, identity.package) != identity.package;
     if (is_users) {
-      path.push_back(identity.name + " (" + identity.file + ":" + std::to_string(identity.line) +
-                     ")");
+      path.push_back(with_place(identity));
     } else if (is_entered || (!is_private(*caller) && package != kStandardLibrary)) {
       path.push_back(full_name(identity));
     }
@@ -77,24 +80,12 @@ void gather_inside(int node, double ms, const CallGraph& graph, const Routing& r
   }
 }
 
-std::string changed_caller_of(int node, const CallGraph& graph, const Routing& routing,
-                              const FunctionProfile& base, const FunctionProfile& candidate) {
-  const auto has_changed = [&](const ProfiledFunction& function) {
-    const auto before = base.find(function.key());
-    const auto after = candidate.find(function.key());
-    if (before == base.end() || after == candidate.end()) return false;
-    const std::string& was = before->second.digest;
-    const std::string& is = after->second.digest;
-    return was != is && was.substr(0, was.find(':')) == is.substr(0, is.find(':'));
-  };
-  if (has_changed(*graph.nodes[node].function)) return {};
+std::string changed_caller_of(int node, const CallGraph& graph, const Routing& routing) {
+  if (graph.nodes[node].is_rewritten) return {};
   const auto callers = callers_of(node, graph, routing);
-  for (auto caller = callers.rbegin(); caller != callers.rend(); ++caller) {
-    if (!has_changed(**caller)) continue;
-    const ExplainedFunction& identity = candidate.at((*caller)->key()).identity;
-    return identity.name + " (" + identity.file + ":" + std::to_string(identity.line) + ")";
-  }
-  return {};
+  const auto nearest = std::find_if(callers.rbegin(), callers.rend(),
+                                    [&](int caller) { return graph.nodes[caller].is_rewritten; });
+  return nearest == callers.rend() ? "" : with_place(graph.nodes[*nearest].function->identity);
 }
 
 ExplainedFunction describe_function(int node, const CallGraph& graph, const Routing& routing) {
@@ -103,6 +94,7 @@ ExplainedFunction describe_function(int node, const CallGraph& graph, const Rout
   function.calls = graph.nodes[node].calls;
   function.base_calls = graph.nodes[node].base_calls;
   function.path = path_to(node, graph, routing);
+  function.changed_caller = changed_caller_of(node, graph, routing);
   std::map<std::string, double> inside;
   gather_inside(node, function.ms, graph, routing, inside);
   for (const auto& [name, ms] : inside) function.inside.push_back(name);
@@ -132,12 +124,7 @@ std::vector<ExplainedFunction> blame_functions(const std::vector<FunctionProfile
         ExplainedFunction& view = views[function.key()].emplace_back(
             describe_function(static_cast<int>(node), graph, routing));
         view.share = share;
-        if (base.empty()) {
-          view.base_calls.reset();
-        } else {
-          view.changed_caller =
-              changed_caller_of(static_cast<int>(node), graph, routing, base[before], after);
-        }
+        if (base.empty()) view.base_calls.reset();
       }
     }
   }

@@ -7,6 +7,11 @@ std::string name_in_package(const ProfiledFunction& function) {
   return function.identity.process + '|' + function.identity.package + '|' + function.identity.name;
 }
 
+/// The bytecode of two Pythons tells nothing.
+bool differs_in_code(const std::string& one, const std::string& other) {
+  return one != other && one.substr(0, one.find(':')) == other.substr(0, other.find(':'));
+}
+
 }  // namespace
 
 CallGraph::CallGraph(const FunctionProfile* base, const FunctionProfile& candidate) {
@@ -28,8 +33,11 @@ CallGraph::CallGraph(const FunctionProfile* base, const FunctionProfile& candida
       places[key] = moved ? moved.mapped() : static_cast<int>(nodes.size());
       if (!moved) nodes.push_back({&function});
     }
-    for (const auto& [key, function] : *base)
-      nodes[places[key]].import_change_ms -= function.import_ms;
+    for (const auto& [key, function] : *base) {
+      Node& node = nodes[places[key]];
+      node.import_change_ms -= function.import_ms;
+      node.is_rewritten = differs_in_code(function.digest, node.function->digest);
+    }
     add_edges(*base, places, &Edge::base);
   }
   for (std::size_t index = 0; index < edges.size(); ++index) {

@@ -24,6 +24,8 @@ class CallGraph {
     double calls = 0;
     /// The candidate's `import_ms` less the base's.
     double import_change_ms = 0;
+    /// Both sides have it, with different code.
+    bool is_rewritten = false;
   };
 
   /// The profiles must outlive it.

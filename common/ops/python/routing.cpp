@@ -149,6 +149,8 @@ bool Routing::is_callers_doing(const CallGraph::Edge& edge) const {
     return false;
   if (is_part_of_caller(callee) || caller.is_import()) return true;
   if (caller.is_root) return false;
+  const CallGraph::Node& below = graph_.nodes[edge.callee];
+  if (below.is_rewritten && !differ_clearly(edge.base.calls, edge.candidate.calls)) return false;
 
   const std::string& package = callee.identity.package;
   const bool is_within_package = !package.empty() && package == caller.identity.package;

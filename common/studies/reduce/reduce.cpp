@@ -57,15 +57,7 @@ class Reducer {
   }
 
   void run() {
-    constexpr std::ptrdiff_t kMostLines = 99;
     for (const SlowCalls& cause : find_causes()) add_repro(cause);
-    const auto is_short = [](const ReducedRepro& repro) {
-      return std::count(repro.python.begin(), repro.python.end(), '\n') <= kMostLines;
-    };
-    const auto& repros = reduction_.repros;
-    const bool are_short = std::all_of(repros.begin(), repros.end(), is_short);
-    if (!are_short) note("what still shows the slowdown has 100 lines or more");
-    reduction_.is_offered = are_short && reduction_.share() >= kLeastShareReduced;
   }
 
  private:
@@ -124,10 +116,29 @@ class Reducer {
       }
     }
     progress("confirming " + repro.title);
-    explain(repro.explanation, prepared(repro.name, "repro.py", repro.python), tools_.options, {});
-    if (repro.comparison().cases.at(0).verdict != Verdict::slower) return false;
-    if (const auto cpp = cpp_program(fragment, setting_.device != "cpu")) add_cpp(repro, *cpp);
-    reduction_.repros.push_back(std::move(repro));
+    try {
+      explain(repro.explanation, prepared(repro.name, "repro.py", repro.python), tools_.options,
+              {});
+    } catch (...) {
+      keep_if_slower(repro);  // its profile and its cures are only added to it
+      throw;
+    }
+    if (!keep_if_slower(repro)) return false;
+    if (const auto cpp = cpp_program(fragment, setting_.device != "cpu"))
+      add_cpp(reduction_.repros.back(), *cpp);
+    return true;
+  }
+
+  bool keep_if_slower(const ReducedRepro& repro) {
+    constexpr std::ptrdiff_t kMostLines = 99;
+    const auto& comparison = repro.explanation.comparison;
+    if (!comparison || comparison->cases.at(0).verdict != Verdict::slower) return false;
+    if (std::count(repro.python.begin(), repro.python.end(), '\n') > kMostLines) {
+      note("what still shows the slowdown has 100 lines or more");
+      are_short_ = false;
+    }
+    reduction_.repros.push_back(repro);
+    reduction_.is_offered = are_short_ && reduction_.share() >= kLeastShareReduced;
     return true;
   }
 
@@ -157,6 +168,7 @@ class Reducer {
   ProgramSetting setting_;
   SearchGoal goal_;
   TemporaryFolder scratch_;
+  bool are_short_ = true;
 };
 
 }  // namespace

@@ -43,7 +43,7 @@ def digest_of(code: Any) -> str:
         inner = [parts_of(x) for x in one.co_consts if isinstance(x, type(one))]
         return one.co_code, one.co_names, numbers, inner
 
-    return "%d.%d:%x" % (*sys.version_info[:2], zlib.crc32(repr(parts_of(code)).encode()))
+    return f"{sys.implementation.cache_tag}:{zlib.crc32(repr(parts_of(code)).encode()):x}"
 
 
 class Places:

@@ -28,7 +28,7 @@ class OpenCall(NamedTuple):
 
 
 def arguments_in(frame: Any, function: Any) -> Tuple[List[Any], Dict[str, Any], Dict[str, Any]]:
-    """Those by position, those by a declared name, and the other keywords. Defaults are left out."""
+    """By position, by a declared name, and the other keywords. Defaults are left out."""
     code, given, usual = frame.f_code, inspect.getargvalues(frame), defaults_of(function)
     more = list(given.locals[given.varargs]) if given.varargs else []
     positional, named = [], {}

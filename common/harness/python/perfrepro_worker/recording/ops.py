@@ -50,7 +50,9 @@ class Speller:
             return spell_number(self.number(value))
         if isinstance(value, (list, tuple)):
             items = ", ".join(map(self.spell, value))
-            return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+            return (
+                f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+            )
         if value is Ellipsis or value is torch.strided:
             return "..." if value is Ellipsis else str(value)
         raise Unspellable

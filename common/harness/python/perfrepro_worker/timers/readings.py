@@ -24,7 +24,9 @@ class Readings:
         # The names of the only cases of a suite that are to be run, if there are any.
         self.only = job.get("only")
         turns = job.get("turns")
-        self.turns = TimerTurns(recorder, turns) if turns and turns["marker"][0] == "timer" else None
+        self.turns = (
+            TimerTurns(recorder, turns) if turns and turns["marker"][0] == "timer" else None
+        )
         # The place whose Python is profiled, while it runs.
         self.profiled = job.get("profiled")
         self.profiles: Any = None

@@ -1,0 +1,148 @@
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "ops/reduce/cpp_program.hpp"
+#include "ops/reduce/python_program.hpp"
+#include "report/reduction_files.hpp"
+#include "studies/reduce/search.hpp"
+#include "tests/helpers.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// A chain of functions of one tensor, for each of these lengths of its first axis.
+Recording chain_of(const Strings& functions, const Sizes& lengths = {1024}) {
+  Recording recording{{}, /*has_backward=*/true, static_cast<double>(lengths.size())};
+  int value = 0;
+  for (const auto length : lengths) {
+    ++value;
+    for (const auto& function : functions) {
+      TensorForm tensor{"float32", {length, 64}};
+      tensor.requires_grad = true;
+      recording.calls.push_back({"torch." + function,
+                                 "torch." + function + "($0$)",
+                                 {{value, tensor}},
+                                 {value + 1},
+                                 {value + 1},
+                                 {"at::" + function + "($0$)"}});
+      ++value;
+    }
+  }
+  return recording;
+}
+
+/// Each call takes 1 ms for 1024x64 values on the base, and `lost` says how many more in all.
+SearchGoal goal_where(double lost_ms, const std::function<double(const Fragment&)>& lost) {
+  const auto screen = [lost](const std::vector<Fragment>& fragments, int /*rounds*/) {
+    std::vector<Screened> screened;
+    for (const auto& fragment : fragments) {
+      const double size = elements_in(fragment.inputs().at(0).tensor.value().shape) / (1024 * 64);
+      const double base = size * static_cast<double>(fragment.calls.size());
+      screened.push_back({fragment, base, base + size * lost(fragment)});
+    }
+    return screened;
+  };
+  return {screen, lost_ms, 0.1};
+}
+
+bool has_code(const Fragment& fragment, const char* code) {
+  return includes(python_program(fragment, {"cpu", "1"}), code);
+}
+
+TEST(Reducing, TwoSlowFunctionsAreTwoCausesAndOnlyOneKeepsItsBackwardPass) {
+  const SearchGoal goal = goal_where(10, [](const Fragment& fragment) {
+    return has_code(fragment, "elu(")                                    ? 2
+           : has_code(fragment, "sinh(") && has_code(fragment, ".grad(") ? 6
+                                                                         : 0;
+  });
+  const auto causes = slow_ops(chain_of({"elu", "exp", "sinh", "elu"}), goal);
+  ASSERT_EQ(causes.size(), 2);
+  EXPECT_DOUBLE_EQ(causes[0].share, 0.6);
+  EXPECT_DOUBLE_EQ(causes[1].share, 0.4);
+  EXPECT_EQ(simplified(causes[0].worst, goal).fragment.title(),
+            "sinh on 1024x64 with its backward pass");
+  const Fragment forward = simplified(causes[1].worst, goal).fragment;
+  EXPECT_TRUE(has_code(forward, "return lambda: torch.elu(x1)"));
+  EXPECT_FALSE(has_code(forward, "requires_grad"));
+}
+
+TEST(Reducing, KeepsTwoCallsThatAreSlowOnlyTogether) {
+  const SearchGoal goal = goal_where(5, [](const Fragment& fragment) {
+    return has_code(fragment, "flip(") && has_code(fragment, "sinh(y") ? 5 : 0;
+  });
+  const auto causes = slow_ops(chain_of({"abs", "exp", "flip", "sinh", "cos"}), goal);
+  ASSERT_EQ(causes.size(), 1);
+  const Fragment smallest = simplified(causes[0].worst, goal).fragment;
+  EXPECT_EQ(smallest.title(), "flip, sinh on 1024x64");
+  EXPECT_THAT(cpp_program(smallest, false).value_or(""),
+              HasSubstr("auto y1 = at::flip(x1);\n    auto y2 = at::sinh(y1);"));
+}
+
+TEST(Reducing, FindsNoCauseWhereNothingIsSlower) {
+  EXPECT_THAT(slow_ops(chain_of({"abs", "exp"}), goal_where(5, [](const Fragment&) { return 0; })),
+              IsEmpty());
+}
+
+TEST(Reducing, ShrinksOnlyWhileTheSlowdownHolds) {
+  const SearchGoal goal = goal_where(5, [](const Fragment& fragment) {
+    const Sizes shape = fragment.inputs().at(0).tensor.value().shape;
+    return shape[0] >= 256 && shape[1] == 64 ? 5 : 0;
+  });
+  const auto causes = slow_ops(chain_of({"exp"}), goal);
+  EXPECT_THAT(shrunk(causes.at(0).worst, goal).fragment.title(), StartsWith("exp on 256x64"));
+}
+
+TEST(Reducing, CallsOfManyLengthsBecomeOneWhoseLengthVaries) {
+  EXPECT_EQ(distinct_ops(chain_of({"exp"}, {100, 200, 300})).size(), 3);
+  const auto found = distinct_ops(chain_of({"exp"}, {130, 100, 171, 120, 199}));
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_DOUBLE_EQ(found[0].count, 1);
+  EXPECT_TRUE(has_code(found[0], "n = 100 + next(calls) * 7919 % 100"));
+  EXPECT_TRUE(has_code(found[0], "forward(x1.narrow(0, 0, n).contiguous())"));
+}
+
+TEST(Reducing, ResizingKeepsADenseLayoutAndEditsOnlyWholeNumbers) {
+  std::mt19937 random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<std::size_t> order = {0, 1, 2, 3};
+    std::shuffle(order.begin(), order.end(), random);
+    const auto dense = [&](const Sizes& shape) {
+      TensorForm tensor{"float32", shape, Sizes(shape.size())};
+      std::int64_t extent = 1;
+      for (const auto axis : order)
+        tensor.strides[axis] = std::exchange(extent, extent * shape[axis]);
+      return tensor;
+    };
+    const auto other = static_cast<std::int64_t>(2 + random() % 9);
+    const Fragment before{
+        {{"torch.f", "f16($0$, 16, 0.16, 160)", {{1, dense({16, other, 16, 3})}}, {2}}}};
+    const RecordedCall after = before.resized(16, 4).calls[0];
+    EXPECT_EQ(after.code, "f16($0$, 4, 0.16, 160)");
+    EXPECT_EQ(after.inputs[0].tensor.value().strides, dense({4, other, 4, 3}).strides);
+  }
+}
+
+TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
+  Comparison pair;
+  pair.base = {"/home/ada/old,env.ACME=1", {{{"torch", "2.1.2"}, {"device", "cpu"}}, {}, {}}};
+  pair.candidate = {"/home/ada/new", {{{"torch", "2.3.0"}, {"device", "cpu"}}, {}, {}}};
+  pair.cases = {{measured("acme/step", {1}), measured("acme/step", {4}), Verdict::slower, "",
+                 Interval{4, 3, 5}}};
+  Reduction reduction;
+  reduction.comparison = pair;
+  reduction.case_name = "acme/step";
+  reduction.repros = {{"slow_exp", "exp \"${x}\"", "import torch\n"},
+                      {"slow_cos", "cos", "pass\n"}};
+  for (auto& repro : reduction.repros) repro.explanation.comparison = pair;
+  EXPECT_EQ(files_of(reduction), (StringMap{{"partial.py", "import torch\n"}}));
+  reduction.is_offered = true;
+  const StringMap files = files_of(reduction);
+  EXPECT_THAT(lower_case(json_line(files)), AllOf(Not(HasSubstr("ada")), Not(HasSubstr("acme"))));
+  EXPECT_THAT(files.at("CMakeLists.txt"),
+              AllOf(HasSubstr("add_subdirectory(slow_cos)"), HasSubstr(R"(BASE "torch=2.1.2")"),
+                    HasSubstr(R"(SUMMARY "exp \"\${x}\"")")));
+  EXPECT_EQ(files.at("slow_cos/repro.py"), "pass\n");
+}
+
+}  // namespace
+}  // namespace perfrepro
