@@ -42,8 +42,7 @@ TEST_F(Frameworks, AStackNeedsNoTorch) {
   EXPECT_THAT(expect(77, {"run", "mm", "--stack", "torch=none"}), HasSubstr("needs LibTorch"));
   EXPECT_THAT(expect(3, {"run", subject("allocate"), "--stack", "torch=none,dtype=float16"}),
               HasSubstr("dtype is a setting of PyTorch"));
-  EXPECT_THAT(expect(0, {"explain", subject("allocate"), "torch=none"}),
-              HasSubstr("accounts for"));
+  EXPECT_THAT(expect(0, {"explain", subject("allocate"), "torch=none"}), HasSubstr("accounts for"));
 }
 
 TEST_F(Frameworks, AnEnvironmentWithoutTorchIsAStack) {
