@@ -162,23 +162,24 @@ std::vector<Fragment> distinct_ops(const Recording& recording) {
 }
 
 Fragment with_producers(const Fragment& single, const Recording& recording) {
-  constexpr std::size_t kMostCalls = 8;
+  constexpr std::size_t kLongestSlice = 8;
   const Producers producers = producers_in(recording);
   const std::vector<int>& outputs = single.calls.back().outputs;
   const std::size_t last = producers.at(*std::max_element(outputs.begin(), outputs.end()));
-  Fragment longer = fragment_of(slice_to(last, kMostCalls, recording, producers), recording);
+  Fragment longer = fragment_of(slice_to(last, kLongestSlice, recording, producers), recording);
   longer.count = single.count;
   return longer;
 }
 
 std::vector<Fragment> distinct_library_calls(const Recording& recording) {
   // An object that each call changes would bring all the calls before it along.
-  constexpr std::size_t kMostCalls = 60;
+  constexpr std::size_t kLongestSlice = 60;
   const Producers producers = producers_in(recording);
   std::vector<Fragment> all;
   for (std::size_t index = 0; index < recording.calls.size(); ++index) {
     if (recording.calls[index].is_setup) continue;
-    Fragment fragment = fragment_of(slice_to(index, kMostCalls, recording, producers), recording);
+    Fragment fragment =
+        fragment_of(slice_to(index, kLongestSlice, recording, producers), recording);
     for (std::size_t place = fragment.calls.size() - 1; place-- > 0;) {
       const RecordedCall& call = fragment.calls[place];
       if (call.mutates && call.code == fragment.calls.back().code)

@@ -23,13 +23,13 @@ Screened least_slowdown(const Fragment& fragment, const Measurement& base,
 
 Recording record(const ReduceTools& tools, const ComparedCase& slowed, const char* kind) {
   // Enough to tell that a length varies.
-  constexpr double kMostCalls = 10;
+  constexpr double kMostRecorded = 10;
   constexpr double kMostMs = 10'000;
   progress(fmt::format("recording the calls of {}", slowed.name()));
   TracingPlan plan{{slowed.candidate.name}};
   plan.records = kind;
   plan.python.fewest_calls = plan.python.most_calls = static_cast<int>(
-      std::clamp(kMostMs / slowed.candidate.figure(Metric::wall).value(), 1.0, kMostCalls));
+      std::clamp(kMostMs / slowed.candidate.figure(Metric::wall).value(), 1.0, kMostRecorded));
   Recording recording;
   plan.use_python = [&](std::size_t /*side*/, const PythonReport& report) {
     for (const auto& process : report.processes) {
