@@ -50,7 +50,7 @@ TEST_F(Frameworks, AnEnvironmentWithoutTorchIsAStack) {
   const std::string printed =
       expect(1, {"compare", subject("allocate"), path("plain"),
                  path("plain").string() + ",env.MEBIBYTES=90", "--metric", "memory"});
-  EXPECT_THAT(printed, AllOf(HasSubstr(": Python 3."), Not(HasSubstr(" explain "))));
+  EXPECT_THAT(printed, AllOf(HasSubstr(": Python 3."), HasSubstr(" explain ")));
 }
 
 TEST_F(Frameworks, ArraysOfAnUnknownOneAreSaidToBeUnwaited) {
