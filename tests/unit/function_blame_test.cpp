@@ -137,6 +137,15 @@ TEST(FunctionBlame, StaysWithAPrivateFunctionWhoseCodeDiffers) {
   EXPECT_THAT(blamed(side(1, "3.11:a"), side(9, "3.12:b")), ElementsAre("apply 100"));
 }
 
+TEST(FunctionBlame, StaysWithThePrivateHelperThatARewrittenFunctionHasGained) {
+  const auto base =
+      MadeUpCalls().call({"step", "lib.net:forward"}, 1).give_digest("lib.net:forward", "3.11:a");
+  auto slow = MadeUpCalls(base).call({"step", "lib.net:forward", "lib.net:_mask"}, 9);
+  EXPECT_THAT(blamed(base, slow), ElementsAre("forward 100"));
+  EXPECT_THAT(blamed(base, slow.give_digest("lib.net:forward", "3.11:b")),
+              ElementsAre("_mask 100"));
+}
+
 TEST(FunctionBlame, NamesTheRewrittenCallerOfAFunctionThatIsAsItWas) {
   const auto side = [](double ms, const char* digest) {
     return MadeUpCalls()

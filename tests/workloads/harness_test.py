@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "../../common/harness/python"))
 from perfrepro_worker.timeline import loops  # noqa: E402
 from perfrepro_worker.timeline.recorder import Recorder, now  # noqa: E402
-from perfrepro_worker.timeline.turns import Turns  # noqa: E402
+from perfrepro_worker.timeline.turns import PAUSED, Turns  # noqa: E402
 from perfrepro_worker.timeline.watcher import Watcher  # noqa: E402
 
 folder = tempfile.TemporaryDirectory()
@@ -38,7 +38,7 @@ class TakingTurns(unittest.TestCase):
                 own.next_tick = 0
                 for kind, place in (("call", "Net#0"), ("optimizer", "SGD#0")):
                     own.add_work((kind, now(), now(), 0, 0, place), None)
-            self.assertEqual(os.read(pipes[0], 99), b"." * pauses)
+            self.assertEqual(os.read(pipes[0], 99), PAUSED.pack(0, -1) * pauses)
 
 
 class Sources(unittest.TestCase):

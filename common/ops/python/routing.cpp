@@ -154,7 +154,10 @@ bool Routing::is_callers_doing(const CallGraph::Edge& edge) const {
 
   const std::string& package = callee.identity.package;
   const bool is_within_package = !package.empty() && package == caller.identity.package;
-  if (is_within_package && (is_private(callee) || package == kStandardLibrary)) return true;
+  // A helper that a rewritten function has gained is where the new code is.
+  const bool is_new_helper = above.is_rewritten && is_on_one_side(below);
+  if (is_within_package && !is_new_helper && (is_private(callee) || package == kStandardLibrary))
+    return true;
   if (!differ_clearly(edge.base.calls, edge.candidate.calls)) return is_as_before_elsewhere(edge);
   if (has_only_moved(edge)) return false;
   // From here on it is called more often, or less. That comes from the outermost such function.

@@ -28,6 +28,28 @@ const ComparedCase* case_to_reduce(const Comparison& comparison) {
                          : find_case(comparison, part->name());
 }
 
+/// Steps may all lie within one call of a library, as those of `generate` do. A timer of the user's
+/// or the job then holds that call.
+const ComparedCase* case_around_steps(const Comparison& comparison) {
+  const ComparedCase* found = nullptr;
+  for (const auto& compared : comparison.cases) {
+    if (!compared.ratio || compared.ratio->estimate <= 1 + comparison.tolerance) continue;
+    if (compared.base.notes.is_timer) return &compared;
+    if (compared.base.notes.job) found = &compared;
+  }
+  return found;
+}
+
+double lost_ms_of(const ComparedCase& compared) {
+  return compared.base.figure(Metric::wall, compared.statistic).value() *
+         (compared.ratio.value().estimate - 1);
+}
+
+bool has_timed_calls(const Recording& recording) {
+  return std::any_of(recording.calls.begin(), recording.calls.end(),
+                     [](const RecordedCall& call) { return !call.is_setup; });
+}
+
 /// Those that the workload made for itself, which are the same on both sides.
 StringMap own_settings(const Comparison& comparison, const ComparedCase& slowed) {
   const StringMap base = settings_in_force(comparison.base.environment, slowed.base);
@@ -51,9 +73,7 @@ class Reducer {
       : reduction_(reduction), tools_(tools), slowed_(slowed) {
     const Environment& loaded = reduction.comparison.candidate.environment;
     setting_ = {loaded.on_gpu() ? "cuda" : "cpu", loaded.fact(Fact::threads)};
-    const double base_ms = slowed.base.figure(Metric::wall, slowed.statistic).value();
-    goal_ = {screen_on_stacks(tools, setting_), base_ms * (slowed.ratio.value().estimate - 1),
-             reduction.comparison.tolerance};
+    goal_ = {screen_on_stacks(tools, setting_), lost_ms_of(slowed), reduction.comparison.tolerance};
   }
 
   void run() {
@@ -73,17 +93,26 @@ class Reducer {
       if (share_of_all(in_ops) >= kLeastShareReduced) return in_ops;
       note(outcome("calls of torch", recording, in_ops));
     }
-    const Recording recording = record(tools_, slowed_, "library");
-    const std::vector<SlowCalls> in_library = slow_library_calls(recording, goal_);
+    const ComparedCase* recorded = &slowed_;
+    Recording recording = record(tools_, slowed_, "library");
+    if (const ComparedCase* around = case_around_steps(comparison);
+        around != nullptr && ends_with(slowed_.name(), "/step") && !has_timed_calls(recording)) {
+      recorded = around;
+      recording = record(tools_, *around, "library");
+    }
+    SearchGoal goal = goal_;
+    goal.lost_ms = lost_ms_of(*recorded);
+    std::vector<SlowCalls> in_library = slow_library_calls(recording, goal);
     if (share_of_all(in_library) < kLeastShareReduced)
       note(outcome("calls into other libraries", recording, in_library));
-    return share_of_all(in_library) > share_of_all(in_ops) ? in_library : in_ops;
+    if (share_of_all(in_library) <= share_of_all(in_ops)) return in_ops;
+    reduction_.case_name = recorded->name();
+    return in_library;
   }
 
   static std::string outcome(const char* what, const Recording& recording,
                              const std::vector<SlowCalls>& causes) {
-    const auto is_timed = [](const RecordedCall& call) { return !call.is_setup; };
-    if (std::none_of(recording.calls.begin(), recording.calls.end(), is_timed))
+    if (!has_timed_calls(recording))
       return fmt::format("it makes no {} that could be recorded", what);
     if (causes.empty()) return fmt::format("none of its {} is slower with made-up values", what);
     return fmt::format("the {} that are slower alone make only {:.0f}% of the lost time", what,

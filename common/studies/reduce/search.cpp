@@ -79,6 +79,10 @@ std::vector<Fragment> simpler_variants(const Fragment& fragment) {
   variants.push_back(
       with_tensors(variants.back(), [](TensorForm& tensor) { tensor.requires_grad = false; }));
   variants.push_back(with_tensors(fragment, [](TensorForm& tensor) { tensor.strides.clear(); }));
+  if (fragment.is_of_library()) {
+    for (auto& call : variants.emplace_back(fragment).calls) call.is_setup = true;
+    variants.back().calls.back().is_setup = false;
+  }
   variants.emplace_back(fragment).autocast.clear();
   variants.emplace_back(fragment).compile.clear();
   variants.emplace_back(fragment).settings.clear();
