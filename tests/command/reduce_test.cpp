@@ -101,7 +101,7 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
   const std::vector<Fragment> fragments = distinct_ops(recording);
   const std::string cases = python_cases(fragments, {"cpu", "1"});
   for (const char* code :
-       {"torch.randint(0, 50, (4, 10))", R"(with torch.autocast("cpu", torch.bfloat16):)",
+       {"torch.randint(0, 32, (4, 10))", R"(with torch.autocast("cpu", torch.bfloat16):)",
         R"x(@torch.compile(dynamic=False, backend="eager"))x", "x1.mul(0.9)", "x1[1:, ..., 0] = 2",
         "[y1, y2] = x1.chunk(2, -1)", ".as_strided((10, 4, 3), (6, 60, 1))"})
     EXPECT_THAT(cases, HasSubstr(code));

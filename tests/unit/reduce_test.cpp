@@ -101,6 +101,17 @@ TEST(Reducing, CallsOfManyLengthsBecomeOneWhoseLengthVaries) {
   EXPECT_TRUE(has_code(found[0], "forward(x1.narrow(0, 0, n).contiguous())"));
 }
 
+TEST(Reducing, IndicesStayWithinAnAxisThatIsShortened) {
+  TensorForm indices{"int64", {8}};
+  indices.filling = {Filling::Kind::integers, 0, 512};
+  const Fragment lookup{{{"torch.embedding",
+                          "f($0$, $1$)",
+                          {{1, TensorForm{"float32", {1000, 4}}}, {2, indices}},
+                          {3}}}};
+  EXPECT_TRUE(has_code(lookup.resized(1000, 125), "torch.randint(0, 125, (8,))"));
+  EXPECT_TRUE(has_code(lookup.resized(4, 2), "torch.randint(0, 512, (8,))"));
+}
+
 TEST(Reducing, ResizingKeepsADenseLayoutAndEditsOnlyWholeNumbers) {
   std::mt19937 random(5);
   for (int trial = 0; trial < 200; ++trial) {

@@ -63,8 +63,8 @@ void resize(CallInput& input, std::int64_t from, std::int64_t to) {
   tensor.shape = shape;
   if (input.pattern) input.pattern->shape = shape;
   Filling& filling = tensor.filling;
-  if (filling.kind == Filling::Kind::integers && filling.high == static_cast<double>(from))
-    filling.high = static_cast<double>(to);
+  if (filling.kind == Filling::Kind::integers && filling.high <= static_cast<double>(from))
+    filling.high = std::min(filling.high, static_cast<double>(to));  // they may index that axis
 }
 
 }  // namespace

@@ -115,7 +115,7 @@ class LibraryRecorder(Recording):
         if type(value).__module__ == "torch":
             from .tensors import describe
 
-            return dict(describe(value, list(self.sizes)), value=number or self.values.add(value))
+            return dict(describe(value), value=number or self.values.add(value))
         if number is None:
             code, number = array_like(value), self.values.add(value)
             made = {"code": code, "outputs": [number], "imports": ["numpy"], "packages": ["numpy"]}

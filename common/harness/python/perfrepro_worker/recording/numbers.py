@@ -18,6 +18,11 @@ def spell_number(value: Union[int, float]) -> str:
     return repr(value) if math.isfinite(value) else f'float("{value}")'
 
 
+def index_bound(most: int) -> int:
+    """Rounded down, since a greater index than any that was seen may be out of range."""
+    return 1 << min((max(most, 0) + 1).bit_length() - 1, 49)
+
+
 def power_of_two(value: float) -> float:
     """The next that is not below it."""
     return 2.0 ** math.ceil(math.log2(value)) if 0 < value < 1e30 else 1

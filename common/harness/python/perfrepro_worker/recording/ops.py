@@ -147,7 +147,7 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def describe(self, function: Any, given: Any, named: Any, speller: Speller) -> Call:
         code, values = code_of(function, speller, given, named), self.recording.values
         inputs = [
-            dict(describe(tensor, speller.sizes), value=values.find(tensor) or values.add(tensor))
+            dict(describe(tensor), value=values.find(tensor) or values.add(tensor))
             for tensor in speller.inputs
         ]
         key = code, autocast_in_force(), str([(x.shape, x.dtype) for x in speller.inputs])

@@ -8,7 +8,7 @@ from typing import Any, Dict, FrozenSet, List, Set
 
 from ..timers.places import is_users
 from .base import Unspellable, Values, placeholder
-from .numbers import coarse, power_of_two, spell_number
+from .numbers import coarse, index_bound, power_of_two, spell_number
 from .public_names import public_name
 
 MOST_ITEMS_WRITTEN = 8
@@ -32,14 +32,17 @@ def array_like(array: Any) -> str:
     if kind not in "biuf" or array.size == 0:
         raise Unspellable
     finite = array[numpy.isfinite(array)].astype(float)
-    high = power_of_two(abs(finite).max() + (kind != "f"))
-    low = -high if finite.min() < 0 else 0
-    if array.ndim == 1 and array.size > 1 and (array[1:] > array[:-1]).all():
-        code = f"numpy.linspace({low:g}, {high:g}, {array.size})"
-    else:
-        code = f"numpy.random.uniform({low:g}, {high:g}, {shape})"
     if kind == "b":
-        return code + " > 1"
+        return f"numpy.random.uniform(0, 1, {shape}) < 0.5"
+    most = abs(finite).max()
+    high = power_of_two(most) if kind == "f" else index_bound(int(most))
+    low = -high if finite.min() < 0 else 0
+    if array.ndim != 1 or array.size < 2 or not (array[1:] > array[:-1]).all():
+        code = f"numpy.random.uniform({low:.15g}, {high:.15g}, {shape})"
+    elif kind == "f":
+        code = f"numpy.linspace({low:.15g}, {high:.15g}, {array.size})"
+    else:
+        code = f"numpy.arange({array.size})"
     return code if array.dtype == float else f'{code}.astype("{array.dtype.name}")'
 
 

@@ -1,24 +1,21 @@
 """Describes a tensor by its form, and by the rough size of its values."""
 
-from typing import Any, Dict, List
+from typing import Any, Dict
 
 import torch
 
 from ..index_patterns import is_index, pattern_of
 from .base import Unspellable
-from .numbers import power_of_two
+from .numbers import index_bound, power_of_two
 
 SAMPLED_VALUES = 4096
 
 
-def filling_of(tensor: Any, sizes: List[int]) -> Dict[str, Any]:
+def filling_of(tensor: Any) -> Dict[str, Any]:
     if tensor.dtype == torch.bool or tensor.numel() == 0:
         return {"integers": [0, 2]}
     if not (tensor.is_floating_point() or tensor.is_complex()):
-        # Indices must stay within whichever axis they are for.
-        most = max(int(tensor.max()), 0)
-        bound = min((size for size in sizes if size > most), default=power_of_two(most + 1))
-        return {"integers": [0, min(bound, 10**15)]}
+        return {"integers": [0, index_bound(int(tensor.max()))]}
     sample = tensor.flatten()[:: tensor.numel() // SAMPLED_VALUES | 1]
     sample = (sample.real if sample.is_complex() else sample).float()
     sample = sample[sample.abs() < 1e15]
@@ -27,8 +24,7 @@ def filling_of(tensor: Any, sizes: List[int]) -> Dict[str, Any]:
     return {"normal": power_of_two(float(sample.square().mean().sqrt()) / 2**0.5)}
 
 
-def describe(tensor: Any, sizes: List[int]) -> Dict[str, Any]:
-    """`sizes` are the lengths of all axes in its call."""
+def describe(tensor: Any) -> Dict[str, Any]:
     is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.layout == torch.strided
     if not is_plain or tensor.is_nested or tensor.is_quantized or tensor.is_meta:
         raise Unspellable
@@ -38,7 +34,7 @@ def describe(tensor: Any, sizes: List[int]) -> Dict[str, Any]:
         "shape": list(tensor.shape),
         "requires_grad": tensor.requires_grad and torch.is_grad_enabled(),
         "on_host": not tensor.is_cuda,
-        "values": filling_of(data, sizes),
+        "values": filling_of(data),
     }
     if not tensor.is_contiguous():
         form["strides"] = list(tensor.stride())
