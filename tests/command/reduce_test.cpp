@@ -30,7 +30,7 @@ TEST_F(Reduced, ACallIntoALibraryGetsStandInsAndNothingOfTheUsers) {
   const std::string bad = environment("new", "0.05");
   write("acme_job.py",
         "import naps, time\n"
-        "acme = naps.Table({'acme_salary': [8675309, 2]}, rate=0.8675309)\n"
+        "acme = naps.Table({'acme_salary': [8675309, 2, 8675309867530986753]}, rate=0.8675309)\n"
         "acme.sort()\n"
         "start = time.time()\n"
         "acme.size(), acme.find('acme_salary', how='outer')\n"
@@ -42,10 +42,11 @@ TEST_F(Reduced, ACallIntoALibraryGetsStandInsAndNothingOfTheUsers) {
   EXPECT_THAT(reduce(3, good), HasSubstr("there is no repro"));
   EXPECT_FALSE(fs::exists(path("out")));
   reduce(0, bad);
-  EXPECT_THAT(read_file(path("out/repro.py")),
-              AllOf(HasSubstr(R"x(y1 = naps.Table({"s0": [9000000, 2]}, rate=0.9))x"),
-                    HasSubstr("y1.sort()"), HasSubstr(R"x(y1.find("s0", how="outer"))x"),
-                    Not(HasSubstr("size"))));
+  EXPECT_THAT(
+      read_file(path("out/repro.py")),
+      AllOf(HasSubstr(R"x(y1 = naps.Table({"s0": [9000000, 2, 9000000000000000000]}, rate=0.9))x"),
+            HasSubstr("y1.sort()"), HasSubstr(R"x(y1.find("s0", how="outer"))x"),
+            Not(HasSubstr("size"))));
   EXPECT_EQ(result().at("files").size(), 3);
   for (const auto& file : folder_entries(path("out")))
     EXPECT_THAT(read_file(file), Not(testing::ContainsRegex("acme|8675|" + path("").string())));

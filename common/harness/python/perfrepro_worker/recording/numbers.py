@@ -5,12 +5,14 @@ from typing import Callable, Union
 
 # Sizes, counts and axes must stay exact, and nearly all are under this.
 LARGEST_EXACT = 4096
+# These stand for "no bound", as at the end of a slice.
+ENDS_OF_INT64 = (-(2**63), 2**63 - 1)
 
 
 def coarse(value: Union[int, float], is_size: Callable[[int], bool]) -> Union[int, float]:
     if isinstance(value, float):
         return float(f"{value:.0e}")
-    is_exact = abs(value) <= LARGEST_EXACT or is_size(abs(value)) or abs(value) > 2**62
+    is_exact = abs(value) <= LARGEST_EXACT or is_size(abs(value)) or value in ENDS_OF_INT64
     return value if is_exact else int(float(f"{value:.0e}"))
 
 
