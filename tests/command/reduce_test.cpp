@@ -72,7 +72,7 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
         "recording = OpRecording()\n"
         "table, layer = torch.nn.Embedding(50, 8), torch.nn.Linear(8, 6)\n"
         "acme = torch.compile(lambda x: x.sin().cos(), dynamic=False, backend='eager')\n"
-        "tokens = torch.randint(0, 50, (4, 10))\n"
+        "tokens = (torch.arange(40) * 7 % 50).view(4, 10)\n"
         "recording.resume()\n"
         "with torch.autocast('cpu', torch.bfloat16): x = layer(table(tokens))\n"
         "left, right = acme(x.float()).transpose(0, 1).chunk(2, -1)\n"
