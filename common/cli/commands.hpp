@@ -40,6 +40,11 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
 void bisect_workload(const MeasuringContext& context, const Workload& workload,
                      const Strings& stacks, bool restarts, Bisection& bisection);
 
+/// `reduce --from RESULT --no-bisect`, for a repro that is named after its folder. Returns the exit
+/// status.
+int reduce_saved(const CommandLine& typed, const ProjectOptions& project, const std::string& result,
+                 const fs::path& folder);
+
 /// Holds the HTML reports' template, style and scripts.
 fs::path page_folder(const Context& context);
 /// Throws BadInput unless a report can be written there.

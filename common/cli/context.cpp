@@ -137,4 +137,11 @@ Stack provide_stack(const StackResolver& resolver, const StackPlan& plan) {
   return resolver.provide(plan);
 }
 
+std::vector<Stack> provide_together(const StackResolver& resolver, const Strings& names) {
+  std::vector<Stack> stacks;
+  for (const auto& plan : resolver.plan_together(names))
+    stacks.push_back(provide_stack(resolver, plan));
+  return stacks;
+}
+
 }  // namespace perfrepro

@@ -62,5 +62,6 @@ class Context {
 
 /// Installs a stack, and passes on what its plan has to say.
 Stack provide_stack(const StackResolver& resolver, const StackPlan& plan);
+std::vector<Stack> provide_together(const StackResolver& resolver, const Strings& names);
 
 }  // namespace perfrepro

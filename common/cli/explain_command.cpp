@@ -39,9 +39,7 @@ struct ExplainArguments {
 void explain_workload(const MeasuringContext& context, const Workload& workload,
                       const Strings& names, Explanation& explanation) {
   const StackResolver resolver = context.resolver({workload}, names);
-  std::vector<Stack> stacks;
-  for (const auto& plan : resolver.plan_together(names))
-    stacks.push_back(provide_stack(resolver, plan));
+  std::vector<Stack> stacks = provide_together(resolver, names);
   const bool has_rivals = has_rival_commands(context, names.size());
   const Workloads rivals = has_rivals ? rival_commands(context) : Workloads{};
   if (has_rivals) stacks = {stacks[0], stacks[0]};

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/repro_from_finding.hpp"
+#include "model/files/result_file.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -19,7 +20,7 @@ struct NewArguments {
   void declare(OptionList& list) {
     list.operands("NAME", operands, "The repro's name");
     project.declare(list);
-    list.text("--from", "RESULT", from, "Make it of a sweep's finding");
+    list.text("--from", "RESULT", from, "Make it of a saved sweep, comparison or explanation");
     list.text("--finding", "NAME", finding, "Default: the one named as the repro is, or the worst");
     list.text("--thresholds", "DIR", thresholds, "Where the finding's limit is stored");
   }
@@ -56,6 +57,13 @@ int new_command(const CommandLine& typed, const NewArguments& arguments) {
   if (fs::exists(folder))
     throw BadInput(fmt::format("{} exists; nothing was changed", folder.string()));
 
+  if (fs::is_regular_file(arguments.from) &&
+      result_kind(load_result_file(arguments.from)) != "sweep") {
+    if (!(arguments.finding + arguments.thresholds).empty())
+      throw BadInput("--finding and --thresholds are for a sweep, and " + arguments.from +
+                     " is none");
+    return reduce_saved(typed, arguments.project, arguments.from, folder);
+  }
   const std::string run = context.invocation().line({"run", in_checkout ? name : folder.string()});
   if (!arguments.from.empty()) {
     const ReproFromFinding repro(arguments.from, arguments.finding, name);

@@ -13,9 +13,7 @@ namespace perfrepro {
 namespace {
 
 Comparison compared_to_the_end(const std::vector<Side>& sides, const CompareOptions& options) {
-  Comparison comparison = compare_side_by_side(sides.at(0), sides.at(1), options);
-  if (comparison.provenance.interrupted) throw Interrupted();
-  return comparison;
+  return uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), options));
 }
 
 }  // namespace
@@ -25,7 +23,7 @@ ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Str
       workload_(std::move(workload)),
       names_(std::move(names)),
       resolver_(context.resolver({workload_}, names_)),
-      stacks_(provided(names_)),
+      stacks_(provide_together(resolver_, names_)),
       sides_(prepare_on_stacks(context.installation, stacks_, workload_)),
       options_{context.measure_options({workload_}, resolver_, stacks_[0].device), Metric::wall,
                context.tolerance} {
@@ -38,20 +36,13 @@ ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Str
   }
 }
 
-std::vector<Stack> ReduceBench::provided(const Strings& names) const {
-  std::vector<Stack> stacks;
-  for (const auto& plan : resolver_.plan_together(names))
-    stacks.push_back(provide_stack(resolver_, plan));
-  return stacks;
-}
-
 Comparison ReduceBench::compare() const {
   progress(fmt::format("measuring {} on {}", workload_.name(), join(names_, " and ")));
   // One slowdown is all that is needed, and showing that the rest is the same takes far longer.
   CompareOptions options = options_;
   options.is_settled = [is_found = std::make_shared<bool>()](const ComparedCase& compared) {
-    const bool is_all = compared.base.notes.job || ends_with(compared.name(), "/whole");
-    *is_found = *is_found || (compared.verdict == Verdict::slower && !is_all);
+    *is_found =
+        *is_found || (compared.verdict == Verdict::slower && !compared.base.is_whole_program());
     return *is_found || compared.verdict != Verdict::inconclusive;
   };
   return compare_side_by_side(sides_[0], sides_[1], options);
@@ -108,14 +99,15 @@ void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const 
     return compared.name() != reduction.case_name || compared.verdict != Verdict::inconclusive;
   };
   repro.check = compared_to_the_end(
-      prepare_on_stacks(context_.installation, provided(pair), workload_), options);
+      prepare_on_stacks(context_.installation, provide_together(resolver_, pair), workload_),
+      options);
 }
 
 void ReduceBench::look_up_in_catalogue(ReducedRepro& repro) const {
-  const std::string function = repro.name.substr(repro.name.find('_') + 1);
   for (const auto& known : context_.known_repros()) {
     const bool is_for_device = known.device.empty() || known.device == stacks_[0].device.kind();
-    if ((known.name != function && known.name != repro.name) || !is_for_device) continue;
+    if ((known.name != repro.function && known.name != "slow_" + repro.function) || !is_for_device)
+      continue;
     progress("trying the catalogue's " + known.name);
     CompareOptions options = options_;
     options.is_settled = [](const ComparedCase& compared) {

@@ -20,7 +20,6 @@ class ReduceBench {
   void look_up_in_catalogue(ReducedRepro& repro) const;
 
  private:
-  [[nodiscard]] std::vector<Stack> provided(const Strings& names) const;
   [[nodiscard]] Workload workload_of(const fs::path& folder, const std::string& name,
                                      const std::string& file, const std::string& text) const;
 

@@ -21,6 +21,9 @@ struct ReduceArguments {
   MeasuringOptions measuring;
   std::string folder;
   std::string from;
+  std::string known;
+  /// Of the first repro. Only `new` gives one.
+  std::string name;
   bool skips_bisection = false;
 
   void declare(OptionList& list) {
@@ -29,6 +32,7 @@ struct ReduceArguments {
     measuring.command.declare(list);
     list.text("-o,--output", "DIR", folder, "A new or empty folder for the repro");
     list.text("--from", "RESULT", from, "Go on from a saved `explain` or `compare`");
+    list.text("--known", "REASON", known, "Let its test pass while the slowdown lasts");
     list.flag("--no-bisect", skips_bisection, "Do not look for the first slow release");
   }
 };
@@ -79,6 +83,7 @@ void write_files(Reduction& reduction, const fs::path& folder) {
 void reduce_and_bisect(Reduction& reduction, ReduceBench& bench, const ReduceArguments& arguments) {
   reduce(reduction, bench.tools(reduction.comparison));
   if (!reduction.is_offered) return;
+  if (!arguments.name.empty()) reduction.repros.at(0).name = arguments.name;
   write_files(reduction, arguments.folder);
   for (auto& repro : reduction.repros) bench.look_up_in_catalogue(repro);
   for (auto& repro : reduction.repros) {
@@ -97,6 +102,7 @@ int reduce_command(const CommandLine& typed, const ReduceArguments& given) {
     throw BadInput("reduce follows wall time; `perfrepro compare` takes the other figures");
   ReduceBench bench(context, context.single_workload(operands[0]), {operands[1], operands[2]});
   Reduction reduction;
+  reduction.known = arguments.known;
   reduction.comparison = saved ? *saved : bench.compare();
   if (!saved) context.stamp(reduction.comparison.provenance);
   put_into_words(reduction.comparison);
@@ -121,6 +127,17 @@ int reduce_command(const CommandLine& typed, const ReduceArguments& given) {
 }
 
 }  // namespace
+
+int reduce_saved(const CommandLine& typed, const ProjectOptions& project, const std::string& result,
+                 const fs::path& folder) {
+  ReduceArguments arguments;
+  arguments.measuring.project = project;
+  arguments.from = result;
+  arguments.folder = folder;
+  arguments.name = folder.filename();
+  arguments.skips_bisection = true;
+  return reduce_command(typed, arguments);
+}
 
 Subcommand reduce_subcommand() {
   return subcommand("reduce", "Shrink a slowdown to a repro that is a test, with a report to send",

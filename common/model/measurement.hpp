@@ -195,6 +195,8 @@ struct Measurement {
   /// Whether most of its processes were kept from their cores, or had to share the GPU.
   [[nodiscard]] bool was_disturbed() const;
 
+  /// A job, or a command that is timed from its start to its exit.
+  [[nodiscard]] bool is_whole_program() const { return notes.job || ends_with(name, "/whole"); }
   [[nodiscard]] Extent extent() const {
     return is_sum ? Extent::whole : summand ? Extent::piece : Extent::own_case;
   }

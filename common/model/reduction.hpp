@@ -11,6 +11,8 @@ struct ReducedRepro {
   std::string name;
   std::string title;
   std::string python = {};
+  /// "sinh".
+  std::string function = {};
   /// Empty unless it passed its check, and is slower too.
   std::string cpp = {};
   /// Those that a call into a library needs.
@@ -41,6 +43,8 @@ struct Reduction {
   std::vector<ReducedRepro> repros;
   /// If not, they stand for too little of the lost time, or are too long.
   bool is_offered = false;
+  /// Why the slowdown is accepted for now. If set, the tests pass while it lasts.
+  std::string known;
   Strings files;
   /// How far it got, and what it had to leave out.
   Strings notes;

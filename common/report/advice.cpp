@@ -193,11 +193,19 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
     return text;
   if (comparison.metric != Metric::wall)
     stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
-  text.pop_back();
-  return text +
-         fmt::format("  {}\n      {}\n\n",
-                     invocation.line(about_case("bisect", comparison.provenance, subject, stacks)),
-                     kBisects);
+  const auto suggest = [&](const char* verb, const char* purpose) {
+    text.pop_back();
+    text += fmt::format("  {}\n      {}\n\n",
+                        invocation.line(about_case(verb, comparison.provenance, subject, stacks)),
+                        purpose);
+  };
+  suggest("bisect", kBisects);
+  if (comparison.metric != Metric::wall ||
+      comparison.candidate.environment.facts.count("python") == 0)
+    return text;
+  stacks.insert(stacks.end(), {"-o", "repro"});
+  suggest("reduce", "shrinks it to a repro that is a test, with a report to send");
+  return text;
 }
 
 std::string advise(const Bisection& bisection, const Invocation& invocation) {

@@ -47,7 +47,8 @@ std::string cmake_text(const std::string& text) {
   return '"' + quoted + '"';
 }
 
-std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders) {
+std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
+                        const std::string& known) {
   const Environment& loaded = repro.comparison().candidate.environment;
   std::string others;
   for (const auto& folder : subfolders) others += "  add_subdirectory(" + folder + ")\n";
@@ -59,12 +60,13 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders) {
       "  cmake_minimum_required(VERSION 3.25)\n  project({0} CXX)\n  enable_testing()\n"
       "  find_package(perfrepro REQUIRED)\n{1}endif()\n\n"
       "perfrepro_add_repro({0} SOURCES {2} LABELS reduced DEVICE {3}{4}\n"
-      "                    SUMMARY {5}\n                    BASE {6})\n",
+      "                    SUMMARY {5}\n                    BASE {6}{7})\n",
       repro.name, others, repro.cpp.empty() ? "repro.py" : "repro.cpp",
       loaded.on_gpu()                      ? "cuda"
       : loaded.fact(Fact::threads).empty() ? "cpu"
                                            : "cpu THREADS " + loaded.fact(Fact::threads),
-      with, cmake_text(repro.title), cmake_text(installable_stacks(repro).first));
+      with, cmake_text(repro.title), cmake_text(installable_stacks(repro).first),
+      known.empty() ? "" : "\n                    KNOWN " + cmake_text(known));
 }
 
 std::string first_slow_clause(const ReducedRepro& repro) {
@@ -189,7 +191,8 @@ StringMap files_of(const Reduction& reduction) {
     files[folder + "repro.py"] = repro.python;
     if (!repro.cpp.empty()) files[folder + "repro.cpp"] = repro.cpp;
     files[folder + "README.md"] = reduced_readme(repro, reduction);
-    files[folder + "CMakeLists.txt"] = cmake_lists(repro, index == 0 ? subfolders : Strings{});
+    files[folder + "CMakeLists.txt"] =
+        cmake_lists(repro, index == 0 ? subfolders : Strings{}, reduction.known);
     subfolders.insert(subfolders.begin(), repro.name);
   }
   return files;

@@ -147,6 +147,11 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   return comparison;
 }
 
+Comparison uninterrupted(Comparison comparison) {
+  if (comparison.provenance.interrupted) throw Interrupted();
+  return comparison;
+}
+
 Comparison compare_workloads(const Side& base, const Side& candidate,
                              const CompareOptions& options) {
   if (are_one_workload(base.subject, candidate.subject))

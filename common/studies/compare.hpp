@@ -36,8 +36,11 @@ std::vector<EnvironmentDifference> differences_of_stacks(const MeasuredStack& ba
 Comparison compare_side_by_side(const Side& base, const Side& candidate,
                                 const CompareOptions& options);
 
-/// The same for two workloads, or two cases of one; studies/case_pairs.hpp says which cases meet.
-/// Throws BadInput if none do.
+/// The comparison, for a caller that has no use for half of one. Throws Interrupted.
+Comparison uninterrupted(Comparison comparison);
+
+/// `compare_side_by_side` for two workloads, or two cases of one; studies/case_pairs.hpp says which
+/// cases meet. Throws BadInput if none do.
 Comparison compare_workloads(const Side& base, const Side& candidate,
                              const CompareOptions& options);
 

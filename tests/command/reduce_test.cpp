@@ -50,7 +50,11 @@ TEST_F(Reduced, ACallIntoALibraryGetsStandInsAndNothingOfTheUsers) {
   EXPECT_EQ(result().at("files").size(), 3);
   for (const auto& file : folder_entries(path("out")))
     EXPECT_THAT(read_file(file), Not(testing::ContainsRegex("acme|8675|" + path("").string())));
+  fs::copy_file(path("result.json"), path("saved.json"));
   EXPECT_THAT(reduce(2, bad), HasSubstr("nothing was changed"));
+  expect_here(0, {"new", "table_find", "--from", "saved.json"});
+  EXPECT_THAT(read_file(path("table_find/CMakeLists.txt")),
+              HasSubstr("perfrepro_add_repro(table_find SOURCES repro.py"));
 }
 
 TEST_F(Reduced, AKnownSlowdownDoesNotFailItsComparison) {

@@ -85,6 +85,8 @@ TEST_F(Regression, IsExplainedByTheOpThatOnlyOneStackRuns) {
   EXPECT_EQ(explained.at("ops").at(0).at("name"), "aten::logcumsumexp") << printed;
   EXPECT_GT(explained.at("ops").at(0).at("share"), 0.5);
   EXPECT_THAT(explained.value("summary", ""), HasSubstr("aten::logcumsumexp on 131072"));
+  // With one torch on both sides, the op alone could show nothing.
+  EXPECT_THAT(printed, Not(HasSubstr("snippet")));
 }
 
 }  // namespace

@@ -153,6 +153,10 @@ TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
               AllOf(HasSubstr("add_subdirectory(slow_cos)"), HasSubstr(R"(BASE "torch=2.1.2")"),
                     HasSubstr(R"(SUMMARY "exp \"\${x}\"")")));
   EXPECT_EQ(files.at("slow_cos/repro.py"), "pass\n");
+  EXPECT_THAT(files.at("CMakeLists.txt"), Not(HasSubstr("KNOWN")));
+  reduction.known = "as \"agreed\"";
+  EXPECT_THAT(files_of(reduction).at("slow_cos/CMakeLists.txt"),
+              HasSubstr(R"(KNOWN "as \"agreed\"")"));
 }
 
 }  // namespace

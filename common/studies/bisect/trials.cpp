@@ -1,5 +1,6 @@
 #include "studies/bisect/trials.hpp"
 
+#include "studies/compare.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -46,9 +47,8 @@ Comparison BisectTrials::measure(const std::string& good, const std::string& bad
       return compared.name() != case_name_ || is_settled(compared);
     };
   }
-  Comparison comparison =
-      compare_(good, bad, case_name_.empty() ? Strings{} : Strings{case_name_}, of_followed);
-  if (comparison.provenance.interrupted) throw Interrupted();
+  Comparison comparison = uninterrupted(
+      compare_(good, bad, case_name_.empty() ? Strings{} : Strings{case_name_}, of_followed));
   const bool is_of_use = case_name_.empty() ? most_changed(comparison, Verdict::slower) != nullptr
                                             : followed(comparison).ratio.has_value();
   if (!is_of_use && !case_name_.empty()) throw CannotMeasure(followed(comparison).reason);

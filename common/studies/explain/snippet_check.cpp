@@ -97,8 +97,8 @@ class SnippetChecker {
     if (alone.size() == 1) {
       confirm(snippet, time_alone(alone[0], job_.options), job_.options.metric, op_.call_ms);
     } else {
-      const Comparison comparison = compare_side_by_side(alone[0], alone[1], job_.options);
-      if (comparison.provenance.interrupted) throw Interrupted();
+      const Comparison comparison =
+          uninterrupted(compare_side_by_side(alone[0], alone[1], job_.options));
       confirm(snippet, comparison);
     }
     if (!snippet.confirmed)

@@ -17,12 +17,10 @@ namespace {
 /// A step or a timer says what to record, where a job or a whole run would record all.
 const ComparedCase* case_to_reduce(const Comparison& comparison) {
   Comparison parts = comparison;
-  parts.cases.erase(std::remove_if(parts.cases.begin(), parts.cases.end(),
-                                   [](const ComparedCase& compared) {
-                                     return compared.base.notes.job ||
-                                            ends_with(compared.name(), "/whole");
-                                   }),
-                    parts.cases.end());
+  parts.cases.erase(
+      std::remove_if(parts.cases.begin(), parts.cases.end(),
+                     [](const ComparedCase& compared) { return compared.base.is_whole_program(); }),
+      parts.cases.end());
   const ComparedCase* part = most_changed(parts, Verdict::slower);
   return part == nullptr ? most_changed(comparison, Verdict::slower)
                          : find_case(comparison, part->name());
@@ -131,7 +129,8 @@ class Reducer {
   }
 
   bool confirm(const Fragment& fragment, double share) {
-    ReducedRepro repro{"slow_" + replace_all(slugify(fragment.name()), "-", "_"), fragment.title()};
+    const std::string function = replace_all(slugify(fragment.name()), "-", "_");
+    ReducedRepro repro{"slow_" + function, fragment.title(), {}, function};
     for (const auto& earlier : reduction_.repros)
       repro.name += earlier.name == repro.name ? "2" : "";
     repro.share = share;
@@ -174,8 +173,8 @@ class Reducer {
   void add_cpp(ReducedRepro& repro, const std::string& cpp) {
     progress("building and confirming it in C++");
     const std::vector<Side> sides = prepared(repro.name, "repro.cpp", cpp);
-    const Comparison comparison = compare_side_by_side(sides.at(0), sides.at(1), tools_.options);
-    if (comparison.provenance.interrupted) throw Interrupted();
+    const Comparison comparison =
+        uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), tools_.options));
     const ComparedCase& compared = comparison.cases.at(0);
     if (compared.verdict == Verdict::slower) {
       repro.cpp = cpp;

@@ -9,6 +9,7 @@ from typing import Any, Dict, List
 
 import torch
 
+from ..code_places import defaults_of
 from .aten import in_cpp
 from .base import MOST_CALLS, Call, Recording, Unspellable, placeholder
 from .compiled import CompiledRegions
@@ -74,15 +75,9 @@ def name_of(function: Any) -> str:
     return "torch." + own if getattr(torch, own, None) is function else name
 
 
-@functools.lru_cache(maxsize=None)
-def defaults_of(function: Any) -> Dict[str, Any]:
-    if not inspect.isfunction(function):
-        return {}
-    return {name: one.default for name, one in inspect.signature(function).parameters.items()}
-
-
 def code_of(function: Any, speller: Speller, arguments: Any, keywords: Dict[str, Any]) -> str:
-    name, usual = name_of(function), defaults_of(function)
+    name, inner = name_of(function), inspect.unwrap(function)
+    usual = defaults_of(inner) if inspect.isfunction(inner) else {}
     method = name[len("torch.Tensor.") :] if name.startswith("torch.Tensor.") else ""
     if method in ("__getitem__", "__setitem__"):
         item = f"{speller.spell(arguments[0])}[{speller.index(arguments[1])}]"

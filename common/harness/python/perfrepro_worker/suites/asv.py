@@ -96,7 +96,10 @@ def run(readings: Any, name: str, owners: Owners, values: Any, caches: Dict[Any,
 
     # As in asv, each call has a setup of its own, since it may use up what that has made.
     calls = 1 if setups else next(iter(all_of(owners[:-1], "number")), 0)
-    repeat(readings, name, functools.partial(owners[0], *values), set_up, tear_down, calls)
+    try:
+        repeat(readings, name, functools.partial(owners[0], *values), set_up, tear_down, calls)
+    finally:
+        gc.enable()
 
 
 def main(path: Path) -> None:
