@@ -5,7 +5,6 @@
 #include <array>
 
 #include "cli/commands.hpp"
-#include "report/bisection_text.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -88,11 +87,17 @@ void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const 
   Bisection& bisection = repro.bisection.emplace();
   bisect_workload(context_, workload_of(scratch.path(), repro.name, "repro.py", repro.python),
                   names_, /*restarts=*/true, bisection);
-  print(describe(bisection) + bisection.summary + '\n');
+  print(bisection.summary + '\n');
   const Finding* blamed = repro.blamed();
   if (blamed == nullptr) return;
   const Strings pair = {blamed->pair.base.stack, blamed->pair.candidate.stack};
   if (pair == names_) return;
+  for (const auto& other : reduction.repros) {
+    if (other.check && pair == Strings{other.check->base.stack, other.check->candidate.stack}) {
+      repro.check = other.check;
+      return;
+    }
+  }
   progress(fmt::format("checking {} on {}", reduction.case_name, join(pair, " and ")));
   CompareOptions options = options_;
   options.is_settled = [&](const ComparedCase& compared) {

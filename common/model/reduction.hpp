@@ -11,7 +11,7 @@ struct ReducedRepro {
   std::string name;
   std::string title;
   std::string python = {};
-  /// "sinh".
+  /// "sinh", or "pad_conv2d".
   std::string function = {};
   /// Empty unless it passed its check, and is slower too.
   std::string cpp = {};

@@ -72,8 +72,9 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
 std::string first_slow_clause(const ReducedRepro& repro) {
   const Finding* blamed = repro.blamed();
   if (blamed == nullptr) return {};
-  return fmt::format("{} {} is the first slow one, after {}", blamed->axis,
+  return fmt::format("{} {} is the first slow one{}, after {}", blamed->axis,
                      shared_value(blamed->axis, blamed->first_bad),
+                     blamed->untested.empty() ? "" : " of those tested",
                      shared_value(blamed->axis, blamed->last_good));
 }
 

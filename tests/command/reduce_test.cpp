@@ -77,11 +77,14 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
         "table, layer = torch.nn.Embedding(50, 8), torch.nn.Linear(8, 6)\n"
         "acme = torch.compile(lambda x: x.sin().cos(), dynamic=False, backend='eager')\n"
         "tokens = (torch.arange(40) * 7 % 50).view(4, 10)\n"
+        "@torch.jit.script\n"
+        "def scripted(x): return x.cosh()\n"
         "recording.resume()\n"
         "with torch.autocast('cpu', torch.bfloat16): x = layer(table(tokens))\n"
         "left, right = acme(x.float()).transpose(0, 1).chunk(2, -1)\n"
-        "y = left * 0.8675309\n"
+        "y = scripted(left) * 0.8675309\n"
         "y[1:, ..., 0] = 2\n"
+        "torch.conv2d(torch.ones(1, 1, 4, 4), torch.ones(1, 1, 2, 2), groups=1, dilation=2)\n"
         "(y.relu_() + right.max(0)[0]).sum().backward()\n"
         "json.dump(recording.result(), open(sys.argv[1], 'w'))\n");
   const auto run_python = [&](const Strings& words) {
@@ -108,10 +111,11 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
   for (const char* code :
        {"torch.randint(0, 32, (4, 10))", R"(with torch.autocast("cpu", torch.bfloat16):)",
         R"x(@torch.compile(dynamic=False, backend="eager"))x", "x1.mul(0.9)", "x1[1:, ..., 0] = 2",
-        "[y1, y2] = x1.chunk(2, -1)", ".as_strided((10, 4, 3), (6, 60, 1))"})
+        "[y1, y2] = x1.chunk(2, -1)", "x1.cosh()", ".as_strided((10, 4, 3), (6, 60, 1))"})
     EXPECT_THAT(cases, HasSubstr(code));
   EXPECT_THAT(cpp_program(fragments.at(1), false).value_or(""),
               HasSubstr("at::linear(x1.to(at::kBFloat16)"));
+  EXPECT_THAT(read_file(path("calls.json")), HasSubstr("{1, 1}, at::IntArrayRef{0, 0}, {2, 2})"));
   write("cases.py", cases +
                         "for name in dir():\n"
                         "    if name.startswith('bench_'): globals()[name]('cpu')\n");

@@ -59,9 +59,9 @@ TEST(Reducing, TwoSlowFunctionsAreTwoCausesAndOnlyOneKeepsItsBackwardPass) {
   ASSERT_EQ(causes.size(), 2);
   EXPECT_DOUBLE_EQ(causes[0].share, 0.6);
   EXPECT_DOUBLE_EQ(causes[1].share, 0.4);
-  EXPECT_EQ(simplified(causes[0].worst, goal).fragment.title(),
+  EXPECT_EQ(simplified(causes[0].worst, goal, 1).fragment.title(),
             "sinh on 1024x64 with its backward pass");
-  const Fragment forward = simplified(causes[1].worst, goal).fragment;
+  const Fragment forward = simplified(causes[1].worst, goal, 1).fragment;
   EXPECT_TRUE(has_code(forward, "return lambda: torch.elu(x1)"));
   EXPECT_FALSE(has_code(forward, "requires_grad"));
 }
@@ -72,10 +72,20 @@ TEST(Reducing, KeepsTwoCallsThatAreSlowOnlyTogether) {
   });
   const auto causes = slow_ops(chain_of({"abs", "exp", "flip", "sinh", "cos"}), goal);
   ASSERT_EQ(causes.size(), 1);
-  const Fragment smallest = simplified(causes[0].worst, goal).fragment;
+  const Fragment smallest = simplified(causes[0].worst, goal, 1).fragment;
   EXPECT_EQ(smallest.title(), "flip, sinh on 1024x64");
+  EXPECT_EQ(smallest.long_name(), "flip_sinh");
   EXPECT_THAT(cpp_program(smallest, false).value_or(""),
               HasSubstr("auto y1 = at::flip(x1);\n    auto y2 = at::sinh(y1);"));
+}
+
+TEST(Reducing, LeavesNothingOutThatHalfOfTheLostTimeNeeds) {
+  const SearchGoal goal = goal_where(10, [](const Fragment& fragment) {
+    return !has_code(fragment, "sinh(") ? 0 : has_code(fragment, ".grad(") ? 6 : 4.5;
+  });
+  const Screened slow = slow_ops(chain_of({"sinh"}), goal).at(0).worst;
+  EXPECT_EQ(simplified(slow, goal, 0.6).lost_ms(), 6);
+  EXPECT_EQ(simplified(slow, goal, 1).lost_ms(), 4.5);
 }
 
 TEST(Reducing, FindsNoCauseWhereNothingIsSlower) {
@@ -89,7 +99,7 @@ TEST(Reducing, ShrinksOnlyWhileTheSlowdownHolds) {
     return shape[0] >= 256 && shape[1] == 64 ? 5 : 0;
   });
   const auto causes = slow_ops(chain_of({"exp"}), goal);
-  EXPECT_THAT(shrunk(causes.at(0).worst, goal).fragment.title(), StartsWith("exp on 256x64"));
+  EXPECT_THAT(shrunk(causes.at(0).worst, goal, 1).fragment.title(), StartsWith("exp on 256x64"));
 }
 
 TEST(Reducing, CallsOfManyLengthsBecomeOneWhoseLengthVaries) {
@@ -154,6 +164,15 @@ TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
                     HasSubstr(R"(SUMMARY "exp \"\${x}\"")")));
   EXPECT_EQ(files.at("slow_cos/repro.py"), "pass\n");
   EXPECT_THAT(files.at("CMakeLists.txt"), Not(HasSubstr("KNOWN")));
+  Bisection& bisection = reduction.repros[0].bisection.emplace();
+  Finding& blamed = bisection.findings.emplace_back();
+  blamed.axis = "torch";
+  blamed.last_good = "2.1.2";
+  bisection.first_bad = blamed.first_bad = "2.3.0";
+  blamed.pair = pair;
+  EXPECT_THAT(summarize(reduction, "out"), HasSubstr("2.3.0 is the first slow one, after 2.1.2"));
+  blamed.untested = {"2.2.0"};
+  EXPECT_THAT(files_of(reduction).at("README.md"), HasSubstr("first slow one of those tested"));
   reduction.known = "as \"agreed\"";
   EXPECT_THAT(files_of(reduction).at("slow_cos/CMakeLists.txt"),
               HasSubstr(R"(KNOWN "as \"agreed\"")"));

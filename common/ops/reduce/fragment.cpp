@@ -131,6 +131,11 @@ std::string Fragment::name() const {
   return compile.empty() ? last_word_of(calls.back().function) : "compiled";
 }
 
+std::string Fragment::long_name() const {
+  const std::string first = last_word_of(calls.front().function);
+  return first == name() || is_of_library() || !compile.empty() ? name() : first + "_" + name();
+}
+
 std::string Fragment::title() const {
   constexpr std::size_t kMostNamed = 4;
   Strings functions;

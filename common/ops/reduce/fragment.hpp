@@ -74,6 +74,8 @@ struct Fragment {
   [[nodiscard]] std::string key() const;
   /// The last part of its last function's name, or "compiled".
   [[nodiscard]] std::string name() const;
+  /// "pad_conv2d" for calls that are slow together, which are not the slowdown of their last.
+  [[nodiscard]] std::string long_name() const;
   /// "sinh on 1024x512, with its backward pass".
   [[nodiscard]] std::string title() const;
 

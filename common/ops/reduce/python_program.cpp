@@ -16,7 +16,7 @@ if __name__ == "__main__":
         start = time.perf_counter()
         call()
 {synchronize}        times.append(time.perf_counter() - start)
-    print("{package} %s: %.4g ms" % ({version}, 1e3 * sorted(times)[len(times) // 2]))
+    print(f"{package} {{{version}}}: {{1e3 * statistics.median(times):.4g}} ms")
 {result})";
 
 constexpr const char* kSkippingCases = R"(
@@ -39,7 +39,7 @@ std::string tuple_of(const Sizes& sizes) {
   return "(" + join(items, ", ") + (sizes.size() == 1 ? ",)" : ")");
 }
 
-std::string tensor_code(const CallInput& input, bool on_gpu) {
+std::string values_code(const CallInput& input, bool on_gpu) {
   const TensorForm& tensor = input.tensor.value();
   const Filling& filling = tensor.filling;
   const std::string shape =
@@ -67,11 +67,18 @@ std::string tensor_code(const CallInput& input, bool on_gpu) {
   }
   if (input.pattern && filling.kind == Filling::Kind::integers)
     code = input.pattern->code(shape, filling.high);
-  code += fmt::format(".to({}, torch.{})", on_gpu && tensor.on_host ? "\"cpu\"" : "device",
-                      tensor.dtype);
-  if (!tensor.strides.empty())
-    code += fmt::format(".as_strided({}, {})", tuple_of(tensor.shape), tuple_of(tensor.strides));
-  return code + (tensor.requires_grad ? ".requires_grad_()" : "");
+  return code + fmt::format(".to({}, torch.{})", on_gpu && tensor.on_host ? "\"cpu\"" : "device",
+                            tensor.dtype);
+}
+
+void add_tensor(Strings& lines, const std::string& name, const CallInput& input, bool on_gpu) {
+  const TensorForm& tensor = input.tensor.value();
+  lines.push_back(name + " = " + values_code(input, on_gpu));
+  if (!tensor.strides.empty()) {
+    lines.push_back(fmt::format("{0} = {0}.as_strided({1}, {2})", name, tuple_of(tensor.shape),
+                                tuple_of(tensor.strides)));
+  }
+  if (tensor.requires_grad) lines.push_back(name + ".requires_grad_()");
 }
 
 void add_indented(Strings& lines, const Strings& inner) {
@@ -88,7 +95,7 @@ class FunctionWriter {
     }
     for (const auto& input : fragment.inputs()) {
       const std::string name = names_[input.value] = fmt::format("x{}", names_.size() + 1);
-      lines_.push_back(name + " = " + tensor_code(input, on_gpu));
+      add_tensor(lines_, name, input, on_gpu);
       parameters_.push_back(name);
       std::string argument = name;
       for (const int axis : input.varying_axes) argument += fmt::format(".narrow({}, 0, n)", axis);
@@ -135,12 +142,12 @@ class FunctionWriter {
 
   void add_backward_alone(const std::string& code) {
     const char* backward =
-        "return lambda: torch.autograd.grad(output, inputs, upstream, retain_graph=True, "
-        "allow_unused=True)";
-    lines_.insert(lines_.end(),
-                  {"output = " + code, "output = output if torch.is_tensor(output) else output[0]",
-                   "upstream = torch.randn_like(output)",
-                   "inputs = [" + join(needing_gradients_, ", ") + "]", backward});
+        "return lambda: torch.autograd.grad(output, inputs, upstream, **options)";
+    lines_.insert(
+        lines_.end(),
+        {"output = " + code, "output = output if torch.is_tensor(output) else output[0]",
+         "upstream = torch.randn_like(output)", "inputs = [" + join(needing_gradients_, ", ") + "]",
+         R"(options = {"retain_graph": True, "allow_unused": True})", backward});
   }
 
   void add_forward(const Strings& timed) {
@@ -217,7 +224,7 @@ std::string python_program(const Fragment& fragment, const ProgramSetting& setti
   std::string remarks;
   for (const auto& remark : setting.remarks)
     remarks += "# " + first_line(replace_all(printable(remark), "\r", " ")) + '\n';
-  return remarks + imports_of({fragment}, {"time"}) +
+  return remarks + imports_of({fragment}, {"statistics", "time"}) +
          FunctionWriter(fragment, on_gpu).text("bench_op") +
          fmt::format(kMainOfProgram,
                      fmt::arg("threads", on_gpu || !uses_torch ? ""
@@ -225,7 +232,7 @@ std::string python_program(const Fragment& fragment, const ProgramSetting& setti
                                                                      setting.threads + ")\n"),
                      fmt::arg("device", setting.device), fmt::arg("package", package),
                      fmt::arg("version", fragment.is_of_library()
-                                             ? "getattr(" + package + R"(, "__version__", ""))"
+                                             ? "getattr(" + package + ", '__version__', '')"
                                              : "torch.__version__"),
                      fmt::arg("result", setting.prints_result
                                             ? "    torch.manual_seed(0)\n    print(bench_op(\"" +

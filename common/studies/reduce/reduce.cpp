@@ -75,7 +75,8 @@ class Reducer {
   }
 
   void run() {
-    for (const SlowCalls& cause : find_causes()) add_repro(cause);
+    const std::vector<SlowCalls> causes = find_causes();
+    for (const SlowCalls& cause : causes) add_repro(cause, share_of_all(causes));
   }
 
  private:
@@ -117,9 +118,9 @@ class Reducer {
                        100 * share_of_all(causes));
   }
 
-  void add_repro(const SlowCalls& cause) {
+  void add_repro(const SlowCalls& cause, double found_share) {
     progress("shrinking " + cause.worst.fragment.title());
-    const Screened simple = simplified(cause.worst, goal_);
+    const Screened simple = simplified(cause.worst, goal_, found_share);
     const Screened small = shrunk(simple, goal_);
     // What was left out may have taken some of the lost time along.
     const double share = cause.share * std::min(1.0, simple.lost_ms() / cause.worst.lost_ms());
@@ -129,7 +130,7 @@ class Reducer {
   }
 
   bool confirm(const Fragment& fragment, double share) {
-    const std::string function = replace_all(slugify(fragment.name()), "-", "_");
+    const std::string function = replace_all(slugify(fragment.long_name()), "-", "_");
     ReducedRepro repro{"slow_" + function, fragment.title(), {}, function};
     for (const auto& earlier : reduction_.repros)
       repro.name += earlier.name == repro.name ? "2" : "";

@@ -191,14 +191,18 @@ std::vector<SlowCalls> slow_library_calls(const Recording& recording, const Sear
   return causes_among(goal.screen(fragments, 1), goal);
 }
 
-Screened simplified(Screened slow, const SearchGoal& goal) {
+Screened simplified(Screened slow, const SearchGoal& goal, double found_share) {
   constexpr int kMostSteps = 12;
-  const double least_ms = kShareKept * slow.lost_ms();
+  const double needed = found_share < kLeastShareReduced ? 0 : kLeastShareReduced / found_share;
+  const double least_ms = std::max(kShareKept, needed) * slow.lost_ms();
+  // What costs little goes first, since at the edge noise would keep even what costs nothing.
+  const double ample_ms = (least_ms + slow.lost_ms()) / 2;
   return descend(
       std::move(slow), goal, kMostSteps, simpler_variants,
       [&](const Screened& variant) { return variant.lost_ms() >= least_ms; },
-      [](const Screened& variant) {
-        return std::pair(parts_in(variant.fragment), variant.base_ms);
+      [&](const Screened& variant) {
+        return std::tuple(variant.lost_ms() < ample_ms, parts_in(variant.fragment),
+                          variant.base_ms);
       });
 }
 

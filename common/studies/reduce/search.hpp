@@ -46,8 +46,9 @@ double share_of_all(const std::vector<SlowCalls>& causes);
 std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& goal);
 std::vector<SlowCalls> slow_library_calls(const Recording& recording, const SearchGoal& goal);
 
-/// Drops calls, the backward pass, autocast and settings while most of the lost time stays.
-Screened simplified(Screened slow, const SearchGoal& goal);
+/// Drops calls, the backward pass, autocast and settings while most of the lost time stays, and
+/// while all the causes, which make `found_share` of it, would still be enough for a repro.
+Screened simplified(Screened slow, const SearchGoal& goal, double found_share);
 /// Shortens axes while most of the ratio stays.
 Screened shrunk(Screened slow, const SearchGoal& goal);
 

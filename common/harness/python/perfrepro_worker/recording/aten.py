@@ -39,7 +39,9 @@ class CppWriter(TorchDispatchMode):  # type: ignore[misc]
             items = "{" + ", ".join(self.spell(item, "") for item in value) + "}"
             if "Optional[Tensor]" in kind:
                 return "c10::List<c10::optional<at::Tensor>>" + items
-            return "at::IntArrayRef" + items if kind.startswith("Optional[List[int") else items
+            # A leading 0 is also a null pointer, which would fit an overload that takes text.
+            is_ambiguous = kind.startswith("Optional[List[int") or items[1:3] in ("0,", "0}")
+            return "at::IntArrayRef" + items if is_ambiguous else items
         if value is None:
             return "c10::nullopt"
         if isinstance(value, (bool, str)):

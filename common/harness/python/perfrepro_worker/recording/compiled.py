@@ -21,6 +21,17 @@ def spell_options(options: Dict[str, Any]) -> str:
     return f"torch.compile({', '.join(words)})"
 
 
+def run_scripted_functions_eagerly() -> None:
+    """TorchScript calls no Python, but since 2.0 it keeps each function for Dynamo to inline."""
+    run_scripted = torch.jit.ScriptFunction.__call__
+
+    def call(scripted: Any, *arguments: Any, **keywords: Any) -> Any:
+        eager = getattr(scripted, "_torchdynamo_inline", functools.partial(run_scripted, scripted))
+        return eager(*arguments, **keywords)
+
+    torch.jit.ScriptFunction.__call__ = call
+
+
 class CompiledRegions:
     def __init__(self) -> None:
         self.open: List[str] = []

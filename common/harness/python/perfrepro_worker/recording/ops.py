@@ -12,7 +12,7 @@ import torch
 from ..code_places import defaults_of
 from .aten import in_cpp
 from .base import MOST_CALLS, Call, Recording, Unspellable, placeholder
-from .compiled import CompiledRegions
+from .compiled import CompiledRegions, run_scripted_functions_eagerly
 from .numbers import coarse, spell_number
 from .tensors import describe
 
@@ -105,6 +105,7 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self.recording = recording
         self.regions = CompiledRegions()
+        run_scripted_functions_eagerly()
         self.in_cpp: Dict[Any, str] = {}
 
     def __torch_function__(self, function: Any, _: Any, given: Any = (), named: Any = None) -> Any:
