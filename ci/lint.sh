@@ -33,7 +33,8 @@ tools=$build/lint-tools
 [[ -d $tools/python ]] || python3 -m pip install --quiet --target "$tools/python" 'ruff==0.14.*' 'mypy==1.18.*'
 "$tools/python/bin/ruff" format --check --no-cache .
 "$tools/python/bin/ruff" check --no-cache .
-tracked '*.py' ':!tests' | PYTHONPATH=$tools/python xargs -0 python3 -m mypy --strict \
+# A repro.py is a test, as `reduce` wrote it.
+tracked '*.py' ':!tests' ':!repros/*/repro.py' | PYTHONPATH=$tools/python xargs -0 python3 -m mypy --strict \
   --no-site-packages --ignore-missing-imports --cache-dir "$tools/mypy"
 PATH=$PATH:$tools/conda/bin
 command -v actionlint >/dev/null ||

@@ -192,6 +192,10 @@ function(perfrepro_add_repro name)
   set(answers "${CMAKE_BINARY_DIR}/perfrepro/declarations")
   _perfrepro_declare_as_called(${ARGC})
   _perfrepro_add_build_target(${name} "" ${name})
+  # Its test installs a second stack, which nobody has asked for by adding the catalogue.
+  if(_perfrepro_adds_shipped AND NOT repro_base STREQUAL "")
+    list(APPEND repro_labels slow)
+  endif()
 
   # Only `current` is built ahead. Other stacks are installed and built by their first test, so
   # that one which will not install fails its own tests and not the whole build.
@@ -229,6 +233,7 @@ function(perfrepro_add_shipped_repros)
     list(PREPEND ARGN ${founding})
     list(REMOVE_DUPLICATES ARGN)
   endif()
+  set(_perfrepro_adds_shipped TRUE)
   foreach(name IN LISTS ARGN)
     add_subdirectory("${shipped}/${name}" "${CMAKE_CURRENT_BINARY_DIR}/repros/${name}")
   endforeach()

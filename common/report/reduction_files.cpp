@@ -33,6 +33,8 @@ std::pair<std::string, std::string> installable_stacks(const ReducedRepro& repro
       if (contains(repro.packages, difference.package()) && !version.empty())
         parts.keys[difference.key] = Version(version).text();
     }
+    // A bisection holds Python still, and a stack that names it is refused for C++.
+    if (!repro.cpp.empty()) parts.keys.erase("python");
     return parts.keys.empty() ? std::string(kCurrentStack) : join_stack(parts);
   };
   return {installable(pair.base), installable(pair.candidate)};
@@ -110,7 +112,8 @@ std::string findings_list(const ReducedRepro& repro, const Reduction& reduction)
       "It was reduced from a program that is {} slower, and stands for {:.0f}% of its lost time.",
       format_excess(original.estimate), 100 * repro.share));
   for (const auto& cure : repro.explanation.cures) {
-    lines.push_back(fmt::format("With {} it takes {} the time; {}.", cure.python,
+    lines.push_back(fmt::format("With {} it takes {} the time; {}.",
+                                cure.python.substr(0, cure.python.find("  #")),
                                 format_ratio(cure.ratio.value().estimate), cure.effect));
   }
   if (!repro.known_as.empty()) {

@@ -79,6 +79,13 @@ TEST(Reducing, KeepsTwoCallsThatAreSlowOnlyTogether) {
               HasSubstr("auto y1 = at::flip(x1);\n    auto y2 = at::sinh(y1);"));
 }
 
+TEST(Reducing, CallsTogetherCountNoMoreOftenThanTheRarestOfThem) {
+  const Recording recording = chain_of({"flip", "abs", "abs", "abs"});
+  const Fragment last = distinct_ops(recording).at(1);
+  EXPECT_EQ(last.count, 3);
+  EXPECT_EQ(with_producers(last, recording).count, 1);
+}
+
 TEST(Reducing, LeavesNothingOutThatHalfOfTheLostTimeNeeds) {
   const SearchGoal goal = goal_where(10, [](const Fragment& fragment) {
     return !has_code(fragment, "sinh(") ? 0 : has_code(fragment, ".grad(") ? 6 : 4.5;
@@ -171,6 +178,10 @@ TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
   bisection.first_bad = blamed.first_bad = "2.3.0";
   blamed.pair = pair;
   EXPECT_THAT(summarize(reduction, "out"), HasSubstr("2.3.0 is the first slow one, after 2.1.2"));
+  blamed.pair.base.stack = "torch=2.1.2,python=3.11";
+  EXPECT_THAT(files_of(reduction).at("CMakeLists.txt"), HasSubstr("python=3.11"));
+  reduction.repros[0].cpp = "// a case";
+  EXPECT_THAT(files_of(reduction).at("CMakeLists.txt"), Not(HasSubstr("python=")));
   blamed.untested = {"2.2.0"};
   EXPECT_THAT(files_of(reduction).at("README.md"), HasSubstr("first slow one of those tested"));
   reduction.known = "as \"agreed\"";

@@ -167,7 +167,14 @@ Fragment with_producers(const Fragment& single, const Recording& recording) {
   const std::vector<int>& outputs = single.calls.back().outputs;
   const std::size_t last = producers.at(*std::max_element(outputs.begin(), outputs.end()));
   Fragment longer = fragment_of(slice_to(last, kLongestSlice, recording, producers), recording);
+  // Calls that look like the last may come after others, so the rarest function bounds the count.
   longer.count = single.count;
+  for (const auto& call : longer.calls) {
+    const auto alike =
+        std::count_if(recording.calls.begin(), recording.calls.end(),
+                      [&](const RecordedCall& other) { return other.function == call.function; });
+    longer.count = std::min(longer.count, static_cast<double>(alike) / recording.case_calls);
+  }
   return longer;
 }
 

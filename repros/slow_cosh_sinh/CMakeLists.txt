@@ -1,0 +1,11 @@
+if(NOT COMMAND perfrepro_add_repro)
+  cmake_minimum_required(VERSION 3.25)
+  project(slow_cosh_sinh CXX)
+  enable_testing()
+  find_package(perfrepro REQUIRED)
+endif()
+
+perfrepro_add_repro(slow_cosh_sinh SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
+                    SUMMARY "cosh, sinh on 64x256x1, 64x256x1"
+                    BASE "torch=2.10.0,cuda=none,source=pip"
+                    KNOWN "PyTorch has not mended it")
