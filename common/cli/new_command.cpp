@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/repro_from_finding.hpp"
 #include "model/files/result_file.hpp"
+#include "model/files/result_json.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {

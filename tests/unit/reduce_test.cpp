@@ -106,7 +106,7 @@ TEST(Reducing, ShrinksOnlyWhileTheSlowdownHolds) {
     return shape[0] >= 256 && shape[1] == 64 ? 5 : 0;
   });
   const auto causes = slow_ops(chain_of({"exp"}), goal);
-  EXPECT_THAT(shrunk(causes.at(0).worst, goal, 1).fragment.title(), StartsWith("exp on 256x64"));
+  EXPECT_THAT(shrunk(causes.at(0).worst, goal).fragment.title(), StartsWith("exp on 256x64"));
 }
 
 TEST(Reducing, CallsOfManyLengthsBecomeOneWhoseLengthVaries) {
