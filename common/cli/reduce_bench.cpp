@@ -9,13 +9,6 @@
 #include "support/progress.hpp"
 
 namespace perfrepro {
-namespace {
-
-Comparison compared_to_the_end(const std::vector<Side>& sides, const CompareOptions& options) {
-  return uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), options));
-}
-
-}  // namespace
 
 ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Strings names)
     : context_(context),
@@ -92,12 +85,8 @@ void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const 
   if (blamed == nullptr) return;
   const Strings pair = {blamed->pair.base.stack, blamed->pair.candidate.stack};
   if (pair == names_) return;
-  for (const auto& other : reduction.repros) {
-    if (other.check && pair == Strings{other.check->base.stack, other.check->candidate.stack}) {
-      repro.check = other.check;
-      return;
-    }
-  }
+  repro.check = reduction.check_on(pair);
+  if (repro.check) return;
   progress(fmt::format("checking {} on {}", reduction.case_name, join(pair, " and ")));
   CompareOptions options = options_;
   options.is_settled = [&](const ComparedCase& compared) {

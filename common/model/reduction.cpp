@@ -33,6 +33,14 @@ double Reduction::share() const {
   return sum;
 }
 
+std::optional<Comparison> Reduction::check_on(const Strings& pair) const {
+  for (const auto& repro : repros) {
+    if (repro.check && pair == Strings{repro.check->base.stack, repro.check->candidate.stack})
+      return repro.check;
+  }
+  return std::nullopt;
+}
+
 Json to_json(const Reduction& reduction) {
   const ReducedRepro* first = reduction.is_offered ? &reduction.repros.at(0) : nullptr;
   Json json = to_json(first != nullptr ? first->bisection.value_or(Bisection{}) : Bisection{});

@@ -51,6 +51,8 @@ struct Reduction {
   std::string summary;
 
   [[nodiscard]] double share() const;
+  /// The check that one of its repros has already made on these two stacks.
+  [[nodiscard]] std::optional<Comparison> check_on(const Strings& pair) const;
 };
 
 Json to_json(const Reduction& reduction);

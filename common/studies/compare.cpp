@@ -147,6 +147,10 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
   return comparison;
 }
 
+Comparison compared_to_the_end(const std::vector<Side>& sides, const CompareOptions& options) {
+  return uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), options));
+}
+
 Comparison uninterrupted(Comparison comparison) {
   if (comparison.provenance.interrupted) throw Interrupted();
   return comparison;

@@ -38,6 +38,8 @@ Comparison compare_side_by_side(const Side& base, const Side& candidate,
 
 /// The comparison, for a caller that has no use for half of one. Throws Interrupted.
 Comparison uninterrupted(Comparison comparison);
+/// An uninterrupted `compare_side_by_side` of the base and the candidate.
+Comparison compared_to_the_end(const std::vector<Side>& sides, const CompareOptions& options);
 
 /// `compare_side_by_side` for two workloads, or two cases of one; studies/case_pairs.hpp says which
 /// cases meet. Throws BadInput if none do.

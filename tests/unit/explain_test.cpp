@@ -179,14 +179,14 @@ TEST_F(Explaining, WritesABackwardPassAsASnippet) {
             5)
         .op("AddBackward1", profiled({}, 3), 50);
   });
-  EXPECT_THAT(
-      write_snippet(found.ops.at(0), {"cuda", "1", {{"cudnn.benchmark", "on"}}, {"one\nimport os"}})
-          .value(),
-      AllOf(StartsWith("# one\nimport statistics"),
-            HasSubstr("    torch.backends.cudnn.benchmark = True\n"),
-            HasSubstr(".as_strided((2, 3), (1, 2))\n    x1.requires_grad_()"),
-            HasSubstr("output = torch.ops.aten.add(x1, 1.5, alpha=2)"),
-            HasSubstr("torch.cuda.synchronize()")));
+  EXPECT_THAT(write_snippet(found.ops.at(0),
+                            {{"cuda", "1", {"one\nimport os"}}, {{"cudnn.benchmark", "on"}}})
+                  .value(),
+              AllOf(StartsWith("# one\nimport statistics"),
+                    HasSubstr("    torch.backends.cudnn.benchmark = True\n"),
+                    HasSubstr(".as_strided((2, 3), (1, 2))\n    x1.requires_grad_()"),
+                    HasSubstr("output = torch.ops.aten.add(x1, 1.5, alpha=2)"),
+                    HasSubstr("torch.cuda.synchronize()")));
 }
 
 TEST_F(Explaining, DoesNotHideTheRegressionThatItExplains) {

@@ -146,7 +146,7 @@ TEST(Findings, ASnippetGetsIndicesOfTheSamePattern) {
   op.call = read_op_call(profiled({"float [3,4000]", ""}));
   ASSERT_TRUE(may_take_indices(op));
   EXPECT_THAT(telling_patterns(op, {seen(880)}), IsEmpty()) << "random indices are like those";
-  const SnippetSetting setting{"cpu", "1", {}, {}, telling_patterns(op, {seen(2)})};
+  const SnippetSetting setting{{"cpu", "1"}, {}, telling_patterns(op, {seen(2)})};
   EXPECT_THAT(write_snippet(op, setting).value(), HasSubstr("x2 = torch.randint(0, 2, (2, 500))"));
   EXPECT_THAT(
       write_snippet(as_index_select(op).value().first, setting).value(),

@@ -79,11 +79,30 @@ TEST(Reducing, KeepsTwoCallsThatAreSlowOnlyTogether) {
               HasSubstr("auto y1 = at::flip(x1);\n    auto y2 = at::sinh(y1);"));
 }
 
+TEST(Reducing, ACallThatOneRoundHidesIsStillFoundByItself) {
+  bool is_disturbed = true;
+  const SearchGoal goal = goal_where(5, [&](const Fragment& fragment) {
+    return has_code(fragment, "sinh(") && !std::exchange(is_disturbed, false) ? 5 : 0;
+  });
+  EXPECT_EQ(slow_ops(chain_of({"abs", "exp", "sinh"}), goal).at(0).worst.fragment.calls.size(), 1);
+}
+
+TEST(Reducing, TwoCausesThatBlameOnePairShareItsCheck) {
+  Reduction reduction;
+  reduction.repros = {{"slow_sinh", "sinh"}, {"slow_cosh", "cosh"}};
+  EXPECT_FALSE(reduction.check_on({"old", "new"}));
+  Comparison& check = reduction.repros[0].check.emplace();
+  check.base.stack = "old";
+  check.candidate.stack = "new";
+  EXPECT_TRUE(reduction.check_on({"old", "new"}));
+  EXPECT_FALSE(reduction.check_on({"old", "newer"}));
+}
+
 TEST(Reducing, CallsTogetherCountNoMoreOftenThanTheRarestOfThem) {
   const Recording recording = chain_of({"flip", "abs", "abs", "abs"});
   const Fragment last = distinct_ops(recording).at(1);
   EXPECT_EQ(last.count, 3);
-  EXPECT_EQ(with_producers(last, recording).count, 1);
+  EXPECT_EQ(with_producers({last}, recording).at(0).count, 1);
 }
 
 TEST(Reducing, LeavesNothingOutThatHalfOfTheLostTimeNeeds) {

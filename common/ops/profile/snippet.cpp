@@ -5,7 +5,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "ops/reduce/python_program.hpp"
 #include "ops/replay/filling.hpp"
 #include "ops/replay/guard.hpp"
 #include "ops/replay/op_knowledge.hpp"
@@ -88,8 +87,7 @@ std::string write_call_as_snippet(const ProfiledOp& op, const SnippetSetting& se
   call.outputs = {0};
   Fragment fragment{{call}, op.is_backward ? Fragment::Pass::backward : Fragment::Pass::forward};
   fragment.settings = setting.settings;
-  return python_program(fragment,
-                        {setting.device, setting.threads, setting.remarks, setting.prints_result});
+  return python_program(fragment, setting.program);
 }
 
 }  // namespace perfrepro

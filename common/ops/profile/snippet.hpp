@@ -1,19 +1,16 @@
 #pragma once
 
 #include "ops/profile/index_patterns.hpp"
+#include "ops/reduce/python_program.hpp"
 
 namespace perfrepro {
 
 struct SnippetSetting {
-  std::string device;
-  std::string threads;
+  ProgramSetting program;
   /// Settings that it makes.
-  StringMap settings;
-  /// Lines for its opening comment.
-  Strings remarks;
+  StringMap settings = {};
   /// For the tensors that they fit, in place of uniformly random values.
   std::vector<IndexPattern> patterns = {};
-  bool prints_result = false;
 };
 
 /// A Python program that needs only torch, times the op alone, and is also a workload of ours.

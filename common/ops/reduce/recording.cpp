@@ -161,21 +161,23 @@ std::vector<Fragment> distinct_ops(const Recording& recording) {
   return with_varying_lengths(merged_if_alike(all));
 }
 
-Fragment with_producers(const Fragment& single, const Recording& recording) {
+std::vector<Fragment> with_producers(const std::vector<Fragment>& singles,
+                                     const Recording& recording) {
   constexpr std::size_t kLongestSlice = 8;
   const Producers producers = producers_in(recording);
-  const std::vector<int>& outputs = single.calls.back().outputs;
-  const std::size_t last = producers.at(*std::max_element(outputs.begin(), outputs.end()));
-  Fragment longer = fragment_of(slice_to(last, kLongestSlice, recording, producers), recording);
-  // Calls that look like the last may come after others, so the rarest function bounds the count.
-  longer.count = single.count;
-  for (const auto& call : longer.calls) {
-    const auto alike =
-        std::count_if(recording.calls.begin(), recording.calls.end(),
-                      [&](const RecordedCall& other) { return other.function == call.function; });
-    longer.count = std::min(longer.count, static_cast<double>(alike) / recording.case_calls);
+  std::map<std::string, double> counts;
+  for (const auto& call : recording.calls) counts[call.function] += 1 / recording.case_calls;
+  std::vector<Fragment> chains;
+  for (const auto& single : singles) {
+    const std::vector<int>& outputs = single.calls.back().outputs;
+    const std::size_t last = producers.at(*std::max_element(outputs.begin(), outputs.end()));
+    Fragment& chain = chains.emplace_back(
+        fragment_of(slice_to(last, kLongestSlice, recording, producers), recording));
+    // Calls that look like the last may come after others, so the rarest function bounds the count.
+    chain.count = single.count;
+    for (const auto& call : chain.calls) chain.count = std::min(chain.count, counts[call.function]);
   }
-  return longer;
+  return chains;
 }
 
 std::vector<Fragment> distinct_library_calls(const Recording& recording) {

@@ -19,8 +19,9 @@ Recording read_recording(const JsonNode& process, double case_calls);
 /// only in one length, of which they have many, become one whose length varies.
 std::vector<Fragment> distinct_ops(const Recording& recording);
 
-/// The call with those that led to its inputs, since a release may hand on another layout.
-Fragment with_producers(const Fragment& single, const Recording& recording);
+/// Each call with those that led to its inputs, since a release may hand on another layout.
+std::vector<Fragment> with_producers(const std::vector<Fragment>& singles,
+                                     const Recording& recording);
 
 /// Each distinct call into a library, with those that made its objects; the longest first.
 std::vector<Fragment> distinct_library_calls(const Recording& recording);

@@ -21,17 +21,16 @@ bool is_shared(const std::string& key, const std::vector<Side>& sides) {
 SnippetSetting setting_for(const Explanation& explanation, const std::vector<Side>& sides,
                            const StringMap& of_case) {
   const Environment& loaded = explanation.subject().environment;
-  SnippetSetting setting{loaded.fact(Fact::device),
-                         loaded.fact(Fact::threads),
-                         of_case,
-                         {explanation.ops.front().title()}};
+  SnippetSetting setting{
+      {loaded.fact(Fact::device), loaded.fact(Fact::threads), {explanation.ops.front().title()}},
+      of_case};
   for (const auto& side : sides) {
     for (const auto& [key, value] : side.subject.stack.settings()) {
       setting.settings[key] = value;
       if (!is_shared(key, sides)) setting.settings.erase(key);
     }
   }
-  for (const auto& remark : remarks_on_settings(sides)) setting.remarks.push_back(remark);
+  for (const auto& remark : remarks_on_settings(sides)) setting.program.remarks.push_back(remark);
   return setting;
 }
 
@@ -97,9 +96,7 @@ class SnippetChecker {
     if (alone.size() == 1) {
       confirm(snippet, time_alone(alone[0], job_.options), job_.options.metric, op_.call_ms);
     } else {
-      const Comparison comparison =
-          uninterrupted(compare_side_by_side(alone[0], alone[1], job_.options));
-      confirm(snippet, comparison);
+      confirm(snippet, compared_to_the_end(alone, job_.options));
     }
     if (!snippet.confirmed)
       return give_up("the op with made-up values does not show it: " + snippet.outcome);

@@ -51,7 +51,7 @@ TriedCure try_settings(const Side& side, const std::string& case_name,
   options.is_settled = [&](const ComparedCase& compared) {
     return compared.name() != case_name || is_tried_enough(compared, tolerance);
   };
-  const Comparison comparison = uninterrupted(compare_side_by_side(without_it, with_it, options));
+  const Comparison comparison = compared_to_the_end({without_it, with_it}, options);
   TriedCure tried = outcome_of(name, join(python, "\n"), comparison.cases.at(0));
   // A replay's sum would otherwise count an op that can no longer run as no loss.
   for (const auto& compared : comparison.cases) {
@@ -112,8 +112,7 @@ void compare_eagerly(Compilation& compile, std::vector<Side> sides, const std::s
   options.is_settled = [](const ComparedCase& compared) {
     return compared.base.samples.size() >= kFewestProcesses || compared.cause == Cause::fault;
   };
-  const Comparison comparison =
-      uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), options));
+  const Comparison comparison = compared_to_the_end(sides, options);
   const ComparedCase& compared = comparison.cases.at(0);
   compile.eager_ratio = compared.ratio;
   compile.base.value().eager_ms = compared.base.figure(options.metric, compared.statistic);

@@ -173,9 +173,8 @@ class Reducer {
 
   void add_cpp(ReducedRepro& repro, const std::string& cpp) {
     progress("building and confirming it in C++");
-    const std::vector<Side> sides = prepared(repro.name, "repro.cpp", cpp);
     const Comparison comparison =
-        uninterrupted(compare_side_by_side(sides.at(0), sides.at(1), tools_.options));
+        compared_to_the_end(prepared(repro.name, "repro.cpp", cpp), tools_.options);
     const ComparedCase& compared = comparison.cases.at(0);
     if (compared.verdict == Verdict::slower) {
       repro.cpp = cpp;

@@ -172,13 +172,19 @@ std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& go
   std::vector<SlowCalls> causes = causes_among(alone, goal);
   if (share_of_all(causes) >= kLeastShareReduced) return causes;
   // The candidate's layouts were recorded, so an op that they slow is long on both sides.
-  std::vector<Fragment> longer;
+  std::vector<Fragment> long_ones;
   for (const auto& [fragment, base_ms, candidate_ms] : alone) {
-    if (fragment.count * candidate_ms >= kLeastShareOfCause / 3 * goal.lost_ms &&
-        fragment.compile.empty())
-      longer.push_back(with_producers(fragment, recording));
+    if (fragment.count * candidate_ms >= kLeastShareOfCause / 3 * goal.lost_ms)
+      long_ones.push_back(fragment);
   }
-  std::vector<SlowCalls> together = causes_among(goal.screen(longer, 1), goal);
+  // A disturbed round of the base hides a slowdown, so they get a second chance by themselves.
+  const std::vector<SlowCalls> again = causes_among(goal.screen(long_ones, 1), goal);
+  if (share_of_all(again) > share_of_all(causes)) causes = again;
+  if (share_of_all(causes) >= kLeastShareReduced) return causes;
+  const auto is_compiled = [](const Fragment& fragment) { return !fragment.compile.empty(); };
+  long_ones.erase(std::remove_if(long_ones.begin(), long_ones.end(), is_compiled), long_ones.end());
+  std::vector<SlowCalls> together =
+      causes_among(goal.screen(with_producers(long_ones, recording), 1), goal);
   // These overlap, so their shares cannot be added.
   together.resize(std::min<std::size_t>(together.size(), 1));
   return share_of_all(together) > share_of_all(causes) ? together : causes;

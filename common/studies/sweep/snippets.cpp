@@ -37,9 +37,9 @@ std::string snippet_of(const SweepFinding& finding, const CorpusCase& one,
   op.is_backward = one.op.is_backward;
   op.call = {one.op.arguments, keywords_in(finding.worst.signature, one.op.arguments.size()),
              /*is_exact=*/true};
-  SnippetSetting setting{
-      loaded.fact(Fact::device), loaded.fact(Fact::threads), one.settings, {one.title()}};
-  setting.prints_result = finding.worst.verdict == SweepVerdict::different;
+  SnippetSetting setting{{loaded.fact(Fact::device), loaded.fact(Fact::threads), {one.title()}},
+                         one.settings};
+  setting.program.prints_result = finding.worst.verdict == SweepVerdict::different;
   return write_call_as_snippet(op, setting);
 }
 
