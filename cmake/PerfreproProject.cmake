@@ -136,6 +136,20 @@ function(_perfrepro_test_options result)
   set(${result} "${options}" PARENT_SCOPE)
 endfunction()
 
+# A BASE of keys with no torch among them is the stack itself, with those keys set.
+function(_perfrepro_base_for result stack base)
+  if(base MATCHES "^[^,/]*=" AND NOT ",${base}" MATCHES ",torch=")
+    set(kept ",${stack}")
+    string(REGEX MATCHALL ",[A-Za-z0-9_.-]+=" keys ",${base}")
+    foreach(key IN LISTS keys)
+      string(REPLACE "." "[.]" key "${key}")
+      string(REGEX REPLACE "${key}(\\\\,|[^,])*" "" kept "${kept}")
+    endforeach()
+    string(SUBSTRING "${kept},${base}" 1 -1 base)
+  endif()
+  set(${result} "${base}" PARENT_SCOPE)
+endfunction()
+
 # Runs a repro on a stack, or compares that with the base if there is one. Stacks are never put in
 # a list with other words: a ';' would split one, and a '[' or a last '\' would join it to the next.
 function(_perfrepro_add_test repro repro_device labels stack base)
@@ -209,8 +223,9 @@ function(perfrepro_add_repro name)
 
   get_property(base GLOBAL PROPERTY perfrepro_base_stack)
   foreach(stack IN LISTS stacks)
-    _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${repro_base}")
-    if(base AND NOT base STREQUAL stack AND NOT base STREQUAL repro_base)
+    _perfrepro_base_for(own_base "${stack}" "${repro_base}")
+    _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${own_base}")
+    if(base AND NOT base STREQUAL stack AND NOT base STREQUAL own_base)
       _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${base}")
     endif()
   endforeach()

@@ -31,6 +31,10 @@ struct ReducedRepro {
   [[nodiscard]] const Interval& ratio() const { return comparison().cases.at(0).ratio.value(); }
   /// Null unless the bisection blames one change.
   [[nodiscard]] const Finding* blamed() const;
+  /// The nearest two stacks on which it is slower.
+  [[nodiscard]] const Comparison& pair() const {
+    return blamed() != nullptr ? blamed()->pair : comparison();
+  }
 };
 
 struct Reduction {

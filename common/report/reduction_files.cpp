@@ -16,11 +16,13 @@ namespace perfrepro {
 namespace {
 
 /// The two stacks as anyone can install them, with only the packages that the repro loads.
-std::pair<std::string, std::string> installable_stacks(const ReducedRepro& repro) {
-  const Comparison& pair = repro.blamed() != nullptr ? repro.blamed()->pair : repro.comparison();
+std::pair<StringMap, StringMap> installable_keys(const ReducedRepro& repro) {
+  const Comparison& pair = repro.pair();
   const auto installable = [&](const MeasuredStack& side) {
     StackParts parts = split_stack(portable_stack(side));
-    parts.head.clear();
+    for (const auto& [key, value] : side.environment.stack_keys()) {
+      if (!parts.head.empty() && is_version_key(key)) parts.keys.emplace(key, value);
+    }
     for (auto key = parts.keys.begin(); key != parts.keys.end();) {
       const bool is_users =
           key->first == "label" || starts_with(key->first, "git") ||
@@ -35,9 +37,26 @@ std::pair<std::string, std::string> installable_stacks(const ReducedRepro& repro
     }
     // A bisection holds Python still, and a stack that names it is refused for C++.
     if (!repro.cpp.empty()) parts.keys.erase("python");
-    return parts.keys.empty() ? std::string(kCurrentStack) : join_stack(parts);
+    return parts.keys;
   };
   return {installable(pair.base), installable(pair.candidate)};
+}
+
+std::string stack_of(const StringMap& keys) {
+  return keys.empty() ? std::string(kCurrentStack) : join_stack({"", keys});
+}
+
+/// Where packages or settings are the cause, it names only those. They are then set on the stack
+/// that is tested, which makes a controlled pair with whatever torch that has.
+std::string base_of_test(const ReducedRepro& repro) {
+  const auto [good, bad] = installable_keys(repro);
+  StringMap changes;
+  for (const auto& key : differing_keys(good, bad)) {
+    changes[key] = lookup(good.count(key) > 0 ? good : repro.pair().base.environment.settings, key);
+    if (changes[key].empty() || is_version_key(key) || key == "python" || key == "source")
+      return stack_of(good);
+  }
+  return stack_of(changes.empty() ? good : changes);
 }
 
 std::string cmake_text(const std::string& text) {
@@ -67,7 +86,7 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
       loaded.on_gpu()                      ? "cuda"
       : loaded.fact(Fact::threads).empty() ? "cpu"
                                            : "cpu THREADS " + loaded.fact(Fact::threads),
-      with, cmake_text(repro.title), cmake_text(installable_stacks(repro).first),
+      with, cmake_text(repro.title), cmake_text(base_of_test(repro)),
       known.empty() ? "" : "\n                    KNOWN " + cmake_text(known));
 }
 
@@ -149,7 +168,7 @@ std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction
   const Comparison& comparison = repro.comparison();
   const KnownPaths known({&comparison.base, &comparison.candidate});
   const ComparedCase& compared = comparison.cases.at(0);
-  const auto [good, bad] = installable_stacks(repro);
+  const auto [good, bad] = installable_keys(repro);
   const std::string measured = fmt::format(
       "This program takes {} in the good environment and {} in the slow one. Over {} a side, the "
       "ratio is {}, with a 95% interval of {}.",
@@ -164,7 +183,7 @@ std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction
       markdown_text(measured), code_block({trim(repro.python)}, "python"),
       findings_list(repro, reduction),
       markdown_table({"", "Good", "Slow"}, versions_in_brief(repro)),
-      trim(code_block({shell_line({"perfrepro", "compare", ".", good, bad})})));
+      trim(code_block({shell_line({"perfrepro", "compare", ".", stack_of(good), stack_of(bad)})})));
 }
 
 std::string repro_clause(const ReducedRepro& repro, const Reduction& reduction) {

@@ -203,6 +203,17 @@ std::string unknown_name(std::string_view kind, std::string_view word, const Str
   return valid.size() > 1 && valid.size() <= kMostListed ? message + list : message;
 }
 
+Strings differing_keys(const StringMap& one, const StringMap& other) {
+  StringMap both = one;
+  both.insert(other.begin(), other.end());
+  Strings keys;
+  for (const auto& [key, unused] : both) {
+    if (one.count(key) != other.count(key) || lookup(one, key) != lookup(other, key))
+      keys.push_back(key);
+  }
+  return keys;
+}
+
 std::string lookup(const StringMap& map, const std::string& key) {
   const auto found = map.find(key);
   return found == map.end() ? std::string() : found->second;

@@ -56,6 +56,8 @@ std::string unknown_name(std::string_view kind, std::string_view word, const Str
 
 /// The value under a key, or the empty string.
 std::string lookup(const StringMap& map, const std::string& key);
+/// Those that only one has, or that have different values.
+Strings differing_keys(const StringMap& one, const StringMap& other);
 
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {

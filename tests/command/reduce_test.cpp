@@ -23,6 +23,39 @@ class Reduced : public PythonTest {
                               seconds + ")\n");
     return path(name);
   }
+
+  void run_python(const Strings& words) {
+    set_variable("PYTHONPATH", source_folder() / "common/harness/python");
+    Strings arguments = {
+        "run",
+        "--keep-writes",
+        "--no-history",
+        "--calls",
+        "1",
+        "--figure",
+        "(1) ms",
+        "--",
+        "python",
+        "-c",
+        "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0]); print('1 ms')"};
+    arguments.insert(arguments.end(), words.begin(), words.end());
+    expect_here(0, arguments);
+  }
+
+  /// Of a script that makes a `recording`.
+  Recording recorded(const std::string& script) {
+    write("record.py", "import json, sys, torch\n" + script +
+                           "json.dump(recording.result(), open(sys.argv[1], 'w'))\n");
+    run_python({"record.py", "calls.json"});
+    return read_recording(JsonNode::load(path("calls.json")), 1);
+  }
+
+  void run_cases(const std::string& cases) {
+    write("cases.py", cases +
+                          "for name in dir():\n"
+                          "    if name.startswith('bench_'): globals()[name]('cpu')\n");
+    run_python({"cases.py"});
+  }
 };
 
 TEST_F(Reduced, ACallIntoALibraryGetsStandInsAndNothingOfTheUsers) {
@@ -69,43 +102,45 @@ TEST_F(Reduced, AKnownSlowdownDoesNotFailItsComparison) {
   EXPECT_THAT(compare(0, "KNOWN \"as; agreed\""), HasSubstr("known slowdown: as; agreed"));
 }
 
+TEST_F(Reduced, ACallIntoALibraryKeepsItsBackwardPassAndItsContext) {
+  write("site-packages/nets.py",
+        "import torch\n"
+        "class Net(torch.nn.Linear):\n"
+        "    def forward(self, x): return super().forward(x), None\n");
+  const Recording recording = recorded(
+      "sys.path.insert(0, 'site-packages')\n"
+      "import nets\n"
+      "from perfrepro_worker.recording.library import LibraryRecorder\n"
+      "recording = LibraryRecorder()\n"
+      "with torch.no_grad(): net = nets.Net(8, 6)\n"
+      "recording.resume()\n"
+      "net(torch.ones(4, 8))[0].sum().backward()\n"
+      "with torch.no_grad(), torch.autocast('cpu', torch.bfloat16): net(torch.ones(2, 8))\n");
+  const std::vector<Fragment> fragments = distinct_library_calls(recording);
+  EXPECT_EQ(fragments.at(0).name(), "Net");
+  const std::string cases = python_cases(fragments, {"cpu", "1"});
+  EXPECT_THAT(cases,
+              AllOf(HasSubstr("y1(x1)[0]"), HasSubstr("torch.autograd.backward("),
+                    HasSubstr(R"(with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):)")));
+  run_cases("import sys; sys.path.insert(0, 'site-packages')\n" + cases);
+}
+
 TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
-  write("record.py",
-        "import json, sys, torch\n"
-        "from perfrepro_worker.recording.choice import OpRecording\n"
-        "recording = OpRecording()\n"
-        "table, layer = torch.nn.Embedding(50, 8), torch.nn.Linear(8, 6)\n"
-        "acme = torch.compile(lambda x: x.sin().cos(), dynamic=False, backend='eager')\n"
-        "tokens = (torch.arange(40) * 7 % 50).view(4, 10)\n"
-        "@torch.jit.script\n"
-        "def scripted(x): return x.cosh()\n"
-        "recording.resume()\n"
-        "with torch.autocast('cpu', torch.bfloat16): x = layer(table(tokens))\n"
-        "left, right = acme(x.float()).transpose(0, 1).chunk(2, -1)\n"
-        "y = scripted(left) * 0.8675309\n"
-        "y[1:, ..., 0] = 2\n"
-        "torch.conv2d(torch.ones(1, 1, 4, 4), torch.ones(1, 1, 2, 2), groups=1, dilation=2)\n"
-        "(y.relu_() + right.max(0)[0]).sum().backward()\n"
-        "json.dump(recording.result(), open(sys.argv[1], 'w'))\n");
-  const auto run_python = [&](const Strings& words) {
-    set_variable("PYTHONPATH", source_folder() / "common/harness/python");
-    Strings arguments = {
-        "run",
-        "--keep-writes",
-        "--no-history",
-        "--calls",
-        "1",
-        "--figure",
-        "(1) ms",
-        "--",
-        "python",
-        "-c",
-        "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0]); print('1 ms')"};
-    arguments.insert(arguments.end(), words.begin(), words.end());
-    expect_here(0, arguments);
-  };
-  run_python({"record.py", "calls.json"});
-  const Recording recording = read_recording(JsonNode::load(path("calls.json")), 1);
+  const Recording recording = recorded(
+      "from perfrepro_worker.recording.choice import OpRecording\n"
+      "recording = OpRecording()\n"
+      "table, layer = torch.nn.Embedding(50, 8), torch.nn.Linear(8, 6)\n"
+      "acme = torch.compile(lambda x: x.sin().cos(), dynamic=False, backend='eager')\n"
+      "tokens = (torch.arange(40) * 7 % 50).view(4, 10)\n"
+      "@torch.jit.script\n"
+      "def scripted(x): return x.cosh()\n"
+      "recording.resume()\n"
+      "with torch.autocast('cpu', torch.bfloat16): x = layer(table(tokens))\n"
+      "left, right = acme(x.float()).transpose(0, 1).chunk(2, -1)\n"
+      "y = scripted(left) * 0.8675309\n"
+      "y[1:, ..., 0] = 2\n"
+      "torch.conv2d(torch.ones(1, 1, 4, 4), torch.ones(1, 1, 2, 2), groups=1, dilation=2)\n"
+      "(y.relu_() + right.max(0)[0]).sum().backward()\n");
   const std::vector<Fragment> fragments = distinct_ops(recording);
   const std::string cases = python_cases(fragments, {"cpu", "1"});
   for (const char* code :
@@ -116,10 +151,7 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
   EXPECT_THAT(cpp_program(fragments.at(1), false).value_or(""),
               HasSubstr("at::linear(x1.to(at::kBFloat16)"));
   EXPECT_THAT(read_file(path("calls.json")), HasSubstr("{1, 1}, at::IntArrayRef{0, 0}, {2, 2})"));
-  write("cases.py", cases +
-                        "for name in dir():\n"
-                        "    if name.startswith('bench_'): globals()[name]('cpu')\n");
-  run_python({"cases.py"});
+  run_cases(cases);
 }
 
 }  // namespace

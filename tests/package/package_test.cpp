@@ -80,6 +80,25 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
               HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
 }
 
+TEST_F(Packaged, ABaseOfKeysIsSetOnTheStackThatIsTested) {
+  pretend_gpus("");
+  write("own/model.py", "def bench_ones(device):\n    return lambda: 1\n");
+  write("own/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(own CXX)\nenable_testing()\n"
+        "find_package(perfrepro REQUIRED)\n"
+        "perfrepro_add_repro(keys SOURCES model.py BASE pkg.timm=1.0)\n"
+        "perfrepro_add_repro(release SOURCES model.py BASE torch=2.8.0,pkg.timm=1.0)\n");
+  expect_of(true, {PERFREPRO_CMAKE, "-S", path("own"), "-B", path("build"),
+                   "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+                   "-DPERFREPRO_STACKS=current;cpu-2.10,pkg.timm=1.1,sdpa=math"});
+  const StringMap tests = registered_tests();
+  for (const char* name :
+       {"keys@current:vs:current,pkg.timm=1.0",
+        "keys@cpu-2.10,pkg.timm=1.1,sdpa=math:vs:cpu-2.10,sdpa=math,pkg.timm=1.0",
+        "release@current:vs:torch=2.8.0,pkg.timm=1.0"})
+    EXPECT_EQ(tests.count(name), 1U) << name;
+}
+
 TEST_F(Packaged, KeepsUsersTextAsText) {
   pretend_gpus("");
   const std::string odd = R"($<BOOL:1> ${x} @x@ "q" 'q' [a] \n #;b)";

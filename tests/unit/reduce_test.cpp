@@ -169,6 +169,39 @@ TEST(Reducing, ResizingKeepsADenseLayoutAndEditsOnlyWholeNumbers) {
   }
 }
 
+TEST(Reducing, ItsTestsBaseIsTheGoodReleaseOrElseOnlyWhatWasChanged) {
+  const auto base_for = [](const MeasuredStack& good, const MeasuredStack& bad) {
+    Reduction reduction;
+    Comparison& pair = reduction.comparison;
+    pair.base = good;
+    pair.candidate = bad;
+    pair.differences = differences_between(good.environment, bad.environment, {});
+    pair.cases = {
+        {measured("a/step", {1}), measured("a/step", {4}), Verdict::slower, "", Interval{4, 3, 5}}};
+    reduction.case_name = "a/step";
+    reduction.is_offered = true;
+    ReducedRepro& repro = reduction.repros.emplace_back();
+    repro.packages = {"timm"};
+    repro.explanation.comparison = pair;
+    const std::string text = files_of(reduction).at("CMakeLists.txt");
+    return split(text.substr(text.find("BASE")), '"').at(1);
+  };
+  const auto stack = [](const char* name, const char* torch, const char* timm, const char* onednn) {
+    MeasuredStack made{name, {{{"torch", torch}, {"device", "cpu"}}, {}, {}}};
+    made.environment.packages = {{"timm", timm}};
+    made.environment.settings = {{"onednn.enabled", onednn}};
+    return made;
+  };
+  EXPECT_EQ(
+      base_for(stack("cpu-2.10", "2.10.0", "1.0", "on"), stack("cpu-2.14", "2.14.1", "1.0", "on")),
+      "torch=2.10.0");
+  EXPECT_EQ(base_for(stack("./old", "2.10.0", "1.0", "on"), stack("./new", "2.10.0", "1.1", "on")),
+            "pkg.timm=1.0");
+  EXPECT_EQ(base_for(stack("current", "2.10.0", "1.0", "on"),
+                     stack("current,onednn.enabled=off", "2.10.0", "1.0", "off")),
+            "onednn.enabled=on");
+}
+
 TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
   Comparison pair;
   pair.base = {"/home/ada/old,env.ACME=1", {{{"torch", "2.1.2"}, {"device", "cpu"}}, {}, {}}};

@@ -10,7 +10,8 @@ namespace perfrepro {
 namespace {
 
 std::string last_word_of(const std::string& function) {
-  const std::string word = split(replace_all(function, ".__get__", ""), '.').back();
+  const std::string word =
+      split(replace_all(replace_all(function, ".__get__", ""), ".__call__", ""), '.').back();
   const std::size_t first = word.find_first_not_of('_');
   return word.substr(first, word.find_last_not_of('_') + 1 - first);
 }
@@ -103,7 +104,7 @@ bool Fragment::is_whole() const {
 }
 
 bool Fragment::uses_torch() const {
-  return !is_of_library() || !inputs().empty() ||
+  return !is_of_library() || !inputs().empty() || !context.empty() || !settings.empty() ||
          std::any_of(calls.begin(), calls.end(), [](const auto& call) {
            return contains(call.imports, "torch") || contains(call.packages, "torch");
          });
@@ -111,7 +112,7 @@ bool Fragment::uses_torch() const {
 
 std::string Fragment::key() const {
   std::string text =
-      fmt::format("{} {} {} {} {}", static_cast<int>(pass), autocast, compile, settings, shortest);
+      fmt::format("{} {} {} {} {}", static_cast<int>(pass), context, compile, settings, shortest);
   std::map<int, std::size_t> places;
   for (const auto& call : calls) {
     text += fmt::format("\n{} {}", call.is_setup, call.code);
@@ -148,7 +149,7 @@ std::string Fragment::title() const {
   return (compile.empty() ? "" : "compiled ") + first_few(functions, kMostNamed) +
          (shapes.empty() ? "" : " on " + first_few(shapes, kMostNamed)) +
          (longest > 0 ? fmt::format(" (lengths from {} to {})", shortest, longest) : "") +
-         (autocast.empty() ? "" : " under autocast") +
+         (includes(context, "autocast") ? " under autocast" : "") +
          (pass == Pass::forward ? "" : " with its backward pass");
 }
 

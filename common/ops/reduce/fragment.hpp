@@ -29,8 +29,9 @@ struct RecordedCall {
   std::vector<int> differentiable = {};
   /// The same in C++, an expression for each output. Empty if it is not ATen's.
   Strings cpp = {};
-  /// Calls of torch.autocast and torch.compile, if it ran under them.
-  std::string autocast = {};
+  /// The items of a `with` that it ran under: torch.autocast, and for a library torch.no_grad.
+  std::string context = {};
+  /// A call of torch.compile, if it ran under one.
   std::string compile = {};
   /// The modules that its code names, and the packages whose code it ran.
   Strings imports = {};
@@ -52,7 +53,7 @@ struct Fragment {
 
   std::vector<RecordedCall> calls;
   Pass pass = Pass::forward;
-  std::string autocast = {};
+  std::string context = {};
   std::string compile = {};
   /// Under a stack's keys.
   StringMap settings = {};

@@ -111,7 +111,7 @@ class FunctionWriter {
     if (fragment_.pass == Fragment::Pass::backward) {
       add_backward_alone(with_names(last.code, last, names_));
     } else if (timed.size() == 1 && !last.mutates && fragment_.pass == Fragment::Pass::forward &&
-               (fragment_.autocast + fragment_.compile).empty() && fragment_.longest == 0) {
+               (fragment_.context + fragment_.compile).empty() && fragment_.longest == 0) {
       lines_.push_back("return lambda: " + with_names(last.code, last, names_));
     } else {
       add_forward(timed);
@@ -152,10 +152,10 @@ class FunctionWriter {
 
   void add_forward(const Strings& timed) {
     Strings body;
-    if (fragment_.autocast.empty()) {
+    if (fragment_.context.empty()) {
       body = timed;
     } else {
-      body = {"with " + fragment_.autocast + ":"};
+      body = {"with " + fragment_.context + ":"};
       add_indented(body, timed);
     }
     Strings results;
@@ -181,9 +181,12 @@ class FunctionWriter {
     } else {
       body.insert(body.end(),
                   {"outputs = " + forward, "upstream = [torch.ones_like(y) for y in outputs]",
-                   fmt::format("return torch.autograd.grad(outputs, [{}], upstream, "
-                               "allow_unused=True)",
-                               join(needing_gradients_, ", "))});
+                   // A library's objects hold parameters, which the program cannot name.
+                   fragment_.is_of_library()
+                       ? "torch.autograd.backward(outputs, upstream)"
+                       : fmt::format("return torch.autograd.grad(outputs, [{}], upstream, "
+                                     "allow_unused=True)",
+                                     join(needing_gradients_, ", "))});
     }
     lines_.emplace_back("def call():");
     add_indented(lines_, body);

@@ -22,7 +22,7 @@ RecordedCall read_recorded_call(const JsonNode& node) {
   call.outputs = node.raw().at("outputs").get<std::vector<int>>();
   call.differentiable = node.raw().value("differentiable", std::vector<int>{});
   if (!node.text_of("cpp").empty()) call.cpp = split(node.text_of("cpp"), '\n');
-  call.autocast = node.text_of("autocast");
+  call.context = node.text_of("context");
   call.compile = node.text_of("compile");
   call.imports = node.texts_of("imports");
   call.packages = node.texts_of("packages");
@@ -36,7 +36,7 @@ RecordedCall read_recorded_call(const JsonNode& node) {
 
 Fragment fragment_of(std::vector<RecordedCall> calls, const Recording& recording) {
   Fragment fragment{std::move(calls), Fragment::Pass::both};
-  fragment.autocast = fragment.calls.back().autocast;
+  fragment.context = fragment.calls.back().context;
   fragment.compile = fragment.calls.back().compile;
   fragment.settings = recording.settings;
   fragment.count = 1 / recording.case_calls;
@@ -129,7 +129,7 @@ std::vector<RecordedCall> slice_to(std::size_t last, std::size_t most, const Rec
       if (producer == producers.end() || kept.size() == most) continue;
       const RecordedCall& call = recording.calls[producer->second];
       const RecordedCall& own = recording.calls[last];
-      if (call.autocast == own.autocast && call.compile == own.compile &&
+      if ((call.is_setup || call.context == own.context) && call.compile == own.compile &&
           kept.insert(producer->second).second)
         open.push_back(producer->second);
     }

@@ -16,17 +16,6 @@ bool follows_torch(const std::string& key) {
           ends_with(name, "-triton"));
 }
 
-Strings differing_keys(const Configuration& one, const Configuration& other) {
-  Configuration both = one;
-  both.insert(other.begin(), other.end());
-  Strings keys;
-  for (const auto& [key, unused] : both) {
-    if (one.count(key) != other.count(key) || lookup(one, key) != lookup(other, key))
-      keys.push_back(key);
-  }
-  return keys;
-}
-
 }  // namespace
 
 bool is_written_key(const std::string& key) {

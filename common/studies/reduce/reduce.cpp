@@ -99,6 +99,7 @@ class Reducer {
       recorded = around;
       recording = record(tools_, *around, "library");
     }
+    recording.settings = own_settings(comparison, slowed_);
     SearchGoal goal = goal_;
     goal.lost_ms = lost_ms_of(*recorded);
     std::vector<SlowCalls> in_library = slow_library_calls(recording, goal);

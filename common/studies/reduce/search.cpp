@@ -83,7 +83,7 @@ std::vector<Fragment> simpler_variants(const Fragment& fragment) {
     for (auto& call : variants.emplace_back(fragment).calls) call.is_setup = true;
     variants.back().calls.back().is_setup = false;
   }
-  variants.emplace_back(fragment).autocast.clear();
+  variants.emplace_back(fragment).context.clear();
   variants.emplace_back(fragment).compile.clear();
   variants.emplace_back(fragment).settings.clear();
   for (const auto& [key, value] : fragment.settings)
@@ -106,7 +106,7 @@ std::size_t parts_in(const Fragment& fragment) {
   const std::array<bool, 6> extras = {fragment.pass != Fragment::Pass::forward,
                                       has_gradient,
                                       has_layout,
-                                      !fragment.autocast.empty(),
+                                      !fragment.context.empty(),
                                       !fragment.compile.empty(),
                                       fragment.longest > 0};
   return fragment.calls.size() + fragment.settings.size() +

@@ -8,7 +8,7 @@ import dis
 import inspect
 import sys
 import time
-from typing import Any, Dict, List, NamedTuple, Set, Tuple
+from typing import Any, Dict, List, NamedTuple, Optional, Set, Tuple
 
 from ..code_places import defaults_of
 from ..timers.places import runs_users_code
@@ -53,6 +53,33 @@ def is_of_library(value: Any) -> bool:
     return module.partition(".")[0] not in ("torch", "numpy") and is_library(module)
 
 
+def context_in_force() -> str:
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return ""
+    from .tensors import autocast_in_force
+
+    items = ["" if torch.is_grad_enabled() else "torch.no_grad()", autocast_in_force()]
+    return ", ".join(filter(None, items))
+
+
+def index_of_gradient(returned: Any) -> Optional[str]:
+    """How to get a tensor with a gradient out of it. Models return their loss or their output first."""
+    if isinstance(returned, (tuple, list)) and returned:
+        index, returned = "[0]", returned[0]
+    elif isinstance(returned, dict) and returned and is_of_library(returned):
+        key = next(iter(returned))
+        is_public = isinstance(key, str) and key in getattr(returned, "__dataclass_fields__", ())
+        index, returned = f'["{key}"]', returned[key] if is_public else None
+    else:
+        index = ""
+    return (
+        index
+        if type(returned).__module__ == "torch" and getattr(returned, "grad_fn", None)
+        else None
+    )
+
+
 class LibraryRecorder(Recording):
     def __init__(self) -> None:
         super().__init__()
@@ -69,6 +96,8 @@ class LibraryRecorder(Recording):
 
     def on_event(self, frame: Any, event: str, returned: Any) -> None:
         if event == "call":
+            if frame.f_code.co_name in ("backward", "grad") and self.resumed_at is not None:
+                self.has_backward |= frame.f_globals.get("__name__") == "torch.autograd"
             if self.open:
                 self.open[-1].modules.add(frame.f_globals.get("__name__", ""))
             if frame.f_back and runs_users_code(frame.f_back) and not runs_users_code(frame):
@@ -76,7 +105,8 @@ class LibraryRecorder(Recording):
                 with contextlib.suppress(Exception):
                     self.begin(frame)
         elif event == "return" and self.open and self.open[-1].frame is frame:
-            self.end(self.open.pop(), returned)
+            with contextlib.suppress(Exception):
+                self.end(self.open.pop(), returned)
 
     def begin(self, frame: Any) -> None:
         is_timed = self.resumed_at is not None
@@ -105,6 +135,7 @@ class LibraryRecorder(Recording):
             "inputs": [self.input_for(value) for value in stand_ins.inputs],
             "imports": sorted({module, *stand_ins.imports}),
             "is_setup": not is_timed,
+            "context": context_in_force() if is_timed else "",
             "constructs": bool(member) and member[0] == "__init__",  # type: ignore[index]
         }
         self.counts[is_timed] += 1
@@ -132,6 +163,9 @@ class LibraryRecorder(Recording):
             call["outputs"] = [self.values.add(ended.first)]
         elif self.values.find(ended.first) and (returned is None or returned is ended.first):
             call.update(mutates=True, outputs=[self.values.add(ended.first)])
+        elif not call["is_setup"] and index_of_gradient(returned) is not None:
+            call["code"] += index_of_gradient(returned)
+            call["outputs"] = call["differentiable"] = [self.values.add(object())]
         else:
             is_followed = is_of_library(returned)
             call["outputs"] = [self.values.add(returned if is_followed else object())]

@@ -14,7 +14,7 @@ from .aten import in_cpp
 from .base import MOST_CALLS, Call, Recording, Unspellable, placeholder
 from .compiled import CompiledRegions, run_scripted_functions_eagerly
 from .numbers import coarse, spell_number
-from .tensors import describe
+from .tensors import autocast_in_force, describe
 
 # torch refuses any text but the name of a mode, or an equation.
 MODE_OR_EQUATION = re.compile(r"[a-z_-]+|[A-Za-z,. ]*(->[A-Za-z. ]*)?")
@@ -92,14 +92,6 @@ def code_of(function: Any, speller: Speller, arguments: Any, keywords: Dict[str,
     return f"{name}({', '.join(words)})"
 
 
-def autocast_in_force() -> str:
-    if torch.is_autocast_enabled():
-        return f'torch.autocast("cuda", {torch.get_autocast_gpu_dtype()})'
-    if torch.is_autocast_cpu_enabled():
-        return f'torch.autocast("cpu", {torch.get_autocast_cpu_dtype()})'
-    return ""
-
-
 class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, recording: Recording) -> None:
         super().__init__()
@@ -154,6 +146,6 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             "code": code,
             "cpp": self.in_cpp[key],
             "inputs": inputs,
-            "autocast": key[1],
+            "context": key[1],
             **self.regions.current(),
         }

@@ -1,4 +1,4 @@
-"""Describes a tensor by its form, and by the rough size of its values."""
+"""Describes a tensor by its form and the rough size of its values, and autocast's mode."""
 
 from typing import Any, Dict
 
@@ -41,3 +41,11 @@ def describe(tensor: Any) -> Dict[str, Any]:
     if is_index(data) and data.numel() > 1:
         return {"form": form, "pattern": pattern_of(data)}
     return {"form": form}
+
+
+def autocast_in_force() -> str:
+    if torch.is_autocast_enabled():
+        return f'torch.autocast("cuda", {torch.get_autocast_gpu_dtype()})'
+    if torch.is_autocast_cpu_enabled():
+        return f'torch.autocast("cpu", {torch.get_autocast_cpu_dtype()})'
+    return ""
