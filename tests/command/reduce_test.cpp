@@ -130,7 +130,7 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
       "from perfrepro_worker.recording.choice import OpRecording\n"
       "recording = OpRecording()\n"
       "table, layer = torch.nn.Embedding(50, 8), torch.nn.Linear(8, 6)\n"
-      "acme = torch.compile(lambda x: x.sin().cos(), dynamic=False, backend='eager')\n"
+      "acme = torch.compile(lambda x: x.sin().sort()[0].cos(), dynamic=False, backend='eager')\n"
       "tokens = (torch.arange(40) * 7 % 50).view(4, 10)\n"
       "@torch.jit.script\n"
       "def scripted(x): return x.cosh()\n"
@@ -146,7 +146,8 @@ TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
   for (const char* code :
        {"torch.randint(0, 32, (4, 10))", R"(with torch.autocast("cpu", torch.bfloat16):)",
         R"x(@torch.compile(dynamic=False, backend="eager"))x", "x1.mul(0.9)", "x1[1:, ..., 0] = 2",
-        "[y1, y2] = x1.chunk(2, -1)", "x1.cosh()", ".as_strided((10, 4, 3), (6, 60, 1))"})
+        "[y1, y2] = x1.chunk(2, -1)", "x1.cosh()", "[y2, _] = y1.sort()",
+        ".as_strided((10, 4, 3), (6, 60, 1))"})
     EXPECT_THAT(cases, HasSubstr(code));
   EXPECT_THAT(cpp_program(fragments.at(1), false).value_or(""),
               HasSubstr("at::linear(x1.to(at::kBFloat16)"));

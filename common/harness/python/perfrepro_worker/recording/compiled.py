@@ -3,7 +3,7 @@
 import functools
 import importlib
 import json
-from typing import Any, Dict, List
+from typing import Any, Callable, Dict, List
 
 import torch
 
@@ -33,7 +33,9 @@ def run_scripted_functions_eagerly() -> None:
 
 
 class CompiledRegions:
-    def __init__(self) -> None:
+    def __init__(self, on_return: Callable[[int, Any], None]) -> None:
+        """`on_return` gets the number of a region and what it returns."""
+        self.on_return = on_return
         self.open: List[str] = []
         self.entered = 0
         if hasattr(torch, "compile"):
@@ -50,8 +52,10 @@ class CompiledRegions:
             self.entered += not self.open
             self.open.append(code)
 
-        def leave(*_: Any) -> None:
+        def leave(_module: Any, _inputs: Any, returned: Any) -> None:
             self.open.pop()
+            if not self.open:
+                self.on_return(self.entered, returned)
 
         if isinstance(model, torch.nn.Module):
             model.register_forward_pre_hook(enter)
@@ -61,10 +65,12 @@ class CompiledRegions:
         @functools.wraps(model)
         def run(*arguments: Any, **keywords: Any) -> Any:
             enter()
+            returned = None
             try:
-                return model(*arguments, **keywords)
+                returned = model(*arguments, **keywords)
             finally:
-                leave()
+                leave(model, arguments, returned)
+            return returned
 
         return run
 

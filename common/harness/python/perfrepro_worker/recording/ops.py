@@ -96,7 +96,7 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, recording: Recording) -> None:
         super().__init__()
         self.recording = recording
-        self.regions = CompiledRegions()
+        self.regions = CompiledRegions(self.drop_unused_outputs)
         run_scripted_functions_eagerly()
         self.in_cpp: Dict[Any, str] = {}
 
@@ -131,6 +131,17 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
                 call["unpacks"] = True
             recording.calls.append(call)
         return result
+
+    def drop_unused_outputs(self, region: int, returned: Any) -> None:
+        """A compiler leaves out what nothing uses, such as the indices of `max`, so a repro must."""
+        calls = [call for call in self.recording.calls if call.get("region") == region]
+        parts = list(returned.values()) if isinstance(returned, dict) else returned
+        used = {self.recording.values.find(tensor) for tensor in tensors_in(parts)}
+        used.update(given["value"] for call in calls for given in call["inputs"])
+        for call in calls:
+            if used.intersection(call["outputs"]):
+                call["outputs"] = [x if x in used else 0 for x in call["outputs"]]
+                call["differentiable"] = [x for x in call["differentiable"] if x in used]
 
     def describe(self, function: Any, given: Any, named: Any, speller: Speller) -> Call:
         code, values = code_of(function, speller, given, named), self.recording.values
