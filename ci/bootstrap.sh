@@ -56,7 +56,7 @@ build_folder=${PERFREPRO_BUILD:-$root/build}
 # nproc would take OMP_NUM_THREADS for the answer.
 cores=$(env -u OMP_NUM_THREADS nproc)
 packages=(ca-certificates cmake g++ ninja-build python3-pip libbenchmark-dev libboost-dev libcli11-dev
-  libfmt-dev libgtest-dev libjpeg-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
+  libfmt-dev libgtest-dev libjpeg-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
 
 mode=${1:-}
 shift || usage

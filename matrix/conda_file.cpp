@@ -12,6 +12,12 @@ perfrepro::CondaFile perfrepro::parse_conda_file(const std::string& /*text*/,
                  " cannot be read, because this perfrepro was built without LibYAML");
 }
 
+std::map<std::string, perfrepro::Strings> perfrepro::parse_pixi_lock(
+    const std::string& text, const fs::path& file, const std::string& /*platform*/) {
+  parse_conda_file(text, file);
+  return {};
+}
+
 #else
 
 #include <yaml.h>
@@ -114,6 +120,25 @@ CondaFile parse_conda_file(const std::string& text, const fs::path& file) {
     }
   }
   return read;
+}
+
+std::map<std::string, Strings> parse_pixi_lock(const std::string& text, const fs::path& file,
+                                               const std::string& platform) {
+  YamlDocument document(text, file);
+  const auto* node = document.root();
+  if (node == nullptr) throw BadInput(file.string() + " lists no package");
+  for (const std::string& key : Strings{"environments", "default", "packages", platform}) {
+    const auto members = document.members(node);
+    if (members.count(key) == 0) document.fail(node, fmt::format("'{}' is missing here", key));
+    node = members.at(key);
+  }
+  std::map<std::string, Strings> addresses;
+  for (const auto* item : document.items(node)) {
+    for (const auto& [kind, address] : document.members(item)) {
+      if (kind != "extras") addresses[kind].push_back(document.scalar(address).text);
+    }
+  }
+  return addresses;
 }
 
 }  // namespace perfrepro

@@ -24,4 +24,8 @@ struct CondaFile {
 /// `file` is for messages. Throws BadInput with the line at fault.
 CondaFile parse_conda_file(const std::string& text, const fs::path& file);
 
+/// The addresses of the files in a pixi.lock's default environment, under "conda" and "pypi".
+std::map<std::string, Strings> parse_pixi_lock(const std::string& text, const fs::path& file,
+                                               const std::string& platform);
+
 }  // namespace perfrepro

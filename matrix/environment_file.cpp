@@ -5,12 +5,27 @@
 #include <regex>
 
 #include "matrix/conda_file.hpp"
+#include "matrix/project_needs.hpp"
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
+
+/// A quotation in Markdown has '>' before each line.
+Strings words_in_row(const std::string& line) {
+  Strings words;
+  for (const auto& word : split(replace_all(line, "\t", " "), ' ')) {
+    if (!word.empty() && word != ">") words.push_back(word);
+  }
+  return words;
+}
+
+bool is_heading_of_table(const std::string& line) {
+  const std::string words = join(words_in_row(replace_all(line, "#", "")), " ");
+  return starts_with(words, "Package Version") || starts_with(words, "Name Version Build");
+}
 
 class EnvironmentReader {
  public:
@@ -19,10 +34,13 @@ class EnvironmentReader {
   void read_requirements_file(const std::string& text) {
     read_.packages = read_requirements_text(text, file_);
     Strings& notes = read_.packages.notes;
-    // Here the file's torch is followed, and the pins that go with it are the ones that it brings.
+    // Here the file's torch is followed, and so are the pins that go with it.
     if (!read_.packages.torch.empty()) notes.clear();
-    for (const auto& entry : std::exchange(read_.packages.torch, {}))
-      take_torch(lookup(read_.packages.places, entry.line), entry.line, entry.wanted);
+    for (const auto& line : std::exchange(read_.packages.torch, {})) {
+      const Requirement torch = parse_requirement(line).value();
+      take_torch(lookup(read_.packages.places, line), line,
+                 torch.url.empty() ? torch.specifier : "@");
+    }
   }
 
   void read_collect_env(const Strings& lines) {
@@ -68,6 +86,50 @@ class EnvironmentReader {
       read_.notes.emplace_back("its variables are not set; env.NAME=VALUE sets one");
   }
 
+  /// The rows after the heading of `pip list` or `conda list`, up to the first line that is none.
+  void read_table(const Strings& lines, std::size_t heading) {
+    const bool is_of_conda = includes(lines[heading], "Build");
+    std::vector<NumberedLine> pip;
+    std::vector<NumberedLine> conda;
+    for (std::size_t index = heading + 1; index < lines.size(); ++index) {
+      const int number = static_cast<int>(index + 1);
+      const Strings words = words_in_row(lines[index]);
+      if (words.empty() || starts_with(words[0], "--") || starts_with(words[0], "─")) continue;
+      if (words.size() < 2 || !parse_requirement(words[0]) || Version(words[1]).empty()) {
+        if (includes("[`$(#W", words[0].substr(0, 1))) continue;  // a notice, a fence or a prompt
+        throw BadInput(fmt::format("{}: '{}' is no package with its version", place_of(number),
+                                   trim(lines[index])));
+      }
+      if (is_of_conda && words.back() != "pypi") {
+        conda.push_back(
+            {number, join({words.begin(), words.begin() + (words.size() > 2 ? 3 : 2)}, " ")});
+      } else if (!is_of_conda && words.size() > 2 && includes(words[2], "/")) {
+        read_.notes.push_back(
+            fmt::format("{}: {} is a project of yours, and is left out; --with adds it",
+                        place_of(number), words[0]));
+      } else {
+        pip.push_back({number, words[0] + "==" + words[1]});
+      }
+    }
+    read_requirements_file(text_of_lines(pip));
+    for (const auto& line : conda) take_conda_line(line);
+  }
+
+  void read_pyproject(const std::string& text) {
+    const ProjectNeeds needs = read_project_needs(text, file_, "project");
+    if (needs.packages.empty())
+      throw BadInput(file_.string() + " has no dependencies under [project]; give its lock file");
+    std::vector<NumberedLine> lines;
+    for (const auto& package : needs.packages) {
+      const std::string_view before = std::string_view(text).substr(0, text.find(package));
+      const auto number =
+          before.size() == text.size() ? 0 : std::count(before.begin(), before.end(), '\n');
+      lines.push_back({static_cast<int>(number + 1), package});
+    }
+    read_requirements_file(text_of_lines(lines));
+    if (!needs.python.empty()) add_line(file_.filename(), "python" + needs.python);
+  }
+
   EnvironmentFile finish() {
     const Requirements& packages = read_.packages;
     if (!names_torch_ && packages.empty() && packages.conda.empty() && read_.python.empty())
@@ -84,7 +146,7 @@ class EnvironmentReader {
     return fmt::format("{}:{}", file_.filename().string(), number);
   }
 
-  /// Each on the line that it has in the file, so that pip's parser numbers them alike.
+  /// Each on the line that it has in the file, so that messages name the right one.
   static std::string text_of_lines(const std::vector<NumberedLine>& lines) {
     Strings text;
     for (const auto& line : lines) {
@@ -94,7 +156,7 @@ class EnvironmentReader {
     return join(text, "\n");
   }
 
-  /// A range for torch or Python chooses nothing, but layer.py checks that it holds.
+  /// A range for torch or Python chooses nothing, but its layer checks that it holds.
   void add_line(const std::string& place, const std::string& line) {
     read_.packages.lines.push_back(line);
     read_.packages.places[line] = place;
@@ -226,6 +288,11 @@ EnvironmentFile read_environment_file(const fs::path& file) {
   EnvironmentReader reader(file);
   if (has_line_with("pytorch version:") || has_line_with("[pip3]")) {
     reader.read_collect_env(lines);
+  } else if (const auto heading = std::find_if(lines.begin(), lines.end(), is_heading_of_table);
+             heading != lines.end()) {
+    reader.read_table(lines, static_cast<std::size_t>(heading - lines.begin()));
+  } else if (file.extension() == ".toml" || contains(lines, "[project]")) {
+    reader.read_pyproject(text);
   } else if (has_line_with("dependencies:") || file.extension() == ".yml" ||
              file.extension() == ".yaml") {
     reader.read_conda_file(text);

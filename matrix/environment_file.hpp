@@ -6,7 +6,8 @@
 
 namespace perfrepro {
 
-/// What a requirements or freeze file, an environment.yml or the output of `collect_env` describes.
+/// What a requirements file, an environment.yml, a pyproject.toml, or the output of `pip list`,
+/// `conda list` or `collect_env` describes.
 struct EnvironmentFile {
   /// As the keys of a stack take them; empty where the file names none.
   std::string torch;
@@ -21,7 +22,7 @@ struct EnvironmentFile {
 /// Any file but an interpreter.
 bool is_environment_file(const fs::path& path);
 
-/// Tells the three kinds apart by their content. Throws BadInput with the line at fault.
+/// Tells the kinds apart by their content. Throws BadInput with the line at fault.
 EnvironmentFile read_environment_file(const fs::path& file);
 
 }  // namespace perfrepro

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "matrix/environment_file.hpp"
+#include "matrix/lock_file.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -102,6 +103,11 @@ void start_from_file(const fs::path& file, StackSpec& spec) {
   spec.origin = StackSpec::Origin::release;
   if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
   if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
+  // Those pins belong to PyPI's wheel. One with a label, which names its CUDA, is not to be had
+  // there.
+  if (!described.packages.with_torch.empty() && described.cuda.empty() &&
+      spec.value("torch") == described.torch)
+    spec.keys.emplace("source", "pip");
 }
 
 }  // namespace
@@ -181,13 +187,17 @@ StackSpec Matrix::parse(const std::string& written) const {
   if (head.empty() || head == kCurrentStack) {
     if (head.empty() && spec.keys.count("torch") > 0 && !spec.has_no_torch())
       spec.origin = StackSpec::Origin::release;
+  } else if (is_environment_file(with_home(head)) && is_lock_file(with_home(head))) {
+    spec.origin = StackSpec::Origin::folder;
+    spec.lock = fs::absolute(with_home(head));
+    spec.project = spec.lock.parent_path();
   } else if (is_environment_file(with_home(head))) {
     start_from_file(with_home(head), spec);
   } else if (fs::exists(with_home(head), unreadable)) {
     spec.origin = StackSpec::Origin::folder;
     spec.folder = fs::absolute(with_home(head));
-  } else if (includes(head, "/") ||
-             contains(Strings{".txt", ".yml", ".yaml"}, fs::path(head).extension().string())) {
+  } else if (includes(head, "/") || contains(Strings{".txt", ".yml", ".yaml", ".lock", ".toml"},
+                                             fs::path(head).extension().string())) {
     fail_on_missing_stack(head);
   } else if (Version::is_plain(head)) {
     throw BadInput(fmt::format("unknown stack '{0}'; did you mean 'torch={0}'?", head));

@@ -22,6 +22,8 @@ struct Interpreter {
   bool has_other_framework = false;
   /// NVIDIA's libraries or a plugin of JAX, which those need for a GPU.
   bool has_cuda_packages = false;
+  /// "3.11.7".
+  std::string full_version = {};
 };
 
 /// Takes a path, or a name on PATH. Returns nothing unless it runs and is Python 3.6 or later.

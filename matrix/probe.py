@@ -28,6 +28,7 @@ def package_folders() -> List[str]:
 def main() -> None:
     answer = {
         "version": "{}.{}".format(*sys.version_info),
+        "full_version": "{}.{}.{}".format(*sys.version_info),
         "sites": package_folders(),
         "torch": folder_of("torch"),
         "has_pip": bool(folder_of("pip")),

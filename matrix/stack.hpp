@@ -8,6 +8,7 @@
 #include "machine/device.hpp"
 #include "machine/gpu.hpp"
 #include "matrix/git/checkout.hpp"
+#include "matrix/git/project_lock.hpp"
 #include "matrix/install/release_choice.hpp"
 #include "matrix/libtorch.hpp"
 #include "matrix/matrix_file.hpp"
@@ -71,11 +72,16 @@ class StackResolver {
   /// Makes `plan` accept CUDA stacks that cannot run here, to install or compile them.
   void ignore_gpu() { ignore_gpu_ = true; }
 
+  /// Each stack that is a revision or the work tree then gets the environment of its own lock.
+  void follow(std::optional<ProjectLock> lock) { project_lock_ = std::move(lock); }
+  [[nodiscard]] const std::optional<ProjectLock>& project_lock() const { return project_lock_; }
+
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
   [[nodiscard]] const KnownReleases& known() const { return known_; }
   [[nodiscard]] const std::optional<Gpu>& gpu() const;
 
-  /// Throws CannotRunHere with the reason for skipping the stack.
+  /// Installs a lock, whose torch is then on disk. Throws CannotRunHere with the reason for
+  /// skipping the stack.
   [[nodiscard]] StackPlan plan(const std::string& text) const;
 
   /// Plans stacks that are to be compared: on one device and, if they name none, from one source.
@@ -85,7 +91,7 @@ class StackResolver {
   [[nodiscard]] Stack provide(const StackPlan& plan) const;
 
  private:
-  [[nodiscard]] StackPlan plan_on(const StackSpec& spec, std::optional<Device> device) const;
+  [[nodiscard]] StackPlan plan_on(StackSpec spec, std::optional<Device> device) const;
   [[nodiscard]] StackPlan plan_libtorch(const StackSpec& spec, std::optional<Device> device) const;
   [[nodiscard]] Package default_release(const StackSpec& spec, bool for_cpu) const;
   void require_runnable(const StackSpec& spec) const;
@@ -98,6 +104,7 @@ class StackResolver {
   KnownReleases known_;
   std::optional<Device> device_;
   TorchNeed need_;
+  std::optional<ProjectLock> project_lock_;
   bool ignore_gpu_ = false;
   mutable bool asked_driver_ = false;
   mutable std::optional<Gpu> gpu_;

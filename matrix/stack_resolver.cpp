@@ -5,6 +5,7 @@
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/locked_environment.hpp"
 #include "matrix/python_choice.hpp"
 #include "matrix/stack.hpp"
 #include "matrix/without_torch.hpp"
@@ -137,7 +138,9 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
 }
 
 /// A file tells of another machine, so its CUDA and its Python give way where they cannot be had.
-StackPlan StackResolver::plan_on(const StackSpec& spec, std::optional<Device> device) const {
+StackPlan StackResolver::plan_on(StackSpec spec, std::optional<Device> device) const {
+  if (project_lock_) project_lock_->give_to(spec);
+  if (!spec.lock.empty()) spec.folder = provide_locked_environment(spec);
   const EnvironmentFile file =
       spec.file.empty() ? EnvironmentFile{} : read_environment_file(spec.file);
   std::optional<StackPlan> plan = plan_python_alone(spec, device);

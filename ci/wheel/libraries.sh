@@ -24,4 +24,5 @@ add cli11 CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz -DCLI11_BUILD_TESTS=OFF
 add fmt fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz -DFMT_TEST=OFF -DFMT_DOC=OFF
 add googletest google/googletest/archive/refs/tags/v1.14.0.tar.gz -DBUILD_GMOCK=OFF
 add json nlohmann/json/archive/refs/tags/v3.11.3.tar.gz -DJSON_BuildTests=OFF
+add tomlplusplus marzer/tomlplusplus/archive/refs/tags/v3.4.0.tar.gz
 add yaml yaml/libyaml/archive/refs/tags/0.2.5.tar.gz -DCMAKE_POLICY_VERSION_MINIMUM=3.5

@@ -27,7 +27,8 @@ BisectEnd end_of(const StackPlan& plan) {
 BisectBench::BisectBench(const MeasuringContext& context, Workload workload, const Strings& stacks)
     : context_(context),
       workload_(std::move(workload)),
-      plans_(context.resolver({workload_}, stacks).plan_together(stacks)),
+      resolver_of_ends_(context.resolver({workload_}, stacks)),
+      plans_(resolver_of_ends_.plan_together(stacks)),
       resolver_(context.installation, plans_[1].device, need_of_torch({workload_})),
       ends_{end_of(plans_[0]), end_of(plans_[1])} {
   if ((ends_[0].torch == kNoTorch) != (ends_[1].torch == kNoTorch))
@@ -72,8 +73,8 @@ std::string BisectBench::identity() const {
   }
   for (const auto& plan : plans_) {
     const StackSpec& spec = plan.spec;
-    parts.insert(parts.end(),
-                 {spec.text, plan.torch_version(), try_read_file(spec.file).value_or("")});
+    parts.insert(parts.end(), {spec.text, spec.folder, plan.torch_version(),
+                               try_read_file(spec.file).value_or("")});
     if (!spec.value("git").empty())
       parts.push_back(commit_named(work_tree_of(declared), spec.value("git")));
     for (const auto& package :
@@ -95,6 +96,13 @@ void BisectBench::add_commits(Finding& finding) const {
         join(git_entries(work_tree_of(workload_.declaration),
                          {"log", "-z", "-1", "--no-show-signature", "--format=%s", commit, "--"}),
              "");
+  }
+  if (const auto& lock = resolver_of_ends_.project_lock();
+      lock && finding.is_blamed() && finding.axis != "git") {
+    const auto revision = [&](std::size_t side) { return plans_[side].spec.value("git"); };
+    finding.locked_by = lock->commit_bringing(
+        finding.axis, finding.last_good, finding.first_bad, revision(0), revision(1),
+        lookup(finding.pair.candidate.environment.facts, "python"));
   }
   if (finding.axis != "torch" ||
       !(is_nightly_or_candidate(finding.last_good) || is_nightly_or_candidate(finding.first_bad)))

@@ -12,7 +12,7 @@ namespace perfrepro {
 /// Gives a search the real stacks, indexes and repository.
 class BisectBench {
  public:
-  /// `stacks` are GOOD and BAD. It installs nothing yet.
+  /// `stacks` are GOOD and BAD. It installs only their locks yet.
   BisectBench(const MeasuringContext& context, Workload workload, const Strings& stacks);
 
   [[nodiscard]] const BisectEnds& ends() const { return ends_; }
@@ -29,7 +29,8 @@ class BisectBench {
   /// A digest of all that could change the search's comparisons.
   [[nodiscard]] std::string identity() const;
 
-  /// Gives a commit its subject, and nightlies the commits that they were built from.
+  /// Gives a commit its subject, a package the commit that locked it, and nightlies the commits
+  /// that they were built from.
   void add_commits(Finding& finding) const;
 
  private:
@@ -42,6 +43,7 @@ class BisectBench {
 
   const MeasuringContext& context_;
   Workload workload_;
+  StackResolver resolver_of_ends_;
   std::vector<StackPlan> plans_;
   /// Holds every stack to the device of the ends.
   StackResolver resolver_;

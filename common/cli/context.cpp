@@ -4,11 +4,24 @@
 
 #include "matrix/install/requirements.hpp"
 #include "matrix/own_environment.hpp"
+#include "matrix/project_needs.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
+#include "workloads/python_launch.hpp"
 
 namespace perfrepro {
 namespace {
+
+void add_needs_of_script(Declaration& declared) {
+  const fs::path script = declared.command           ? declared.folder / declared.command->script()
+                          : declared.sources.empty() ? fs::path()
+                                                     : fs::path(declared.sources[0]);
+  if (std::error_code absent; script.extension() != ".py" || !fs::is_regular_file(script, absent))
+    return;
+  const ProjectNeeds needs = needs_of_script(script);
+  for (const auto& package : needs.packages) add_once(declared.python_packages, package);
+  if (!needs.python.empty()) add_once(declared.python_packages, "python" + needs.python);
+}
 
 Installation installation_for(const ProjectOptions& project, bool keeps_writes) {
   Installation installation = Installation::find(project.folder);
@@ -73,6 +86,7 @@ Workloads Context::workloads(const Strings& names, const Strings& labels) const 
       continue;
     }
     has_python = true;
+    add_needs_of_script(declared);
     for (const auto& package : packages_.with) add_once(declared.python_packages, package);
     for (const auto& file : packages_.requirements) add_once(declared.requirements, file);
     read_requirements(declared.python_packages, declared.requirements);  // fails before any install
@@ -93,10 +107,23 @@ Workload Context::single_workload(const std::string& name) const {
 StackResolver Context::resolver(const Workloads& workloads, const Strings& stacks) const {
   warn_if_cache_is_read_only();
   const Matrix matrix(installation.matrix);
+  std::vector<StackSpec> specs;
   bool wants_gpu = false;
-  for (const auto& stack : stacks) wants_gpu = matrix.parse(stack).wants_gpu() || wants_gpu;
-  return {installation, device || wants_gpu ? device : preferred_device(workloads),
-          need_of_torch(workloads)};
+  bool names_revision = false;
+  for (const auto& stack : stacks) {
+    const StackSpec& spec = specs.emplace_back(matrix.parse(stack));
+    wants_gpu = wants_gpu || spec.wants_gpu();
+    names_revision = names_revision || !spec.value("git").empty();
+  }
+  StackResolver resolver(installation, device || wants_gpu ? device : preferred_device(workloads),
+                         need_of_torch(workloads));
+  if (names_revision && !workloads.empty() &&
+      (workloads[0].declaration.command || workloads[0].declaration.takes_packages())) {
+    const Declaration& declared = workloads[0].declaration;
+    if (const fs::path work_tree = work_tree_of(declared); !work_tree.empty())
+      resolver.follow(ProjectLock::differing_among(specs, declared.folder, work_tree));
+  }
+  return resolver;
 }
 
 MeasureOptions Context::default_measure_options(const Workloads& workloads,

@@ -41,7 +41,8 @@ std::string state_of(const StackSpec& spec, const StackResolver& resolver,
       return "skipped: " + *reason;
     }
   }
-  if (spec.has_no_torch() && spec.folder.empty()) return "its packages are installed on first use";
+  if (!spec.lock.empty() || (spec.has_no_torch() && spec.folder.empty()))
+    return "its packages are installed on first use";
   if (spec.origin != StackSpec::Origin::release) return "on disk";
   const bool is_here = std::any_of(installed.begin(), installed.end(), [&](const auto& package) {
     return is_package_of(spec, package);

@@ -54,6 +54,8 @@ struct Finding {
   Strings commits = {};
   /// For a commit, the first line of its message.
   std::string subject = {};
+  /// For a package, the commit that brought it into the project's lock, with its subject.
+  std::string locked_by = {};
 
   [[nodiscard]] bool is_blamed() const {
     return not_told_apart.empty() && !is_refuted && axis != kEnvironmentAxis;

@@ -61,6 +61,10 @@ struct StackSpec {
   StringMap keys;
   /// The requirements file, environment.yml or `collect_env` output that it began with, if any.
   fs::path file = {};
+  /// A lock file that it began with, and the folder that its paths start from. Planning installs
+  /// that, and sets `folder`.
+  fs::path lock = {};
+  fs::path project = {};
 
   [[nodiscard]] std::string value(const std::string& key) const { return lookup(keys, key); }
   [[nodiscard]] bool is_plain_current() const {

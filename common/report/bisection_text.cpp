@@ -67,15 +67,15 @@ std::string single_finding_in_words(const Finding& finding) {
                                                                            : "release";
   const ComparedCase& step = slowed_case(finding.pair);
   return fmt::format(
-      "{} {}: {} is {} {} than {} {}{}{}", culprit_name(finding),
+      "{} {}: {} is {} {} than {} {}{}{}{}", culprit_name(finding),
       has_versions ? fmt::format("is the first slow {}{}", noun, has_gap ? " of those tested" : "")
                    : "brings it",
       step.name(), format_excess(step.ratio->estimate), word_for_worse(finding.pair),
       has_versions ? "on" : "with " + finding.axis, abbreviated(finding.last_good),
       has_gap ? "; untested between them: " + listed(finding.untested) : "",
-      finding.commits.empty()
-          ? ""
-          : "; they were built from the commits " + join(finding.commits, ".."));
+      finding.commits.empty() ? ""
+                              : "; they were built from the commits " + join(finding.commits, ".."),
+      finding.locked_by.empty() ? "" : "; it came into the lock with commit " + finding.locked_by);
 }
 
 std::string summarize_search(const Bisection& bisection) {

@@ -42,6 +42,12 @@ void activate(const PythonEnvironment& python, StringMap& variables) {
   variables.emplace("PATH", join(python.program_folders, ":") + ":" + environment_variable("PATH"));
 }
 
+/// `uv run` would take the project's own environment, and so the same one on both sides.
+void steer_uv_run(const fs::path& environment, StringMap& variables) {
+  variables.insert({{"UV_PROJECT_ENVIRONMENT", environment}, {"UV_NO_SYNC", "1"}});
+  if (fs::exists(environment / "pyvenv.cfg")) variables.emplace("VIRTUAL_ENV", environment);
+}
+
 /// Where the path begins in a word such as `--config=a.yaml`.
 std::size_t path_start(const std::string& word) {
   return starts_with(word, "-") && includes(word, "=") ? word.find('=') + 1 : 0;
@@ -162,6 +168,8 @@ PythonLaunch launch_python(const Preparation& preparation) {
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
   activate(python, variables);
+  if (stack.spec.origin != StackSpec::Origin::current || python.program_folders.size() > 1)
+    steer_uv_run(python.interpreter.parent_path().parent_path(), variables);
   if (stack.checkout) complete_checkout(preparation, launch);
   variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
   preload_libstdcxx(python.interpreter, variables);

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "matrix/axes/axis.hpp"
-#include "matrix/install/ask_pip.hpp"
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/package_index.hpp"
+#include "matrix/install/wheel_index.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"

@@ -6,17 +6,33 @@
 #include "support/files.hpp"
 #include "support/process.hpp"
 
-/// micromamba and pip, set up to write nothing outside perfrepro's cache.
+/// micromamba, uv and pip, set up to write nothing outside perfrepro's cache.
 namespace perfrepro {
 
 /// Nothing if micromamba is not installed. The channel is conda-forge alone.
 std::optional<Command> micromamba_command(const Strings& arguments);
 
-/// How to start a Python that can import pip: python3, or one from uv. Empty if there is neither.
-Strings python_with_pip();
+/// python3's own pip, or else pip run by uv. Throws CannotMeasure if there is neither.
+Command pip_command(const Strings& arguments);
 
-/// With no `launcher`, python3's own pip or pip run by uv; nothing if there is neither.
-std::optional<Command> pip_command(const Strings& arguments, const Strings& launcher = {});
+/// The uv on PATH if that is recent, or else one that pip puts into the cache. Throws
+/// CannotMeasure.
+const fs::path& uv_program();
+
+/// `uv pip ARGUMENTS`, with the indexes, certificates and proxy of pip's configuration, which uv
+/// does not read. An `index` that is an address takes the place of pip's own, or with `is_extra`
+/// comes beside it, as a folder of wheels always does.
+Command uv_pip_command(const Strings& arguments, const std::string& index = "",
+                       bool is_extra = false);
+
+/// uv's variables for what `pip config list` has printed.
+StringMap uv_variables_for(const std::string& pip_configuration);
+
+/// Environments hold hard links or copies, so none of them needs uv's downloads.
+void clean_uv_cache();
+
+/// The names of the wheels in `index`, if that is a plain folder of them.
+Strings wheels_in(const std::string& index);
 
 bool has_installer(PackageSource source);
 

@@ -11,15 +11,15 @@
 namespace perfrepro {
 
 /// Where a layer's packages were asked for, which decides what becomes of a pin that cannot be had.
-enum class Firmness {
+enum class PinSource {
   /// In the user's environment for another Python: it gives way, or is left out.
-  carried,
+  inherited,
   /// In the file that is the stack: it is an error, but gives way to what torch needs.
-  listed,
-  /// With `--with`, which is left to pip, or with `-r`, whose pins give way.
-  added,
+  environment_file,
+  /// With `--with`, which is left to uv, or with `-r`, whose pins give way.
+  with_option,
   /// With `pkg.`: it is an error.
-  keyed
+  stack_key
 };
 
 struct Layer {
@@ -31,17 +31,20 @@ struct Layer {
 /// Makes the layer unless the cache has one for the same lines, the same content of the local files
 /// that they name, and the same packages below. Throws CannotMeasure with the line at fault.
 Layer provide_layer(const fs::path& below, const Stack& stack, const Requirements& packages,
-                    Firmness firmness);
+                    PinSource source);
 
-/// An empty layer on the interpreter `base` that sees the packages in `sites`. pip never changes
+/// An empty layer on the interpreter `base` that sees the packages in `sites`. Nothing changes
 /// those.
 void make_environment_over(const fs::path& folder, const fs::path& base, const Strings& sites);
 
 /// Makes an environment once. One that was broken off lacks its mark, and is made again.
 void make_once(const fs::path& folder, const std::string& what, const std::function<void()>& make);
 
-/// The NAME-VERSION.dist-info and .egg-info entries of these folders, in their order.
-std::vector<fs::path> package_records(const Strings& sites);
+fs::path site_of(const fs::path& environment);
+
+/// Installs these lines and nothing else. Throws CannotMeasure, which names them as `what`.
+void install_exactly(const fs::path& environment, const Strings& lines, const std::string& what,
+                     const Strings& indexes);
 
 /// For the name of a folder in the cache.
 std::string digest_of(const Strings& parts);

@@ -1,17 +1,22 @@
 """Finds the files and folders that lines of a requirements file name.
 
-`local_files.py LINE...` prints a digest of their content. Needs Python 3.6 or later, and no pip.
+    local_files.py digest LINE...    prints a digest of their content
+    local_files.py stage COPY LINE   prints the line as uv is to get it, or the path that is missing
+
+Needs Python 3.6 or later.
 """
 
 import hashlib
+import json
 import os
+import pathlib
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 import urllib.parse
-from typing import Iterator, List, Optional, Set
+from typing import Dict, Iterator, List, Optional, Set
 
 OPTION = r"(-[ecrf]|--editable|--constraint|--requirement|--find-links)[= ]*"
 PRODUCTS = re.compile(r"\.git|\.tox|__pycache__|.*\.egg-info")
@@ -67,7 +72,7 @@ def files_below(folder: str, name: str) -> Iterator[str]:
 
 
 def copy_project(folder: str, copy: str) -> None:
-    """pip builds a folder where it lies, and would leave build/ and *.egg-info in the user's."""
+    """uv builds a folder where it lies, and would leave build/ and *.egg-info in the user's."""
     for name in source_files(folder):
         os.makedirs(os.path.dirname(os.path.join(copy, name)), exist_ok=True)
         shutil.copy2(os.path.join(folder, name), os.path.join(copy, name))
@@ -99,13 +104,32 @@ def contents(line: str, seen: Set[str]) -> Iterator[bytes]:
                     yield from contents("-c " + shlex.quote(named), seen)
 
 
-def main(lines: List[str]) -> None:
+def digest_of(lines: List[str]) -> str:
     digest = hashlib.sha256()
     for line in lines:
         for part in contents(line, set()):
             digest.update(part)
-    print(digest.hexdigest())
+    return digest.hexdigest()
+
+
+def stage(copy: str, line: str) -> Dict[str, str]:
+    """Nothing is installed in editable mode, and uv runs in another folder."""
+    path, option = local_path(line), re.match(OPTION, line)
+    is_editable = option and option.group(1) in ("-e", "--editable")
+    if not path:
+        return {"line": line[option.end() :] if option and is_editable else line}
+    if option and not is_editable:
+        is_passed_over = option.group(1) in ("-f", "--find-links") and not os.path.exists(path)
+        return {"line": "" if is_passed_over else f"{option.group(1)} {path}"}
+    if not os.path.exists(path):
+        return {"missing": path}
+    if os.path.isdir(path):
+        copy_project(path, copy)
+        path = copy
+    extras, marker = re.search(r"\[[\w, -]*\]", line), re.search(r";.*?(?= --|$)", line)
+    parts = [extras.group() if extras else "", " " + marker.group() if marker else ""]
+    return {"line": pathlib.Path(path).as_uri() + "".join(parts)}
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    print(digest_of(sys.argv[2:]) if sys.argv[1] == "digest" else json.dumps(stage(*sys.argv[2:])))

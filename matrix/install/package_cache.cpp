@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "matrix/install/ask_pip.hpp"
 #include "matrix/install/conda_cuda.hpp"
 #include "matrix/install/installers.hpp"
 #include "support/clock.hpp"
@@ -40,20 +39,12 @@ Packages packages_with(const char* record_name) {
   return packages;
 }
 
-Completed install_with_pip(const Package& package, const fs::path& folder) {
-  auto command = pip_install_command(
-      package.python, {"--target", package_prefix(package), "--only-binary=:all:", "--no-compile",
-                       "--progress-bar", "off", package.requirement});
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::pip));
-  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
-  use_index(*command, package.index);
-  // /tmp is often too small for gigabytes of wheels, and it is the cache's disk that was checked.
-  const fs::path downloads = folder / "downloads";
-  fs::create_directories(downloads);
-  command->environment["TMPDIR"] = downloads;
-  Completed completed = run_with_progress(*command, "installing");
-  fs::remove_all(downloads);
-  return completed;
+Completed install_wheels(const Package& package) {
+  Strings arguments = {
+      "install",          package.requirement, "--target",      package_prefix(package),
+      "--python-version", package.python,      "--only-binary", ":all:"};
+  if (package.product == "cudnn") arguments.emplace_back("--no-deps");
+  return run_with_progress(uv_pip_command(arguments, package.index), "installing");
 }
 
 Completed install_conda_package(const Package& package, CudaPin pin) {
@@ -86,6 +77,14 @@ Completed install_with_conda(const Package& package, const fs::path& prefix,
   Completed completed = run_with_progress(*command, "installing");
   run_command(*micromamba_command({"clean", "--yes", "--tarballs"}));
   return completed;
+}
+
+Completed install_conda_builds(Strings builds, const fs::path& prefix) {
+  builds.insert(builds.begin(), {"create", "--yes", "--no-deps", "--prefix", prefix});
+  const auto command = micromamba_command(builds);
+  if (!command) throw CannotMeasure("conda packages need micromamba on PATH");
+  const FileLock lock = lock_conda();
+  return run_with_progress(*command, "installing");
 }
 
 fs::path python_layers_folder(const std::optional<Package>& release) {
@@ -138,7 +137,7 @@ void install_package(const Package& package, CudaPin pin) {
   try {
     const Completed completed = package.source == PackageSource::conda
                                     ? install_conda_package(package, pin)
-                                    : install_with_pip(package, folder);
+                                    : install_wheels(package);
     if (!completed.status.ok()) {
       throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),
                                       completed.status.text(), completed.last_words(15)));
@@ -168,7 +167,7 @@ void remove_leftovers() {
     const FileLock lock = lock_package(id);
     if (!fs::exists(folder / kRecordName)) fs::remove_all(folder);
   }
-  // Environments hold hard links or copies, so none of them needs the downloads.
+  clean_uv_cache();
   const FileLock lock = lock_conda();
   for (const auto& entry : folder_entries(cache_folder() / "conda" / "pkgs")) {
     if (entry.filename() != "cache") fs::remove_all(entry);

@@ -7,8 +7,8 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "matrix/install/ask_pip.hpp"
 #include "matrix/install/installers.hpp"
+#include "matrix/install/wheel_index.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -199,6 +199,11 @@ Packages read_conda_cudnn(const JsonNode& answer, const std::string& cuda_major)
 
 Package with_own_cuda(Package wheel) {
   if (wheel.source != PackageSource::pip || includes(wheel.requirement, "+")) return wheel;
+  // Earlier wheels have CUDA built in, and only those for x86-64 have it.
+  if (Version(wheel.version) < Version("1.13")) {
+    if (machine_architecture() != "x86_64") wheel.cuda.clear();
+    return wheel;
+  }
   const std::string index = wheel.index;
   const std::string question =
       fmt::format("torch-{}-pip-{}", wheel.version, short_hash(index + machine_architecture()));
@@ -209,7 +214,7 @@ Package with_own_cuda(Package wheel) {
                                        " is built for");
                               Package answer = wheel;
                               answer.cuda =
-                                  Version(torch_wheel_cuda(wheel.version, wheel.python, index))
+                                  Version(cuda_required_by(wheel.version, wheel.python, index))
                                       .first_parts(2)
                                       .text();
                               return Packages{answer};

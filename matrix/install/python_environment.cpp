@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "matrix/environment_file.hpp"
+#include "matrix/install/installed.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/layer.hpp"
 #include "matrix/install/package_cache.hpp"
@@ -42,37 +43,6 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
   return std::nullopt;
 }
 
-fs::path interpreter_of_release(const std::string& release) {
-  for (const std::string& name : {"python" + release, std::string("python3")}) {
-    const auto program = find_program(name);
-    const auto found = program ? probe_interpreter(*program) : std::nullopt;
-    if (found && found->has_venv && found->version == release) return *program;
-  }
-  const Package python{"python", release, "", PackageSource::conda, "python=" + release};
-  if (!is_installed(python) && !has_installer(PackageSource::conda)) {
-    throw CannotMeasure(
-        fmt::format("this stack's wheels are for Python {0}: put python{0} on PATH, or micromamba "
-                    "to install it",
-                    release));
-  }
-  install_package(python);
-  return package_prefix(python) / "bin" / "python";
-}
-
-Requirements parse_with_own_pip(const Requirements::Unparsed& asked,
-                                const std::optional<fs::path>& own) {
-  if (!own) throw CannotMeasure("adding packages to this stack needs pip 20 or later, or uv");
-  const TemporaryFolder scratch;
-  fs::path python = *own;
-  if (!require_interpreter(python).has_pip) {
-    require_success(
-        run_command({{python, "-m", "venv", scratch.path()}}),
-        "adding packages needs pip or uv, and this stack's Python could not supply pip");
-    python = scratch.path() / "bin" / "python";
-  }
-  return read_requirements(asked.packages, asked.files, python);
-}
-
 /// The packages of the user's own environment, for the one that stands in for it on another Python.
 Requirements packages_to_carry(const Installation& installation, const Stack& stack) {
   Requirements carried;
@@ -80,12 +50,10 @@ Requirements packages_to_carry(const Installation& installation, const Stack& st
       stack.replaced ? own_interpreter(installation, {stack.spec, stack.device, *stack.replaced})
                      : std::nullopt;
   if (!python) return carried;
-  Strings seen = {"torch", "pip", "setuptools", "wheel", "perfrepro"};
-  for (const auto& record : package_records(require_interpreter(*python).sites)) {
-    const Strings parts = split(record.stem().string(), '-');
-    const std::string name = package_name(parts.at(0));
-    if (parts.size() < 2 || contains(seen, name) || comes_with_torch(name)) continue;
-    seen.push_back(name);
+  const Strings left_behind = {"torch", "pip", "setuptools", "wheel", "perfrepro"};
+  for (const auto& [name, package] : packages_in(require_interpreter(*python).sites)) {
+    if (contains(left_behind, name) || comes_with_torch(name)) continue;
+    const fs::path& record = package.record;
     const bool is_from_conda = trim(try_read_file(record / "INSTALLER").value_or("")) == "conda";
     if (is_companion(name)) {
       carried.companions.push_back(name);
@@ -93,7 +61,7 @@ Requirements packages_to_carry(const Installation& installation, const Stack& st
       carried.notes.push_back(
           name + " came from no index, so it is left out on this Python; --with adds it");
     } else if (stack.spec.packages().count(name) == 0) {
-      carried.lines.push_back(name + "==" + parts[1]);
+      carried.lines.push_back(name + "==" + package.version);
     }
   }
   return carried;
@@ -156,17 +124,44 @@ fs::path interpreter_for_wheels(const Stack& stack) {
     throw CannotRunHere(fmt::format("a Python file needs PyTorch, and {} is a LibTorch alone",
                                     libtorch.root.string()));
   }
-  const fs::path folder =
-      python_layers_folder(stack.release) / digest_of({libtorch.root, libtorch.version});
+  const fs::path folder = python_layers_folder(stack.release) /
+                          digest_of({libtorch.root, libtorch.version, "setuptools"});
   make_once(folder, "an interpreter", [&] {
     make_environment_over(folder, interpreter_of_release(python_of(libtorch)),
                           {libtorch.root.parent_path()});
+    // torch.compile counts on the setuptools that environments had before Python 3.12.
+    if (fs::exists(libtorch.root / "_inductor") &&
+        !fs::exists(libtorch.root.parent_path() / "setuptools"))
+      run_command({{folder / "bin" / "python", "-m", "ensurepip"}});
   });
   return folder / "bin" / "python";
 }
 
+/// A wheel of torch finds NVIDIA's libraries by a path from its own files, so other versions of
+/// those need its wheels again in one environment with them. uv links them, and makes no second
+/// copy.
+std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings& pins) {
+  const InstalledPackages own = packages_in({stack.libtorch.root.parent_path()});
+  StringMap versions;
+  for (const auto& [name, package] : own) versions[name] = package.version;
+  const StringMap before = versions;
+  for (const auto& line : pins) {
+    const Requirement pin = parse_requirement(line).value();
+    if (!pin.allows(lookup(versions, pin.name))) versions[pin.name] = pin.pin();
+  }
+  if (versions == before) return std::nullopt;
+  Strings lines;
+  for (const auto& [name, version] : versions) lines.push_back(name + "==" + version);
+  const fs::path folder = python_layers_folder(stack.release) / ("pins-" + digest_of(lines));
+  make_once(folder, "torch with the pinned " + first_few(differing_keys(before, versions), 3), [&] {
+    make_environment_over(folder, interpreter_of_release(python_of(stack.libtorch)), {});
+    install_exactly(folder, lines, stack.spec.file.filename(), {stack.release->index});
+  });
+  return folder;
+}
+
 struct Wishes {
-  Firmness firmness;
+  PinSource source;
   Requirements packages;
 };
 
@@ -174,7 +169,17 @@ struct Wishes {
 std::vector<Wishes> wishes_for(const Installation& installation, const Stack& stack,
                                const Requirements& asked) {
   Requirements listed;
-  if (!stack.spec.file.empty()) listed = read_environment_file(stack.spec.file).packages;
+  if (!stack.spec.file.empty()) {
+    const EnvironmentFile file = read_environment_file(stack.spec.file);
+    listed = file.packages;
+    const bool has_its_wheel = stack.release && stack.release->source == PackageSource::pip &&
+                               !file.torch.empty() &&
+                               Version(file.torch) == Version(stack.release->version);
+    if (!has_its_wheel && !std::exchange(listed.with_torch, {}).empty())
+      listed.notes.emplace_back(
+          "its pins of triton and NVIDIA's libraries are for another build of torch, and are left "
+          "out");
+  }
   Requirements keyed;
   for (const auto& [name, version] : stack.spec.packages()) {
     (is_companion(name) ? keyed.companions : keyed.lines).push_back(requirement_for(name, version));
@@ -185,49 +190,64 @@ std::vector<Wishes> wishes_for(const Installation& installation, const Stack& st
     };
     lines.erase(std::remove_if(lines.begin(), lines.end(), is_replaced), lines.end());
   }
-  return {{Firmness::carried, packages_to_carry(installation, stack)},
-          {Firmness::listed, listed},
-          {Firmness::added, asked},
-          {Firmness::keyed, keyed}};
+  return {{PinSource::inherited, packages_to_carry(installation, stack)},
+          {PinSource::environment_file, listed},
+          {PinSource::with_option, asked},
+          {PinSource::stack_key, keyed}};
 }
 
 }  // namespace
 
+fs::path interpreter_of_release(const std::string& release) {
+  for (const std::string& name : {"python" + release, std::string("python3")}) {
+    const auto program = find_program(name);
+    const auto found = program ? probe_interpreter(*program) : std::nullopt;
+    if (found && found->has_venv && found->version == release) return *program;
+  }
+  const Package python{"python", release, "", PackageSource::conda, "python=" + release};
+  if (!is_installed(python) && !has_installer(PackageSource::conda)) {
+    throw CannotMeasure(
+        fmt::format("this stack's wheels are for Python {0}: put python{0} on PATH, or micromamba "
+                    "to install it",
+                    release));
+  }
+  install_package(python);
+  return package_prefix(python) / "bin" / "python";
+}
+
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
                                  const Requirements& asked) {
   const std::optional<fs::path> own = own_interpreter(installation, stack);
-  const std::vector<Wishes> layers = wishes_for(
-      installation, stack, asked.unparsed ? parse_with_own_pip(*asked.unparsed, own) : asked);
+  const std::vector<Wishes> layers = wishes_for(installation, stack, asked);
   PythonEnvironment python{own ? *own : interpreter_for_wheels(stack), stack.libtorch};
   // PyPI's torchvision does not load into conda-forge's torch.
   const bool is_conda = stack.release && stack.release->source == PackageSource::conda;
   Strings companions;
   Requirements listed;
-  for (const auto& [firmness, packages] : layers) {
+  for (const auto& [source, packages] : layers) {
     for (const auto& name : packages.companions) add_once(companions, name);
-    if (firmness == Firmness::listed) listed = packages;
+    if (source == PinSource::environment_file) listed = packages;
   }
-  if (is_conda && !(companions.empty() && listed.conda.empty())) {
-    const fs::path prefix = conda_environment_with(stack, companions, listed);
-    python = {prefix / "bin" / "python", locate_libtorch(installation, prefix).value()};
-  }
+  std::optional<fs::path> prefix;
+  if (is_conda && !(companions.empty() && listed.conda.empty()))
+    prefix = conda_environment_with(stack, companions, listed);
+  if (!listed.with_torch.empty()) prefix = environment_with_pins(stack, listed.with_torch);
+  if (prefix) python = {*prefix / "bin" / "python", locate_libtorch(installation, *prefix).value()};
   python.program_folders = {python.interpreter.parent_path()};
-  for (auto [firmness, packages] : layers) {
+  for (auto [source, packages] : layers) {
     if (!is_conda)
       packages.lines.insert(packages.lines.end(), packages.companions.begin(),
                             packages.companions.end());
     for (const auto& note : packages.notes) add_once(python.notes, note);
     if (packages.lines.empty()) continue;
-    const Layer layer = provide_layer(python.interpreter, stack, packages, firmness);
+    const Layer layer = provide_layer(python.interpreter, stack, packages, source);
     python.interpreter = layer.interpreter;
     python.program_folders.insert(python.program_folders.begin(), layer.interpreter.parent_path());
     python.notes.insert(python.notes.end(), layer.notes.begin(), layer.notes.end());
   }
   if (stack.spec.packages().empty()) return python;
-  for (const auto& record : package_records(require_interpreter(python.interpreter).sites)) {
-    const Strings parts = split(record.stem().string(), '-');
-    if (parts.size() > 1 && stack.spec.packages().count(package_name(parts[0])) > 0)
-      python.pinned.emplace(package_name(parts[0]), parts[1]);
+  for (const auto& [name, package] : packages_in(require_interpreter(python.interpreter).sites)) {
+    if (stack.spec.packages().count(name) > 0) python.pinned.emplace(name, package.version);
   }
   for (const auto& [name, version] : stack.spec.packages()) {
     const Version found(lookup(python.pinned, name));

@@ -18,6 +18,9 @@ struct PythonEnvironment {
   Strings notes = {};
 };
 
+/// A Python such as "3.11" from PATH, or else from conda-forge. Throws CannotMeasure.
+fs::path interpreter_of_release(const std::string& release);
+
 /// Finds the stack's interpreter, or makes one for a stack of bare wheels. Packages go into
 /// layers over it in the cache, so neither the stack nor the user's environment changes: first
 /// those of the stack's file, then those `asked` for, and last those of its `pkg.` keys. Each layer

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "matrix/install/ask_pip.hpp"
+#include "matrix/requirement.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -11,37 +10,29 @@ namespace perfrepro {
 
 /// The packages that a Python workload needs beside the stack's torch.
 struct Requirements {
-  /// Lines of a requirements file, for pip.
+  /// Lines of a requirements file.
   Strings lines;
   /// Packages that are compiled against torch, by name alone: the stack decides their version.
   Strings companions;
   /// What was asked for and is not followed.
   Strings notes;
 
-  /// On a machine with no working pip or uv, what was asked for is kept here in place of the above,
-  /// for the stack's own pip to parse.
-  struct Unparsed {
-    Strings packages;
-    Strings files;
-  };
-  std::optional<Unparsed> unparsed = {};
-
   /// "freeze.txt:3" for each of `lines` and `conda` that came from a file.
   StringMap places = {};
   /// What an environment.yml asks of conda, such as "numpy=1.26".
   Strings conda = {};
   /// The lines for torch itself, which the stack's torch takes the place of.
-  std::vector<RequirementEntry> torch = {};
+  Strings torch = {};
+  /// The pins of what comes with one particular torch, such as its cuDNN.
+  Strings with_torch = {};
 
-  [[nodiscard]] bool empty() const { return lines.empty() && companions.empty() && !unparsed; }
+  [[nodiscard]] bool empty() const { return lines.empty() && companions.empty(); }
 };
 
-/// Reads packages as `--with` takes them, and requirements files, with the pip of `python` or else
-/// this machine's. With nothing to read it starts no program. Throws BadInput.
-Requirements read_requirements(const Strings& packages, const Strings& files,
-                               const fs::path& python = {});
+/// Reads packages as `--with` takes them, and requirements files. Throws BadInput.
+Requirements read_requirements(const Strings& packages, const Strings& files);
 
-/// Reads `text` as if it were the content of `file`. Throws BadInput, also if there is no pip.
+/// Reads `text` as if it were the content of `file`. Throws BadInput.
 Requirements read_requirements_text(const std::string& text, const fs::path& file);
 
 /// torchvision and the others that are compiled against torch.

@@ -6,13 +6,12 @@
 namespace perfrepro {
 namespace {
 
-/// Installs from tests/fakes/micromamba, and with the real pip from an index on disk.
+/// Installs from tests/fakes/micromamba, and with the real uv from an index on disk.
 class Installing : public CommandTest {
  protected:
   Installing() {
+    set_variable("PATH", (source_folder() / "tests" / "fakes").string() + ":" + path_with_uv());
     fs::remove(path("cache/stacks"));
-    set_variable("PATH", (source_folder() / "tests" / "fakes").string() + ":" +
-                             environment_variable("PATH"));
     set_variable("FAKE_CONDA_LOG", write("conda.log", ""));
     set_variable("PERFREPRO_PIP_INDEX", "file://" + path("index/{cuda}").string());
     set_variable("CUDA_VISIBLE_DEVICES", "");
@@ -38,19 +37,24 @@ class Installing : public CommandTest {
     offer_wheel(variant, "torch", version, files, metadata);
   }
 
+  /// Its name tells for which Python a torch is.
+  static std::string extension_module() {
+    const std::string abi = trim(
+        run_command({{"python3", "-c", "import sys; print(sys.implementation.cache_tag)"}}).output);
+    return "_C." + abi + "-x86_64-linux-gnu.so";
+  }
+
   static constexpr const char* kStack = "torch=2.3.0,source=conda";
 };
 
 TEST_F(Installing, NightliesInAFolderAreBisectedToTwoCommits) {
-  const std::string abi = trim(
-      run_command({{"python3", "-c", "import sys; print(sys.implementation.cache_tag)"}}).output);
   for (const std::string day : {"01", "02", "03", "05", "06", "07"}) {
     const std::string version = "2.9.0.dev202508" + day + "+cpu";
     make_wheel(
         path("nightlies"), "torch", version,
         {{"lib/libc10.so", ""},
          {"include/ATen/ATen.h", ""},
-         {"_C." + abi + "-x86_64-linux-gnu.so", ""},
+         {extension_module(), ""},
          {"version.py", "__version__ = '" + version + "'\ngit_version = 'abc" + day + "'\n"}});
   }
   set_variable("PERFREPRO_PIP_INDEX", path("nightlies"));
@@ -67,6 +71,27 @@ TEST_F(Installing, NightliesInAFolderAreBisectedToTwoCommits) {
               HasSubstr("there is no torch 2.9.0"));
   EXPECT_THAT(expect(2, {"stacks", "install", "torch=2.9.0.dev20250804"}),
               HasSubstr("the nearest are 2.9.0.dev20250802, 2.9.0.dev20250803"));
+}
+
+TEST_F(Installing, AFreezeGetsTheCudnnThatItPinsBesideItsTorch) {
+  make_wheel(path("wheels"), "torch", "2.12.0",
+             {{"lib/libc10.so", ""},
+              {"include/ATen/ATen.h", ""},
+              {extension_module(), ""},
+              {"version.py", "__version__ = '2.12.0'\n"}},
+             "Requires-Dist: nvidia-cudnn-cu12==9.1\n");
+  for (const std::string minor : {"1", "5"})
+    make_wheel(path("wheels"), "nvidia-cudnn-cu12", "9." + minor, {{"minor", minor}});
+  set_variable("PERFREPRO_PIP_INDEX", path("wheels"));
+  set_variable("PIP_NO_INDEX", "1");
+  const fs::path script = write(
+      "beside.py",
+      "from importlib.metadata import distribution\n"
+      "print('value', distribution('torch').locate_file('nvidia_cudnn_cu12/minor').read_text())\n");
+  expect(1, {"compare", write("a.txt", "torch==2.12.0\nnvidia-cudnn-cu12==9.1\n"),
+             write("b.txt", "torch==2.12.0\nnvidia-cudnn-cu12==9.5\n"), "--figure", "value (\\d+)",
+             "--lower-is-better", "--", "python", script});
+  EXPECT_EQ(result().at("cases").at(0).at("ratio"), 5);
 }
 
 TEST_F(Installing, HappensOnceEvenWhenAskedTwiceAtOnce) {
@@ -152,7 +177,8 @@ TEST_F(Installing, TakesAWheelFromTheIndexForItsCuda) {
 }
 
 TEST_F(Installing, TakesAWheelsOwnWordForItsCuda) {
-  offer_torch("cu141", "2.99.0", "'14.1'");
+  offer_torch("cu141", "2.99.0", "'14.1'", "Requires-Dist: nvidia-cuda-runtime==14.1.7\n");
+  offer_wheel("cu141", "nvidia-cuda-runtime", "14.1.7", {{"__init__.py", ""}});
   EXPECT_THAT(expect(0, {"stacks", "install", "torch=2.99.0,cuda=14.1,source=pip", "--force"}),
               HasSubstr("torch-2.99.0-cuda14.1-pip"));
   offer_torch("cpu", "2.10.0", "None");
@@ -161,7 +187,7 @@ TEST_F(Installing, TakesAWheelsOwnWordForItsCuda) {
 }
 
 TEST_F(Installing, JudgesMarkersByTheStacksPython) {
-  // torch 2.0 is installed for Python 3.10 or earlier, whichever Python runs pip.
+  // torch 2.0 is installed for Python 3.10 or earlier, whichever Python is on PATH.
   offer_torch("cpu", "2.0.1+cpu", "None",
               "Requires-Dist: early; python_version < '3.11'\n"
               "Requires-Dist: late; python_version >= '3.11'\n");

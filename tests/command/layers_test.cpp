@@ -9,6 +9,7 @@ namespace {
 class Layers : public PythonTest {
  protected:
   Layers() {
+    set_variable("PATH", path_with_uv());
     set_variable("PIP_NO_INDEX", "1");
     set_variable("PIP_FIND_LINKS", path("wheels"));
   }
@@ -61,10 +62,10 @@ TEST_F(Layers, AKeyMovesWhatItMustAndIsInstalledOnce) {
 }
 
 TEST_F(Layers, APinWithNoWheelIsAnErrorInAStackAndGivesWayInRequirements) {
-  offer("alpha", "1.0", 1, "", "cp35-cp35m-linux_x86_64");
+  offer("alpha", "1.0", 1, "", "cp38-cp38-linux_x86_64");
   offer("alpha", "2.0", 2);
   const std::string stack = own_stack();
-  EXPECT_THAT(run_alpha(3, stack + ",pkg.alpha=1.0"), HasSubstr("only for 3.5; add ,python=3.5"));
+  EXPECT_THAT(run_alpha(3, stack + ",pkg.alpha=1.0"), HasSubstr("only for 3.8; add ,python=3.8"));
   offer("gamma", "1.0", 1);
   const fs::path freeze = write("freeze.txt", "alpha==1.0\ngamma @ file:///feedstock/gamma/work\n");
   EXPECT_THAT(run_alpha(0, stack, {"-r", freeze}),
@@ -75,6 +76,24 @@ TEST_F(Layers, APinWithNoWheelIsAnErrorInAStackAndGivesWayInRequirements) {
   EXPECT_THAT(
       expect(3, {"list", file, "--stack", stack, "-r", write("typo.txt", "alpha\nalhpa==1\n")}),
       HasSubstr("typo.txt:2: 'alhpa==1' cannot be had"));
+}
+
+TEST_F(Layers, APinThatClashesIsAnErrorInAStackAndGivesWayInRequirements) {
+  offer("alpha", "1.0", 1);
+  offer("alpha", "2.0", 2);
+  offer("beta", "1.0", 1, "Requires-Dist: alpha>=2\n");
+  offer("gamma", "1.0", 1);
+  const fs::path file = write("clash.txt", "gamma==1.0\nbeta==1.0\nalpha==1.0\n");
+  EXPECT_THAT(run_alpha(0, own_stack(), {"-r", file}),
+              HasSubstr("clash.txt:3: 'alpha==1.0' gave way to 2.0"));
+  EXPECT_THAT(run_alpha(3, file.string() + ",torch=none"),
+              HasSubstr("clash.txt:3: 'alpha==1.0' cannot be had"));
+}
+
+TEST_F(Layers, AddNothingThatWasNotAskedFor) {
+  offer("alpha", "1.0", 1);
+  run_alpha(0, "torch=none,pkg.alpha=1.0");
+  EXPECT_EQ(result().at("environment").at("packages"), (Json{{"alpha", "1.0"}}));
 }
 
 TEST_F(Layers, FollowTheContentOfLocalFiles) {
@@ -106,6 +125,37 @@ TEST_F(Layers, AreBisectedToAPackageAndItsRelease) {
                              HasSubstr("to undo it: alpha==2.0\n  checked")));
   EXPECT_EQ(result().at("axis"), "alpha");
   EXPECT_EQ(result().at("last_good"), "2.0");
+  EXPECT_EQ(result().at("first_bad"), "3.0");
+}
+
+TEST_F(Layers, ARevisionGetsItsOwnLockAndBisectNamesTheCommitThatChangedIt) {
+  for (const int release : {1, 2, 3, 4})
+    offer("alpha", std::to_string(release) + ".0", release < 3 ? 10 : 30);
+  write("job.py", "import alpha; print('value', alpha.VALUE)\n");
+  const auto git = [&](Strings words) {
+    words.insert(words.begin(),
+                 {"git", "-C", path(""), "-c", "user.name=test", "-c", "user.email="});
+    EXPECT_TRUE(run_command({words}).status.ok());
+  };
+  git({"init", "--quiet"});
+  write(".gitignore", "*\n");
+  write("pyproject.toml", "[project]\nname = 'demo'\nversion = '0'\n");
+  for (const std::string version : {"1.0", "2.0", "4.0"}) {
+    write("uv.lock",
+          "version = 1\n[[package]]\nname = 'demo'\nversion = '0'\nsource = { virtual = '.' }\n"
+          "dependencies = [{ name = 'alpha' }]\n[[package]]\nname = 'alpha'\nversion = '" +
+              version + "'\nsource = { registry = 'wheels' }\n");
+    git({"add", "--force", "uv.lock", "job.py", "pyproject.toml"});
+    git({"commit", "--quiet", "--message", "take " + version});
+  }
+  const auto on_revisions = [&](int status, const char* action) {
+    return expect_here(status, {action, "git=HEAD~2", "current", "--figure", "value (\\d+)",
+                                "--lower-is-better", "--", "uv", "run", "python", "job.py"});
+  };
+  on_revisions(1, "compare");
+  EXPECT_EQ(result().at("cases").at(0).at("ratio"), 3);
+  EXPECT_THAT(on_revisions(0, "bisect"),
+              testing::ContainsRegex("into the lock with commit [0-9a-f]+ .take 4.0"));
   EXPECT_EQ(result().at("first_bad"), "3.0");
 }
 

@@ -61,6 +61,38 @@ TEST_F(StackFiles, CollectEnvMayComeFromAWebPageOrATerminal) {
   EXPECT_EQ(join({file.torch, file.cuda, file.python}, " "), "2.2.2 12.1 3.9");
 }
 
+TEST_F(StackFiles, PipListAndCondaListMayBePasted) {
+  const EnvironmentFile pip =
+      read("a.txt",
+           "$ pip list\nPackage Version     Editable project location\n------- ----------- "
+           "---\nmine    0.1  /home/ada/mine\n"
+           "six     1.16.0\ntorch   2.1.2+cu118\n\n[notice] A new release of pip is available\n");
+  EXPECT_EQ(pip.torch + " " + pip.cuda, "2.1.2 11.8");
+  EXPECT_THAT(pip.packages.lines, ElementsAre("six==1.16.0"));
+  EXPECT_EQ(pip.packages.places.at("six==1.16.0"), "a.txt:5");
+  const EnvironmentFile conda = read("b.txt",
+                                     "# packages in environment at /opt/env:\n#\n# Name   Version  "
+                                     "Build  Channel\npython 3.10.4 h12_0\n"
+                                     "pytorch 2.1.2 cpu_mkl_py310h_0 conda-forge\nscipy 1.11.1 "
+                                     "py310h_0 conda-forge\nsix 1.16.0 pypi_0 pypi\n");
+  EXPECT_EQ(join({conda.torch, conda.cuda, conda.python}, " "), "2.1.2 none 3.10");
+  EXPECT_THAT(conda.packages.conda, ElementsAre("scipy=1.11.1"));
+  EXPECT_THAT(conda.packages.lines, ElementsAre("six==1.16.0"));
+  EXPECT_THAT(complaint("c.txt", "Package Version\nsix 1.0\nnumpy\n"),
+              HasSubstr("c.txt:3: 'numpy' is no package"));
+}
+
+TEST_F(StackFiles, APyprojectGivesItsDependencies) {
+  const EnvironmentFile file = read("pyproject.toml",
+                                    "[project]\nrequires-python = '>=3.9'\ndependencies = [\n  "
+                                    "'torch==2.3.0',\n  'six>=1',\n]\n");
+  EXPECT_EQ(file.torch, "2.3.0");
+  EXPECT_THAT(file.packages.lines, ElementsAre("six>=1", "python>=3.9"));
+  EXPECT_EQ(file.packages.places.at("six>=1"), "pyproject.toml:5");
+  EXPECT_THAT(complaint("poetry.toml", "[tool.poetry]\nname = 'a'\n"),
+              HasSubstr("give its lock file"));
+}
+
 TEST_F(StackFiles, NameTheLineAtFault) {
   EXPECT_THAT(complaint("a.txt", "six\ntorch @ file:///build/work\n"),
               HasSubstr("a.txt:2: 'torch @"));

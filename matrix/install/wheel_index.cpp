@@ -1,0 +1,74 @@
+#include "matrix/install/wheel_index.hpp"
+
+#include "matrix/install/installers.hpp"
+#include "matrix/requirement.hpp"
+#include "support/errors.hpp"
+
+namespace perfrepro {
+namespace {
+
+/// uv cannot list versions. pip can from 21.2 on.
+Strings versions_for(const Strings& question, const std::string& index, std::string& failure) {
+  Command command = pip_command({"index", "versions", "--retries", "1"});
+  command.arguments.insert(command.arguments.end(), question.begin(), question.end());
+  if (!wheels_in(index).empty()) {
+    command.arguments.insert(command.arguments.end(), {"--find-links", fs::absolute(index)});
+  } else if (!index.empty()) {
+    command.environment["PIP_INDEX_URL"] = index;
+  }
+  const Completed completed = run_with_progress(command, "asking");
+  constexpr std::string_view kLabel = "Available versions:";
+  for (const auto& line : split(completed.output, '\n')) {
+    if (starts_with(line, kLabel))
+      return split(replace_all(line.substr(kLabel.size()), " ", ""), ',');
+  }
+  failure = completed.last_words(3);
+  return {};
+}
+
+Completed resolve_wheels(const std::string& requirement, const std::string& python,
+                         const std::string& index, const Strings& options) {
+  const TemporaryFolder scratch;
+  const fs::path file = scratch.path() / "requirements.txt";
+  write_file_atomically(file, requirement);
+  Strings arguments = {
+      "compile", file, "--no-header", "--only-binary", ":all:", "--python-version", python};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  return run_with_progress(uv_pip_command(arguments, index), "asking");
+}
+
+}  // namespace
+
+Strings wheel_versions(const std::string& name, const std::string& python, const std::string& index,
+                       std::string& failure) {
+  return versions_for({name, "--pre", "--only-binary=:all:", "--python-version", python}, index,
+                      failure);
+}
+
+std::string cuda_required_by(const std::string& version, const std::string& python,
+                             const std::string& index) {
+  const Completed completed = resolve_wheels("torch==" + version, python, index, {});
+  if (!completed.status.ok()) throw CannotMeasure(completed.last_words(3));
+  for (const auto& line : split(completed.output, '\n')) {
+    const auto found = parse_requirement(line);
+    if (found && starts_with(found->name, "nvidia-cuda-runtime")) return found->pin();
+  }
+  return {};
+}
+
+PackageReleases package_releases(const std::string& name, const std::string& python) {
+  std::string failure;
+  PackageReleases releases{
+      versions_for({name, "--python-version", python, "--ignore-requires-python"}, "", failure),
+      {}};
+  if (releases.versions.empty()) throw CannotMeasure(failure);
+  releases.with_wheel = wheel_versions(name, python, "", failure);
+  const std::string lock =
+      resolve_wheels(name, python, "", {"--no-deps", "--format", "pylock.toml"}).output;
+  constexpr std::string_view kSize = "size = ";
+  if (const std::size_t size = lock.rfind(kSize); size != std::string::npos)
+    releases.bytes = std::strtod(lock.substr(size + kSize.size()).c_str(), nullptr);
+  return releases;
+}
+
+}  // namespace perfrepro
