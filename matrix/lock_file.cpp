@@ -128,8 +128,12 @@ class LockReader {
       const Json& source = package.at("source");
       if (text_at(source, "editable") != "." && text_at(source, "virtual") != ".") continue;
       edges.push_back({{"name", package.at("name")}});
-      for (const Json& edge : member(member(package, "dev-dependencies"), "dev"))
-        edges.push_back(edge);
+      const Json groups = member(package, "dev-dependencies");
+      const Json wanted = default_groups();
+      for (const auto& group : groups.items()) {
+        if (wanted == "all" || contains(wanted, group.key()))
+          edges.insert(edges.end(), group.value().begin(), group.value().end());
+      }
     }
     if (edges.empty())
       throw BadInput("it has no project at its root, so it names no one environment");
@@ -150,6 +154,14 @@ class LockReader {
           edges.push_back(next);
       }
     }
+  }
+
+  /// The lock does not hold them.
+  [[nodiscard]] Json default_groups() const {
+    const fs::path file = project_ / "pyproject.toml";
+    const Json project = fs::exists(file) ? parse_toml(read_text_file(file), file) : Json();
+    const Json groups = member(member(member(project, "tool"), "uv"), "default-groups");
+    return groups.is_null() ? Json::array({"dev"}) : groups;
   }
 
   static const Json& target_of(const Json& edge, const Json& packages) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
 
@@ -50,6 +52,14 @@ InstalledPackages packages_in(const Strings& sites) {
   return packages;
 }
 
+std::string with_valid_ranges(const std::string& headers) {
+  static const std::regex wildcard(R"(([<>]=? *[0-9.]*[0-9])\.\*)");
+  std::string valid = headers;
+  for (const auto& need : values_of(headers, "Requires-Dist"))
+    valid = replace_all(valid, need, std::regex_replace(need, wildcard, "$1"));
+  return valid;
+}
+
 fs::path declare_package(const fs::path& site, const std::string& name, const std::string& version,
                          const std::string& headers) {
   const std::string record =
@@ -57,7 +67,7 @@ fs::path declare_package(const fs::path& site, const std::string& name, const st
   std::string metadata =
       fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version);
   for (const char* field : {"Requires-Dist", "Provides-Extra"}) {
-    for (const auto& value : values_of(headers, field))
+    for (const auto& value : values_of(with_valid_ranges(headers), field))
       metadata += fmt::format("{}: {}\n", field, value);
   }
   write_file_atomically(site / record / "METADATA", metadata);

@@ -22,6 +22,9 @@ using InstalledPackages = std::map<std::string, InstalledPackage>;
 /// By name. Of two copies, it has the one that Python would import.
 InstalledPackages packages_in(const Strings& sites);
 
+/// Old releases require "torch>=1.7.*", which installers no longer accept.
+std::string with_valid_ranges(const std::string& headers);
+
 /// Writes metadata that no file belongs to. An installer then takes the package for installed.
 fs::path declare_package(const fs::path& site, const std::string& name, const std::string& version,
                          const std::string& headers = "");

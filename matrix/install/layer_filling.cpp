@@ -162,9 +162,10 @@ class LayerFiller {
     lines.erase(std::remove_if(lines.begin(), lines.end(), is_option), lines.end());
     std::copy_if(lines_.begin(), lines_.end(), std::back_inserter(lines), is_option);
     if (arguments.at(0) == "install") arguments.emplace_back("--requirement");
-    arguments.insert(arguments.end(), {write("requirements.txt", lines), "--constraint",
-                                       write("constraints.txt", constraints_), "--python",
-                                       folder_ / "bin" / "python"});
+    arguments.insert(arguments.end(),
+                     {write("requirements.txt", lines), "--python", folder_ / "bin" / "python"});
+    if (!constraints_.empty())
+      arguments.insert(arguments.end(), {"--constraint", write("constraints.txt", constraints_)});
     return run_with_progress(
         uv_pip_command(arguments, stack_.release ? stack_.release->index : "", /*is_extra=*/true),
         "installing");
@@ -242,6 +243,22 @@ class LayerFiller {
     return pythons;
   }
 
+  /// uv passes over a release with a malformed range, but takes it once it is installed and fixed.
+  bool install_with_valid_ranges(const Line& line) {
+    const std::string& name = line.wanted.name;
+    const TemporaryFolder scratch;
+    if (line.wanted.pin().empty() || !fixed_.insert(name).second ||
+        !uv({"install", "--no-deps", "--only-binary", ":all:", "--target", scratch.path()}, {line})
+             .status.ok())
+      return false;
+    const std::string headers = packages_in({scratch.path()})[name].headers;
+    if (with_valid_ranges(headers) == headers || !uv({"install", "--no-deps"}, {line}).status.ok())
+      return false;
+    const fs::path file = packages_in(python_.sites).at(name).record / "METADATA";
+    write_file_atomically(file, with_valid_ranges(read_file(file)));
+    return true;
+  }
+
   /// The first `solved` lines go together. Returns how many do.
   std::size_t settle_first_clash(std::size_t solved) {
     const auto first = [&](std::size_t count) {
@@ -251,6 +268,7 @@ class LayerFiller {
       const std::size_t middle = (solved + unsolved) / 2;
       (first(middle).status.ok() ? solved : unsolved) = middle;
     }
+    if (install_with_valid_ranges(lines_.at(solved))) return solved;
     give_way(lines_.at(solved), "it cannot be installed with the other packages",
              first(solved + 1).last_words(10));
     return solved;
@@ -318,6 +336,7 @@ class LayerFiller {
   InstalledPackages before_;
   Lines lines_;
   Lines constraints_;
+  std::set<std::string> fixed_;
   Strings notes_;
 };
 

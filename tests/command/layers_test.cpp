@@ -90,6 +90,14 @@ TEST_F(Layers, APinThatClashesIsAnErrorInAStackAndGivesWayInRequirements) {
               HasSubstr("clash.txt:3: 'alpha==1.0' cannot be had"));
 }
 
+TEST_F(Layers, TakeAnOldReleaseWhoseRangeHasAWildcard) {
+  offer("alpha", "1.0", 1);
+  offer("alpha", "2.0", 2);
+  offer("beta", "1.0", 1, "Requires-Dist: alpha (>=1.*,<2)\n");
+  run_alpha(0, "torch=none,pkg.beta=1.0");
+  EXPECT_EQ(value(), 1);
+}
+
 TEST_F(Layers, AddNothingThatWasNotAskedFor) {
   offer("alpha", "1.0", 1);
   run_alpha(0, "torch=none,pkg.alpha=1.0");

@@ -57,6 +57,8 @@ source = { registry = "file:///index" }
                                 "numpy==2.3.5 --hash=sha256:aa --hash=sha256:bb", "check==4",
                                 "tool @ git+file:///tool@abc#subdirectory=a/b",
                                 "kernel @ /project/wheels/kernel-3-py3-none-any.whl"));
+  write("pyproject.toml", "[tool.uv]\ndefault-groups = []\n");
+  EXPECT_THAT(read_lock(path("any name"), path(""), "3.11.7").lines, Not(Contains("check==4")));
   EXPECT_THAT(locked.indexes, ElementsAre("file:///index"));
   EXPECT_EQ(locked.projects.at(0).folder, "/project/");
   EXPECT_EQ(pythons_of_lock(path("any name")), ">=3.10");
