@@ -116,6 +116,13 @@ fs::path empty_environment(const StackSpec& spec) {
   return folder / "bin" / "python";
 }
 
+/// torch.compile counts on the setuptools that environments had before Python 3.12.
+void add_setuptools_for(const LibTorch& libtorch, const fs::path& environment) {
+  if (fs::exists(libtorch.root / "_inductor") &&
+      !fs::exists(libtorch.root.parent_path() / "setuptools"))
+    run_command({{environment / "bin" / "python", "-m", "ensurepip"}});
+}
+
 /// Gives a stack of bare wheels an interpreter.
 fs::path interpreter_for_wheels(const Stack& stack) {
   const LibTorch& libtorch = stack.libtorch;
@@ -129,10 +136,7 @@ fs::path interpreter_for_wheels(const Stack& stack) {
   make_once(folder, "an interpreter", [&] {
     make_environment_over(folder, interpreter_of_release(python_of(libtorch)),
                           {libtorch.root.parent_path()});
-    // torch.compile counts on the setuptools that environments had before Python 3.12.
-    if (fs::exists(libtorch.root / "_inductor") &&
-        !fs::exists(libtorch.root.parent_path() / "setuptools"))
-      run_command({{folder / "bin" / "python", "-m", "ensurepip"}});
+    add_setuptools_for(libtorch, folder);
   });
   return folder / "bin" / "python";
 }
@@ -156,6 +160,7 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
   make_once(folder, "torch with the pinned " + first_few(differing_keys(before, versions), 3), [&] {
     make_environment_over(folder, interpreter_of_release(python_of(stack.libtorch)), {});
     install_exactly(folder, lines, stack.spec.file.filename(), {stack.release->index});
+    add_setuptools_for(stack.libtorch, folder);
   });
   return folder;
 }
