@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <regex>
+#include <utility>
 
 #include "matrix/conda_file.hpp"
 #include "matrix/project_needs.hpp"

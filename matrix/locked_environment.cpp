@@ -21,7 +21,7 @@ std::string python_for_lock(const StackSpec& spec) {
   const auto fits = [&](const std::string& minor) {
     return !minor.empty() && wanted.allows(minor + ".99");
   };
-  if (const std::string named = spec.value("python"); !named.empty()) {
+  if (std::string named = spec.value("python"); !named.empty()) {
     if (fits(named)) return named;
     throw BadInput(fmt::format("{} is for Python {}, and not for {}", spec.lock.string(),
                                wanted.specifier, named));

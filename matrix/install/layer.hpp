@@ -6,6 +6,7 @@
 #include "matrix/install/requirements.hpp"
 #include "matrix/probe.hpp"
 #include "matrix/stack.hpp"
+#include "support/process.hpp"
 
 /// A layer is a virtual environment in the cache that also sees the packages of the one below it.
 namespace perfrepro {

@@ -69,6 +69,7 @@ class LayerFiller {
     yield_to_torch();
     // uv sees only the layer's own folder, so the packages below are declared there for a while.
     std::vector<fs::path> declared;
+    declared.reserve(before_.size());
     for (const auto& [name, package] : before_)
       declared.push_back(
           declare_package(python_.sites.at(0), name, package.version, package.headers));

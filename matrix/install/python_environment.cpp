@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "matrix/environment_file.hpp"
 #include "matrix/install/installed.hpp"
 #include "matrix/install/installers.hpp"
@@ -155,6 +157,7 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
   }
   if (versions == before) return std::nullopt;
   Strings lines;
+  lines.reserve(versions.size());
   for (const auto& [name, version] : versions) lines.push_back(name + "==" + version);
   const fs::path folder = python_layers_folder(stack.release) / ("pins-" + digest_of(lines));
   make_once(folder, "torch with the pinned " + first_few(differing_keys(before, versions), 3), [&] {

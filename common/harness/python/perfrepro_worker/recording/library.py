@@ -64,7 +64,7 @@ def context_in_force() -> str:
 
 
 def index_of_gradient(returned: Any) -> Optional[str]:
-    """How to get a tensor with a gradient out of it. Models return their loss or their output first."""
+    """The index of a tensor with a gradient. Models return their loss or their output first."""
     if isinstance(returned, (tuple, list)) and returned:
         index, returned = "[0]", returned[0]
     elif isinstance(returned, dict) and returned and is_of_library(returned):

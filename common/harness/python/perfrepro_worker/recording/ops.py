@@ -133,7 +133,7 @@ class OpRecorder(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return result
 
     def drop_unused_outputs(self, region: int, returned: Any) -> None:
-        """A compiler leaves out what nothing uses, such as the indices of `max`, so a repro must."""
+        """A compiler leaves out what nothing uses, such as the indices of `max`."""
         calls = [call for call in self.recording.calls if call.get("region") == region]
         parts = list(returned.values()) if isinstance(returned, dict) else returned
         used = {self.recording.values.find(tensor) for tensor in tensors_in(parts)}
