@@ -87,7 +87,8 @@ class EnvironmentReader {
       read_.notes.emplace_back("its variables are not set; env.NAME=VALUE sets one");
   }
 
-  /// The rows after the heading of `pip list` or `conda list`, up to the first line that is none.
+  /// The rows after the heading of `pip list` or `conda list`. Any other line but a notice is
+  /// refused.
   void read_table(const Strings& lines, std::size_t heading) {
     const bool is_of_conda = includes(lines[heading], "Build");
     std::vector<NumberedLine> pip;
@@ -98,7 +99,7 @@ class EnvironmentReader {
       if (words.empty() || starts_with(words[0], "--") || starts_with(words[0], "─")) continue;
       if (words.size() < 2 || !parse_requirement(words[0]) || Version(words[1]).empty()) {
         if (includes("[`$(#W", words[0].substr(0, 1))) continue;  // a notice, a fence or a prompt
-        throw BadInput(fmt::format("{}: '{}' is no package with its version", place_of(number),
+        throw BadInput(fmt::format("{}: '{}' is not a package and its version", place_of(number),
                                    trim(lines[index])));
       }
       if (is_of_conda && words.back() != "pypi") {
@@ -267,6 +268,23 @@ bool is_environment_file(const fs::path& path) {
       starts_with(path.filename().string(), "python") &&
       path.filename().string().find_first_not_of("0123456789.", 6) == std::string::npos;
   return fs::is_regular_file(path, absent) && !is_interpreter;
+}
+
+void start_from_file(const fs::path& file, StackSpec& spec) {
+  const EnvironmentFile described = read_environment_file(file);
+  spec.file = fs::absolute(file);
+  if (spec.keys.count("torch") == 0 && !described.torch_fault.empty())
+    throw BadInput(described.torch_fault);
+  if (!described.torch.empty()) spec.keys.emplace("torch", described.torch);
+  if (spec.keys.count("torch") == 0 || spec.has_no_torch()) return;
+  spec.origin = StackSpec::Origin::release;
+  if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
+  if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
+  // Those pins belong to PyPI's wheel. One with a label, which names its CUDA, is not to be had
+  // there.
+  if (!described.packages.with_torch.empty() && described.cuda.empty() &&
+      spec.value("torch") == described.torch)
+    spec.keys.emplace("source", "pip");
 }
 
 EnvironmentFile read_environment_file(const fs::path& file) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "matrix/install/requirements.hpp"
+#include "model/stack_text.hpp"
 
 namespace perfrepro {
 
@@ -24,5 +25,8 @@ bool is_environment_file(const fs::path& path);
 
 /// Tells the kinds apart by their content. Throws BadInput with the line at fault.
 EnvironmentFile read_environment_file(const fs::path& file);
+
+/// Makes the stack begin with the file. Its own keys win over what that says. Throws BadInput.
+void start_from_file(const fs::path& file, StackSpec& spec);
 
 }  // namespace perfrepro

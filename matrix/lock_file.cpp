@@ -1,11 +1,11 @@
 #include "matrix/lock_file.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "machine/host.hpp"
 #include "matrix/conda_file.hpp"
 #include "matrix/requirement.hpp"
 #include "matrix/toml_file.hpp"
@@ -45,6 +45,7 @@ class LockReader {
 
   LockedPackages read(const Json& lock) {
     if (lock.contains("packages")) {
+      groups_ = lock.value("default-groups", Strings{});
       read_pylock(lock.at("packages"));
     } else if (lock.contains("metadata")) {
       read_poetry(lock.at("package"));
@@ -56,7 +57,7 @@ class LockReader {
 
  private:
   [[nodiscard]] bool holds(const std::string& marker) const {
-    return marker_holds(marker, python_);
+    return marker_holds(marker, python_, groups_);
   }
 
   void add_release(const Json& package, const Strings& hashes, const std::string& index) {
@@ -253,6 +254,7 @@ class LockReader {
 
   fs::path project_;
   std::string python_;
+  Strings groups_;
   LockedPackages locked_;
 };
 
@@ -266,11 +268,9 @@ std::string conda_spec_of(const std::string& address) {
 
 LockedPackages read_pixi_lock(const std::string& text, const fs::path& file,
                               const fs::path& project) {
-  utsname system{};
-  uname(&system);
   LockedPackages locked;
   for (const auto& [kind, addresses] :
-       parse_pixi_lock(text, file, "linux-" + replace_all(system.machine, "x86_", ""))) {
+       parse_pixi_lock(text, file, "linux-" + replace_all(machine_architecture(), "x86_", ""))) {
     for (const auto& address : addresses) {
       if (kind == "conda" && includes(address, "/conda-forge/")) {
         locked.conda.push_back(conda_spec_of(address));

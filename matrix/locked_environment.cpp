@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "matrix/install/conda.hpp"
 #include "matrix/install/installed.hpp"
-#include "matrix/install/installers.hpp"
 #include "matrix/install/layer.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/python_environment.hpp"
 #include "matrix/lock_file.hpp"
+#include "matrix/python_choice.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/version.hpp"
@@ -27,12 +28,8 @@ std::string python_for_lock(const StackSpec& spec) {
                                wanted.specifier, named));
   }
   const Version projects(trim(try_read_file(spec.project / ".python-version").value_or("")));
-  Strings pythons = {projects.first_parts(2).text(), host_python_version()};
-  constexpr int kMostSteps = 12;
-  const int own = std::max(Version(host_python_version()).part(1), 8);
-  for (int step = 0; step < kMostSteps; ++step)
-    pythons.insert(pythons.end(),
-                   {fmt::format("3.{}", own + step), fmt::format("3.{}", std::max(own - step, 6))});
+  Strings pythons = pythons_by_nearness();
+  pythons.insert(pythons.begin(), projects.first_parts(2).text());
   // A lock may also be for one patch release, as in ==3.11.7.
   for (const auto& python : pythons) {
     if (fits(python) || (!python.empty() && Version(python).covers(Version(wanted.pin()))))
@@ -43,10 +40,15 @@ std::string python_for_lock(const StackSpec& spec) {
 }
 
 /// The hashes make a file from pip's own indexes the same file, and a mirror may be all that is in
-/// reach.
+/// reach. With no hash, a package of the same name there may be another.
 void install_locked_lines(const fs::path& folder, const LockedPackages& locked,
                           const std::string& what) {
   if (locked.lines.empty()) return;
+  const auto lacks_hash = [](const std::string& line) {
+    return includes(line, "==") && !includes(line, "--hash");
+  };
+  if (std::any_of(locked.lines.begin(), locked.lines.end(), lacks_hash))
+    return install_exactly(folder, locked.lines, what, locked.indexes);
   try {
     install_exactly(folder, locked.lines, what, {});
   } catch (const CannotMeasure&) {
@@ -78,22 +80,23 @@ fs::path provide_locked_environment(const StackSpec& spec) {
   for (const auto& project : locked.projects) identity.push_back(project.folder / project.version);
   fs::path folder = python_layers_folder(std::nullopt) / ("lock-" + digest_of(identity));
   const std::string name = spec.lock.filename();
-  make_once(folder,
-            fmt::format("the {} of {}",
-                        counted(locked.lines.size() + locked.conda.size(), "package"), name),
-            [&] {
-              if (locked.conda.empty()) {
-                make_environment_over(folder, base, {});
-              } else {
-                require_success(install_conda_builds(locked.conda, folder),
-                                name + " cannot be installed as it is");
-              }
-              install_locked_lines(
-                  folder, locked,
-                  locked.conda.empty() ? fmt::format("{}, for Python {},", name, release) : name);
-              link_projects(require_interpreter(folder / "bin" / "python").sites.at(0),
-                            locked.projects);
-            });
+  make_once(
+      folder,
+      fmt::format("the {} of {}", counted(locked.lines.size() + locked.conda.size(), "package"),
+                  name),
+      [&] {
+        if (locked.conda.empty()) {
+          make_environment_over(folder, base, {});
+        } else {
+          Strings builds = locked.conda;
+          builds.emplace_back("--no-deps");
+          require_success(conda_create(folder, builds), name + " cannot be installed as it is");
+        }
+        install_locked_lines(
+            folder, locked,
+            locked.conda.empty() ? fmt::format("{}, for Python {},", name, release) : name);
+        link_projects(require_interpreter(folder / "bin" / "python").sites.at(0), locked.projects);
+      });
   return folder;
 }
 

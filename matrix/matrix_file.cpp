@@ -7,6 +7,7 @@
 #include "matrix/environment_file.hpp"
 #include "matrix/lock_file.hpp"
 #include "model/settings.hpp"
+#include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/version.hpp"
@@ -33,7 +34,7 @@ std::string read_plain_name(const JsonNode& node) {
 NamedStack read_named_stack(const JsonNode& node) {
   const Strings own_keys = {"name", "tiers", "from", "base", "note"};
   Strings valid = own_keys;
-  for (const char* key : {"torch", "cuda", "cudnn", "source", "label", "python", "git"})
+  for (const char* key : {"torch", "cuda", "cudnn", "source", "label", "python", "date", "git"})
     valid.emplace_back(key);
   for (const auto& key : setting_keys()) valid.push_back(key);
   for (const auto& [key, value] : node.members()) {
@@ -90,24 +91,6 @@ std::string with_relative_path_marked(const std::string& text) {
       split_stack(kCurrentStack + path.substr(comma));
   }
   throw BadInput(fmt::format("the stack {} does not exist", path));
-}
-
-/// The keys that were written after the file win over what it says.
-void start_from_file(const fs::path& file, StackSpec& spec) {
-  const EnvironmentFile described = read_environment_file(file);
-  spec.file = fs::absolute(file);
-  if (spec.keys.count("torch") == 0 && !described.torch_fault.empty())
-    throw BadInput(described.torch_fault);
-  if (!described.torch.empty()) spec.keys.emplace("torch", described.torch);
-  if (spec.keys.count("torch") == 0 || spec.has_no_torch()) return;
-  spec.origin = StackSpec::Origin::release;
-  if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
-  if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
-  // Those pins belong to PyPI's wheel. One with a label, which names its CUDA, is not to be had
-  // there.
-  if (!described.packages.with_torch.empty() && described.cuda.empty() &&
-      spec.value("torch") == described.torch)
-    spec.keys.emplace("source", "pip");
 }
 
 }  // namespace
@@ -213,6 +196,10 @@ StackSpec Matrix::parse(const std::string& written) const {
     throw BadInput(
         fmt::format("the stack '{}' is already on disk; `source` goes with torch=VERSION", text));
   }
+  if (!spec.lock.empty() && spec.keys.count("date") > 0)
+    throw BadInput(fmt::format("the stack '{}' is a lock, which a date cannot change", text));
+  if (spec.value("date") > utc_now())
+    throw BadInput(fmt::format("date={} lies in the future", spec.value("date")));
   if (spec.value("cuda") == kNoCuda && spec.keys.count("cudnn") > 0) {
     throw BadInput(fmt::format("the stack '{}' asks for cuDNN without CUDA", text));
   }

@@ -26,7 +26,8 @@ std::optional<Interpreter> probe_interpreter(const fs::path& program) {
                        answer.flag_of("has_venv"),
                        answer.flag_of("has_other_framework"),
                        answer.flag_of("has_cuda_packages"),
-                       answer.text_of("full_version")};
+                       answer.text_of("full_version"),
+                       answer.text_of("prefix")};
   }
   return std::nullopt;
 }

@@ -24,6 +24,8 @@ struct Interpreter {
   bool has_cuda_packages = false;
   /// "3.11.7".
   std::string full_version = {};
+  /// The real path of its environment.
+  std::string prefix = {};
 };
 
 /// Takes a path, or a name on PATH. Returns nothing unless it runs and is Python 3.6 or later.

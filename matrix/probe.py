@@ -29,6 +29,7 @@ def main() -> None:
     answer = {
         "version": "{}.{}".format(*sys.version_info),
         "full_version": "{}.{}.{}".format(*sys.version_info),
+        "prefix": os.path.realpath(sys.prefix),
         "sites": package_folders(),
         "torch": folder_of("torch"),
         "has_pip": bool(folder_of("pip")),

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "matrix/inherited_packages.hpp"
+#include "matrix/install/installers.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/install/package_index.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -32,21 +35,34 @@ std::string python_below(const fs::path& folder) {
   return {};
 }
 
-/// From the same source if that has one, since builds from two differ in their BLAS and OpenMP.
-Package build_like(const StackPlan& plan, const std::string& python, bool needs_conda,
-                   const KnownReleases& known) {
-  StackSpec like{plan.spec.text, StackSpec::Origin::release, {}, {{"torch", plan.torch_version()}}};
+/// From the same source if that has one, since builds from two differ in their BLAS and OpenMP. A
+/// build for the CPU is never replaced by one that brings CUDA along.
+Package build_like(const StackPlan& plan, const std::string& torch, const std::string& python,
+                   bool needs_conda, const KnownReleases& known) {
+  StackSpec like{plan.spec.text, StackSpec::Origin::release, {}, {{"torch", torch}}};
   const bool keeps_cuda = plan.device.is_gpu() || plan.spec.wants_gpu();
   like.keys["cuda"] = keeps_cuda ? Version(plan.cuda_version()).first_parts(2).text() : kNoCuda;
-  like.keys["source"] = name_of(needs_conda ? PackageSource::conda : plan.source());
+  // Another release was built for another CUDA.
+  if (keeps_cuda && torch != plan.torch_version() && !plan.spec.wants_gpu())
+    like.keys.erase("cuda");
+  const auto gpu = like.keys.count("cuda") > 0 ? std::nullopt : find_gpu(plan.device.gpu);
+  const PackageSource source = needs_conda ? PackageSource::conda : plan.source_of_like_builds();
+  like.keys["source"] = name_of(source);
   const TorchShelves shelves = real_shelves(known, python);
   try {
-    return choose_release(like, std::nullopt, shelves);
+    return choose_release(like, gpu, shelves);
   } catch (const std::runtime_error&) {
     if (needs_conda || plan.spec.source()) throw;
+    like.keys.erase("source");
+    Package other = choose_release(like, gpu, shelves);
+    if (plan.is_for_cpu_alone() && !other.cuda.empty()) throw;
+    return other;
   }
-  like.keys.erase("source");
-  return choose_release(like, std::nullopt, shelves);
+}
+
+std::string python_of(const StackPlan& plan) {
+  if (!plan.is_on_disk()) return plan.release->python;
+  return python_below(plan.on_disk ? plan.on_disk->root : package_prefix(*plan.release));
 }
 
 void replace_build(StackPlan& plan, const Package& build) {
@@ -71,15 +87,22 @@ void choose_python(StackPlan& plan, const EnvironmentFile& file, const KnownRele
                                plan.spec.file.string()));
   }
   if (needs_conda && (plan.on_disk || plan.release->source != PackageSource::conda))
-    replace_build(plan, build_like(plan, "", needs_conda, known));
+    replace_build(plan, build_like(plan, plan.torch_version(), "", needs_conda, known));
   const std::string named = plan.spec.value("python");
   const std::string python = named.empty() ? file.python : named;
+  if (const std::string date = plan.spec.value("date");
+      !date.empty() && plan.spec.keys.count("torch") == 0) {
+    const std::string own = python.empty() ? python_of(plan) : python;
+    const std::string torch =
+        own.empty() ? plan.torch_version() : torch_on(date, plan.torch_version(), own);
+    if (torch != plan.torch_version())
+      return replace_build(plan, build_like(plan, torch, own, needs_conda, known));
+  }
   if (python.empty()) return;
-  const fs::path folder = plan.on_disk ? plan.on_disk->root : package_prefix(*plan.release);
   // Conda packages are solved for anew, and only a build for a named Python is sure to keep it.
-  if (!needs_conda && plan.is_on_disk() && python_below(folder) == python) return;
+  if (!needs_conda && plan.is_on_disk() && python_of(plan) == python) return;
   try {
-    replace_build(plan, build_like(plan, python, needs_conda, known));
+    replace_build(plan, build_like(plan, plan.torch_version(), python, needs_conda, known));
   } catch (const std::runtime_error& error) {
     const std::string cause =
         fmt::format("torch {} cannot be had for Python {}; for that Python, {}",
@@ -87,6 +110,50 @@ void choose_python(StackPlan& plan, const EnvironmentFile& file, const KnownRele
     if (!named.empty()) throw CannotMeasure(cause);
     plan.notes.push_back("the file's Python gives way, because " + cause);
   }
+}
+
+void share_python(std::vector<StackPlan>& plans, const KnownReleases& known) {
+  const auto is_free = [](const StackPlan& plan) {
+    return plan.spec.origin == StackSpec::Origin::release && plan.spec.file.empty() &&
+           plan.spec.value("python").empty();
+  };
+  const auto fixed = std::find_if_not(plans.begin(), plans.end(), is_free);
+  for (const auto& python :
+       fixed == plans.end() ? pythons_by_nearness() : Strings{python_of(*fixed)}) {
+    const auto fits = [&](const StackPlan& plan) {
+      return !is_free(plan) ||
+             (!python.empty() && compiles_with(Version(plan.torch_version()), Version(python)));
+    };
+    if (!std::all_of(plans.begin(), plans.end(), fits)) continue;
+    try {
+      std::vector<StackPlan> shared = plans;
+      for (StackPlan& plan : shared) {
+        if (!is_free(plan) || python_of(plan) == python) continue;
+        StackPlan alike = plan;
+        alike.spec.keys["source"] = name_of(plan.source());
+        plan.release =
+            build_like(alike, plan.torch_version(), python, /*needs_conda=*/false, known);
+      }
+      plans = shared;
+      return;
+    } catch (const CannotMeasure&) {
+      return;  // with no index, each keeps the build that it has
+    } catch (const std::runtime_error&) {
+      continue;
+    }
+  }
+}
+
+Strings pythons_by_nearness() {
+  constexpr int kOldest = 6;
+  constexpr int kMostSteps = 8;
+  const int own = std::max(Version(host_python_version()).part(1), 8);
+  Strings pythons;
+  for (int step = 0; step < kMostSteps; ++step) {
+    for (const int minor : {std::max(own - step, kOldest), own + step})
+      add_once(pythons, fmt::format("3.{}", minor));
+  }
+  return pythons;
 }
 
 }  // namespace perfrepro

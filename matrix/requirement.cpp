@@ -41,7 +41,8 @@ bool clause_holds(const std::string& version, const std::string& sign, const std
 /// Recursive descent over `or`, `and` and comparisons.
 class MarkerReader {
  public:
-  MarkerReader(std::string marker, const std::string& python) : text_(std::move(marker)) {
+  MarkerReader(std::string marker, const std::string& python, Strings groups)
+      : text_(std::move(marker)), groups_(std::move(groups)) {
     utsname system{};
     uname(&system);
     values_ = {{"python_version", Version(python).first_parts(2).text()},
@@ -56,8 +57,7 @@ class MarkerReader {
                {"platform_release", system.release},
                {"platform_version", system.version},
                {"extra", ""},
-               {"extras", ""},
-               {"dependency_groups", ""}};
+               {"extras", ""}};
   }
 
   bool whole() {
@@ -99,7 +99,9 @@ class MarkerReader {
     }
     const std::string left = value();
     const bool is_negated = take("not");
-    if (take("in")) return includes(value(), left) != is_negated;
+    if (take("in"))
+      return (take("dependency_groups") ? contains(groups_, left) : includes(value(), left)) !=
+             is_negated;
     for (const std::string sign : {"===", "==", "!=", "<=", ">=", "~=", "<", ">"}) {
       if (is_negated || !take(sign)) continue;
       const std::string right = value();
@@ -125,6 +127,7 @@ class MarkerReader {
   }
 
   std::string text_;
+  Strings groups_;
   std::size_t at_ = 0;
   StringMap values_;
 };
@@ -187,8 +190,8 @@ std::optional<Requirement> parse_requirement(const std::string& line) {
   return requirement;
 }
 
-bool marker_holds(const std::string& marker, const std::string& python) {
-  return marker.empty() || MarkerReader(marker, python).whole();
+bool marker_holds(const std::string& marker, const std::string& python, const Strings& groups) {
+  return marker.empty() || MarkerReader(marker, python, groups).whole();
 }
 
 }  // namespace perfrepro

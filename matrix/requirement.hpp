@@ -28,7 +28,8 @@ struct Requirement {
 /// Nothing for a path, an address or an option. Options after it, such as --hash, are left out.
 std::optional<Requirement> parse_requirement(const std::string& line);
 
-/// On this machine, for a CPython such as "3.11.7" and with no extra. Throws BadInput.
-bool marker_holds(const std::string& marker, const std::string& python);
+/// On this machine, for a CPython such as "3.11.7" with no extra and these dependency groups.
+/// Throws BadInput.
+bool marker_holds(const std::string& marker, const std::string& python, const Strings& groups = {});
 
 }  // namespace perfrepro

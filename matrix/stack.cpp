@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "matrix/install/conda.hpp"
 #include "matrix/install/package_cache.hpp"
 
 namespace perfrepro {
@@ -46,6 +47,12 @@ std::optional<std::string> python_mismatch(const Stack& stack, const Environment
 PackageSource StackPlan::source() const {
   if (release) return release->source;
   return fs::exists(on_disk->root / "conda-meta") ? PackageSource::conda : PackageSource::pip;
+}
+
+PackageSource StackPlan::source_of_like_builds() const {
+  const bool lacks_wheels = on_disk && !on_disk->is_absent() && is_for_cpu_alone() &&
+                            environment_variable("PERFREPRO_PIP_INDEX").empty();
+  return lacks_wheels && has_micromamba() ? PackageSource::conda : source();
 }
 
 bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }

@@ -24,7 +24,8 @@ struct StackPlan {
   std::optional<LibTorch> on_disk = {};
   std::optional<Package> release = {};
   Strings notes = {};
-  /// Set if `release` stands in for the user's own LibTorch, which is for another Python.
+  /// Set if `release` stands in for the user's own LibTorch, which is for another Python or too
+  /// new.
   std::optional<LibTorch> replaced = {};
 
   [[nodiscard]] const std::string& torch_version() const {
@@ -36,6 +37,11 @@ struct StackPlan {
   }
   /// Where its torch came from, or most likely did.
   [[nodiscard]] PackageSource source() const;
+  /// The same, but conda-forge for a wheel for the CPU, since those on PyPI bring CUDA along.
+  [[nodiscard]] PackageSource source_of_like_builds() const;
+  [[nodiscard]] bool is_for_cpu_alone() const {
+    return on_disk ? !on_disk->has_cuda : release->cuda.empty();
+  }
   /// Whether its LibTorch needs no download.
   [[nodiscard]] bool is_on_disk() const;
 };
@@ -51,6 +57,8 @@ struct Stack {
   std::optional<LibTorch> replaced = {};
   /// What `git=` means for one workload. Only the stack of a PythonLaunch has it.
   std::shared_ptr<const Checkout> checkout = {};
+  /// It is on the CPU only because there is no GPU of NVIDIA's. A command may use another.
+  bool may_use_other_gpus = false;
 
   /// The variables that its processes get.
   [[nodiscard]] StringMap environment() const;
@@ -72,9 +80,17 @@ class StackResolver {
   /// Makes `plan` accept CUDA stacks that cannot run here, to install or compile them.
   void ignore_gpu() { ignore_gpu_ = true; }
 
-  /// Each stack that is a revision or the work tree then gets the environment of its own lock.
-  void follow(std::optional<ProjectLock> lock) { project_lock_ = std::move(lock); }
+  /// For stacks that are compared with a revision. With a lock, each that names no environment gets
+  /// that of its own.
+  void follow_revisions(std::optional<ProjectLock> lock) {
+    has_revisions_ = true;
+    project_lock_ = std::move(lock);
+  }
   [[nodiscard]] const std::optional<ProjectLock>& project_lock() const { return project_lock_; }
+  /// The stacks that are planned together then get one Python, where one fits all.
+  void serve_python() { serves_python_ = true; }
+  /// For further stacks beside this one.
+  [[nodiscard]] StackResolver beside(const StackPlan& plan) const;
 
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
   [[nodiscard]] const KnownReleases& known() const { return known_; }
@@ -105,6 +121,8 @@ class StackResolver {
   std::optional<Device> device_;
   TorchNeed need_;
   std::optional<ProjectLock> project_lock_;
+  bool has_revisions_ = false;
+  bool serves_python_ = false;
   bool ignore_gpu_ = false;
   mutable bool asked_driver_ = false;
   mutable std::optional<Gpu> gpu_;

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "matrix/environment_file.hpp"
-#include "matrix/install/conda_cuda.hpp"
+#include "matrix/install/conda.hpp"
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/package_cache.hpp"
@@ -82,6 +82,13 @@ const std::optional<Gpu>& StackResolver::gpu() const {
   return gpu_;
 }
 
+StackResolver StackResolver::beside(const StackPlan& plan) const {
+  StackResolver resolver = *this;
+  resolver.project_lock_.reset();
+  if (gpu()) resolver.device_ = plan.device;
+  return resolver;
+}
+
 StackPlan StackResolver::plan(const std::string& text) const {
   return plan_on(matrix_.parse(text), device_);
 }
@@ -133,12 +140,15 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
       continue;  // this source lacks one of them; the comparison will say what differs
     }
   }
+  if (serves_python_ && plans.size() > 1) share_python(plans, known_);
   for (const auto& note : notes) plans.front().notes.push_back(note);
   return plans;
 }
 
 /// A file tells of another machine, so its CUDA and its Python give way where they cannot be had.
 StackPlan StackResolver::plan_on(StackSpec spec, std::optional<Device> device) const {
+  spec.is_work_tree =
+      has_revisions_ && spec.origin == StackSpec::Origin::current && spec.value("git").empty();
   if (project_lock_) project_lock_->give_to(spec);
   if (!spec.lock.empty()) spec.folder = provide_locked_environment(spec);
   const EnvironmentFile file =
@@ -241,9 +251,8 @@ void StackResolver::require_runnable(const StackSpec& spec) const {
 }
 
 void StackResolver::choose_device(StackPlan& plan, std::optional<Device> device) const {
-  const bool has_cuda = plan.on_disk ? plan.on_disk->has_cuda : !plan.release->cuda.empty();
   auto reason = why_plan_cannot_run(plan, gpu());
-  if (!reason && !has_cuda)
+  if (!reason && plan.is_for_cpu_alone())
     reason = fmt::format("this torch {} is a build for the CPU", plan.torch_version());
   if (!reason) {
     plan.device = device.value_or(Device{0});
@@ -251,6 +260,10 @@ void StackResolver::choose_device(StackPlan& plan, std::optional<Device> device)
     throw CannotRunHere(*reason);
   } else if (gpu()) {
     plan.notes.push_back("the GPU is not used: " + *reason);
+  } else if (plan.on_disk && fs::exists(plan.on_disk->root / "lib" / "libc10_hip.so")) {
+    plan.spec.notes.emplace_back(
+        "its torch is for ROCm: a command may use that GPU, but its steps are timed by the host's "
+        "clock, and other workloads run on the CPU");
   }
 }
 
@@ -301,6 +314,7 @@ Stack StackResolver::provide(const StackPlan& plan) const {
     require_declared_versions(plan.spec, *libtorch);
   }
   Stack stack{plan.spec, plan.device, *libtorch, plan.release, {}, plan.replaced};
+  stack.may_use_other_gpus = !device_ && !gpu() && plan.spec.value("cuda") != kNoCuda;
   const std::string cudnn = plan.spec.value("cudnn");
   if (cudnn.empty() || !libtorch->has_cuda) return stack;
   stack.preloaded_cudnn = provide_cudnn(*libtorch, cudnn);

@@ -7,7 +7,10 @@
 #include "machine/host.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/package_cache.hpp"
+#include "matrix/install/requirements.hpp"
+#include "matrix/install/wheel_index.hpp"
 #include "report/reasons.hpp"
+#include "studies/bisect/suspects.hpp"
 #include "studies/compare.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -19,7 +22,18 @@ namespace perfrepro {
 namespace {
 
 BisectEnd end_of(const StackPlan& plan) {
-  return {plan.spec, plan.torch_version().empty() ? kNoTorch : plan.torch_version(), plan.source()};
+  BisectEnd end{plan.spec, plan.torch_version().empty() ? kNoTorch : plan.torch_version(),
+                plan.source_of_like_builds()};
+  // It may have got its Python from the other end.
+  if (plan.spec.origin == StackSpec::Origin::release && plan.release->has_named_python &&
+      plan.spec.file.empty())
+    end.spec.keys.emplace("python", plan.release->python);
+  return end;
+}
+
+std::string size_of_install(const StackPlan& plan) {
+  return fmt::format("{} (up to {} of disk)", plan.release->id(),
+                     format_mebibytes(mebibytes_to_install(*plan.release)));
 }
 
 }  // namespace
@@ -29,7 +43,7 @@ BisectBench::BisectBench(const MeasuringContext& context, Workload workload, con
       workload_(std::move(workload)),
       resolver_of_ends_(context.resolver({workload_}, stacks)),
       plans_(resolver_of_ends_.plan_together(stacks)),
-      resolver_(context.installation, plans_[1].device, need_of_torch({workload_})),
+      resolver_(resolver_of_ends_.beside(plans_[1])),
       ends_{end_of(plans_[0]), end_of(plans_[1])} {
   if ((ends_[0].torch == kNoTorch) != (ends_[1].torch == kNoTorch))
     throw BadInput("only one of the two stacks has torch, so no stack lies between them");
@@ -38,17 +52,17 @@ BisectBench::BisectBench(const MeasuringContext& context, Workload workload, con
 std::string BisectBench::cost_of_ends() const {
   Strings missing;
   for (const auto& plan : plans_) {
-    if (!plan.is_on_disk())
-      add_once(missing, fmt::format("{} (up to {} of disk)", plan.release->id(),
-                                    format_mebibytes(mebibytes_to_install(*plan.release))));
+    if (!plan.is_on_disk()) add_once(missing, size_of_install(plan));
   }
-  return missing.empty() ? "their torch is on disk" : "this downloads " + join(missing, " and ");
+  return missing.empty() ? "no torch is downloaded" : "this downloads " + join(missing, " and ");
 }
 
 BisectTools BisectBench::tools() {
   BisectTools tools;
   tools.compare = [this](const auto&... arguments) { return compare(arguments...); };
   tools.axis_between = [this](const auto&... arguments) { return axis_between(arguments...); };
+  tools.profile = [this](const Pair& pair) { return profile(pair); };
+  tools.cost_of = [this](const Pair& pair, const Line& line) { return cost_of(pair, line); };
   // The plan fills a source in, so only the text tells whether the user chose it.
   const auto names_source = [](const BisectEnd& end) {
     return split_stack(end.spec.text).keys.count("source") > 0;
@@ -140,6 +154,48 @@ Side BisectBench::prepared(const std::string& stack) {
       prepare_on_stacks(context_.installation, {provided}, workload_).at(0));
 }
 
+CompareOptions BisectBench::compare_options() const {
+  return {context_.measure_options({workload_}, resolver_, plans_[1].device),
+          metric_.value_or(context_.metric.value_or(Metric::wall)), context_.tolerance};
+}
+
+Suspects BisectBench::profile(const Pair& pair) {
+  try {
+    progress(fmt::format("profiling {} on {} and {}", pair.compared.name(), pair.good.stack,
+                         pair.bad.stack));
+    return suspects_in(pair.compared, {prepared(pair.good.stack), prepared(pair.bad.stack)},
+                       compare_options());
+  } catch (const std::runtime_error& error) {
+    progress("the search goes on with no profile: " + gist_of(error.what()));
+    return {};
+  }
+}
+
+std::string BisectBench::cost_of(const Pair& pair, const Line& line) const {
+  Strings pins;
+  Strings costs;
+  for (auto stop = line.stops.begin() + 1; stop != line.stops.end(); ++stop) {
+    const Configuration& values = stop->wanted.values;
+    for (const auto& key : differing_keys(values, pair.bad.values)) {
+      if (starts_with(key, kPackagePrefix) && values.count(key) > 0 &&
+          !comes_with_torch(axis_name(key)))
+        add_once(pins, axis_name(key) + "==" + values.at(key));
+    }
+    try {
+      const StackPlan plan = plan_of(stop->wanted.stacks[0]);
+      if (!plan.is_on_disk()) add_once(costs, size_of_install(plan));
+    } catch (const std::runtime_error&) {
+      continue;  // the search will say why
+    }
+  }
+  if (!pins.empty()) {
+    const double bytes = bytes_of_wheels(pins, pair.bad.value("python"));
+    costs.push_back(counted(pins.size(), "package") +
+                    (bytes > 0 ? " (" + format_mebibytes(bytes / kBytesPerMebibyte) + ")" : ""));
+  }
+  return costs.empty() ? "" : "this downloads at most " + join(costs, " and ");
+}
+
 Comparison BisectBench::compare(const std::string& base, const std::string& candidate,
                                 const Strings& cases, const IsSettled& is_settled) {
   std::array sides = {prepared(base), prepared(candidate)};
@@ -148,9 +204,7 @@ Comparison BisectBench::compare(const std::string& base, const std::string& cand
   }
   progress(fmt::format("measuring {} on {} and {}: comparison {}", workload_.name(), base,
                        candidate, comparisons_.next()));
-  CompareOptions options{context_.measure_options({workload_}, resolver_, plans_[1].device),
-                         metric_.value_or(context_.metric.value_or(Metric::wall)),
-                         context_.tolerance};
+  CompareOptions options = compare_options();
   options.is_settled = is_settled;
   Comparison comparison = compare_side_by_side(sides[0], sides[1], options);
   if (!metric_) metric_ = comparison.metric;

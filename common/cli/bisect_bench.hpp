@@ -5,6 +5,7 @@
 #include "cli/measuring_context.hpp"
 #include "measure/sampler.hpp"
 #include "studies/bisect/bisect.hpp"
+#include "studies/compare.hpp"
 #include "support/time_left.hpp"
 
 namespace perfrepro {
@@ -12,7 +13,7 @@ namespace perfrepro {
 /// Gives a search the real stacks, indexes and repository.
 class BisectBench {
  public:
-  /// `stacks` are GOOD and BAD. It installs only their locks yet.
+  /// `stacks` are GOOD and BAD. Nothing is installed yet, except locks.
   BisectBench(const MeasuringContext& context, Workload workload, const Strings& stacks);
 
   [[nodiscard]] const BisectEnds& ends() const { return ends_; }
@@ -36,6 +37,9 @@ class BisectBench {
  private:
   [[nodiscard]] StackPlan plan_of(const std::string& stack) const;
   Side prepared(const std::string& stack);
+  [[nodiscard]] CompareOptions compare_options() const;
+  Suspects profile(const Pair& pair);
+  [[nodiscard]] std::string cost_of(const Pair& pair, const Line& line) const;
   Comparison compare(const std::string& base, const std::string& candidate, const Strings& cases,
                      const IsSettled& is_settled);
   [[nodiscard]] Axis axis_between(const std::string& key, const Point& good, const Point& bad,

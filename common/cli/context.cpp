@@ -13,9 +13,7 @@ namespace perfrepro {
 namespace {
 
 void add_needs_of_script(Declaration& declared) {
-  const fs::path script = declared.command           ? declared.folder / declared.command->script()
-                          : declared.sources.empty() ? fs::path()
-                                                     : fs::path(declared.sources[0]);
+  const fs::path script = files_named_by(declared).front();
   if (std::error_code absent; script.extension() != ".py" || !fs::is_regular_file(script, absent))
     return;
   const ProjectNeeds needs = needs_of_script(script);
@@ -117,12 +115,15 @@ StackResolver Context::resolver(const Workloads& workloads, const Strings& stack
   }
   StackResolver resolver(installation, device || wants_gpu ? device : preferred_device(workloads),
                          need_of_torch(workloads));
-  if (names_revision && !workloads.empty() &&
-      (workloads[0].declaration.command || workloads[0].declaration.takes_packages())) {
-    const Declaration& declared = workloads[0].declaration;
-    if (const fs::path work_tree = work_tree_of(declared); !work_tree.empty())
-      resolver.follow(ProjectLock::differing_among(specs, declared.folder, work_tree));
-  }
+  const auto runs_python = [](const Workload& workload) {
+    return workload.declaration.command || workload.declaration.takes_packages();
+  };
+  if (workloads.empty() || !std::all_of(workloads.begin(), workloads.end(), runs_python))
+    return resolver;
+  resolver.serve_python();
+  const Declaration& declared = workloads[0].declaration;
+  if (const fs::path work_tree = work_tree_of(declared); names_revision && !work_tree.empty())
+    resolver.follow_revisions(ProjectLock::differing_among(specs, declared.folder, work_tree));
   return resolver;
 }
 

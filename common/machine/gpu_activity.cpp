@@ -74,9 +74,17 @@ void require_cupti_success(int status) {
   throw CannotMeasure(fmt::format("CUPTI refused: {}", cause));
 }
 
-template <class Clock>
-std::uint64_t nanoseconds_on() {
-  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+/// Under WSL the real-time clock can jump backwards, so CUPTI takes another there.
+std::uint64_t default_cupti_timestamp() {
+  static const bool is_wsl =
+      includes(lower_case(try_read_file("/proc/sys/kernel/osrelease").value_or("")), "microsoft");
+  timespec now{};
+  clock_gettime(is_wsl ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME, &now);
+  return (std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec)).count();
+}
+
+std::uint64_t steady_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
@@ -215,7 +223,7 @@ void GpuActivity::attach(Detail detail) {
   // PyTorch's profiler leaves CUPTI counting processor cycles. This is CUPTI's default clock, which
   // could not be changed before CUDA 11.6.
   if (const char* set_clock = "cuptiActivityRegisterTimestampCallback"; cupti_.has(set_clock))
-    require_cupti_success(cupti_.call(set_clock, &nanoseconds_on<std::chrono::system_clock>));
+    require_cupti_success(cupti_.call(set_clock, &default_cupti_timestamp));
   require_cupti_success(cupti_.call("cuptiActivityRegisterCallbacks", &lend_buffer, &read_buffer));
   for (const int kind : kinds) {
     require_cupti_success(cupti_.call("cuptiActivityEnable", kind));
@@ -243,12 +251,12 @@ void GpuActivity::switch_recording_off() const {
 /// CUPTI cannot be asked who holds its callbacks or its clock. A tiny fill of our own shows both.
 GpuActivity::Marker GpuActivity::place_marker() const {
   Marker marker;
-  marker.steady.first = nanoseconds_on<std::chrono::steady_clock>();
+  marker.steady.first = steady_nanoseconds();
   if (cuda_.call("cuMemsetD32_v2", marker_memory_, kMarkerValue, std::size_t{1}) != 0 ||
       cuda_.call("cuCtxSynchronize") != 0) {
     throw CannotMeasure("CUDA refused the small fill with which CUPTI's records are checked");
   }
-  marker.steady.second = nanoseconds_on<std::chrono::steady_clock>();
+  marker.steady.second = steady_nanoseconds();
   require_cupti_success(cupti_.call("cuptiActivityFlushAll", nvidia::kFlushForced));
 
   const std::lock_guard lock(collected().mutex);

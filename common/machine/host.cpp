@@ -71,6 +71,12 @@ std::string operating_system() {
          Version(system.release).release().text();
 }
 
+std::string machine_architecture() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
+
 int usable_cores() {
   const cpu_set_t cores = allowed_cores();
   static const auto quota = cpu_quota();

@@ -18,6 +18,8 @@ double number_field_of(const fs::path& file, const std::string& key);
 
 std::string cpu_model();
 std::string operating_system();
+/// Such as "x86_64".
+std::string machine_architecture();
 
 /// The cores that this process may run on, within its CPU quota.
 int usable_cores();

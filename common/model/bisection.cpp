@@ -52,15 +52,17 @@ Json finding_json(const Finding& finding) {
           {"commits", finding.commits},
           {"subject", finding.subject},
           {"locked_by", finding.locked_by},
+          {"moved_along", finding.moved_along},
           {"pair", to_json(finding.pair)}};
 }
 
 Finding read_finding(const JsonNode& node) {
-  return {
-      node.at("axis").text(),           node.text_of("last_good"),       node.text_of("first_bad"),
-      read_comparison(node.at("pair")), node.texts_of("not_told_apart"), node.texts_of("untested"),
-      node.texts_of("not_ruled_out"),   node.flag_of("refuted"),         node.texts_of("commits"),
-      node.text_of("subject"),          node.text_of("locked_by")};
+  return {node.at("axis").text(),          node.text_of("last_good"),
+          node.text_of("first_bad"),       read_comparison(node.at("pair")),
+          node.texts_of("not_told_apart"), node.texts_of("untested"),
+          node.texts_of("not_ruled_out"),  node.flag_of("refuted"),
+          node.texts_of("commits"),        node.text_of("subject"),
+          node.text_of("locked_by"),       node.texts_of("moved_along")};
 }
 
 Json pin_json(const Pin& pin) {

@@ -56,6 +56,8 @@ struct Finding {
   std::string subject = {};
   /// For a package, the commit that brought it into the project's lock, with its subject.
   std::string locked_by = {};
+  /// Packages that could not be installed apart from it, and that a profile clears.
+  Strings moved_along = {};
 
   [[nodiscard]] bool is_blamed() const {
     return not_told_apart.empty() && !is_refuted && axis != kEnvironmentAxis;

@@ -41,7 +41,7 @@ bool follows_the_release(const std::string& key, const std::string& base,
   if (key == name_of(Fact::onednn)) return !base.empty() && !candidate.empty();
   if (key == name_of(Fact::cpu_capability) && (base.empty() || candidate.empty())) return true;
   return contains(Strings{"torch", "cuda", "cudnn", "string_abi", "python", "numpy", "torchaudio",
-                          "torchvision", "triton", "jax", "tensorflow"},
+                          "torchvision", "triton", "timm", "transformers", "jax", "tensorflow"},
                   key);
 }
 

@@ -65,6 +65,10 @@ struct ExplainedFunction {
   /// If its own code is the same on both sides: the nearest caller whose code is not, with its
   /// place.
   std::string changed_caller = {};
+  /// These two are not stored: the name that its package is installed under, if it took much time,
+  /// and whether its code differs between the sides.
+  std::string distribution = {};
+  bool is_rewritten = false;
 };
 
 /// A setting of torch or of its compiler, or the default of an argument, under a stack's key.

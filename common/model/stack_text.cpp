@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <ctime>
 
 #include "model/settings.hpp"
 #include "support/errors.hpp"
@@ -32,8 +33,8 @@ Strings split_at_commas(const std::string& text) {
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
 Strings plain_stack_keys() {
-  Strings keys = {"torch",  "cuda", "cudnn",    "source", "label",
-                  "python", "git",  kRevertKey, kBuildKey};
+  Strings keys = {"torch",  "cuda", "cudnn", "source",   "label",
+                  "python", "date", "git",   kRevertKey, kBuildKey};
   for (const auto& setting : setting_keys()) keys.push_back(setting);
   return keys;
 }
@@ -116,6 +117,17 @@ std::string python_value(const std::string& value) {
                              is_known ? python.first_parts(2).text() : "3.11", value));
 }
 
+std::string date_value(const std::string& value) {
+  std::tm day{};
+  const char* end = strptime(value.c_str(), "%Y-%m-%d", &day);
+  // 30 February is read, and then becomes a day of March.
+  timegm(&day);
+  if (end == nullptr ||
+      fmt::format("{:04}-{:02}-{:02}", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday) != value)
+    throw BadInput(fmt::format("date takes a day such as 2026-01-15, and not '{}'", value));
+  return value;
+}
+
 StringMap keys_after(std::string_view prefix, const StringMap& keys) {
   StringMap found;
   for (const auto& [key, value] : keys) {
@@ -153,6 +165,7 @@ std::string stack_value(const std::string& key, const std::string& value) {
     return withhold(key, value);
   if (starts_with(key, kPackagePrefix)) return package_value(key, value);
   if (key == "python") return python_value(value);
+  if (key == "date") return date_value(value);
   if (is_git_key(key) && (value.empty() || value[0] == '-')) {
     throw BadInput(fmt::format("{} takes {}, and not '{}'", key,
                                key == kBuildKey ? "a command" : "a branch, a tag or a commit",
@@ -253,7 +266,7 @@ StringMap StackSpec::packages() const { return keys_after(kPackagePrefix, keys);
 Strings StackSpec::python_keys() const {
   Strings found;
   for (const auto& [key, given] : keys) {
-    if (key == "python" || is_git_key(key) || starts_with(key, kPackagePrefix) ||
+    if (key == "python" || key == "date" || is_git_key(key) || starts_with(key, kPackagePrefix) ||
         is_python_setting(key))
       found.push_back(key);
   }

@@ -65,6 +65,10 @@ struct StackSpec {
   /// that, and sets `folder`.
   fs::path lock = {};
   fs::path project = {};
+  /// It is compared with a revision, so an installed copy must not stand in for the work tree.
+  bool is_work_tree = false;
+  /// For the result of a Python workload.
+  Strings notes = {};
 
   [[nodiscard]] std::string value(const std::string& key) const { return lookup(keys, key); }
   [[nodiscard]] bool is_plain_current() const {
@@ -81,8 +85,8 @@ struct StackSpec {
   [[nodiscard]] StringMap environment() const;
   /// The `pkg.NAME` keys, by NAME.
   [[nodiscard]] StringMap packages() const;
-  /// Those of `pkg.NAME`, `python`, the git keys and Python's own settings that it has. They mean
-  /// nothing to a C++ program.
+  /// Those of `pkg.NAME`, `python`, `date`, the git keys and Python's own settings that it has.
+  /// They mean nothing to a C++ program.
   [[nodiscard]] Strings python_keys() const;
 };
 

@@ -67,7 +67,7 @@ std::string single_finding_in_words(const Finding& finding) {
                                                                            : "release";
   const ComparedCase& step = slowed_case(finding.pair);
   return fmt::format(
-      "{} {}: {} is {} {} than {} {}{}{}{}", culprit_name(finding),
+      "{} {}: {} is {} {} than {} {}{}{}{}{}", culprit_name(finding),
       has_versions ? fmt::format("is the first slow {}{}", noun, has_gap ? " of those tested" : "")
                    : "brings it",
       step.name(), format_excess(step.ratio->estimate), word_for_worse(finding.pair),
@@ -75,6 +75,10 @@ std::string single_finding_in_words(const Finding& finding) {
       has_gap ? "; untested between them: " + listed(finding.untested) : "",
       finding.commits.empty() ? ""
                               : "; they were built from the commits " + join(finding.commits, ".."),
+      finding.moved_along.empty()
+          ? ""
+          : "; " + listed(finding.moved_along) +
+                " had to move with it, and the profile shows no lost time there",
       finding.locked_by.empty() ? "" : "; it came into the lock with commit " + finding.locked_by);
 }
 
@@ -149,8 +153,10 @@ std::string describe(const SearchPlan& plan) {
   }
   const std::string steps = "about " + counted(plan.likely_comparisons, "comparison");
   if (plan.axis == kChangesAxis) {
-    return fmt::format("plan: undo {} on BAD, in this order: {}; {}{}\n",
-                       counted(plan.names.size(), "change"), listed(plan.names), steps, cost);
+    return fmt::format(
+        "plan: undo {} on BAD, in this order: {}; {}, and then up to about 10 for the versions of "
+        "one{}\n",
+        counted(plan.names.size(), "change"), listed(plan.names), steps, cost);
   }
   return fmt::format("plan: search {} between {} and {}; {}{}\n",
                      plan.axis == "git"

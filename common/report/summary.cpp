@@ -66,6 +66,15 @@ std::string times_of_job(const ComparedCase& job) {
                      is_change(job.verdict) ? "in place of" : "against", time(job.base));
 }
 
+/// Though they were written as two. Another commit counts only by the Python files that it changes.
+bool loaded_the_same(const Comparison& comparison) {
+  const bool knows_code = !comparison.base.environment.fact(Fact::code).empty();
+  const auto& differences = comparison.differences;
+  return comparison.base.stack != comparison.candidate.stack &&
+         std::all_of(differences.begin(), differences.end(),
+                     [&](const auto& difference) { return difference.key == "git" && knows_code; });
+}
+
 void add_not_seen(Strings& clauses, const std::optional<JobNotes>& job) {
   if (job && !job->not_seen.empty())
     clauses.push_back("not seen: " + join(job->not_seen, ", and "));
@@ -248,6 +257,8 @@ std::string summarize(const Comparison& comparison) {
     }
     add_not_seen(clauses, job_notes_of(compared));
   }
+  if (!cases_with(cases, Verdict::same).empty() && loaded_the_same(comparison))
+    clauses.emplace_back("the two stacks loaded the same code, packages and settings");
   if (!clauses.empty() && comparison.metric != Metric::wall) {
     clauses.push_back(fmt::format("judged by {}",
                                   words_for(comparison.metric, comparison.candidate.environment)));

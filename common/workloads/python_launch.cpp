@@ -6,6 +6,7 @@
 
 #include "machine/host.hpp"
 #include "matrix/git/furnishing.hpp"
+#include "matrix/install/layer.hpp"
 #include "matrix/install/python_environment.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -51,15 +52,6 @@ void steer_uv_run(const fs::path& environment, StringMap& variables) {
 /// Where the path begins in a word such as `--config=a.yaml`.
 std::size_t path_start(const std::string& word) {
   return starts_with(word, "-") && includes(word, "=") ? word.find('=') + 1 : 0;
-}
-
-/// The workload's own file comes first, and then what a command's other words may name.
-std::vector<fs::path> files_named_by(const Declaration& declared) {
-  if (!declared.command) return {declared.sources.at(0)};
-  const Strings& words = declared.command->words;
-  std::vector<fs::path> files = {declared.folder / declared.command->script()};
-  for (const auto& word : words) files.push_back(declared.folder / word.substr(path_start(word)));
-  return files;
 }
 
 void check_out(const Declaration& declared, const fs::path& work_tree, PythonLaunch& launch) {
@@ -110,16 +102,28 @@ void complete_checkout(const Preparation& preparation, PythonLaunch& launch) {
 }
 
 /// What perfrepro_worker/revision.py is to hold the imports to.
-std::string import_rules(const fs::path& work_tree, const Stack& stack, const StringMap& pinned) {
+std::string import_rules(const fs::path& work_tree, const Stack& stack, const StringMap& pinned,
+                         const fs::path& interpreter) {
   return json_line(
       {{"work_tree", work_tree.string()},
        {"checkout", stack.checkout ? stack.checkout->folder().string() : ""},
        {"commit", stack.checkout ? stack.checkout->commit() : ""},
        {"source_folders", stack.checkout ? stack.checkout->source_folders() : Strings{"", "src"}},
+       {"prefers_work_tree", stack.spec.is_work_tree},
+       {"changed_source", stack.checkout ? stack.checkout->changed_compiled_source() : ""},
+       {"prefix", interpreter.empty() ? "" : require_interpreter(interpreter).prefix},
        {"packages", pinned}});
 }
 
 }  // namespace
+
+std::vector<fs::path> files_named_by(const Declaration& declared) {
+  if (!declared.command) return {declared.sources.empty() ? "" : declared.sources[0]};
+  const Strings& words = declared.command->words;
+  std::vector<fs::path> files = {declared.folder / declared.command->script()};
+  for (const auto& word : words) files.push_back(declared.folder / word.substr(path_start(word)));
+  return files;
+}
 
 fs::path work_tree_of(const Declaration& declared) {
   std::error_code absent;
@@ -148,7 +152,7 @@ std::string PythonLaunch::relocated_argument(const std::string& word,
 PythonLaunch launch_python(const Preparation& preparation) {
   const Declaration& declared = preparation.declared;
   const fs::path work_tree = work_tree_of(declared);
-  PythonLaunch launch{preparation.stack, {}, {}, {}};
+  PythonLaunch launch{preparation.stack, {}, {}, preparation.stack.spec.notes};
   Stack& stack = launch.stack;
   if (stack.spec.value("git").empty() && !stack.spec.value(kRevertKey).empty())
     throw CannotMeasure("git.revert needs a revision to change: add git=HEAD to the stack");
@@ -168,10 +172,13 @@ PythonLaunch launch_python(const Preparation& preparation) {
   // Python refuses a cuDNN older than the one that torch was built with, which LibTorch takes.
   if (stack.preloaded_cudnn) variables.emplace("PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK", "1");
   activate(python, variables);
-  if (stack.spec.origin != StackSpec::Origin::current || python.program_folders.size() > 1)
-    steer_uv_run(python.interpreter.parent_path().parent_path(), variables);
+  // A command on plain `current` may choose its own environment.
+  const bool is_named = stack.spec.origin != StackSpec::Origin::current || stack.replaced ||
+                        python.program_folders.size() > 1;
+  if (is_named) steer_uv_run(python.interpreter.parent_path().parent_path(), variables);
   if (stack.checkout) complete_checkout(preparation, launch);
-  variables["PERFREPRO_IMPORTS"] = import_rules(work_tree, stack, python.pinned);
+  variables["PERFREPRO_IMPORTS"] =
+      import_rules(work_tree, stack, python.pinned, is_named ? python.interpreter : "");
   preload_libstdcxx(python.interpreter, variables);
   return launch;
 }

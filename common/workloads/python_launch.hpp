@@ -26,4 +26,7 @@ fs::path work_tree_of(const Declaration& declared);
 /// Installs what the workload needs. Throws CannotRunHere or CannotMeasure.
 PythonLaunch launch_python(const Preparation& preparation);
 
+/// The workload's own file comes first, and then what a command's other words may name.
+std::vector<fs::path> files_named_by(const Declaration& declared);
+
 }  // namespace perfrepro

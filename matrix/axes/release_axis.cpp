@@ -113,15 +113,16 @@ Axis python_axis(const std::string& good, const std::string& bad) {
 
 Axis package_axis(const std::string& name, const std::string& good, const std::string& bad,
                   const std::string& python) {
-  const PackageReleases releases = package_releases(name, python);
-  const Strings between = versions_between(good, bad, releases.versions);
+  const Strings between = versions_between(good, bad, releases_of(name, python));
+  std::string failure;
+  const Strings with_wheel = wheel_versions(name, python, "", failure);
   // Building an old release for a later Python takes long, and mostly fails.
-  Axis axis = releases.with_wheel.empty()
+  Axis axis = with_wheel.empty()
                   ? Axis{between}
-                  : axis_of(between, releases.with_wheel, "it has no wheel for Python " + python);
-  axis.cost = releases.bytes > 0
-                  ? "each downloads about " + format_mebibytes(releases.bytes / kBytesPerMebibyte)
-                  : "each is a download";
+                  : axis_of(between, with_wheel, "it has no wheel for Python " + python);
+  const double bytes = bytes_of_wheels({name + "<=" + bad}, python);
+  axis.cost = bytes > 0 ? "each downloads about " + format_mebibytes(bytes / kBytesPerMebibyte)
+                        : "each is a download";
   return axis;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cstring>
+#include <regex>
 
 #include "support/errors.hpp"
 #include "support/process.hpp"
@@ -13,13 +14,15 @@
 namespace perfrepro {
 namespace {
 
-Completed run_git(const fs::path& work_tree, const Strings& arguments) {
+Completed run_git(const fs::path& work_tree, const Strings& arguments,
+                  const StringMap& variables = {}) {
   // Inside a git hook these variables would turn every command on the user's own repository.
   Command command{
       {"/usr/bin/env"}, {{"GIT_OPTIONAL_LOCKS", "0"}, {"GIT_LFS_SKIP_SMUDGE", "1"}}, work_tree};
   for (const char* name :
        {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"})
     command.arguments.insert(command.arguments.end(), {"-u", name});
+  command.environment.insert(variables.begin(), variables.end());
   // With no search upwards, since the cache may itself lie in a repository.
   command.environment["GIT_CEILING_DIRECTORIES"] = work_tree.parent_path();
   command.arguments.insert(command.arguments.end(),
@@ -29,22 +32,41 @@ Completed run_git(const fs::path& work_tree, const Strings& arguments) {
   return run_command(command);
 }
 
-std::string git_output(const fs::path& work_tree, const Strings& arguments) {
-  const Completed completed = run_git(work_tree, arguments);
+std::string git_output(const fs::path& work_tree, const Strings& arguments,
+                       const StringMap& variables = {}) {
+  const Completed completed = run_git(work_tree, arguments, variables);
   if (completed.status.ok()) return completed.output;
   throw CannotMeasure(fmt::format("`git {}` failed in {}:\n{}", shell_line(arguments),
                                   work_tree.string(), completed.last_words(5)));
+}
+
+/// Variables that let a checkout fetch what a partial clone lacks, from that clone's remote and
+/// into the cache. The settings may hold a token, so they are in no file or argument.
+StringMap settings_for_checkout(const fs::path& source) {
+  Strings settings = {"core.sparsecheckout\ntrue"};
+  const std::regex of_remotes(R"((remote|url|http|credential)\.|core\.sshcommand)");
+  for (const auto& entry : git_entries(source, {"config", "-z", "--list"})) {
+    if (std::regex_search(entry, of_remotes, std::regex_constants::match_continuous))
+      settings.push_back(includes(entry, "\n") ? entry : entry + "\ntrue");
+  }
+  StringMap variables = {{"GIT_CONFIG_COUNT", std::to_string(settings.size())},
+                         {"GIT_TERMINAL_PROMPT", "0"}};
+  for (std::size_t index = 0; index < settings.size(); ++index) {
+    const std::string key = first_line(settings[index]);
+    variables[fmt::format("GIT_CONFIG_KEY_{}", index)] = key;
+    variables[fmt::format("GIT_CONFIG_VALUE_{}", index)] = settings[index].substr(key.size() + 1);
+  }
+  return variables;
 }
 
 /// A repository that reads the objects of `source`. Unlike `git worktree`, it leaves no trace
 /// there.
 void borrow_objects(const fs::path& source, const std::string& commit, const fs::path& target) {
   constexpr std::size_t kSha256Digits = 64;
-  const fs::path theirs = source / trim(git_output(source, {"rev-parse", "--git-common-dir"}));
+  const fs::path theirs = git_folder_of(source);
   fs::create_directories(target);
-  Strings init = {"init", "--quiet", "--template="};
-  if (commit.size() == kSha256Digits) init.emplace_back("--object-format=sha256");
-  git_output(target, init);
+  git_output(target, {"init", "--quiet", "--template="},
+             {{"GIT_DEFAULT_HASH", commit.size() == kSha256Digits ? "sha256" : "sha1"}});
   const fs::path ours = target / ".git";
   write_file_atomically(ours / "objects/info/alternates", (theirs / "objects").string() + '\n');
   // What a killed checkout left, and a commit that the user's repository may have lost since.
@@ -52,6 +74,12 @@ void borrow_objects(const fs::path& source, const std::string& commit, const fs:
   write_file_atomically(ours / "HEAD", commit + '\n');
   if (const auto shallow = try_read_file(theirs / "shallow"))
     write_file_atomically(ours / "shallow", *shallow);
+  const bool is_sparse =
+      trim(run_git(source, {"config", "--bool", "core.sparseCheckout"}).output) == "true";
+  const fs::path patterns =
+      source / trim(git_output(source, {"rev-parse", "--git-path", "info/sparse-checkout"}));
+  write_file_atomically(ours / "info/sparse-checkout",
+                        is_sparse ? try_read_file(patterns).value_or("/*") : "/*");
 }
 
 }  // namespace
@@ -72,6 +100,10 @@ fs::path work_tree_holding(const fs::path& folder) {
     if (fs::exists(place / ".git", unreadable)) return place;
   }
   return {};
+}
+
+fs::path git_folder_of(const fs::path& work_tree) {
+  return work_tree / trim(git_output(work_tree, {"rev-parse", "--git-common-dir"}));
 }
 
 fs::path checkouts_folder() {
@@ -116,7 +148,8 @@ void Checkout::revert(const std::string& ref) const {
         fmt::format("the repository {} has no commit '{}' to revert", work_tree_.string(), ref));
   // `git revert` would write objects, and so touch those of the user's that are the same.
   const std::string patch = folder_ / ".git" / "revert.patch";
-  git_output(folder_, {"diff-tree", "--binary", "--output=" + patch, commit, commit + "^"});
+  git_output(folder_, {"diff-tree", "--binary", "--output=" + patch, commit, commit + "^"},
+             settings_for_checkout(work_tree_));
   git_output(folder_, {"apply", "-C1", "--whitespace=nowarn", patch});
 }
 
@@ -139,9 +172,9 @@ void Checkout::take_free_folder() {
 void Checkout::check_out(const fs::path& source, const std::string& commit,
                          const fs::path& target) {
   borrow_objects(source, commit, target);
-  git_output(target, {"reset", "--hard", "--quiet", commit});
+  git_output(target, {"reset", "--hard", "--quiet", commit}, settings_for_checkout(source));
   git_output(target, {"clean", "-ffdxq"});
-  // A partial clone lacks the content of old files, which git only warns of.
+  // Git only warns of a file that a partial clone lacks, and that it could not fetch.
   if (const Strings lost = git_entries(target, {"ls-files", "-z", "--deleted"}); !lost.empty()) {
     throw CannotMeasure(
         fmt::format("{} lacks the content of {} at commit {}; fetch that commit without --filter",
@@ -150,8 +183,10 @@ void Checkout::check_out(const fs::path& source, const std::string& commit,
   // Or make would take the work tree's build, which may be newer than this folder, for the
   // commit's.
   for (const auto& name :
-       git_entries(source, {"diff-index", "-z", "--name-only", "--ignore-submodules", commit}))
+       git_entries(source, {"diff-index", "-z", "--name-only", "--ignore-submodules", commit})) {
     utimensat(AT_FDCWD, (target / name).c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+    changed_.push_back((target / name).lexically_relative(folder_));
+  }
   for (const auto& entry : git_entries(target, {"ls-files", "-z", "--stage"})) {
     if (!starts_with(entry, "160000 ")) continue;  // the mode of a submodule
     const std::string name = entry.substr(entry.find('\t') + 1);
@@ -164,6 +199,19 @@ void Checkout::check_out(const fs::path& source, const std::string& commit,
     fs::create_directory(target / name);
     empty_submodules_.push_back((target / name).lexically_relative(folder_));
   }
+}
+
+std::string Checkout::changed_compiled_source() const {
+  const Strings suffixes =
+      split(".c .cc .cpp .cxx .h .hpp .cu .cuh .rs .go .f .f90 .pyx .cmake", ' ');
+  for (const fs::path& name : changed_) {
+    const bool is_compiled = contains(suffixes, name.extension().string()) ||
+                             name.filename() == "Makefile" || name.filename() == "CMakeLists.txt";
+    // Git also lists a file that was only touched.
+    if (is_compiled && try_read_file(folder_ / name) != try_read_file(work_tree_ / name))
+      return name;
+  }
+  return {};
 }
 
 Strings Checkout::source_folders() const {

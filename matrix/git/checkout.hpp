@@ -15,6 +15,9 @@ fs::path work_tree_holding(const fs::path& folder);
 /// The commit that a name stands for; empty if the repository has none.
 std::string commit_named(const fs::path& work_tree, const std::string& ref);
 
+/// Its .git, which linked work trees share.
+fs::path git_folder_of(const fs::path& work_tree);
+
 /// Holds every checkout.
 fs::path checkouts_folder();
 
@@ -39,6 +42,9 @@ class Checkout {
   /// The submodules that are empty here, because the user's repository lacks their commit.
   [[nodiscard]] const Strings& empty_submodules() const { return empty_submodules_; }
 
+  /// A source of a compiled language that differs from the work tree's; empty if none does.
+  [[nodiscard]] std::string changed_compiled_source() const;
+
   /// The folders that hold the repository's importable packages, here or in the work tree, relative
   /// to its top: those of each Python project in it, and their src/, lib/ and python/.
   [[nodiscard]] Strings source_folders() const;
@@ -55,6 +61,8 @@ class Checkout {
   fs::path folder_;
   Descriptor lock_;
   Strings empty_submodules_;
+  /// The files that may differ from the work tree's.
+  std::vector<fs::path> changed_;
 };
 
 }  // namespace perfrepro

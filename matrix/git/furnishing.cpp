@@ -4,6 +4,7 @@
 
 #include <array>
 #include <fstream>
+#include <regex>
 
 #include "support/errors.hpp"
 
@@ -82,17 +83,33 @@ class Furnisher {
     }
   }
 
+  /// The checkout has a pointer for each file in Git LFS, and the user's repository the content.
   void add_large_files() {
-    const Strings names = git_entries(ours_, {"ls-files", "-z", ":(attr:filter=lfs)"});
-    for (const auto& name : names) {
-      if (!fs::exists(theirs_ / name)) continue;
+    constexpr std::uintmax_t kLargestPointer = 1024;
+    const std::regex pointer(R"(\noid sha256:((..)(..)[0-9a-f]{60})\n)");
+    for (const auto& name : git_entries(ours_, {"ls-files", "-z", ":(attr:filter=lfs)"})) {
+      std::error_code absent;
+      const std::string text =
+          fs::file_size(ours_ / name, absent) > kLargestPointer ? "" : read_file(ours_ / name);
+      std::smatch oid;
+      if (!std::regex_search(text, oid, pointer)) continue;
+      fs::path content =
+          git_folder_of(theirs_) / "lfs/objects" / oid.str(2) / oid.str(3) / oid.str(1);
+      if (!fs::exists(content)) {
+        const Strings listing = {"ls-files", "-z", "--stage", "--", ":(literal)" + name};
+        const bool was_fetched = fs::file_size(theirs_ / name, absent) != text.size() && !absent;
+        if (!was_fetched) continue;
+        if (git_entries(theirs_, listing) != git_entries(ours_, listing)) {
+          throw CannotMeasure(
+              fmt::format("{} is in Git LFS, and its content at commit {} is not here; `git lfs "
+                          "fetch origin {}` fetches it",
+                          name, checkout_.commit(), checkout_.commit()));
+        }
+        content = theirs_ / name;
+      }
       fs::remove(ours_ / name);
-      fs::create_symlink(theirs_ / name, ours_ / name);
+      fs::create_symlink(content, ours_ / name);
     }
-    if (!names.empty())
-      notes_.push_back(
-          "files in Git LFS are the work tree's, or mere pointers where it lacks them: " +
-          first_few(names, kMostNamedFiles));
   }
 
   Strings finish() {

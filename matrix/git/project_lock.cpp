@@ -1,17 +1,35 @@
 #include "matrix/git/project_lock.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
+#include "matrix/environment_file.hpp"
 #include "matrix/git/checkout.hpp"
-#include "matrix/install/layer.hpp"
 #include "matrix/lock_file.hpp"
+#include "support/errors.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
 
 bool names_no_environment(const StackSpec& spec) {
-  return spec.origin == StackSpec::Origin::current && spec.file.empty() && !spec.has_no_torch();
+  return spec.origin == StackSpec::Origin::current && spec.file.empty() && !spec.has_no_torch() &&
+         spec.keys.count("date") == 0;
+}
+
+/// Empty if the file asks for nothing, as a pyproject.toml that only sets up tools.
+Strings requirements_in(const fs::path& file) {
+  try {
+    const EnvironmentFile read = read_environment_file(file);
+    Strings lines = read.packages.lines;
+    lines.insert(lines.end(), read.packages.with_torch.begin(), read.packages.with_torch.end());
+    if (!read.torch.empty()) lines.push_back("torch==" + read.torch);
+    std::sort(lines.begin(), lines.end());
+    return lines;
+  } catch (const BadInput&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -22,24 +40,32 @@ std::optional<ProjectLock> ProjectLock::differing_among(const std::vector<StackS
   const fs::path start = fs::weakly_canonical(folder).lexically_relative(work_tree);
   for (fs::path inner = starts_with(start.string(), ".") ? fs::path() : start;;
        inner = inner.parent_path()) {
-    for (const char* name : {"uv.lock", "poetry.lock", "pixi.lock", "pylock.toml"}) {
-      if (!fs::is_regular_file(work_tree / inner / name)) continue;
+    for (const char* name : {"uv.lock", "poetry.lock", "pixi.lock", "pylock.toml",
+                             "requirements.txt", "pyproject.toml"}) {
+      const fs::path file = work_tree / inner / name;
+      if (!fs::is_regular_file(file)) continue;
+      const bool is_lock = is_lock_file(file);
+      if (!is_lock && requirements_in(file).empty()) continue;
       const ProjectLock lock(work_tree, inner / name);
-      std::set<std::string> texts;
+      std::set<Strings> contents;
       for (const auto& spec : specs) {
         const fs::path own = names_no_environment(spec) ? lock.at(spec.value("git")) : fs::path();
-        if (!own.empty()) texts.insert(read_file(own));
+        if (!own.empty()) contents.insert(is_lock ? Strings{read_file(own)} : requirements_in(own));
       }
-      return texts.size() > 1 ? std::optional(lock) : std::nullopt;
+      contents.erase(Strings{});
+      return contents.size() > 1 ? std::optional(lock) : std::nullopt;
     }
     if (inner.empty()) return std::nullopt;
   }
 }
 
 void ProjectLock::give_to(StackSpec& spec) const {
-  if (!names_no_environment(spec)) return;
-  spec.lock = at(spec.value("git"));
-  if (spec.lock.empty()) return;
+  const fs::path own = names_no_environment(spec) ? at(spec.value("git")) : fs::path();
+  if (own.empty()) return;
+  spec.notes.push_back(
+      fmt::format("{} differs, so each side has the packages of its own", file_.string()));
+  if (!is_lock_file(own)) return start_from_file(own, spec);
+  spec.lock = own;
   spec.origin = StackSpec::Origin::folder;
   spec.project = (work_tree_ / file_).parent_path();
 }
@@ -53,9 +79,11 @@ std::string ProjectLock::commit_bringing(const std::string& package, const std::
            {"log", "-z", "--reverse", "--first-parent", "--no-show-signature", "--format=%h (%s)",
             (good.empty() ? "HEAD" : good) + ".." + (bad.empty() ? "HEAD" : bad), "--", file_})) {
     const fs::path lock = at(entry.substr(0, entry.find(' ')));
-    for (const auto& line : lock.empty() ? Strings{} : read_lock(lock, work_tree_, python).lines) {
+    if (lock.empty()) continue;
+    for (const auto& line :
+         is_lock_file(lock) ? read_lock(lock, work_tree_, python).lines : requirements_in(lock)) {
       const auto pinned = parse_requirement(line);
-      if (!pinned || pinned->name != package) continue;
+      if (!pinned || pinned->name != package || pinned->pin().empty()) continue;
       const Version version(pinned->pin());
       if (!(is_upgrade ? version < Version(first_bad) : Version(first_bad) < version)) return entry;
     }
@@ -65,14 +93,21 @@ std::string ProjectLock::commit_bringing(const std::string& package, const std::
 
 fs::path ProjectLock::at(const std::string& revision) const {
   if (revision.empty()) return work_tree_ / file_;
-  const std::string commit = commit_named(work_tree_, revision);
-  if (commit.empty() || git_entries(work_tree_, {"ls-tree", "-z", commit, "--", file_}).empty())
-    return {};
-  const std::string text =
-      join(git_entries(work_tree_, {"cat-file", "blob", commit + ":" + file_.string()}), "");
-  fs::path copy = checkouts_folder() / "locks" / digest_of({text}) / file_.filename();
-  if (!fs::exists(copy)) write_file_atomically(copy, text);
-  return copy;
+  const std::string commit = find_program("git") ? commit_named(work_tree_, revision) : "";
+  if (commit.empty()) return {};
+  const fs::path copy = checkouts_folder() / "locks" / commit;
+  if (fs::exists(copy / file_)) return copy / file_;
+  const Checkout checkout(work_tree_, commit);
+  // With the files that it may include, which come first so that a copy is never seen half made.
+  Strings names =
+      git_entries(checkout.folder(), {"ls-files", "-z", "*requirements*.txt", "*constraints*.txt"});
+  names.erase(std::remove(names.begin(), names.end(), file_.string()), names.end());
+  names.push_back(file_);
+  for (const auto& name : names) {
+    if (const auto text = try_read_file(checkout.folder() / name))
+      write_file_atomically(copy / name, *text);
+  }
+  return fs::exists(copy / file_) ? copy / file_ : fs::path();
 }
 
 }  // namespace perfrepro

@@ -6,7 +6,7 @@
 
 namespace perfrepro {
 
-/// The lock file of the user's project, through its revisions.
+/// The lock file of the user's project, or else its requirements, through its revisions.
 class ProjectLock {
  public:
   /// The nearest from `folder` up to `work_tree`, if it differs between two of these stacks.
@@ -14,10 +14,10 @@ class ProjectLock {
                                                     const fs::path& folder,
                                                     const fs::path& work_tree);
 
-  /// If the stack names no environment, and its revision has the lock, it now begins with that.
+  /// If the stack names no environment, and its revision has the file, it now begins with that.
   void give_to(StackSpec& spec) const;
 
-  /// The first commit after `good`, up to `bad`, whose lock has the package at this version or
+  /// The first commit after `good`, up to `bad`, whose file has the package at this version or
   /// beyond it, seen from `good`: its name and its subject. Empty if there is none.
   [[nodiscard]] std::string commit_bringing(const std::string& package,
                                             const std::string& last_good,

@@ -83,7 +83,7 @@ std::vector<CudnnCopy> cudnn_copies_on_machine() {
 
 Packages installable_cudnn(int cuda_major) {
   Packages packages;
-  std::string failure = missing_installer(PackageSource::pip);
+  std::string failure = "installing cuDNN needs pip, uv or micromamba, and none is here";
   for (const auto source : {PackageSource::pip, PackageSource::conda}) {
     try {
       if (!has_installer(source)) continue;

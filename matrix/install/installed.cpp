@@ -61,14 +61,16 @@ std::string with_valid_ranges(const std::string& headers) {
 }
 
 fs::path declare_package(const fs::path& site, const std::string& name, const std::string& version,
-                         const std::string& headers) {
+                         const std::string& headers, const Strings& waived_needs) {
   const std::string record =
       fmt::format("{}-{}.dist-info", replace_all(name, "-", "_"), replace_all(version, "/", "_"));
   std::string metadata =
       fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version);
   for (const char* field : {"Requires-Dist", "Provides-Extra"}) {
-    for (const auto& value : values_of(with_valid_ranges(headers), field))
-      metadata += fmt::format("{}: {}\n", field, value);
+    for (const auto& value : values_of(with_valid_ranges(headers), field)) {
+      if (!contains(waived_needs, parse_requirement(value).value_or(Requirement{}).name))
+        metadata += fmt::format("{}: {}\n", field, value);
+    }
   }
   write_file_atomically(site / record / "METADATA", metadata);
   write_file_atomically(site / record / "RECORD",

@@ -27,6 +27,6 @@ std::string with_valid_ranges(const std::string& headers);
 
 /// Writes metadata that no file belongs to. An installer then takes the package for installed.
 fs::path declare_package(const fs::path& site, const std::string& name, const std::string& version,
-                         const std::string& headers = "");
+                         const std::string& headers = "", const Strings& waived_needs = {});
 
 }  // namespace perfrepro

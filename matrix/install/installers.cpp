@@ -1,5 +1,6 @@
 #include "matrix/install/installers.hpp"
 
+#include "matrix/install/conda.hpp"
 #include "matrix/probe.hpp"
 #include "support/errors.hpp"
 #include "support/file_lock.hpp"
@@ -13,9 +14,6 @@ const Interpreter& host_python() {
   static const Interpreter python = probe_interpreter("python3").value_or(Interpreter{});
   return python;
 }
-
-/// Ours, for a setting of pip's that uv takes only as an option.
-constexpr const char* kNoIndex = "PERFREPRO_NO_INDEX";
 
 StringMap uv_folders() {
   return {{"UV_CACHE_DIR", cache_folder() / "uv"},
@@ -46,53 +44,11 @@ fs::path provide_uv() {
   return folder / "bin" / "uv";
 }
 
-/// By the name of each option. The variables win over the section `install`, and that over
-/// `global`.
-StringMap pip_options_in(const std::string& configuration) {
-  StringMap options;
-  for (const std::string section : {"global.", "install.", ":env:."}) {
-    for (const auto& line : split(configuration, '\n')) {
-      const std::size_t sign = line.find('=');
-      if (!starts_with(line, section) || sign == std::string::npos || line.size() < sign + 3)
-        continue;
-      // The value is as Python's repr writes it.
-      options[line.substr(section.size(), sign - section.size())] =
-          trim(replace_all(line.substr(sign + 2, line.size() - sign - 3), "\\n", " "));
-    }
-  }
-  return options;
-}
-
 }  // namespace
-
-std::optional<Command> micromamba_command(const Strings& arguments) {
-  const auto program = find_program("micromamba");
-  const std::string shell_hook = environment_variable("MAMBA_EXE");
-  if (!program && !fs::exists(shell_hook)) return std::nullopt;
-  const fs::path root = cache_folder() / "conda";
-  fs::create_directories(root / "home");
-  Command command{{program ? program->string() : shell_hook}};
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-  if (arguments.at(0) != "clean") {
-    command.arguments.insert(command.arguments.end(), {"--override-channels", "-c", "conda-forge"});
-  }
-  // It would list each environment in ~/.conda. The user's mirrors and proxies still apply.
-  command.environment = {{"HOME", root / "home"},
-                         {"XDG_CACHE_HOME", root / "home"},
-                         {"MAMBA_ROOT_PREFIX", root},
-                         {"CONDA_PKGS_DIRS", root / "pkgs"}};
-  const fs::path home = environment_variable("HOME");
-  for (const auto& [variable, file] : StringMap{{"CONDARC", ".condarc"}, {"MAMBARC", ".mambarc"}}) {
-    if (environment_variable(variable.c_str()).empty() && fs::exists(home / file)) {
-      command.environment[variable] = home / file;
-    }
-  }
-  return command;
-}
 
 Command pip_command(const Strings& arguments) {
   if (!has_installer(PackageSource::pip))
-    throw CannotMeasure(missing_installer(PackageSource::pip));
+    throw CannotMeasure("source=pip needs pip or uv; on Debian and Ubuntu install python3-pip");
   Command command{
       host_python().has_pip ? Strings{"python3", "-m", "pip"} : Strings{"uv", "tool", "run", "pip"},
       uv_folders()};
@@ -111,8 +67,22 @@ const fs::path& uv_program() {
   return program;
 }
 
-StringMap uv_variables_for(const std::string& pip_configuration) {
-  const StringMap options = pip_options_in(pip_configuration);
+StringMap pip_options_in(const std::string& configuration) {
+  StringMap options;
+  for (const std::string section : {"global.", "install.", ":env:."}) {
+    for (const auto& line : split(configuration, '\n')) {
+      const std::size_t sign = line.find('=');
+      if (!starts_with(line, section) || sign == std::string::npos || line.size() < sign + 3)
+        continue;
+      // The value is as Python's repr writes it.
+      options[line.substr(section.size(), sign - section.size())] =
+          trim(replace_all(line.substr(sign + 2, line.size() - sign - 3), "\\n", " "));
+    }
+  }
+  return options;
+}
+
+StringMap uv_variables_for(const StringMap& options) {
   // pip takes the best version of all its indexes.
   StringMap variables = {{"UV_INDEX_STRATEGY", "unsafe-best-match"}};
   for (const auto& [variable, option] :
@@ -138,14 +108,12 @@ StringMap uv_variables_for(const std::string& pip_configuration) {
     if (fs::exists(link, absent)) links.push_back(fs::absolute(link));
   }
   if (!links.empty()) variables["UV_FIND_LINKS"] = join(links, ",");
-  if (contains(split("1 true yes on", ' '), lower_case(lookup(options, "no-index"))))
-    variables[kNoIndex] = "1";
   return variables;
 }
 
 Command uv_pip_command(const Strings& arguments, const std::string& index, bool is_extra) {
-  static const StringMap configured =
-      uv_variables_for(run_command(pip_command({"config", "list"})).output);
+  static const StringMap options =
+      pip_options_in(run_command(pip_command({"config", "list"})).output);
   // Outside the user's project, whose overrides and sources are not a stack's.
   fs::create_directories(cache_folder());
   Command command{{uv_program(), "pip"}, uv_folders(), cache_folder()};
@@ -153,11 +121,12 @@ Command uv_pip_command(const Strings& arguments, const std::string& index, bool 
   command.arguments.insert(command.arguments.end(), {"--color", "never"});
   // Addresses may hold passwords, so they are in no argument.
   StringMap& variables = command.environment;
-  for (const auto& [name, value] : configured) {
+  for (const auto& [name, value] : uv_variables_for(options)) {
     const std::string own = environment_variable(name.c_str());
     variables[name] = own.empty() ? value : own;
   }
-  if (variables.erase(kNoIndex) > 0) command.arguments.emplace_back("--no-index");
+  if (contains(split("1 true yes on", ' '), lower_case(lookup(options, "no-index"))))
+    command.arguments.emplace_back("--no-index");
   const auto add = [&](const char* name, const std::string& value, const char* separator) {
     std::string& values = variables.try_emplace(name, environment_variable(name)).first->second;
     values += (values.empty() ? "" : separator) + value;
@@ -187,14 +156,8 @@ Strings wheels_in(const std::string& index) {
 }
 
 bool has_installer(PackageSource source) {
-  return source == PackageSource::conda ? micromamba_command({"search"}).has_value()
+  return source == PackageSource::conda ? has_micromamba()
                                         : host_python().has_pip || find_program("uv").has_value();
-}
-
-std::string missing_installer(PackageSource source) {
-  return source == PackageSource::conda
-             ? "source=conda needs micromamba on PATH; install it, or use source=pip"
-             : "source=pip needs pip or uv; on Debian and Ubuntu install python3-pip";
 }
 
 const std::string& host_python_version() { return host_python().version; }

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <optional>
-
 #include "model/package_source.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
-/// micromamba, uv and pip, set up to write nothing outside perfrepro's cache.
+/// uv and pip, set up to write nothing outside perfrepro's cache.
 namespace perfrepro {
-
-/// Nothing if micromamba is not installed. The channel is conda-forge alone.
-std::optional<Command> micromamba_command(const Strings& arguments);
 
 /// python3's own pip, or else pip run by uv. Throws CannotMeasure if there is neither.
 Command pip_command(const Strings& arguments);
@@ -25,8 +20,9 @@ const fs::path& uv_program();
 Command uv_pip_command(const Strings& arguments, const std::string& index = "",
                        bool is_extra = false);
 
-/// uv's variables for what `pip config list` has printed.
-StringMap uv_variables_for(const std::string& pip_configuration);
+/// From what `pip config list` has printed. Variables win over `install`, and that over `global`.
+StringMap pip_options_in(const std::string& configuration);
+StringMap uv_variables_for(const StringMap& options);
 
 /// Environments hold hard links or copies, so none of them needs uv's downloads.
 void clean_uv_cache();
@@ -35,9 +31,6 @@ void clean_uv_cache();
 Strings wheels_in(const std::string& index);
 
 bool has_installer(PackageSource source);
-
-/// What to tell a user who lacks the installer for a source.
-std::string missing_installer(PackageSource source);
 
 /// "3.11" for the python3 on PATH; empty if there is none.
 const std::string& host_python_version();

@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "matrix/install/installed.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/layer_filling.hpp"
 #include "matrix/install/package_cache.hpp"
@@ -18,11 +17,14 @@ Layer provide_layer(const fs::path& below, const Stack& stack, const Requirement
                     PinSource source) {
   const Strings& lines = packages.lines;
   const Strings sites = require_interpreter(below).sites;
-  Strings identity = {below, std::to_string(static_cast<int>(source)),
+  Strings identity = {below, std::to_string(static_cast<int>(source)) + stack.spec.value("date"),
                       digest_of_local_files(below, lines),
                       join(constraints_for(stack.libtorch.version), " ")};
   for (const auto& line : lines) identity.push_back(line + lookup(packages.places, line));
-  for (const auto& [name, package] : packages_in(sites)) identity.push_back(package.record / name);
+  for (const auto& site : sites) {
+    for (const auto& entry : folder_entries(site))
+      if (ends_with(entry.string(), "-info")) identity.push_back(entry);
+  }
   const fs::path folder = python_layers_folder(stack.release) / digest_of(identity);
   const bool is_keyed = source == PinSource::stack_key;
   make_once(folder, is_keyed ? join(lines, ", ") : counted(lines.size(), "requirement"), [&] {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 #include "matrix/install/installed.hpp"
 #include "matrix/install/installers.hpp"
@@ -36,8 +37,7 @@ struct Line {
   bool may_be_left_out = false;
   /// Why its version was given up, if it was.
   std::string loosened = {};
-
-  [[nodiscard]] bool is_option() const { return starts_with(text, "-"); }
+  bool needs_wheel = false;
 };
 
 using Lines = std::vector<Line>;
@@ -52,9 +52,10 @@ class LayerFiller {
         before_(packages_in(python_.sites)) {
     for (const auto& text : packages.lines) {
       const std::string place = lookup(packages.places, text);
-      const Line line{text, parse_requirement(text).value_or(Requirement{}), place,
-                      place.empty() ? text : fmt::format("{}: '{}'", place, text),
-                      source == PinSource::inherited};
+      Line line{text, parse_requirement(text).value_or(Requirement{}), place,
+                place.empty() ? text : fmt::format("{}: '{}'", place, text),
+                source == PinSource::inherited};
+      line.needs_wheel = !place.empty() || source != PinSource::with_option;
       if (marker_holds(line.wanted.marker, python_.full_version)) lines_.push_back(line);
     }
     for (const auto& text : constraints_for(stack.libtorch.version)) {
@@ -70,9 +71,13 @@ class LayerFiller {
     // uv sees only the layer's own folder, so the packages below are declared there for a while.
     std::vector<fs::path> declared;
     declared.reserve(before_.size());
-    for (const auto& [name, package] : before_)
+    for (const auto& [name, package] : before_) {
+      // What was overridden there, as torch's pin of cuDNN may be, stays so.
+      Strings overridden;
+      for (const auto& need : unmet_needs(package, before_)) overridden.push_back(need.name);
       declared.push_back(
-          declare_package(python_.sites.at(0), name, package.version, package.headers));
+          declare_package(python_.sites.at(0), name, package.version, package.headers, overridden));
+    }
     install();
     move_dependents();
     for (const auto& record : declared) {
@@ -159,7 +164,7 @@ class LayerFiller {
 
   /// With the options among all the lines, which name indexes and constraints.
   [[nodiscard]] Completed uv(Strings arguments, Lines lines) const {
-    const auto is_option = [](const Line& line) { return line.is_option(); };
+    const auto is_option = [](const Line& line) { return starts_with(line.text, "-"); };
     lines.erase(std::remove_if(lines.begin(), lines.end(), is_option), lines.end());
     std::copy_if(lines_.begin(), lines_.end(), std::back_inserter(lines), is_option);
     if (arguments.at(0) == "install") arguments.emplace_back("--requirement");
@@ -167,6 +172,14 @@ class LayerFiller {
                      {write("requirements.txt", lines), "--python", folder_ / "bin" / "python"});
     if (!constraints_.empty())
       arguments.insert(arguments.end(), {"--constraint", write("constraints.txt", constraints_)});
+    for (const auto& line : lines) {
+      if (line.needs_wheel && !line.wanted.name.empty() && line.wanted.url.empty())
+        arguments.insert(arguments.end(), {"--only-binary", line.wanted.name});
+    }
+    // A key wins over the date.
+    if (const std::string date = stack_.spec.value("date");
+        !date.empty() && source_ != PinSource::stack_key)
+      arguments.insert(arguments.end(), {"--exclude-newer", date});
     return run_with_progress(
         uv_pip_command(arguments, stack_.release ? stack_.release->index : "", /*is_extra=*/true),
         "installing");
@@ -181,51 +194,44 @@ class LayerFiller {
     return completed;
   }
 
+  /// Building is the last resort, since a newer release may have a source where an older has a
+  /// wheel.
   void install() {
-    const Strings from_wheels = {"install", "--only-binary", ":all:"};
-    if (uv(from_wheels, lines_).status.ok()) return;
-    check_wheels(0, lines_.size());
-    // Building is the last resort, since a newer release may have a source where an older has a
-    // wheel.
-    if (uv(from_wheels, lines_).status.ok()) return;
-    for (std::size_t solved = 0; !resolve(lines_).status.ok();) solved = settle_first_clash(solved);
-    const bool has_torch = !stack_.libtorch.is_absent();
-    require_success(uv({"install"}, lines_),
-                    "the packages asked for could not be installed" +
-                        (has_torch ? " beside torch " + stack_.libtorch.version : ""));
+    for (std::size_t solved = 0; !uv({"install", "--only-binary", ":all:"}, lines_).status.ok();) {
+      if (resolve(lines_).status.ok())
+        return require_success(uv({"install"}, lines_),
+                               "the packages asked for could not be installed");
+      solved = settle_first_failure(solved);
+    }
   }
 
-  /// Finds by halving the lines that have no wheel by themselves.
-  void check_wheels(std::size_t first, std::size_t end) {
-    Lines checked;
-    for (std::size_t index = first; index < end; ++index) {
-      const Line& line = lines_[index];
-      if (!line.wanted.name.empty() && line.wanted.url.empty() &&
-          (!line.place.empty() || source_ != PinSource::with_option))
-        checked.push_back(line);
+  /// The first `solved` lines go together. Finds by halving the next that does not, and its cause.
+  std::size_t settle_first_failure(std::size_t solved) {
+    const auto first = [&](std::size_t count) {
+      return resolve({lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(count)});
+    };
+    for (std::size_t unsolved = lines_.size(); unsolved > solved + 1;) {
+      const std::size_t middle = (solved + unsolved) / 2;
+      (first(middle).status.ok() ? solved : unsolved) = middle;
     }
-    if (checked.empty() || resolve(checked, {"--no-deps", "--only-binary", ":all:"}).status.ok())
-      return;
-    if (end - first > 1) {
-      check_wheels(first, (first + end) / 2);
-      return check_wheels((first + end) / 2, end);
-    }
-    Line& line = lines_[first];
-    if (const Strings pythons = pythons_with_wheel(line); !pythons.empty()) {
+    Line& line = lines_.at(solved);
+    if (const Completed alone = resolve({line}, {"--no-deps"}); alone.status.ok()) {
+      if (!install_with_valid_ranges(line))
+        give_way(line, "it cannot be installed with the other packages",
+                 first(solved + 1).last_words(10));
+    } else if (const Strings pythons = pythons_with_wheel(line); !pythons.empty()) {
       const std::string& nearest =
           Version(python_.version) < Version(pythons[0]) ? pythons[0] : pythons.back();
       give_way(line, fmt::format(
                          "it has no wheel for Python {}, only for {}; add ,python={} to the stack",
                          python_.version, join(pythons, ", "), nearest));
-    } else if (const Completed source = resolve({line}, {"--no-deps"}); !source.status.ok()) {
+    } else if (!std::exchange(line.needs_wheel, false)) {  // one with no wheel at all is built
       give_way(line,
                line.wanted.specifier.empty() ? "no index has a package " + line.wanted.name
                                              : "no index has that version for this machine",
-               source.last_words(10));
-    } else {
-      return;  // a release with no wheel at all is meant to be built
+               alone.last_words(10));
     }
-    check_wheels(first, end);
+    return solved;
   }
 
   [[nodiscard]] Strings pythons_with_wheel(const Line& line) const {
@@ -236,7 +242,7 @@ class LayerFiller {
       const std::string python = fmt::format("3.{}", minor);
       const Line unmarked{line.wanted.name + line.wanted.specifier};
       if (python != python_.version &&
-          uv({"compile", "--no-deps", "--only-binary", ":all:", "--python-version", python},
+          uv({"compile", "--no-deps", "--only-binary", ":all:", "--python-version", python + ".99"},
              {unmarked})
               .status.ok())
         pythons.push_back(python);
@@ -260,50 +266,30 @@ class LayerFiller {
     return true;
   }
 
-  /// The first `solved` lines go together. Returns how many do.
-  std::size_t settle_first_clash(std::size_t solved) {
-    const auto first = [&](std::size_t count) {
-      return resolve({lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(count)});
-    };
-    for (std::size_t unsolved = lines_.size(); unsolved > solved + 1;) {
-      const std::size_t middle = (solved + unsolved) / 2;
-      (first(middle).status.ok() ? solved : unsolved) = middle;
-    }
-    if (install_with_valid_ranges(lines_.at(solved))) return solved;
-    give_way(lines_.at(solved), "it cannot be installed with the other packages",
-             first(solved + 1).last_words(10));
-    return solved;
-  }
-
-  /// Each as the name of a package, and what it requires in vain.
-  [[nodiscard]] std::set<std::pair<std::string, std::string>> unmet_needs(
-      const InstalledPackages& packages) const {
-    std::set<std::pair<std::string, std::string>> unmet;
-    for (const auto& [name, package] : packages) {
-      for (const auto& need : package.needs(python_.full_version)) {
-        if (packages.count(need.name) > 0 && !need.allows(packages.at(need.name).version))
-          unmet.emplace(name, need.name + need.specifier);
-      }
+  [[nodiscard]] std::vector<Requirement> unmet_needs(const InstalledPackage& package,
+                                                     const InstalledPackages& among) const {
+    std::vector<Requirement> unmet;
+    for (const auto& need : package.needs(python_.full_version)) {
+      if (among.count(need.name) > 0 && !need.allows(among.at(need.name).version))
+        unmet.push_back(need);
     }
     return unmet;
   }
 
   /// An installer leaves a package in place even if the new ones are not what it requires.
   void move_dependents() {
-    const auto earlier = unmet_needs(before_);
     Lines lines = lines_;
-    Strings arguments = {"install"};
-    for (const auto& unmet : unmet_needs(packages_in(python_.sites))) {
-      if (earlier.count(unmet) > 0 || unmet.first == "torch" || is_asked_for(unmet.first)) continue;
-      lines.push_back({unmet.first});
-      arguments.insert(arguments.end(), {"--only-binary", unmet.first});
+    const InstalledPackages installed = packages_in(python_.sites);
+    for (const auto& [name, package] : installed) {
+      if (name != "torch" && !is_asked_for(name) && !unmet_needs(package, installed).empty())
+        lines.emplace_back(Line{name, {name}}).needs_wheel = true;
     }
-    if (lines.size() > lines_.size()) static_cast<void>(uv(arguments, lines));
+    if (lines.size() > lines_.size()) static_cast<void>(uv({"install"}, lines));
     const InstalledPackages after = packages_in(python_.sites);
-    for (const auto& unmet : unmet_needs(after)) {
-      if (earlier.count(unmet) > 0) continue;
-      notes_.push_back(fmt::format("{} {} requires {}, which it does not get", unmet.first,
-                                   after.at(unmet.first).version, unmet.second));
+    for (const auto& [name, package] : after) {
+      for (const auto& need : unmet_needs(package, after))
+        notes_.push_back(fmt::format("{} {} requires {}{}, which it does not get", name,
+                                     package.version, need.name, need.specifier));
     }
   }
 

@@ -19,7 +19,7 @@ import urllib.parse
 from typing import Dict, Iterator, List, Optional, Set
 
 OPTION = r"(-[ecrf]|--editable|--constraint|--requirement|--find-links)[= ]*"
-PRODUCTS = re.compile(r"\.git|\.tox|__pycache__|.*\.egg-info")
+PRODUCTS = re.compile(r"(^(build|dist)|(^|/)(\.git|\.tox|__pycache__)|\.egg-info)(/|$)")
 
 
 def local_path(line: str) -> Optional[str]:
@@ -45,30 +45,17 @@ def source_files(folder: str) -> List[str]:
         listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
         done = subprocess.run(listing, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)  # noqa: UP022
         names = [name for name in os.fsdecode(done.stdout).split("\0") if name]
-    files: List[str] = []
-    for name in names or os.listdir(folder):
-        if not is_product(folder, name):
-            files.extend(files_below(folder, name))
-    return sorted(files)
-
-
-def is_product(folder: str, name: str) -> bool:
-    parts = name.split("/")
-    return (
-        parts[0] in ("build", "dist")
-        or any(PRODUCTS.fullmatch(part) for part in parts)
-        or os.path.exists(os.path.join(folder, parts[0], "pyvenv.cfg"))
-    )
+    return sorted(x for name in names or os.listdir(folder) for x in files_below(folder, name))
 
 
 def files_below(folder: str, name: str) -> Iterator[str]:
     path = os.path.join(folder, name)
+    if PRODUCTS.search(name) or os.path.exists(f"{folder}/{name.split('/')[0]}/pyvenv.cfg"):
+        return
     if os.path.isfile(path):
         yield name
-    elif os.path.isdir(path):
-        for entry in os.listdir(path):
-            if not PRODUCTS.fullmatch(entry):
-                yield from files_below(folder, os.path.join(name, entry))
+    for entry in os.listdir(path) if os.path.isdir(path) else []:
+        yield from files_below(folder, os.path.join(name, entry))
 
 
 def copy_project(folder: str, copy: str) -> None:

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "matrix/install/conda_cuda.hpp"
+#include "matrix/install/conda.hpp"
 #include "matrix/install/installers.hpp"
 #include "support/clock.hpp"
 #include "support/errors.hpp"
@@ -25,9 +25,6 @@ fs::path stacks_folder() { return fs::weakly_canonical(cache_folder() / "stacks"
 FileLock lock_package(const std::string& id) {
   return {stacks_folder() / ".locks" / id, "installing " + id};
 }
-
-/// Conda environments share one folder of downloads.
-FileLock lock_conda() { return {stacks_folder() / ".locks" / "conda", "using micromamba"}; }
 
 Packages packages_with(const char* record_name) {
   Packages packages;
@@ -62,29 +59,12 @@ Completed install_conda_package(const Package& package, CudaPin pin) {
 
 }  // namespace
 
-Completed install_with_conda(const Package& package, const fs::path& prefix,
-                             const Strings& others) {
-  Strings arguments = {"create", "--yes", "--prefix", prefix, package.requirement};
-  arguments.insert(arguments.end(), others.begin(), others.end());
+Completed install_with_conda(const Package& package, const fs::path& prefix, Strings others) {
+  others.insert(others.begin(), package.requirement);
   const std::string cuda = is_installed(package) ? conda_cuda_in(package_prefix(package)) : "";
-  if (!cuda.empty()) arguments.push_back(conda_cuda_pin(cuda));
-  auto command = micromamba_command(arguments);
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::conda));
-  // Whether the GPU fits was settled earlier, and a login node may have none to show the solver.
-  if (!package.cuda.empty()) command->environment["CONDA_OVERRIDE_CUDA"] = package.cuda;
-  if (package.product == "cudnn") command->arguments.emplace_back("--no-deps");
-  const FileLock lock = lock_conda();
-  Completed completed = run_with_progress(*command, "installing");
-  run_command(*micromamba_command({"clean", "--yes", "--tarballs"}));
-  return completed;
-}
-
-Completed install_conda_builds(Strings builds, const fs::path& prefix) {
-  builds.insert(builds.begin(), {"create", "--yes", "--no-deps", "--prefix", prefix});
-  const auto command = micromamba_command(builds);
-  if (!command) throw CannotMeasure("conda packages need micromamba on PATH");
-  const FileLock lock = lock_conda();
-  return run_with_progress(*command, "installing");
+  if (!cuda.empty()) others.push_back(conda_cuda_pin(cuda));
+  if (package.product == "cudnn") others.emplace_back("--no-deps");
+  return conda_create(prefix, others, package.cuda);
 }
 
 fs::path python_layers_folder(const std::optional<Package>& release) {
@@ -168,10 +148,7 @@ void remove_leftovers() {
     if (!fs::exists(folder / kRecordName)) fs::remove_all(folder);
   }
   clean_uv_cache();
-  const FileLock lock = lock_conda();
-  for (const auto& entry : folder_entries(cache_folder() / "conda" / "pkgs")) {
-    if (entry.filename() != "cache") fs::remove_all(entry);
-  }
+  clean_conda_cache();
 }
 
 }  // namespace perfrepro

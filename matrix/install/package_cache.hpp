@@ -28,10 +28,7 @@ void install_package(const Package& package, CudaPin pin = CudaPin::required);
 
 /// Makes an environment of a conda package and these others. If the package is installed already,
 /// the new environment gets the same CUDA.
-Completed install_with_conda(const Package& package, const fs::path& prefix, const Strings& others);
-
-/// These, and nothing else.
-Completed install_conda_builds(Strings builds, const fs::path& prefix);
+Completed install_with_conda(const Package& package, const fs::path& prefix, Strings others);
 
 /// Holds what Python workloads added to an installed stack, or with none to the user's own stacks.
 fs::path python_layers_folder(const std::optional<Package>& release);

@@ -1,12 +1,13 @@
 #include "matrix/install/package_index.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <chrono>
 #include <functional>
 #include <nlohmann/json.hpp>
 
+#include "machine/host.hpp"
+#include "matrix/install/conda.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/wheel_index.hpp"
 #include "support/errors.hpp"
@@ -39,10 +40,8 @@ Packages remembered(const std::string& question, const std::function<Packages()>
 }
 
 JsonNode search_conda(const std::string& name) {
-  const auto command = micromamba_command({"search", "--json", name});
-  if (!command) throw CannotMeasure(missing_installer(PackageSource::conda));
   progress("asking conda-forge for its releases of " + name);
-  const Completed completed = run_with_progress(*command, "asking");
+  const Completed completed = conda_search(name);
   if (!completed.status.ok() || !starts_with(completed.output, "{")) {
     throw CannotMeasure("conda-forge could not be searched:\n" + completed.last_words(5));
   }
@@ -53,22 +52,6 @@ JsonNode search_conda(const std::string& name) {
 std::string cuda_from_digits(const std::string& text) {
   const std::string digits = text.substr(0, text.find_first_not_of("0123456789"));
   return digits.size() < 2 ? "" : digits.substr(0, digits.size() - 1) + "." + digits.back();
-}
-
-/// torch.compile refuses the newest Python that a release is built for, so that one is avoided.
-bool compiles_with(const Version& torch, const Version& python) {
-  for (const auto& [before, newest] :
-       {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
-    if (torch.release() < Version(before)) return torch.part(0) < 2 || !(Version(newest) < python);
-  }
-  return true;
-}
-
-/// The nodes of a cluster share one cache, and the wheels of one release differ between them.
-std::string machine_architecture() {
-  utsname system{};
-  uname(&system);
-  return system.machine;
 }
 
 void add_if_new(Packages& packages, const Package& package) {
@@ -143,6 +126,14 @@ std::string python_for_build(const std::vector<JsonNode>& builds, const std::str
 
 }  // namespace
 
+bool compiles_with(const Version& torch, const Version& python) {
+  for (const auto& [before, newest] :
+       {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
+    if (torch.release() < Version(before)) return torch.part(0) < 2 || !(Version(newest) < python);
+  }
+  return true;
+}
+
 Packages read_conda_torch(const JsonNode& answer, const std::string& named_python) {
   Packages packages;
   const auto builds = answer.at("result").items_of("pkgs");
@@ -204,23 +195,17 @@ Package with_own_cuda(Package wheel) {
     if (machine_architecture() != "x86_64") wheel.cuda.clear();
     return wheel;
   }
-  const std::string index = wheel.index;
-  const std::string question =
-      fmt::format("torch-{}-pip-{}", wheel.version, short_hash(index + machine_architecture()));
+  // The nodes of a cluster share one cache, and may differ in their architecture.
+  const std::string question = fmt::format("torch-{}-pip-{}", wheel.version,
+                                           short_hash(wheel.index + machine_architecture()));
+  const auto ask = [answer = wheel]() mutable {
+    progress("asking the wheel index which CUDA torch " + answer.version + " is built for");
+    const Version cuda(cuda_required_by(answer.version, answer.python, answer.index));
+    answer.cuda = cuda.first_parts(2).text();
+    return Packages{answer};
+  };
   try {
-    wheel.cuda = remembered(question,
-                            [&] {
-                              progress("asking the wheel index which CUDA torch " + wheel.version +
-                                       " is built for");
-                              Package answer = wheel;
-                              answer.cuda =
-                                  Version(cuda_required_by(wheel.version, wheel.python, index))
-                                      .first_parts(2)
-                                      .text();
-                              return Packages{answer};
-                            })
-                     .at(0)
-                     .cuda;
+    wheel.cuda = remembered(question, ask).at(0).cuda;
   } catch (const CannotMeasure& error) {
     progress(fmt::format("torch {} is taken to be built for CUDA {}: {}", wheel.version, wheel.cuda,
                          error.what()));

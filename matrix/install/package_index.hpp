@@ -7,6 +7,9 @@
 /// the index cannot be reached. Each function throws CannotMeasure if it has no answer at all.
 namespace perfrepro {
 
+/// torch.compile refuses the newest Python that a release is built for, so that one is avoided.
+bool compiles_with(const Version& torch, const Version& python);
+
 /// One package for each version and CUDA, nightlies and candidates included. `cuda` is empty or the
 /// one wanted, which selects the index when PERFREPRO_PIP_INDEX holds `{cuda}`. With `python`, only
 /// builds for that release.

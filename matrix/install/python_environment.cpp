@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "matrix/environment_file.hpp"
+#include "matrix/inherited_packages.hpp"
 #include "matrix/install/installed.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/layer.hpp"
@@ -43,30 +44,6 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
     if (found && found->root == root) return fs::absolute(candidate);
   }
   return std::nullopt;
-}
-
-/// The packages of the user's own environment, for the one that stands in for it on another Python.
-Requirements packages_to_carry(const Installation& installation, const Stack& stack) {
-  Requirements carried;
-  const auto python =
-      stack.replaced ? own_interpreter(installation, {stack.spec, stack.device, *stack.replaced})
-                     : std::nullopt;
-  if (!python) return carried;
-  const Strings left_behind = {"torch", "pip", "setuptools", "wheel", "perfrepro"};
-  for (const auto& [name, package] : packages_in(require_interpreter(*python).sites)) {
-    if (contains(left_behind, name) || comes_with_torch(name)) continue;
-    const fs::path& record = package.record;
-    const bool is_from_conda = trim(try_read_file(record / "INSTALLER").value_or("")) == "conda";
-    if (is_companion(name)) {
-      carried.companions.push_back(name);
-    } else if (fs::exists(record / "direct_url.json") && !is_from_conda) {
-      carried.notes.push_back(
-          name + " came from no index, so it is left out on this Python; --with adds it");
-    } else if (stack.spec.packages().count(name) == 0) {
-      carried.lines.push_back(name + "==" + package.version);
-    }
-  }
-  return carried;
 }
 
 /// One or two numbers name the newest release of that series, as they do for `torch`.
@@ -153,7 +130,7 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
   const StringMap before = versions;
   for (const auto& line : pins) {
     const Requirement pin = parse_requirement(line).value();
-    if (!pin.allows(lookup(versions, pin.name))) versions[pin.name] = pin.pin();
+    versions[pin.name] = pin.allows(lookup(before, pin.name)) ? before.at(pin.name) : pin.pin();
   }
   if (versions == before) return std::nullopt;
   Strings lines;
@@ -162,7 +139,7 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
   const fs::path folder = python_layers_folder(stack.release) / ("pins-" + digest_of(lines));
   make_once(folder, "torch with the pinned " + first_few(differing_keys(before, versions), 3), [&] {
     make_environment_over(folder, interpreter_of_release(python_of(stack.libtorch)), {});
-    install_exactly(folder, lines, stack.spec.file.filename(), {stack.release->index});
+    install_exactly(folder, lines, "torch with those pins", {stack.release->index});
     add_setuptools_for(stack.libtorch, folder);
   });
   return folder;
@@ -174,7 +151,7 @@ struct Wishes {
 };
 
 /// In the order of their layers.
-std::vector<Wishes> wishes_for(const Installation& installation, const Stack& stack,
+std::vector<Wishes> wishes_for(const Stack& stack, const Requirements& inherited,
                                const Requirements& asked) {
   Requirements listed;
   if (!stack.spec.file.empty()) {
@@ -190,6 +167,10 @@ std::vector<Wishes> wishes_for(const Installation& installation, const Stack& st
   }
   Requirements keyed;
   for (const auto& [name, version] : stack.spec.packages()) {
+    if (comes_with_torch(name) && stack.release && stack.release->source == PackageSource::pip) {
+      listed.with_torch.push_back(name + "==" + version);
+      continue;
+    }
     (is_companion(name) ? keyed.companions : keyed.lines).push_back(requirement_for(name, version));
     // The key wins, also over a line that could not be had.
     auto& lines = listed.lines;
@@ -198,7 +179,7 @@ std::vector<Wishes> wishes_for(const Installation& installation, const Stack& st
     };
     lines.erase(std::remove_if(lines.begin(), lines.end(), is_replaced), lines.end());
   }
-  return {{PinSource::inherited, packages_to_carry(installation, stack)},
+  return {{PinSource::inherited, inherited},
           {PinSource::environment_file, listed},
           {PinSource::with_option, asked},
           {PinSource::stack_key, keyed}};
@@ -226,8 +207,12 @@ fs::path interpreter_of_release(const std::string& release) {
 PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
                                  const Requirements& asked) {
   const std::optional<fs::path> own = own_interpreter(installation, stack);
-  const std::vector<Wishes> layers = wishes_for(installation, stack, asked);
   PythonEnvironment python{own ? *own : interpreter_for_wheels(stack), stack.libtorch};
+  const auto replaced =
+      stack.replaced ? own_interpreter(installation, {stack.spec, stack.device, *stack.replaced})
+                     : std::nullopt;
+  const auto layers =
+      wishes_for(stack, inherited_packages(stack.spec, python.interpreter, replaced), asked);
   // PyPI's torchvision does not load into conda-forge's torch.
   const bool is_conda = stack.release && stack.release->source == PackageSource::conda;
   Strings companions;

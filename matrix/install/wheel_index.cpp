@@ -26,28 +26,28 @@ Strings versions_for(const Strings& question, const std::string& index, std::str
   return {};
 }
 
-Completed resolve_wheels(const std::string& requirement, const std::string& python,
-                         const std::string& index, const Strings& options) {
+}  // namespace
+
+Completed resolve_wheels(const Strings& requirements, const std::string& python, Strings options,
+                         const std::string& index) {
   const TemporaryFolder scratch;
   const fs::path file = scratch.path() / "requirements.txt";
-  write_file_atomically(file, requirement);
-  Strings arguments = {
-      "compile", file, "--no-header", "--only-binary", ":all:", "--python-version", python};
-  arguments.insert(arguments.end(), options.begin(), options.end());
-  return run_with_progress(uv_pip_command(arguments, index), "asking");
+  write_file_atomically(file, join(requirements, "\n"));
+  // A release may require a late patch of this Python, as in >=3.11.4.
+  options.insert(options.begin(), {"compile", file, "--no-header", "--only-binary",
+                                   ":all:", "--python-version", python + ".99"});
+  return run_with_progress(uv_pip_command(options, index), "asking");
 }
-
-}  // namespace
 
 Strings wheel_versions(const std::string& name, const std::string& python, const std::string& index,
                        std::string& failure) {
-  return versions_for({name, "--pre", "--only-binary=:all:", "--python-version", python}, index,
-                      failure);
+  return versions_for({name, "--pre", "--only-binary=:all:", "--python-version", python + ".99"},
+                      index, failure);
 }
 
 std::string cuda_required_by(const std::string& version, const std::string& python,
                              const std::string& index) {
-  const Completed completed = resolve_wheels("torch==" + version, python, index, {});
+  const Completed completed = resolve_wheels({"torch==" + version}, python, {}, index);
   if (!completed.status.ok()) throw CannotMeasure(completed.last_words(3));
   for (const auto& line : split(completed.output, '\n')) {
     const auto found = parse_requirement(line);
@@ -56,19 +56,24 @@ std::string cuda_required_by(const std::string& version, const std::string& pyth
   return {};
 }
 
-PackageReleases package_releases(const std::string& name, const std::string& python) {
+Strings releases_of(const std::string& name, const std::string& python) {
   std::string failure;
-  PackageReleases releases{
-      versions_for({name, "--python-version", python, "--ignore-requires-python"}, "", failure),
-      {}};
-  if (releases.versions.empty()) throw CannotMeasure(failure);
-  releases.with_wheel = wheel_versions(name, python, "", failure);
-  const std::string lock =
-      resolve_wheels(name, python, "", {"--no-deps", "--format", "pylock.toml"}).output;
-  constexpr std::string_view kSize = "size = ";
-  if (const std::size_t size = lock.rfind(kSize); size != std::string::npos)
-    releases.bytes = std::strtod(lock.substr(size + kSize.size()).c_str(), nullptr);
-  return releases;
+  Strings versions =
+      versions_for({name, "--python-version", python, "--ignore-requires-python"}, "", failure);
+  if (versions.empty()) throw CannotMeasure(failure);
+  return versions;
+}
+
+double bytes_of_wheels(const Strings& requirements, const std::string& python) {
+  const Completed lock =
+      resolve_wheels(requirements, python, {"--no-deps", "--format", "pylock.toml"});
+  double bytes = 0;
+  for (const auto& package : split(replace_all(lock.output, "[[packages]]", "\f"), '\f')) {
+    constexpr std::string_view kSize = "size = ";
+    if (const std::size_t size = package.rfind(kSize); size != std::string::npos)
+      bytes += std::strtod(package.substr(size + kSize.size()).c_str(), nullptr);
+  }
+  return bytes;
 }
 
 }  // namespace perfrepro

@@ -107,11 +107,11 @@ TEST(Markers, AgreeWithTheLogicThatMadeThem) {
 }
 
 TEST(PipConfiguration, IsHandedToUv) {
-  const StringMap variables = uv_variables_for(
+  const StringMap variables = uv_variables_for(pip_options_in(
       ":env:.index-url='file:///variable'\nglobal.index-url='file:///global'\n"
       "install.extra-index-url='\\nfile:///one\\nfile:///two'\nglobal.extra-index-url='file:///"
       "less'\n"
-      "global.find-links='/no/such/folder /'\nglobal.cert='/ca.pem'\nglobal.timeout='60.0'\n");
+      "global.find-links='/no/such/folder /'\nglobal.cert='/ca.pem'\nglobal.timeout='60.0'\n"));
   EXPECT_EQ(variables, (StringMap{{"UV_DEFAULT_INDEX", "file:///variable"},
                                   {"UV_INDEX", "file:///one file:///two"},
                                   {"UV_FIND_LINKS", "/"},

@@ -93,6 +93,7 @@ ExplainedFunction describe_function(int node, const CallGraph& graph, const Rout
   function.ms = routing.blamed_ms()[node];
   function.calls = graph.nodes[node].calls;
   function.base_calls = graph.nodes[node].base_calls;
+  function.is_rewritten = graph.nodes[node].is_rewritten;
   function.path = path_to(node, graph, routing);
   function.changed_caller = changed_caller_of(node, graph, routing);
   std::map<std::string, double> inside;

@@ -58,6 +58,8 @@ class ProcessProfile {
                     contains(dump_.at("stack"), keys.size()) || node.value("is_script", false),
                     node.contains("defaults") ? node["defaults"].get<StringMap>() : StringMap{}}));
       profile.at(keys.back()).digest = node.value("digest", "");
+      if (node.contains("distribution"))
+        profile.at(keys.back()).identity.distribution = node["distribution"];
     }
     for (const auto& edge : edges_) {
       CallFigures& sum =

@@ -31,13 +31,15 @@ Finding finding_of(const Culprit& culprit) {
                   culprit.step.untested,
                   culprit.step.not_ruled_out,
                   culprit.step.is_undone_alone == false};
-  for (auto key = changes.begin() + 1; key != changes.end(); ++key) {
-    finding.not_told_apart.push_back(*key == kEnvironmentAxis
-                                         ? "the rest of the environment"
-                                         : fmt::format("{} {} -> {}", axis_name(*key),
-                                                       version_at(pair.good, *key),
-                                                       version_at(pair.bad, *key)));
-  }
+  const auto in_words = [&](const std::string& key) {
+    return key == kEnvironmentAxis
+               ? "the rest of the environment"
+               : fmt::format("{} {} -> {}", axis_name(key), version_at(pair.good, key),
+                             version_at(pair.bad, key));
+  };
+  for (auto key = changes.begin() + 1; key != changes.end(); ++key)
+    finding.not_told_apart.push_back(in_words(*key));
+  for (const auto& key : culprit.moved_along) finding.moved_along.push_back(in_words(key));
   if (culprit.step.may_be_mended)
     finding.not_told_apart.emplace_back("a slowdown that was mended later");
   return finding;
@@ -81,7 +83,10 @@ class Bisector {
     const Culprit culprit = culprits_[0];
     const Point& slow = culprit.step.pair.bad;
     const Strings others = changes_between(whole_.good, slow, named_);
-    if (others.empty() || others == culprit.changes) return;
+    const auto is_of_culprit = [&](const std::string& key) {
+      return contains(culprit.changes, key) || contains(culprit.moved_along, key);
+    };
+    if (std::all_of(others.begin(), others.end(), is_of_culprit)) return;
     const auto alone =
         trials_
             .compare(Wanted::again(whole_.good),
@@ -101,7 +106,7 @@ class Bisector {
     const Point& bad = whole_.bad;
     Configuration values = bad.values;
     Strings keys;
-    for (const auto& [step, changes] : culprits_) {
+    for (const auto& [step, changes, moved_along] : culprits_) {
       if (changes.empty() || contains(changes, kEnvironmentAxis) || step.is_undone_alone == false)
         continue;
       if (step.is_undone_alone && culprits_.size() == 1) {

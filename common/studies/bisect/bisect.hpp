@@ -1,6 +1,7 @@
 #pragma once
 
 #include "studies/bisect/lines.hpp"
+#include "studies/bisect/suspects.hpp"
 
 namespace perfrepro {
 
@@ -26,6 +27,13 @@ struct BisectTools {
       axis_between;
   /// Those that torch may be taken from, if the ends' own do not tell enough.
   std::vector<PackageSource> sources = {};
+
+  /// It finds none where the workload cannot be profiled.
+  std::function<Suspects(const Pair&)> profile = [](const auto&) { return Suspects{}; };
+  /// What the stops of a line of changes download, in words.
+  std::function<std::string(const Pair&, const Line&)> cost_of = [](const auto&, const auto&) {
+    return "";
+  };
 
   /// The comparisons of an interrupted search, and where this one's go after each.
   std::vector<Comparison> earlier = {};

@@ -19,7 +19,8 @@ std::string undone_in_words(const Strings& changes, std::size_t count) {
 
 }  // namespace
 
-Line line_of_changes(const Pair& pair, const Strings& changes, const StackWriter& writer) {
+Line line_of_changes(const Pair& pair, const Strings& changes, const StackWriter& writer,
+                     bool has_suspect) {
   Line line{
       kChangesAxis, {{"none undone", Wanted::again(pair.bad), 1}}, StepSearch::Order::undoing};
   const auto is_cheap = [](const std::string& key) {
@@ -40,6 +41,7 @@ Line line_of_changes(const Pair& pair, const Strings& changes, const StackWriter
         {undone_in_words(changes, count), {stacks, values}, count < cheap ? 1 : 0});
   }
   if (cheap == 0) line.stops.front().series = 0;
+  if (has_suspect) line.stops.front().series = 2;
   line.stops.push_back({"all undone", Wanted::again(pair.good)});
   std::reverse(line.stops.begin(), line.stops.end());
   return line;

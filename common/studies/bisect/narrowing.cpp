@@ -8,9 +8,14 @@
 namespace perfrepro {
 namespace {
 
-std::pair<std::string, std::string> stacks_of(const Pair& pair) {
-  return {pair.good.stack, pair.bad.stack};
+/// The same for two pairs that differ alike, however their stacks are written.
+std::string differences_of(const Pair& pair, Strings changes) {
+  std::sort(changes.begin(), changes.end());
+  for (auto& key : changes) key = join({key, pair.good.value(key), pair.bad.value(key)}, " ");
+  return join(changes, "\n");
 }
+
+bool is_package(const std::string& key) { return starts_with(key, kPackagePrefix); }
 
 std::size_t likely_probes(const Line& line) {
   const std::size_t halvings = halvings_of(line.stops.size() - 2);
@@ -34,14 +39,44 @@ std::vector<Culprit> Narrowing::culprits_of(const Pair& pair) {
   return std::exchange(culprits_, {});
 }
 
+Strings Narrowing::ordered_changes(const Pair& pair) {
+  Strings changes = changes_between(pair.good, pair.bad, named_);
+  if (!suspects_ && std::count_if(changes.begin(), changes.end(), is_package) > 1)
+    suspects_ = tools_.profile(pair);
+  const auto share_of = [&](const std::string& key) {
+    const bool is_suspect =
+        suspects_ && suspects_->count(key) > 0 && pair.good.values.count(key) > 0;
+    return is_suspect ? suspects_->at(key).share : 0;
+  };
+  std::stable_sort(changes.begin(), changes.end(), [&](const auto& one, const auto& other) {
+    return share_of(one) > share_of(other);
+  });
+  return changes;
+}
+
+/// Where packages cannot be installed apart, no timing tells which is to blame. A profile does, if
+/// most of the lost time is in changed code of one, and none in the others.
+Culprit Narrowing::without_followers(const Step& step, const Strings& changes) {
+  constexpr double kMost = 0.5;
+  if (changes.size() < 2 || !std::all_of(changes.begin(), changes.end(), is_package))
+    return {step, changes};
+  const Suspects suspects = tools_.profile(step.pair);
+  Culprit culprit{step, {}};
+  for (const auto& key : changes)
+    (suspects.count(key) > 0 ? culprit.changes : culprit.moved_along).push_back(key);
+  const bool is_clear =
+      culprit.changes.size() == 1 && suspects.at(culprit.changes[0]).share_in_changed_code > kMost;
+  return is_clear ? culprit : Culprit{step, changes};
+}
+
 void Narrowing::narrow(const Step& step, const Strings& searched) {
-  const Strings changes = changes_between(step.pair.good, step.pair.bad, named_);
+  const Strings changes = ordered_changes(step.pair);
   for (const auto& key : changes) writer_.hold(key);
-  const bool is_new = visited_.insert(stacks_of(step.pair)).second;
+  const bool is_new = visited_.insert(differences_of(step.pair, changes)).second;
   if (is_new && changes.size() > 1 && tell_changes_apart(step, changes, searched)) return;
   if (search_versions(step, changes, searched)) return;
   if (contains(changes, "torch") && take_torch_from_one_source(step)) return;
-  culprits_.push_back({step, changes});
+  culprits_.push_back(without_followers(step, changes));
 }
 
 std::vector<Step> Narrowing::steps_along(const Line& line, const Pair& pair, SearchPlan plan) {
@@ -83,9 +118,14 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
   for (std::size_t tried = 0; tried < std::min(changes.size(), kMostOrders); ++tried) {
     Strings names;
     for (const auto& key : order) names.push_back(axis_name(key));
-    std::vector<Step> steps =
-        steps_along(line_of_changes(step.pair, order, writer_), step.pair, {kChangesAxis, names});
-    if (steps.size() == 1 && visited_.count(stacks_of(steps[0].pair)) > 0) {
+    const bool has_suspect = suspects_ && suspects_->count(order.front()) > 0;
+    const Line line = line_of_changes(step.pair, order, writer_, has_suspect);
+    const std::vector<Step> steps =
+        steps_along(line, step.pair, {kChangesAxis, names, 0, 0, tools_.cost_of(step.pair, line)});
+    const auto is_visited = [&](const Pair& pair) {
+      return visited_.count(differences_of(pair, changes_between(pair.good, pair.bad, named_))) > 0;
+    };
+    if (steps.size() == 1 && is_visited(steps[0].pair)) {
       put_last(stubborn_.emplace_back(order.front()));
       continue;
     }
@@ -121,7 +161,8 @@ bool Narrowing::search_versions(const Step& step, const Strings& changes, String
     // Between two releases of torch there may still be nightlies.
     if (contains(searched, key) && (key != "torch" || !step.untested.empty())) continue;
     const Axis axis = axis_between(key, pair, writer_.source_of(pair.bad.values));
-    if (axis.versions.empty()) continue;
+    const std::string range = differences_of(pair, {key}) + " by " + join(axis.versions, " ");
+    if (axis.versions.empty() || (is_package(key) && !visited_.insert(range).second)) continue;
     searched.push_back(key);
     const SearchPlan plan{
         axis_name(key), {version_at(pair.good, key), version_at(pair.bad, key)}, 0, 0, axis.cost};

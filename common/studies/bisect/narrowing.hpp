@@ -8,6 +8,8 @@ namespace perfrepro {
 struct Culprit {
   Step step;
   Strings changes;
+  /// Packages that had to move with those, and that the profile clears.
+  Strings moved_along = {};
 };
 
 /// Narrows a slower pair, by its changes and by their versions in turn, to pairs that differ in as
@@ -29,6 +31,9 @@ class Narrowing {
   bool search_versions(const Step& step, const Strings& changes, Strings searched);
   bool take_torch_from_one_source(const Step& step);
 
+  /// Those in which the profile shows the most lost time come first.
+  Strings ordered_changes(const Pair& pair);
+  Culprit without_followers(const Step& step, const Strings& changes);
   Axis axis_between(const std::string& key, const Pair& pair, PackageSource source);
   std::vector<Step> steps_along(const Line& line, const Pair& pair, SearchPlan plan);
 
@@ -40,7 +45,11 @@ class Narrowing {
   std::vector<Culprit> culprits_;
   /// Changes that could not be undone by themselves, in the order of those failures.
   Strings stubborn_;
-  std::set<std::pair<std::string, std::string>> visited_;
+  /// Of the first pair in which several packages differ.
+  std::optional<Suspects> suspects_;
+  /// The pairs and the ranges of versions that were searched. None is searched twice, so a search
+  /// ends.
+  std::set<std::string> visited_;
   std::set<PackageSource> tried_sources_;
 };
 

@@ -20,7 +20,8 @@ bool follows_torch(const std::string& key) {
 
 bool is_written_key(const std::string& key) {
   return !starts_with(key, kPackagePrefix) &&
-         !contains(Strings{"torch", "cudnn", "python", "git", "source", "label", kEnvironmentAxis},
+         !contains(Strings{"torch", "cudnn", "python", "git", "source", "date", "label",
+                           kEnvironmentAxis},
                    key);
 }
 

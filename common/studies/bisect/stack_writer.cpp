@@ -44,8 +44,8 @@ Configuration configuration_of(const BisectEnds& ends, std::size_t side) {
   const StackSpec& good = ends[0].spec;
   const StackSpec& bad = ends[1].spec;
   const bool are_in_one_place = good.origin == bad.origin && good.folder == bad.folder &&
-                                good.file == bad.file && ends[0].torch == ends[1].torch &&
-                                ends[0].source == ends[1].source;
+                                good.file == bad.file && good.value("date") == bad.value("date") &&
+                                ends[0].torch == ends[1].torch && ends[0].source == ends[1].source;
   Configuration values = end.spec.keys;
   values["torch"] = end.torch;
   values[kEnvironmentAxis] = is_bare_release(end.spec)       ? name_of(end.source)
@@ -93,7 +93,7 @@ Configuration StackWriter::with_torch(Configuration values, const std::string& t
 StringMap StackWriter::keys_beyond(const Configuration& values, const Configuration& base) const {
   StringMap keys;
   for (const auto& [key, value] : values) {
-    if (key == kEnvironmentAxis || key == "source" || key == "label" ||
+    if (key == kEnvironmentAxis || key == "source" || key == "date" || key == "label" ||
         (base.count(key) > 0 && base.at(key) == value))
       continue;
     if (!starts_with(key, kPackagePrefix)) {
@@ -117,7 +117,7 @@ std::optional<std::string> StackWriter::on_an_end(const Configuration& values,
   const StackParts written = parts_of(ends_.at(side));
   StackParts parts = written;
   for (const auto& [key, unused] : written.keys) {
-    if (values.count(key) == 0 && key != "source") parts.keys.erase(key);
+    if (values.count(key) == 0 && key != "source" && key != "date") parts.keys.erase(key);
   }
   for (const auto& [key, value] : keys_beyond(values, own.values)) parts.keys[key] = value;
   return parts.keys == written.keys ? own.stack : join_stack(parts);

@@ -114,7 +114,7 @@ Command command_on_stack(Strings words, const Preparation& preparation,
                             (others.empty() ? "" : ":" + others);
   variables["PWD"] = folder;
   if (!declared.command->figures.empty()) variables.emplace("PYTHONUNBUFFERED", "1");
-  show_only(python.stack.device, variables);
+  if (!python.stack.may_use_other_gpus) show_only(python.stack.device, variables);
   return in_private_view(command, installation);
 }
 
@@ -290,7 +290,11 @@ Description CommandRun::describe(pid_t process, double seconds) {
   std::optional<Description> best;
   for (const auto& file : files_ending(".loaded")) {
     Description other = read_description(file);
-    const auto weight = [](const Description& one) { return one.environment.imported.size(); };
+    const auto weight = [](const Description& one) {
+      // A helper may run in an environment of its own.
+      return std::pair(one.environment.imported.size(),
+                       one.environment.facts.count("stray_import") == 0);
+    };
     if (!best || weight(other) > weight(*best)) best = std::move(other);
   }
   return best.value_or(Description{machine_alone(setup_, launch_.commit)});

@@ -11,7 +11,7 @@ from typing import Any, Dict
 
 from .after_import import after_import
 from .bytecode import keep_bytecode
-from .revision import steer_imports
+from .revision import other_environment, steer_imports
 
 
 class CommandProcess:
@@ -125,10 +125,10 @@ class CommandProcess:
             self.recorder.write()
         if not self.job["describes"] or hasattr(sys, "last_value"):
             return
-        # Of the many helpers that a program may start, one is enough.
-        if "torch" in sys.modules or not any(
-            x.endswith(".loaded") for x in os.listdir(self.folder)
-        ):
+        # Of the many helpers that a program may start, one of each environment is enough.
+        mark = os.path.join(self.folder, "other.seen" if other_environment() else "own.seen")
+        if "torch" in sys.modules or not os.path.exists(mark):
+            os.close(os.open(mark, os.O_CREAT))
             self.describe()
 
 

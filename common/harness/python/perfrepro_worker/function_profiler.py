@@ -19,10 +19,11 @@ from .code_places import (
     literals_among,
 )
 from .import_timer import ImportTimer
+from .pinned import distribution_of
 from .stack import frames_outermost_first
 
 GARBAGE_COLLECTION = "garbage collection"
-# Defaults are kept for functions that take this share of the time.
+# Defaults and the distribution are kept for functions that take this share of the time.
 NOTABLE_SHARE = 0.02
 
 
@@ -146,6 +147,7 @@ class FunctionProfiler:
             return {"name": code, "is_builtin": True}
         function = places.of_code(code)
         if seconds > NOTABLE_SHARE * self.seconds and function["package"] not in ("", OWN_PACKAGE):
+            function["distribution"] = distribution_of(function["package"])
             with contextlib.suppress(Exception):
                 found = function_at(sys.modules[function["module"]], function["name"])
                 function["defaults"] = literals_among(defaults_of(found))

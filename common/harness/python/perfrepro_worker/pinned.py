@@ -1,6 +1,8 @@
 """Holds what was imported to the packages that a stack's `pkg.` keys name."""
 
 import contextlib
+import functools
+import glob
 import os
 import re
 import sys
@@ -37,6 +39,16 @@ def modules_of(record: str) -> List[str]:
     with contextlib.suppress(OSError), open(os.path.join(record, "top_level.txt")) as names:
         return names.read().split()
     return []
+
+
+@functools.lru_cache(maxsize=None)
+def distribution_of(module: str) -> str:
+    """The name that it is installed under, as scikit_learn for sklearn."""
+    for site in sys.path:
+        for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info")):
+            if module in modules_of(record):
+                return os.path.basename(record).partition("-")[0]
+    return module
 
 
 def complaint(packages: Dict[str, str]) -> str:

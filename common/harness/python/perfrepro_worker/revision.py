@@ -8,9 +8,10 @@ import json
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, Dict, List, Optional, Set
+from typing import Any, Dict, Optional, Set
 
 from . import pinned
+from .inventory import mapped_files
 from .sites import is_installed
 
 RULES: Dict[str, Any] = json.loads(os.environ.get("PERFREPRO_IMPORTS", "{}"))
@@ -82,6 +83,11 @@ def last_resort(name: str, tree: str) -> Optional[ModuleSpec]:
         return None
 
 
+def pinned_modules() -> Set[str]:
+    records = filter(None, map(pinned.first_record, RULES["packages"]))
+    return {name for record, _ in records for name in pinned.modules_of(record)}
+
+
 class OwnPackages:
     """Comes last, so whatever a workload imports by itself stays as it is."""
 
@@ -89,15 +95,22 @@ class OwnPackages:
         return None if "." in name else last_resort(name, WORK_TREE)
 
 
+class WorkTree:
+    """Comes first beside a revision, since an installed copy may be of any other."""
+
+    def find_spec(self, name: str, *_: Any) -> Optional[ModuleSpec]:
+        own = None if "." in name else own_spec(name, WORK_TREE)
+        if not file_in(own) or name in pinned_modules():
+            return None
+        return own if is_installed(file_in(PathFinder.find_spec(name))) else None
+
+
 class Revision:
     """Comes first, and corrects what the other finders would import."""
 
     def __init__(self) -> None:
         self.looking: Set[str] = set()
-        self.pinned: Set[str] = set()
-        for package in RULES["packages"]:
-            record = pinned.first_record(package)
-            self.pinned.update(pinned.modules_of(record[0]) if record else [])
+        self.pinned = pinned_modules()
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
         if name in self.looking:
@@ -153,6 +166,7 @@ def lacking(name: str, file: str) -> str:
 def steer_imports() -> None:
     if not CHECKOUT:
         sys.meta_path.extend([OwnPackages()] if WORK_TREE else [])
+        sys.meta_path[:0] = [WorkTree()] if RULES.get("prefers_work_tree") else []
         return
     # PYTHONPATH and most editable installs name folders of the work tree.
     sys.path[:] = [
@@ -174,21 +188,30 @@ def stray_import() -> str:
     return ""
 
 
-def installed_copies() -> List[str]:
-    """The repository's packages that were imported from an ordinary install in its place."""
-    return sorted(
-        name
-        for name in list(sys.modules)
-        if "." not in name
-        and is_installed(pinned.file_of(name))
-        and file_in(own_spec(name, WORK_TREE))
+def stale_library() -> str:
+    """A build in the work tree is shared with the checkout, as all that git ignores is."""
+    for file in sorted(mapped_files()) if RULES.get("changed_source") else []:
+        if ".so" in os.path.basename(file) and is_in_work_tree(file):
+            return (
+                f"{os.path.relpath(file, WORK_TREE)} was built from the work tree, and commit "
+                f"{RULES['commit'][:12]} has another {RULES['changed_source']}: give the command "
+                "that builds it as git.build= in the stack, or as --build to bisect"
+            )
+    return ""
+
+
+def other_environment() -> str:
+    if RULES.get("prefix", "") in ("", os.path.realpath(sys.prefix)):
+        return ""
+    return (
+        f"the command ran the Python of {sys.prefix}, and not the stack's: it must not activate "
+        "or make an environment of its own"
     )
 
 
 def facts() -> Dict[str, str]:
     """Stack::mismatch takes `stray_import` as the reason to refuse the process."""
-    stray = pinned.complaint(RULES.get("packages", {})) or (stray_import() if CHECKOUT else "")
-    found = {"git": RULES.get("commit", ""), "stray_import": stray}
-    if WORK_TREE and not CHECKOUT:
-        found["installed_in_place_of_work_tree"] = " ".join(installed_copies())
-    return found
+    stray = other_environment() or pinned.complaint(RULES.get("packages", {}))
+    if CHECKOUT:
+        stray = stray or stray_import() or stale_library()
+    return {"git": RULES.get("commit", ""), "stray_import": stray}
