@@ -20,6 +20,8 @@ struct FakeHistory {
   std::function<void(Configuration& loaded, const StringMap& named)> resolve = [](auto&,
                                                                                   const auto&) {};
   Strings never_imported;
+  /// What a profile of any pair shows.
+  Suspects suspects;
   /// The digest of the user's modules.
   std::string own_code = "as written";
   /// The releases of torch that conda-forge lacks. If it is set, both ends are releases from there.
@@ -46,6 +48,7 @@ struct FakeHistory {
     BisectTools tools;
     tools.compare = [this](const auto&... arguments) { return compare(arguments...); };
     tools.axis_between = [this](const auto&... arguments) { return axis_between(arguments...); };
+    tools.profile = [this](const Pair&) { return suspects; };
     tools.sources = {PackageSource::conda, PackageSource::pip};
     tools.earlier = kept;
     tools.keep = [this](const auto& comparisons) { kept = comparisons; };

@@ -22,7 +22,9 @@ class BisectBench {
   [[nodiscard]] BisectTools tools();
 
   /// The pin is checked after the search that is planned.
-  void expect(const SearchPlan& plan) { comparisons_.expect(plan.likely_comparisons + 1); }
+  void expect(const SearchPlan& plan) {
+    comparisons_.expect(plan.likely_comparisons + std::max<std::size_t>(plan.later_comparisons, 1));
+  }
 
   /// As the ends of an interrupted search were judged.
   void judge_by(Metric metric) { metric_ = metric; }

@@ -153,10 +153,13 @@ std::string describe(const SearchPlan& plan) {
   }
   const std::string steps = "about " + counted(plan.likely_comparisons, "comparison");
   if (plan.axis == kChangesAxis) {
-    return fmt::format(
-        "plan: undo {} on BAD, in this order: {}; {}, and then up to about 10 for the versions of "
-        "one{}\n",
-        counted(plan.names.size(), "change"), listed(plan.names), steps, cost);
+    const std::string later =
+        plan.later_comparisons == 0
+            ? ""
+            : fmt::format(", and {} more if it is {}", plan.later_comparisons, plan.names.at(0));
+    return fmt::format("plan: undo {} on BAD, in this order: {}; {}{}{}\n",
+                       counted(plan.names.size(), "change"), listed(plan.names), steps, later,
+                       cost);
   }
   return fmt::format("plan: search {} between {} and {}; {}{}\n",
                      plan.axis == "git"

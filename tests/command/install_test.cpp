@@ -82,6 +82,7 @@ TEST_F(Installing, AFreezeGetsTheCudnnThatItPinsBesideItsTorch) {
              "Requires-Dist: nvidia-cudnn-cu12==9.1\n");
   for (const std::string minor : {"1", "5"})
     make_wheel(path("wheels"), "nvidia-cudnn-cu12", "9." + minor, {{"minor", minor}});
+  make_wheel(path("wheels"), "models", "1.0", {{"__init__.py", ""}}, "Requires-Dist: torch\n");
   set_variable("PERFREPRO_PIP_INDEX", path("wheels"));
   set_variable("PIP_NO_INDEX", "1");
   const fs::path script = write(
@@ -89,9 +90,22 @@ TEST_F(Installing, AFreezeGetsTheCudnnThatItPinsBesideItsTorch) {
       "from importlib.metadata import distribution\n"
       "print('value', distribution('torch').locate_file('nvidia_cudnn_cu12/minor').read_text())\n");
   expect(1, {"compare", write("a.txt", "torch==2.12.0\nnvidia-cudnn-cu12==9.1\n"),
-             write("b.txt", "torch==2.12.0\nnvidia-cudnn-cu12==9.5\n"), "--figure", "value (\\d+)",
-             "--lower-is-better", "--", "python", script});
+             write("b.txt", "torch==2.12.0\nnvidia-cudnn-cu12==9.5\nmodels==1.0\n"), "--figure",
+             "value (\\d+)", "--lower-is-better", "--", "python", script});
   EXPECT_EQ(result().at("cases").at(0).at("ratio"), 5);
+  EXPECT_EQ(result().at("candidate").at("environment").at("packages").at("nvidia-cudnn-cu12"),
+            "9.5");
+  expect(1, {"compare", path("a.txt"), path("a.txt").string() + ",pkg.nvidia-cudnn-cu12=9.5",
+             "--figure", "value (\\d+)", "--lower-is-better", "--", "python", script});
+}
+
+TEST_F(Installing, TwoReleasesGetOnePythonForACommand) {
+  set_variable("FAKE_CONDA_RELEASES", "2.3.0 2.3.1");
+  EXPECT_THAT(run_command(command({"bisect", "torch=2.3.0,source=conda", "torch=2.3.1,source=conda",
+                                   "--", "python", "-c", "pass"}))
+                  .log,
+              HasSubstr("torch-2.3.0-cpu-conda-py3.11 (up to 3.00 GiB of disk) and "
+                        "torch-2.3.1-cpu-conda-py3.11"));
 }
 
 TEST_F(Installing, HappensOnceEvenWhenAskedTwiceAtOnce) {

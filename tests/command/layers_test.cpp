@@ -1,3 +1,5 @@
+#include "matrix/install/installed.hpp"
+#include "matrix/install/layer.hpp"
 #include "tests/command/command_fixture.hpp"
 #include "tests/command/made_up_wheel.hpp"
 
@@ -24,6 +26,22 @@ class Layers : public PythonTest {
   std::string own_stack() {
     const std::string ready = expect(0, {"stacks", "install", "current"});
     return trim(ready.substr(ready.rfind(" in ") + 4));
+  }
+
+  /// A virtual environment with alpha in it. Returns its site.
+  fs::path made_up_environment(const std::string& name, int value,
+                               const std::string& version = "2.0") {
+    make_environment_over(path(name), "python3", {});
+    fs::path site = site_of(path(name));
+    write_file_atomically(declare_package(site, "alpha", version) / "RECORD", "alpha.py,,\n");
+    write_file_atomically(site / "alpha.py", "VALUE = " + std::to_string(value) + "\n");
+    return site;
+  }
+
+  void git(Strings words) {
+    words.insert(words.begin(),
+                 {"git", "-C", path(""), "-c", "user.name=test", "-c", "user.email="});
+    EXPECT_TRUE(run_command({words}).status.ok());
   }
 
   std::string run_alpha(int status, const std::string& stack, const Strings& options = {}) {
@@ -140,11 +158,6 @@ TEST_F(Layers, ARevisionGetsItsOwnLockAndBisectNamesTheCommitThatChangedIt) {
   for (const int release : {1, 2, 3, 4})
     offer("alpha", std::to_string(release) + ".0", release < 3 ? 10 : 30);
   write("job.py", "import alpha; print('value', alpha.VALUE)\n");
-  const auto git = [&](Strings words) {
-    words.insert(words.begin(),
-                 {"git", "-C", path(""), "-c", "user.name=test", "-c", "user.email="});
-    EXPECT_TRUE(run_command({words}).status.ok());
-  };
   git({"init", "--quiet"});
   write(".gitignore", "*\n");
   write("pyproject.toml", "[project]\nname = 'demo'\nversion = '0'\n");
@@ -165,6 +178,71 @@ TEST_F(Layers, ARevisionGetsItsOwnLockAndBisectNamesTheCommitThatChangedIt) {
   EXPECT_THAT(on_revisions(0, "bisect"),
               testing::ContainsRegex("into the lock with commit [0-9a-f]+ .take 4.0"));
   EXPECT_EQ(result().at("first_bad"), "3.0");
+}
+
+TEST_F(Layers, LeaveAnOverriddenPinAsItIs) {
+  offer("alpha", "1.0", 1);
+  offer("gamma", "1.0", 1, "Requires-Dist: beta\n");
+  const fs::path site = made_up_environment("own", 2);
+  declare_package(site, "beta", "1.0", "Requires-Dist: alpha==1.0\n");
+  run_alpha(0, path("own"), {"--with", "gamma"});
+  EXPECT_EQ(value(), 2);
+}
+
+TEST_F(Layers, ARevisionGetsItsOwnRequirements) {
+  offer("alpha", "1.0", 10);
+  offer("alpha", "2.0", 30);
+  write("job.py", "import alpha; print('value', alpha.VALUE)\n");
+  write("requirements.txt", "-r requirements/base.txt\n");
+  write("requirements/base.txt", "alpha==1.0\n");
+  git({"init", "--quiet"});
+  git({"add", "job.py", "requirements.txt", "requirements"});
+  git({"commit", "--quiet", "--message", "first"});
+  write("requirements/base.txt", "alpha==2.0\n");
+  EXPECT_THAT(expect_here(1, {"compare", "git=HEAD", "current", "--figure", "value (\\d+)",
+                              "--lower-is-better", "--", "python", "job.py"}),
+              HasSubstr("requirements.txt differs"));
+  EXPECT_EQ(result().at("cases").at(0).at("ratio"), 3);
+}
+
+TEST_F(Layers, ADateTakesThePackagesBack) {
+  // A folder of wheels has no times of upload, and an index's page may.
+  std::string page;
+  for (const int release : {1, 2, 3, 4}) {
+    const fs::path wheel = offer("alpha", std::to_string(release) + ".0", release < 3 ? 10 : 30);
+    page += "<a href='file://" + wheel.string() + "' data-upload-time='202" +
+            std::to_string(release) + "-01-01T00:00:00Z'>" + wheel.filename().string() + "</a>";
+  }
+  write("index/alpha/index.html", page);
+  set_variable("PIP_NO_INDEX", "0");
+  set_variable("PIP_FIND_LINKS", path("none"));
+  set_variable("PIP_INDEX_URL", "file://" + path("index").string());
+  declare_package(made_up_environment("own", 30, "4.0"), "newcomer", "1.0");
+  const std::string own = path("own");
+  EXPECT_THAT(run_alpha(0, own + ",date=2022-06-01"), HasSubstr("stay as they are: newcomer"));
+  EXPECT_EQ(result().at("environment").at("packages").at("alpha"), "2.0");
+  expect(0,
+         {"bisect", own + ",date=2021-06-01", own, "--figure", "value (\\d+)", "--lower-is-better",
+          "--", "python", "-c", "import alpha; print('value', alpha.VALUE)"});
+  EXPECT_EQ(result().at("first_bad"), "3.0");
+  EXPECT_THAT(run_alpha(3, own + ",date=2020-06-01"), HasSubstr("no package had a wheel"));
+  EXPECT_THAT(run_alpha(2, own + ",date=2022-02-30"), HasSubstr("date takes a day"));
+  EXPECT_THAT(run_alpha(2, own + ",date=2999-01-01"), HasSubstr("in the future"));
+}
+
+TEST_F(Layers, TwoEnvironmentsAreNeverSilentlyOne) {
+  made_up_environment("old", 10);
+  made_up_environment("copy", 10);
+  write("job.py", "import alpha; print('value', alpha.VALUE)\n");
+  const auto compare = [&](int status, const char* candidate, const char* script) {
+    write("run.sh", script);
+    return expect_here(status, {"compare", "./old", candidate, "--figure", "value (\\d+)",
+                                "--lower-is-better", "--", "sh", "run.sh"});
+  };
+  EXPECT_THAT(compare(3, "./copy", "old/bin/python job.py"), HasSubstr("and not the stack's"));
+  const char* with_helper = "old/bin/python -c pass; python job.py";
+  EXPECT_THAT(compare(0, "./copy", with_helper), HasSubstr("loaded the same code"));
+  EXPECT_THAT(compare(0, "./old", with_helper), Not(HasSubstr("loaded the same code")));
 }
 
 TEST_F(Layers, AreRefusedForAProgram) {

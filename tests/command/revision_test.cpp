@@ -122,6 +122,65 @@ TEST_F(Revisions, CodeOfTheWorkTreeAloneIsRefused) {
   EXPECT_THAT(run_script(3, "git=old", "by_path.py"), HasSubstr("but ours was loaded from"));
 }
 
+TEST_F(Revisions, TheWorkTreeWinsOverAnInstalledCopyBesideARevision) {
+  make_repository("src/ours");
+  write("site-packages/ours/__init__.py", "VALUE = 1\n");
+  set_variable("PYTHONPATH", path("site-packages"));
+  Command compare = command({"compare", "git=old", "current", "--figure", "value (\\d+)",
+                             "--lower-is-better", "--", "python", "tools/show.py"});
+  compare.folder = path("repo");
+  EXPECT_EQ(run_command(compare).status.code, 1);
+  EXPECT_EQ(result().at("cases").at(0).at("ratio"), 3);
+}
+
+TEST_F(Revisions, ALibraryBuiltFromOtherSourcesIsRefused) {
+  write("repo/op.c", "old");
+  make_repository("ours");
+  write("repo/data/libop.so", "mapped as a library is");
+  write(
+      "repo/load.py",
+      "import mmap, os\nm = mmap.mmap(os.open('data/libop.so', 0), 0, prot=1)\nprint('value 1')\n");
+  run_script(0, "git=old", "load.py");
+  write("repo/op.c", "new");
+  EXPECT_THAT(run_script(3, "git=old", "load.py"), HasSubstr("has another op.c"));
+}
+
+TEST_F(Revisions, AFileInLfsHasTheCommitsContent) {
+  const auto pointer = [](char digit) {
+    return "version 1\noid sha256:" + std::string(64, digit) + "\nsize 2\n";
+  };
+  write("repo/.gitattributes", "model filter=lfs\n");
+  write("repo/model", pointer('a'));
+  make_repository("ours");
+  write("repo/model", pointer('b'));
+  git({"commit", "--quiet", "--no-gpg-sign", "-m", "retrain", "model"});
+  write("repo/model", "20");
+  write("repo/load.py", "print('value', open('model').read())\n");
+  run_script(0, "git=HEAD", "load.py");
+  EXPECT_EQ(value(), 20);
+  EXPECT_THAT(run_script(3, "git=old", "load.py"), HasSubstr("git lfs fetch"));
+  write("repo/.git/lfs/objects/aa/aa/" + std::string(64, 'a'), "10");
+  run_script(0, "git=old", "load.py");
+  EXPECT_EQ(value(), 10);
+}
+
+TEST_F(Revisions, ComeFromASparseBloblessCloneWhichStaysAsItIs) {
+  write("repo/large/file", "not needed");
+  make_repository("ours");
+  git({"config", "uploadpack.allowFilter", "true"});
+  fs::rename(path("repo"), path("origin"));
+  fs::create_directory(path("repo"));
+  git({"clone", "--quiet", "--filter=blob:none", "--sparse", "file://" + path("origin").string(),
+       "."});
+  git({"sparse-checkout", "set", "ours"});
+  write("repo/show.py", "import os, ours\nprint('value', ours.VALUE + os.path.exists('large'))\n");
+  const auto before = dated_files();
+  set_variable("GIT_DEFAULT_HASH", "sha256");
+  run_script(0, "git=old", "show.py");
+  EXPECT_EQ(value(), 1);
+  EXPECT_TRUE(dated_files() == before);
+}
+
 TEST_F(Revisions, APythonFileBelowThePackageImportsIt) {
   make_repository("ours");
   const fs::path file =

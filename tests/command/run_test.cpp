@@ -180,5 +180,16 @@ TEST_F(Running, ComparesTwoSavedResults) {
   EXPECT_EQ(outcome("probe/allocate"), "faster: ");
 }
 
+TEST_F(CommandTest, AGpuOfAnotherMakerIsHiddenOnlyIfTheCpuIsAskedFor) {
+  // This hides NVIDIA's. ROCm reads the same variable.
+  set_variable("CUDA_VISIBLE_DEVICES", "77");
+  for (const auto& [stack, shown] : {std::pair("current", 177), {"current,cuda=none", 1}}) {
+    expect(0, {"run", "--stack", stack, "--name", "env", "--figure", "value (\\d+)",
+               "--lower-is-better", "--processes", "1", "--", "sh", "-c",
+               "echo value 1$CUDA_VISIBLE_DEVICES"});
+    EXPECT_EQ(case_named("env/figure").at("wall_ms"), shown);
+  }
+}
+
 }  // namespace
 }  // namespace perfrepro

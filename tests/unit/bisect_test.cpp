@@ -224,6 +224,59 @@ TEST_F(Bisect, BlamesNeitherOfTwoPackagesThatCannotBeInstalledApart) {
       "nothing is blamed: a 1.0.0 -> 2.0.0 could not be told apart from b 1.0.0 -> 2.0.0 (2.00x)");
 }
 
+TEST_F(Bisect, TriesFirstThePackageThatTheProfileShows) {
+  add_packages(24);
+  cost = [&](const auto& loaded) { return factor(loaded, "pkg.p17", "1.5.0", 2); };
+  for (const char* shown : {"pkg.p17", "pkg.p3"}) {
+    kept.clear();
+    suspects = {{shown, {1, 1}}};
+    EXPECT_EQ(verdict_of(search()), "p17 1.4.0 1.5.0") << shown;
+    EXPECT_EQ(compared.at(1), "/bad," + std::string(shown) + "=1.0.0");
+  }
+}
+
+/// `user` 1.6.0 requires `base` 1.6.0 or later, and the older releases an older one.
+class BisectTiedPackages : public Bisect {
+ protected:
+  BisectTiedPackages() {
+    for (const char* key : {"pkg.base", "pkg.user"}) versions[key] = numbered_versions("pkg", 12);
+    resolve = [this](Configuration& loaded, const StringMap& named) {
+      const bool names_user = named.count("pkg.user") > 0;
+      if (fit(loaded) || (names_user && named.count("pkg.base") > 0)) return;
+      const std::string leader = names_user ? "pkg.user" : "pkg.base";
+      loaded[names_user ? "pkg.base" : "pkg.user"] =
+          has(loaded, leader, "1.6.0") ? "1.11.0" : "1.5.0";
+    };
+    cost = [this](const auto& loaded) {
+      return fit(loaded) ? factor(loaded, "pkg.user", "1.6.0", 2) : 0;
+    };
+  }
+
+  [[nodiscard]] bool fit(const Configuration& loaded) const {
+    return has(loaded, "pkg.user", "1.6.0") == has(loaded, "pkg.base", "1.6.0");
+  }
+};
+
+TEST_F(BisectTiedPackages, TheProfileClearsTheOneThatMovedAlong) {
+  suspects = {{"pkg.user", {0.9, 0.9}}};
+  const Bisection found = search();
+  EXPECT_EQ(verdict_of(found), "user 1.5.0 1.6.0");
+  EXPECT_THAT(found.findings.at(0).moved_along, ElementsAre(StartsWith("base 1.5.0 -> ")));
+  EXPECT_LE(found.comparisons, 14) << join(compared, " ");
+}
+
+TEST_F(BisectTiedPackages, NeitherIsBlamedUnlessChangedCodeOfOneAloneLostTheTime) {
+  for (const Suspects& shown : {Suspects{}, Suspects{{"pkg.user", {0.9, 0}}},
+                                Suspects{{"pkg.user", {0.6, 0.6}}, {"pkg.base", {0.3, 0}}}}) {
+    kept.clear();
+    suspects = shown;
+    const Bisection found = search();
+    EXPECT_THAT(found.summary,
+                AllOf(StartsWith("nothing is blamed"), HasSubstr("user 1.5.0 -> 1.6.0")));
+    EXPECT_LE(found.comparisons, 24) << join(compared, " ");
+  }
+}
+
 TEST_F(Bisect, NamesAnyOf200CommitsIn14Comparisons) {
   versions["git"] = numbered_versions("git", 200);
   for (int slow = 1; slow < 200; slow += 11) {

@@ -79,7 +79,7 @@ TEST_F(StackFiles, PipListAndCondaListMayBePasted) {
   EXPECT_THAT(conda.packages.conda, ElementsAre("scipy=1.11.1"));
   EXPECT_THAT(conda.packages.lines, ElementsAre("six==1.16.0"));
   EXPECT_THAT(complaint("c.txt", "Package Version\nsix 1.0\nnumpy\n"),
-              HasSubstr("c.txt:3: 'numpy' is no package"));
+              HasSubstr("c.txt:3: 'numpy' is not a package"));
 }
 
 TEST_F(StackFiles, APyprojectGivesItsDependencies) {

@@ -15,6 +15,21 @@ class Locks : public InScratchFolder {
   }
 };
 
+TEST_F(Locks, OfPep751HaveTheirDefaultGroups) {
+  EXPECT_THAT(read(R"(default-groups = ["default"]
+[[packages]]
+name = "kept"
+version = "1"
+marker = "'default' in dependency_groups"
+[[packages]]
+name = "of-another-group"
+version = "1"
+marker = "'def' in dependency_groups or 'default' not in dependency_groups"
+)")
+                  .lines,
+              ElementsAre("kept==1"));
+}
+
 TEST_F(Locks, OfUvFollowMarkersExtrasAndTheDefaultGroup) {
   const std::string text = R"(version = 1
 requires-python = ">=3.10"

@@ -16,6 +16,8 @@ struct SearchPlan {
   std::size_t points_between = 0;
   std::size_t likely_comparisons = 0;
   std::string cost = {};
+  /// Those that follow if the first change is to blame. Only the first plan has them.
+  std::size_t later_comparisons = 0;
 };
 
 /// What a search needs of the world outside it.

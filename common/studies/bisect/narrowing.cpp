@@ -56,17 +56,13 @@ Strings Narrowing::ordered_changes(const Pair& pair) {
 
 /// Where packages cannot be installed apart, no timing tells which is to blame. A profile does, if
 /// most of the lost time is in changed code of one, and none in the others.
-Culprit Narrowing::without_followers(const Step& step, const Strings& changes) {
+bool Narrowing::only_the_first_is_to_blame(const Pair& pair, const Strings& changes) const {
   constexpr double kMost = 0.5;
-  if (changes.size() < 2 || !std::all_of(changes.begin(), changes.end(), is_package))
-    return {step, changes};
-  const Suspects suspects = tools_.profile(step.pair);
-  Culprit culprit{step, {}};
-  for (const auto& key : changes)
-    (suspects.count(key) > 0 ? culprit.changes : culprit.moved_along).push_back(key);
-  const bool is_clear =
-      culprit.changes.size() == 1 && suspects.at(culprit.changes[0]).share_in_changed_code > kMost;
-  return is_clear ? culprit : Culprit{step, changes};
+  if (changes.size() < 2 || !std::all_of(changes.begin(), changes.end(), is_package)) return false;
+  Suspects suspects = tools_.profile(pair);
+  return std::none_of(changes.begin() + 1, changes.end(),
+                      [&](const auto& key) { return suspects.count(key) > 0; }) &&
+         suspects[changes[0]].share_in_changed_code > kMost;
 }
 
 void Narrowing::narrow(const Step& step, const Strings& searched) {
@@ -74,9 +70,14 @@ void Narrowing::narrow(const Step& step, const Strings& searched) {
   for (const auto& key : changes) writer_.hold(key);
   const bool is_new = visited_.insert(differences_of(step.pair, changes)).second;
   if (is_new && changes.size() > 1 && tell_changes_apart(step, changes, searched)) return;
-  if (search_versions(step, changes, searched)) return;
+  for (const auto& key : changes) {
+    if (search_versions(step, changes, key, searched)) return;
+    if (key != changes[0] || !only_the_first_is_to_blame(step.pair, changes)) continue;
+    culprits_.push_back({step, {key}, {changes.begin() + 1, changes.end()}});
+    return;
+  }
   if (contains(changes, "torch") && take_torch_from_one_source(step)) return;
-  culprits_.push_back(without_followers(step, changes));
+  culprits_.push_back({step, changes});
 }
 
 std::vector<Step> Narrowing::steps_along(const Line& line, const Pair& pair, SearchPlan plan) {
@@ -120,12 +121,18 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
     for (const auto& key : order) names.push_back(axis_name(key));
     const bool has_suspect = suspects_ && suspects_->count(order.front()) > 0;
     const Line line = line_of_changes(step.pair, order, writer_, has_suspect);
-    const std::vector<Step> steps =
-        steps_along(line, step.pair, {kChangesAxis, names, 0, 0, tools_.cost_of(step.pair, line)});
-    const auto is_visited = [&](const Pair& pair) {
-      return visited_.count(differences_of(pair, changes_between(pair.good, pair.bad, named_))) > 0;
+    SearchPlan plan{kChangesAxis, names, 0, 0, tools_.cost_of(step.pair, line)};
+    if (bisection_.other_points.empty())
+      plan.later_comparisons = likely_comparisons_for(order.front(), step.pair);
+    const std::vector<Step> steps = steps_along(line, step.pair, plan);
+    // Undoing one package may drag others along, so that as much differs as before.
+    const auto is_narrower = [&](const Pair& pair) {
+      const Strings left = changes_between(pair.good, pair.bad, named_);
+      return std::any_of(changes.begin(), changes.end(),
+                         [&](const auto& key) { return !contains(left, key); }) &&
+             visited_.count(differences_of(pair, left)) == 0;
     };
-    if (steps.size() == 1 && is_visited(steps[0].pair)) {
+    if (steps.size() == 1 && !is_narrower(steps[0].pair)) {
       put_last(stubborn_.emplace_back(order.front()));
       continue;
     }
@@ -134,8 +141,11 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
       found.pair = part.pair;
       // Those were versions of a change that has now been cleared, unless it is still here.
       const Strings left = changes_between(found.pair.good, found.pair.bad, named_);
+      Strings still_searched;
+      std::copy_if(searched.begin(), searched.end(), std::back_inserter(still_searched),
+                   [&](const auto& key) { return contains(left, key); });
       const bool is_same_axis = !searched.empty() && contains(left, searched.back());
-      narrow(is_same_axis ? found : Step{found.pair}, is_same_axis ? searched : Strings{});
+      narrow(is_same_axis ? found : Step{found.pair}, still_searched);
     }
     return true;
   }
@@ -155,27 +165,36 @@ Axis Narrowing::axis_between(const std::string& key, const Pair& pair, PackageSo
   }
 }
 
-bool Narrowing::search_versions(const Step& step, const Strings& changes, Strings searched) {
+/// With the final pair, the search for a partner and the pin.
+std::size_t Narrowing::likely_comparisons_for(const std::string& key, const Pair& pair) {
+  const Axis axis = axis_between(key, pair, writer_.source_of(pair.bad.values));
+  return likely_probes(line_of_versions(pair, {}, key, axis, writer_)) + 3;
+}
+
+bool Narrowing::search_versions(const Step& step, const Strings& changes, const std::string& key,
+                                Strings searched) {
   const Pair& pair = step.pair;
-  for (const auto& key : changes) {
-    // Between two releases of torch there may still be nightlies.
-    if (contains(searched, key) && (key != "torch" || !step.untested.empty())) continue;
-    const Axis axis = axis_between(key, pair, writer_.source_of(pair.bad.values));
-    const std::string range = differences_of(pair, {key}) + " by " + join(axis.versions, " ");
-    if (axis.versions.empty() || (is_package(key) && !visited_.insert(range).second)) continue;
-    searched.push_back(key);
-    const SearchPlan plan{
-        axis_name(key), {version_at(pair.good, key), version_at(pair.bad, key)}, 0, 0, axis.cost};
-    for (Step found :
-         steps_along(line_of_versions(pair, changes, key, axis, writer_), pair, plan)) {
-      if (searched.size() > 1 && searched[searched.size() - 2] == key)
-        found.not_ruled_out.insert(found.not_ruled_out.end(), step.not_ruled_out.begin(),
-                                   step.not_ruled_out.end());
-      narrow(found, searched);
-    }
-    return true;
+  // Between two releases of torch there may still be nightlies.
+  if (contains(searched, key) && (key != "torch" || !step.untested.empty())) return false;
+  if (is_package(key) && !visited_.insert("versions of " + differences_of(pair, {key})).second)
+    return false;
+  const Axis axis = axis_between(key, pair, writer_.source_of(pair.bad.values));
+  if (axis.versions.empty()) return false;
+  // What has been narrowed must not drift apart again.
+  Strings free;
+  std::copy_if(changes.begin(), changes.end(), std::back_inserter(free),
+               [&](const auto& other) { return !contains(searched, other); });
+  const bool goes_on = !searched.empty() && searched.back() == key;
+  searched.push_back(key);
+  const SearchPlan plan{
+      axis_name(key), {version_at(pair.good, key), version_at(pair.bad, key)}, 0, 0, axis.cost};
+  for (Step found : steps_along(line_of_versions(pair, free, key, axis, writer_), pair, plan)) {
+    if (goes_on)
+      found.not_ruled_out.insert(found.not_ruled_out.end(), step.not_ruled_out.begin(),
+                                 step.not_ruled_out.end());
+    narrow(found, searched);
   }
-  return false;
+  return true;
 }
 
 /// Builds from two sources differ in their BLAS and OpenMP as well, so a pair has both from one.

@@ -28,12 +28,14 @@ class Narrowing {
   void narrow(const Step& step, const Strings& searched);
   /// These three return whether they got anywhere.
   bool tell_changes_apart(const Step& step, const Strings& changes, const Strings& searched);
-  bool search_versions(const Step& step, const Strings& changes, Strings searched);
+  bool search_versions(const Step& step, const Strings& changes, const std::string& key,
+                       Strings searched);
   bool take_torch_from_one_source(const Step& step);
 
   /// Those in which the profile shows the most lost time come first.
   Strings ordered_changes(const Pair& pair);
-  Culprit without_followers(const Step& step, const Strings& changes);
+  [[nodiscard]] bool only_the_first_is_to_blame(const Pair& pair, const Strings& changes) const;
+  std::size_t likely_comparisons_for(const std::string& key, const Pair& pair);
   Axis axis_between(const std::string& key, const Pair& pair, PackageSource source);
   std::vector<Step> steps_along(const Line& line, const Pair& pair, SearchPlan plan);
 
