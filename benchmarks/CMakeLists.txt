@@ -1,4 +1,6 @@
 add_executable(year_of_runs EXCLUDE_FROM_ALL year_of_runs.cpp)
 target_link_libraries(year_of_runs PRIVATE perfrepro_model)
+add_executable(history_rates EXCLUDE_FROM_ALL history_rates.cpp)
+target_link_libraries(history_rates PRIVATE perfrepro_judge)
 add_executable(jmh_rates EXCLUDE_FROM_ALL jmh_rates.cpp)
 target_link_libraries(jmh_rates PRIVATE perfrepro_judge)

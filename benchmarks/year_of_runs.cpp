@@ -62,7 +62,9 @@ void write_year(const fs::path& folder) {
           Strings(45, "/opt/environment/lib/python3.12/site-packages/torch/lib/libtorch_cuda.so")};
       for (int index = 0; index < 50; ++index)
         result.cases.push_back(made_up_case(night, stack, index, random));
-      std::ofstream(folder / fmt::format("{}-{}.json", night, stack)) << json_line(to_json(result));
+      Json json = to_json(result);
+      json["quoted"] = Json::object();
+      std::ofstream(folder / fmt::format("{}-{}.json", night, stack)) << json_line(json);
     }
   }
 }

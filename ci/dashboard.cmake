@@ -87,6 +87,7 @@ if(labels)
   set(selection INCLUDE_LABEL "^(${any_label})$")
 endif()
 string(SUBSTRING "${CTEST_BUILD_NAME}" 0 255 CTEST_BUILD_NAME)
+string(SUBSTRING "${CTEST_SITE}" 0 255 CTEST_SITE)
 
 find_program(ninja ninja)
 if(EXISTS "${build}/CMakeCache.txt")

@@ -18,7 +18,8 @@ function(_perfrepro_check_subjects call)
 endfunction()
 
 # Checks the arguments of perfrepro_add_repro and writes them to <answers>/<name>.json, which is all
-# that the command and the stack's project know of a repro. Sets repro_labels, repro_device and repro_base.
+# that the command and the stack's project know of a repro. Sets repro_labels, repro_device,
+# repro_base and repro_has_sources.
 function(_perfrepro_declare answers name)
   cmake_parse_arguments(PARSE_ARGV 2 arg "HIGHER_IS_BETTER;LOWER_IS_BETTER"
                         "SUMMARY;MIN_TORCH;DEVICE;THREADS;STEPS;SERVE;READY;BASE;KNOWN"
@@ -83,6 +84,8 @@ function(_perfrepro_declare answers name)
   set(repro_labels "${labels}" PARENT_SCOPE)
   set(repro_device "${device}" PARENT_SCOPE)
   set(repro_base "${arg_BASE}" PARENT_SCOPE)
+  list(LENGTH sources count)
+  set(repro_has_sources ${count} PARENT_SCOPE)
 endfunction()
 
 # Calls _perfrepro_declare with the <count> arguments of the calling function, and the folder in its

@@ -6,6 +6,7 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH _perfrepro_resources)
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproDeclare.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproLocateTorch.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproMatrix.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/PerfreproOwnTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproSweep.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/PerfreproWithhold.cmake")
 
@@ -16,6 +17,7 @@ set(PERFREPRO_TEST_OPTIONS "" CACHE STRING "Further options for each test's comm
 set(PERFREPRO_SHARE "$ENV{PERFREPRO_SHARE}" CACHE STRING
     "What tests may publish besides, as for --share: output, arguments, env.NAME")
 set(PERFREPRO_THRESHOLDS "${CMAKE_SOURCE_DIR}/thresholds" CACHE PATH "The folder of stored thresholds")
+set(PERFREPRO_HISTORY "" CACHE STRING "Folders of earlier results for the history tests; by default, the local history")
 set(PERFREPRO_MATRIX "${_perfrepro_resources}/matrix/stacks.json" CACHE FILEPATH "The named stacks")
 
 function(_perfrepro_set_up_project)
@@ -23,7 +25,11 @@ function(_perfrepro_set_up_project)
     message(FATAL_ERROR "PERFREPRO_DEVICE is auto, cpu or cuda, not '${PERFREPRO_DEVICE}'")
   endif()
 
-  _perfrepro_named_torch_root(libtorch)
+  # Set while the project is built for one stack.
+  set(libtorch "${PERFREPRO_LIBTORCH}")
+  if(NOT libtorch)
+    _perfrepro_named_torch_root(libtorch)
+  endif()
   if(NOT libtorch)
     _perfrepro_active_torch_root(libtorch)
   endif()
@@ -50,7 +56,6 @@ function(_perfrepro_set_up_project)
 
   file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/perfrepro/command.txt" CONTENT "$<TARGET_FILE:perfrepro::perfrepro>")
 
-  _perfrepro_name_tests_without_verdict()
   _perfrepro_count_gpus(gpus)
   _perfrepro_describe_gpus(${gpus})
   set_property(GLOBAL PROPERTY perfrepro_gpus ${gpus})
@@ -68,8 +73,9 @@ function(_perfrepro_set_up_project)
   set_property(GLOBAL PROPERTY perfrepro_base_stack "${base}")
 endfunction()
 
-# Has CTest end with the tests that could not tell. A project's own CTestCustom.cmake stays.
-function(_perfrepro_name_tests_without_verdict)
+# Has CTest leave slow tests out unless they are asked for, and end with those that could not tell.
+# A project's own CTestCustom.cmake stays.
+function(_perfrepro_customize_ctest)
   set(file "${CMAKE_BINARY_DIR}/CTestCustom.cmake")
   set(mark "# Written by perfrepro.")
   if(EXISTS "${file}")
@@ -78,12 +84,12 @@ function(_perfrepro_name_tests_without_verdict)
       return()
     endif()
   endif()
-  # CTest splits these commands itself, and starts no shell.
-  set(program "\"${CMAKE_COMMAND}\" \"-DRESULTS=${CMAKE_BINARY_DIR}/results\"")
-  set(script "-P \"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/tests_without_verdict.cmake\"")
+  get_property(slow GLOBAL PROPERTY perfrepro_slow_tests)
   file(WRITE "${file}" "${mark}\n"
-       "set(CTEST_CUSTOM_PRE_TEST [==[${program} -DBEFORE=ON ${script}]==])\n"
-       "set(CTEST_CUSTOM_POST_TEST [==[${program} ${script}]==])\n")
+       "set(cmake [==[${CMAKE_COMMAND}]==])\n"
+       "set(results [==[${CMAKE_BINARY_DIR}/results]==])\n"
+       "set(slow_tests ${slow})\n"
+       "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/scripts/ctest_custom.cmake]==])\n")
 endfunction()
 
 # With several GPUs, CTest gives each test one of its own. A project's own resource file stays.
@@ -152,6 +158,7 @@ endfunction()
 
 # Runs a repro on a stack, or compares that with the base if there is one. Stacks are never put in
 # a list with other words: a ';' would split one, and a '[' or a last '\' would join it to the next.
+# With ON_REQUEST the test exists only under `ctest -C gate`.
 function(_perfrepro_add_test repro repro_device labels stack base)
   _perfrepro_test_options(options)
   _perfrepro_literal(stack_word "${stack}")
@@ -173,6 +180,9 @@ function(_perfrepro_add_test repro repro_device labels stack base)
   string(SUBSTRING "${hash}" 0 6 hash)
   _perfrepro_command(last_options --json "${CMAKE_BINARY_DIR}/results/${file}-${hash}.json")
   list(POP_FRONT last_options program)
+  if(ARGV5 STREQUAL "ON_REQUEST" AND ARGC GREATER 5)
+    list(APPEND last_options CONFIGURATIONS gate)
+  endif()
   add_test(NAME "${name}" COMMAND "${program}" ${action} ${repro} "${before_stack}" "${stack_word}"
                                   --device ${device} ${options} ${last_options})
   string(REGEX REPLACE ":.*" "" kind "${device}")
@@ -186,7 +196,16 @@ function(_perfrepro_add_test repro repro_device labels stack base)
   if(device MATCHES "^cuda")
     list(REMOVE_ITEM labels slow)  # it means slow on a CPU
   endif()
-  string(REPLACE ";" "\\;" stack_label "${stack}")
+  if("slow" IN_LIST labels)
+    set_property(GLOBAL APPEND_STRING PROPERTY perfrepro_slow_tests " [==[${name}]==]")
+  endif()
+  string(SHA1 key "${stack}")
+  if(base STREQUAL "")
+    set_property(GLOBAL APPEND PROPERTY perfrepro_runs_${key} --case ${repro})
+    set_property(GLOBAL APPEND_STRING PROPERTY perfrepro_tests_${key} "${repro}@${stack_word};")
+  endif()
+  string(SUBSTRING "${stack}" 0 255 stack_label)  # CDash's limit
+  string(REPLACE ";" "\\;" stack_label "${stack_label}")
   _perfrepro_literal(labels "${labels};${stack_label}")
   set_tests_properties("${name}" PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 TIMEOUT 3600 ${isolation})
 endfunction()
@@ -207,7 +226,9 @@ function(perfrepro_add_repro name)
   _perfrepro_declare_as_called(${ARGC})
   _perfrepro_add_build_target(${name} "" ${name})
   # Its test installs a second stack, which nobody has asked for by adding the catalogue.
-  if(_perfrepro_adds_shipped AND NOT repro_base STREQUAL "")
+  cmake_path(SET shipped NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../repros")
+  cmake_path(IS_PREFIX shipped "${CMAKE_CURRENT_SOURCE_DIR}" NORMALIZE is_shipped)
+  if(is_shipped AND NOT PROJECT_NAME STREQUAL name AND NOT repro_base STREQUAL "")
     list(APPEND repro_labels slow)
   endif()
 
@@ -228,7 +249,44 @@ function(perfrepro_add_repro name)
     if(base AND NOT base STREQUAL stack AND NOT base STREQUAL own_base)
       _perfrepro_add_test(${name} "${repro_device}" "${repro_labels}" "${stack}" "${base}")
     endif()
+    # A command needs the user's own packages, and a comparison brings its own stacks.
+    if(repro_has_sources AND repro_base STREQUAL "" AND NOT "slow" IN_LIST repro_labels AND NOT base STREQUAL "known-good")
+      _perfrepro_add_test(${name} "${repro_device}" "${repro_labels};gate" "${stack}" known-good ON_REQUEST)
+    endif()
   endforeach()
+  set_property(GLOBAL APPEND PROPERTY perfrepro_repros ${name})
+endfunction()
+
+# For each stack, a test of the history of its repros, which runs after them.
+function(_perfrepro_add_history_tests)
+  get_property(stacks GLOBAL PROPERTY perfrepro_stacks)
+  foreach(stack IN LISTS stacks)
+    string(SHA1 key "${stack}")
+    get_property(cases GLOBAL PROPERTY perfrepro_runs_${key})
+    if(NOT cases)
+      continue()
+    endif()
+    get_property(tests GLOBAL PROPERTY perfrepro_tests_${key})
+    _perfrepro_literal(stack_word "${stack}")
+    _perfrepro_literal(places "${PERFREPRO_HISTORY}")
+    if(NOT places STREQUAL "")
+      list(APPEND places "${CMAKE_BINARY_DIR}/results")
+    endif()
+    if(NOT PERFREPRO_SHARE STREQUAL "")
+      list(APPEND cases --share "${PERFREPRO_SHARE}")
+    endif()
+    _perfrepro_command(command history ${places} ${cases} --shared-log)
+    add_test(NAME "history:${stack}" COMMAND ${command} --stack "${stack_word}")
+    set_tests_properties("history:${stack}" PROPERTIES LABELS history SKIP_RETURN_CODE 77 DEPENDS "${tests}" RUN_SERIAL TRUE)
+  endforeach()
+endfunction()
+
+# What can be settled only when the whole project has been read.
+function(_perfrepro_finish_project)
+  get_property(repros GLOBAL PROPERTY perfrepro_repros)
+  _perfrepro_declare_own_targets(${repros})
+  _perfrepro_add_history_tests()
+  _perfrepro_customize_ctest()
 endfunction()
 
 # perfrepro_add_shipped_repros([<name>...]) adds those that come with perfrepro; by default, all.
@@ -248,7 +306,6 @@ function(perfrepro_add_shipped_repros)
     list(PREPEND ARGN ${founding})
     list(REMOVE_DUPLICATES ARGN)
   endif()
-  set(_perfrepro_adds_shipped TRUE)
   foreach(name IN LISTS ARGN)
     add_subdirectory("${shipped}/${name}" "${CMAKE_CURRENT_BINARY_DIR}/repros/${name}")
   endforeach()
@@ -256,3 +313,4 @@ endfunction()
 
 _perfrepro_set_up_project()
 _perfrepro_add_sweep_tests()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _perfrepro_finish_project)

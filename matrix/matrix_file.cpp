@@ -167,7 +167,8 @@ StackSpec Matrix::parse(const std::string& written) const {
     head = is_path ? (folder_ / with_home(named->from)).string() : named->from;
   }
   std::error_code unreadable;
-  if (head.empty() || head == kCurrentStack) {
+  spec.is_known_good = head == kKnownGoodStack;
+  if (head.empty() || head == kCurrentStack || spec.is_known_good) {
     if (head.empty() && spec.keys.count("torch") > 0 && !spec.has_no_torch())
       spec.origin = StackSpec::Origin::release;
   } else if (is_environment_file(with_home(head)) && is_lock_file(with_home(head))) {
@@ -188,7 +189,7 @@ StackSpec Matrix::parse(const std::string& written) const {
     throw BadInput(fmt::format("'{}' is a tier; name one of its stacks: {}", head,
                                join(expand({head}), ", ")));
   } else {
-    Strings names = {kCurrentStack};
+    Strings names = {kCurrentStack, kKnownGoodStack};
     for (const auto& stack : stacks_) names.push_back(stack.name);
     throw BadInput(unknown_name("stack", head, names));
   }

@@ -188,7 +188,7 @@ std::optional<StackPlan> StackResolver::plan_python_alone(const StackSpec& spec,
   if (is_given_by_path) {
     if (locate_libtorch(installation_, spec.folder)) return std::nullopt;
   } else if (!spec.has_no_torch() &&
-             (need_ == TorchNeed::required || spec.keys.count("torch") > 0 ||
+             (need_ == TorchNeed::required || spec.is_known_good || spec.keys.count("torch") > 0 ||
               locate_current_libtorch(installation_))) {
     return std::nullopt;
   }
@@ -222,7 +222,7 @@ StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Devi
                       spec.folder.string()));
     }
   } else if (spec.origin == StackSpec::Origin::current) {
-    plan.on_disk = locate_current_libtorch(installation_);
+    if (!spec.is_known_good) plan.on_disk = locate_current_libtorch(installation_);
     if (!plan.on_disk) plan.release = default_release(spec, spec.value("cuda") == kNoCuda);
   } else {
     plan.release = choose_release(spec, for_cpu ? std::nullopt : gpu(), real_shelves(known_));
@@ -276,6 +276,17 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
     if (candidate.wants_gpu() && why_stack_cannot_run(candidate, card)) continue;
     candidates.push_back(std::move(candidate));
   }
+  // Builds from two sources differ in their BLAS and OpenMP, so a gate keeps to that of `current`.
+  if (const auto own = spec.is_known_good ? locate_current_libtorch(installation_) : std::nullopt) {
+    const auto is_alike = [&,
+                           source = StackPlan{spec, {}, own}.source()](const StackSpec& candidate) {
+      return candidate.source().value_or(source) == source &&
+             candidate.wants_gpu() == candidates.front().wants_gpu();
+    };
+    std::vector<StackSpec> alike;
+    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(alike), is_alike);
+    if (!alike.empty()) candidates = alike;
+  }
   // One that is installed stays the choice, even when a new installer would allow an earlier one.
   const Packages installed = installed_packages();
   for (const auto& candidate : candidates) {
@@ -301,8 +312,8 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
 Stack StackResolver::provide(const StackPlan& plan) const {
   std::optional<LibTorch> libtorch = plan.on_disk;
   if (plan.release) {
-    if (plan.spec.origin == StackSpec::Origin::current && !plan.is_on_disk() && !plan.replaced &&
-        !plan.release->has_named_python) {
+    if (plan.spec.origin == StackSpec::Origin::current && !plan.spec.is_known_good &&
+        !plan.is_on_disk() && !plan.replaced && !plan.release->has_named_python) {
       progress("no LibTorch is in Torch_DIR, CMAKE_PREFIX_PATH or the active Python");
     }
     const bool names_cuda = !Version(plan.spec.value("cuda")).empty();

@@ -52,11 +52,25 @@ else
   [[ -n $workload ]] || refuse "give the input 'command', such as 'python train.py', or 'workload'."
 fi
 
+# In a container job the workspace belongs to another user, and git would refuse it.
+if [[ -n ${GITHUB_WORKSPACE:-} ]]; then
+  settings=${GIT_CONFIG_COUNT:-0}
+  export "GIT_CONFIG_KEY_$settings=safe.directory" "GIT_CONFIG_VALUE_$settings=$(
+    top=$(pwd -P)
+    until [[ -e $top/.git || $top == / ]]; do top=$(dirname "$top"); done
+    echo "$top"
+  )" GIT_CONFIG_COUNT=$((settings + 1))
+fi
+
 head=$(git rev-parse --verify HEAD) || refuse "this folder is not a git checkout; run actions/checkout first."
+[[ ${GITHUB_EVENT_NAME:-} != pull_request_target || $head != "${GITHUB_SHA:-}" ]] ||
+  refuse "under pull_request_target the checkout is the base branch, and not the pull request; use the event pull_request."
 revision=${INPUT_BASE:-$(default_base)}
 [[ -n $revision ]] || refuse "this event has no base; name a branch or a commit in the input 'base'."
 base=$(commit_of "$revision") ||
   refuse "the base could not be fetched from origin. Check the input 'base', or give actions/checkout 'fetch-depth: 0'."
+
+[[ $base != "$head" ]] || refuse "the base is the very commit that is checked out; name an earlier one in the input 'base'."
 
 status=0
 perfrepro compare ${workload:+"$workload"} "git=$(git rev-parse --short "$base")" "git=$(git rev-parse --short "$head")" \

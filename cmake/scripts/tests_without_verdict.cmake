@@ -1,7 +1,8 @@
 # CTest knows only passed and failed, so a test that could not tell looks like one that is fine.
 # CTest runs this before its tests with -DBEFORE=ON, and again after them to name such tests. What
 # it prints goes into no file of CTest's, so it also shows the output that failed tests left out.
-#   RESULTS  the folder of the tests' result files
+#   RESULTS   the folder of the tests' result files
+#   LEFT_OUT  how many slow tests were not run
 cmake_minimum_required(VERSION 3.25...4.4)
 
 set(stamp "${RESULTS}/.started")
@@ -14,6 +15,7 @@ endif()
 
 set(lines "")
 set(outputs "")
+set(coarse "")
 set(has_run FALSE)
 set(has_measured FALSE)
 string(REGEX REPLACE "[][*?]" "[\\0]" pattern "${RESULTS}")
@@ -42,6 +44,16 @@ foreach(file IN LISTS files)
       string(APPEND outputs "\n  ${name}: ${reason}")
     endif()
   endwhile()
+  string(JSON count ERROR_VARIABLE absent LENGTH "${result}" cases)
+  while(count GREATER 0)
+    math(EXPR count "${count} - 1")
+    string(JSON catches ERROR_VARIABLE absent GET "${result}" cases ${count} limits 0 catches)
+    # A latency that was recorded here, with the default margin, catches less than this.
+    if(NOT absent AND catches GREATER 1.5)
+      string(REGEX MATCH "^[0-9]+([.][0-9])?" catches "${catches}")
+      list(APPEND coarse ${catches})
+    endif()
+  endwhile()
   string(JSON undecided ERROR_VARIABLE absent GET "${result}" cases_without_verdict)
   if(undecided GREATER 0)
     string(APPEND lines "\n  ${summary}")
@@ -58,4 +70,15 @@ if(has_run AND NOT has_measured)
 elseif(NOT lines STREQUAL "")
   message(NOTICE "\nperfrepro: these tests have cases with no verdict, which pass unless "
                  "PERFREPRO_TEST_OPTIONS has --strict:${lines}")
+endif()
+if(coarse)
+  list(SORT coarse COMPARE NATURAL)
+  list(LENGTH coarse count)
+  list(GET coarse 0 least)
+  list(GET coarse -1 most)
+  message(NOTICE "\nperfrepro: the limits of ${count} case(s) catch only slowdowns of ${least} to ${most} times; "
+                 "`ctest -C gate -L gate` measures beside a known-good stack, and is far finer.")
+endif()
+if(LEFT_OUT GREATER 0 AND has_run)
+  message(NOTICE "\nperfrepro: ${LEFT_OUT} slow test(s) were left out; `ctest -L slow` runs them.")
 endif()

@@ -5,7 +5,7 @@
 
 #include "cli/measuring_context.hpp"
 #include "cli/output.hpp"
-#include "model/files/archive.hpp"
+#include "report/overview.hpp"
 #include "studies/run.hpp"
 #include "workloads/prepare.hpp"
 
@@ -22,6 +22,7 @@ Subcommand list_subcommand();
 Subcommand import_subcommand();
 Subcommand stacks_subcommand();
 Subcommand build_subcommand();
+Subcommand history_subcommand();
 Subcommand report_subcommand();
 Subcommand new_subcommand();
 
@@ -45,11 +46,16 @@ void bisect_workload(const MeasuringContext& context, const Workload& workload,
 int reduce_saved(const CommandLine& typed, const ProjectOptions& project, const std::string& result,
                  const fs::path& folder);
 
+/// Names on standard error the files that it leaves out.
+Archive archive_of(const ArchiveOptions& options);
+fs::path acceptances_file(const Context& context, const ArchiveOptions& options);
+Overview overview_of(const Context& context, const Archive& archive, const ArchiveOptions& options);
+
 /// Holds the HTML reports' template, style and scripts.
 fs::path page_folder(const Context& context);
 /// Throws BadInput unless a report can be written there.
 void require_report_file(const std::string& file);
-void write_report(const Context& context, const Archive& archive, Metric metric,
+void write_report(const Context& context, const Archive& archive, const ArchiveOptions& options,
                   const std::string& file);
 
 }  // namespace perfrepro

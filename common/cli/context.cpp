@@ -89,6 +89,8 @@ Workloads Context::workloads(const Strings& names, const Strings& labels) const 
     for (const auto& file : packages_.requirements) add_once(declared.requirements, file);
     read_requirements(declared.python_packages, declared.requirements);  // fails before any install
   }
+  if (!selected.empty() && !revision_)
+    revision_ = revision_of(work_tree_of(selected[0].declaration));
   if (!has_python && !(packages_.with.empty() && packages_.requirements.empty()))
     throw BadInput(
         "--with and --requirements are for a Python file or a command, and no workload is one");
@@ -156,6 +158,8 @@ Invocation Context::invocation(const std::string& thresholds_folder) const {
 void Context::stamp(Provenance& provenance) const {
   provenance.command = typed.arguments;
   provenance.workload_command = workload_command_;
+  provenance.commit = revision_.value_or(Revision{}).commit;
+  provenance.is_dirty = revision_.value_or(Revision{}).is_dirty;
   provenance.started = started_;
   provenance.seconds = elapsed_.seconds();
 }

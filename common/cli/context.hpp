@@ -57,6 +57,8 @@ class Context {
   Stopwatch elapsed_;
   /// Set once the words after `--` have been taken as the workload.
   mutable Strings workload_command_;
+  /// Of the first workload's repository, before anything is measured.
+  mutable std::optional<Revision> revision_;
   mutable std::optional<std::vector<Declaration>> known_repros_;
 };
 

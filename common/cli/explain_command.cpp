@@ -106,7 +106,9 @@ void save_and_print(const MeasuringContext& context, const ExplainArguments& arg
     Archive archive;
     archive.add(explanation);
     try_to_write_requested("the report was not written", [&] {
-      write_report(context, archive, context.metric.value_or(Metric::wall), arguments.output);
+      write_report(context, archive,
+                   {{}, {}, context.options.metric, context.options.thresholds, {}},
+                   arguments.output);
     });
   } else if (!saved.empty() && !explanation.case_name.empty()) {
     print(fmt::format("as a bug report: {}\n",

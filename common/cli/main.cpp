@@ -11,8 +11,8 @@ int dispatch(int argc, char** argv) {
   return final_status(parse_and_run(
       {run_subcommand(), record_subcommand(), compare_subcommand(), bisect_subcommand(),
        explain_subcommand(), reduce_subcommand(), sweep_subcommand(), list_subcommand(),
-       import_subcommand(), stacks_subcommand(), build_subcommand(), report_subcommand(),
-       new_subcommand()},
+       import_subcommand(), stacks_subcommand(), build_subcommand(), history_subcommand(),
+       report_subcommand(), new_subcommand()},
       argc, argv));
 }
 

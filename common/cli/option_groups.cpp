@@ -60,6 +60,15 @@ void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
   list.flag("--no-history", no_history, "Do not keep the result in the local history");
 }
 
+void ArchiveOptions::declare(OptionList& list) {
+  list.operands("RESULT", places, "Result files, or folders of them (default: the local history)");
+  project.declare(list);
+  list.text("--metric", "NAME", metric, "The figure to follow over time (default wall)");
+  list.text("--thresholds", "DIR", thresholds, "The folder that holds history/accepted.json");
+  list.number("--tolerance", "PERCENT", tolerance_percent,
+              "The smallest change over time that matters (default 3 on a GPU, 5 on a CPU)");
+}
+
 void declare_json(OptionList& list, std::string& file) {
   list.output("--json", file, "Write the result as JSON", /*is_required=*/false);
 }

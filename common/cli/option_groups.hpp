@@ -77,6 +77,17 @@ struct MeasuringOptions {
   void declare(OptionList& list, const char* tolerance_help = kChangeHelp);
 };
 
+/// Saved results, and how their history is judged.
+struct ArchiveOptions {
+  Strings places;
+  ProjectOptions project;
+  std::string metric;
+  std::string thresholds;
+  std::optional<double> tolerance_percent;
+
+  void declare(OptionList& list);
+};
+
 void declare_json(OptionList& list, std::string& file);
 
 }  // namespace perfrepro

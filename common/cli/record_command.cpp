@@ -247,7 +247,16 @@ int record_command(const CommandLine& typed, const RecordArguments& arguments) {
     return status == 0 ? kExitCannotMeasure : status;
   }
   require_usable_ratio(figures, request.relative_to);
-  return store_figures(figures, store, request);
+  int status = 0;
+  for (const RunResult& result : figures.result.split_by_threads()) {
+    Figures part{result, {}, figures.file};
+    for (const auto& judged : result.cases) {
+      if (contains(figures.cases, judged.name())) part.cases.push_back(judged.name());
+    }
+    if (!part.cases.empty() || figures.cases.empty())
+      status = std::max(status, store_figures(part, store, request));
+  }
+  return status;
 }
 
 }  // namespace

@@ -44,6 +44,18 @@ std::vector<Workloads> in_batches(const Workloads& workloads) {
   return {{workloads.begin(), rest}, {rest, workloads.end()}};
 }
 
+void note_own_threads(RunResult& result) {
+  std::map<std::string, Strings> by_threads;
+  for (const auto& judged : result.cases) {
+    if (!judged.own_facts.empty())
+      add_once(by_threads[lookup(judged.own_facts, name_of(Fact::threads))],
+               workload_of(judged.name()));
+  }
+  for (const auto& [threads, names] : by_threads)
+    result.notes.push_back("on their own " + counted(std::stoul(threads), "thread") + ": " +
+                           join(names, ", "));
+}
+
 int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   const MeasuringContext context(typed, arguments.measuring);
   const SelectionOptions& selection = arguments.selection;
@@ -53,6 +65,7 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   RunOptions options;
   options.metric = context.metric;
   options.margin = context.tolerance;
+  options.gives_own_threads = true;
   options.fewest_processes = std::max<std::size_t>(options.fewest_processes, arguments.processes);
   const bool is_short = workloads.size() > 1 && !context.metric;
   RunTable table(is_short);
@@ -74,6 +87,7 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
     result.notes.emplace_back(
         "only a run of plain `current` stores a local baseline; `perfrepro compare` needs none");
   }
+  note_own_threads(result);
   put_into_words(result);
   const std::string saved = context.save(to_json(result));
   print_result(ctest_tags(result), result.summary,

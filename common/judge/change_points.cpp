@@ -1,101 +1,196 @@
 #include "judge/change_points.hpp"
 
-#include <array>
 #include <cmath>
-
-#include "judge/sequential_test.hpp"
+#include <limits>
 
 namespace perfrepro {
 namespace {
 
-class Segmenter {
+/// In variances of the noise. benchmarks/history_rates.cpp scores them.
+constexpr double kSegmentPenalty = 24;
+constexpr double kSlopePenalty = 16;
+constexpr std::size_t kFewestRunsOfSlope = 8;
+constexpr double kOutlierDeviations = 3;
+
+/// The standard deviation, from the median absolute deviation.
+double robust_deviation(Numbers values) {
+  constexpr double kNormalConsistency = 1.4826;
+  const double centre = median(values);
+  for (double& value : values) value = std::abs(value - centre);
+  return kNormalConsistency * median(values);
+}
+
+/// From neighbouring runs, so that steps and drifts do not count as noise.
+double noise_of(const Numbers& levels, double least) {
+  Numbers differences;
+  for (std::size_t index = 1; index < levels.size(); ++index)
+    differences.push_back((levels[index] - levels[index - 1]) / std::sqrt(2));
+  // Few runs can agree by chance.
+  constexpr double kRunsOfDoubt = 8;
+  return std::max(robust_deviation(differences), least) *
+         (1 + kRunsOfDoubt / static_cast<double>(levels.size()));
+}
+
+Numbers without_outliers(const Numbers& levels, double noise) {
+  constexpr std::size_t kWindow = 2 * kFewestRunsOfLevel - 1;
+  Numbers filtered = levels;
+  for (std::size_t index = 0; index < levels.size(); ++index) {
+    const std::size_t first =
+        std::min(index - std::min(index, kWindow / 2), levels.size() - kWindow);
+    const double usual = median({&levels[first], &levels[first] + kWindow});
+    if (std::abs(levels[index] - usual) > kOutlierDeviations * noise) filtered[index] = usual;
+  }
+  return filtered;
+}
+
+struct Segment {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  double cost = std::numeric_limits<double>::infinity();
+  /// The fitted values at its first and its last run.
+  double first = 0;
+  double last = 0;
+};
+
+class Partition {
  public:
-  Segmenter(const std::vector<Numbers>& runs, double tolerance)
-      : runs_(runs), tolerance_(tolerance) {
-    for (const auto& run : runs) levels_.push_back(median(run));
+  Partition(const Numbers& levels, double noise) : variance_(noise * noise), sums_(1) {
+    for (const double level : levels) {
+      const Sums& before = sums_.back();
+      const double value = level - levels[0];
+      const auto time = static_cast<double>(sums_.size() - 1);
+      sums_.push_back(
+          {before.values + value, before.squares + value * value, before.products + time * value});
+    }
   }
 
-  void split(std::size_t begin, std::size_t end, std::vector<ChangePoint>& found) const {
-    if (end - begin < 2) return;
-    // Beside a short bump the best fit of two levels is vague, so it is fitted again nearby.
-    constexpr std::size_t kNearby = 5;
-    const std::size_t rough = likeliest_step(begin, end);
-    const std::size_t index =
-        likeliest_step(rough - std::min(kNearby, rough - begin), std::min(end, rough + kNearby));
-    const auto ratio = confirmed_step(begin, index, end);
-    if (!ratio) return;
-    split(begin, index, found);
-    found.push_back({index, *ratio});
-    split(index, end, found);
+  [[nodiscard]] std::vector<Segment> segments() const {
+    // For each end, the last segment of the best partition up to there, with that partition's cost.
+    std::vector<Segment> best(sums_.size());
+    best[0].cost = 0;
+    std::vector<std::size_t> begins;
+    Numbers costs;
+    for (std::size_t end = kFewestRunsOfLevel; end < best.size(); ++end) {
+      begins.push_back(end - kFewestRunsOfLevel);
+      costs.clear();
+      for (const std::size_t begin : begins) {
+        Segment segment = fit(begin, end);
+        costs.push_back(segment.cost += best[begin].cost + kSegmentPenalty);
+        if (segment.cost < best[end].cost) best[end] = segment;
+      }
+      // One that is too short for a slope may yet get one.
+      std::size_t kept = 0;
+      for (std::size_t index = 0; index < begins.size(); ++index) {
+        if (end - begins[index] < kFewestRunsOfSlope ||
+            costs[index] < best[end].cost + kSegmentPenalty + 2 * kSlopePenalty)
+          begins[kept++] = begins[index];
+      }
+      begins.resize(kept);
+    }
+    std::vector<Segment> chosen;
+    for (std::size_t end = best.size() - 1; end > 0; end = best[end].begin)
+      chosen.insert(chosen.begin(), best[end]);
+    return chosen;
   }
 
  private:
-  /// Where two levels fit best. A median of three first removes single disturbed runs.
-  [[nodiscard]] std::size_t likeliest_step(std::size_t begin, std::size_t end) const {
-    Numbers sums = {0};
-    for (std::size_t at = begin; at < end; ++at) {
-      const bool is_inner = at > begin && at + 1 < end;
-      sums.push_back(sums.back() +
-                     std::log(is_inner ? median(slice(at - 1, at + 2)) : levels_[at]));
-    }
+  struct Sums {
+    double values = 0;
+    double squares = 0;
+    double products = 0;
+  };
+
+  /// By least squares.
+  [[nodiscard]] Segment fit(std::size_t begin, std::size_t end) const {
     const auto count = static_cast<double>(end - begin);
-    std::size_t best = 1;
-    double best_gain = -1;
-    for (std::size_t left = 1; left < end - begin; ++left) {
-      const auto share = static_cast<double>(left) / count;
-      const double gain = std::pow(sums[left] - share * sums.back(), 2) / (share * (1 - share));
-      if (gain <= best_gain) continue;
-      best_gain = gain;
-      best = left;
+    const double sum = sums_[end].values - sums_[begin].values;
+    const double mean = sum / count;
+    const double residual = (sums_[end].squares - sums_[begin].squares - sum * mean) / variance_;
+    const double half = (count - 1) / 2;
+    const double covariance =
+        sums_[end].products - sums_[begin].products - (static_cast<double>(begin) + half) * sum;
+    const double slope = covariance * 12 / (count * (count * count - 1));
+    const double gain = slope * covariance / variance_ - kSlopePenalty;
+    if (end - begin < kFewestRunsOfSlope || gain <= 0) return {begin, end, residual, mean, mean};
+    return {begin, end, residual - gain, mean - slope * half, mean + slope * half};
+  }
+
+  double variance_;
+  std::vector<Sums> sums_;
+};
+
+/// Slopes and small steps add up to a drift while they go the same way.
+class ChangeList {
+ public:
+  explicit ChangeList(double smallest) : smallest_(smallest) {}
+
+  void add_step(std::size_t index, double size) {
+    end_drift();
+    changes_.push_back({ChangePoint::Kind::step, index - 1, index, index, std::exp(size)});
+  }
+
+  void add_to_drift(std::size_t from, std::size_t to, double size) {
+    if (std::abs(size) < smallest_ / 2) return;
+    if (size * drifted_ <= 0) {
+      end_drift();
+      drift_.last_good = from;
     }
-    return begin + best;
+    if (const double lacking = smallest_ - std::abs(drifted_); lacking > 0)
+      drift_.first_bad =
+          from + static_cast<std::size_t>(std::ceil(std::min(lacking / std::abs(size), 1.0) *
+                                                    static_cast<double>(to - from)));
+    drifted_ += size;
+    drift_.end = to;
   }
 
-  [[nodiscard]] std::optional<Interval> confirmed_step(std::size_t begin, std::size_t index,
-                                                       std::size_t end) const {
-    // A wide window finds small steps; a narrow one finds large steps that did not last.
-    constexpr std::array<std::size_t, 3> kWindows = {30, 10, kFewestProcesses};
-    // One run's processes share that day's disturbances, so with few runs only a large step counts.
-    constexpr double kToleranceOfFewRuns = 0.5;
-    const std::size_t questions = levels_.size() * kWindows.size();
-    for (const std::size_t window : kWindows) {
-      const std::size_t from = index - std::min(window, index - begin);
-      const std::size_t to = std::min(end, index + window);
-      const bool few = std::min(index - from, to - index) < kFewestProcesses;
-      const Numbers before = few ? processes(from, index) : slice(from, index);
-      const Numbers after = few ? processes(index, to) : slice(index, to);
-      if (std::min(before.size(), after.size()) < kFewestProcesses) continue;
-      const Evidence ratio = Evidence::of_sides(before, after);
-      const Verdict verdict = verdict_on_ratio(ratio, few ? kToleranceOfFewRuns : tolerance_,
-                                               ErrorRates{}.shared_by(questions));
-      if (is_change(verdict)) return ratio.interval();
-    }
-    return std::nullopt;
+  std::vector<ChangePoint> finish() {
+    end_drift();
+    return changes_;
   }
 
-  [[nodiscard]] Numbers slice(std::size_t from, std::size_t to) const {
-    return {levels_.begin() + static_cast<std::ptrdiff_t>(from),
-            levels_.begin() + static_cast<std::ptrdiff_t>(to)};
+ private:
+  void end_drift() {
+    drift_.ratio = std::exp(drifted_);
+    if (std::abs(drifted_) >= smallest_) changes_.push_back(drift_);
+    drifted_ = 0;
   }
 
-  [[nodiscard]] Numbers processes(std::size_t from, std::size_t to) const {
-    Numbers values;
-    for (std::size_t at = from; at < to; ++at)
-      values.insert(values.end(), runs_[at].begin(), runs_[at].end());
-    return values;
-  }
-
-  const std::vector<Numbers>& runs_;
-  double tolerance_;
-  Numbers levels_;
+  double smallest_;
+  std::vector<ChangePoint> changes_;
+  ChangePoint drift_{ChangePoint::Kind::drift};
+  double drifted_ = 0;
 };
 
 }  // namespace
 
-std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, double tolerance) {
-  std::vector<ChangePoint> found;
-  Segmenter(runs, tolerance).split(0, runs.size(), found);
-  return found;
+std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, double smallest) {
+  if (runs.size() < 2 * kFewestRunsOfLevel) return {};
+  const double smallest_size = std::log1p(smallest);
+  Numbers levels;
+  levels.reserve(runs.size());
+  for (const auto& run : runs) levels.push_back(std::log(median(run)));
+  // Finer structure than this would only split a drift into pieces.
+  const double noise = noise_of(levels, smallest_size / 8);
+  const std::vector<Segment> segments =
+      Partition(without_outliers(levels, noise), noise).segments();
+  ChangeList changes(smallest_size);
+  const Segment* before = nullptr;
+  for (const Segment& segment : segments) {
+    if (before != nullptr) {
+      const double jump = segment.first - before->last;
+      // Where a slope begins or ends is vague, so a jump there must stand out from single runs.
+      const bool is_beside_slope = segment.first != segment.last || before->first != before->last;
+      if (std::abs(jump) >=
+          std::max(smallest_size, is_beside_slope ? kOutlierDeviations * noise : 0)) {
+        changes.add_step(segment.begin, jump);
+      } else {
+        changes.add_to_drift(segment.begin - 1, segment.begin, jump);
+      }
+    }
+    changes.add_to_drift(segment.begin, segment.end - 1, segment.last - segment.first);
+    before = &segment;
+  }
+  return changes.finish();
 }
 
 }  // namespace perfrepro

@@ -1,30 +1,20 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "judge/change_points.hpp"
-#include "model/result.hpp"
 
 namespace perfrepro {
 
-/// One case on one stack.
-struct CaseHistory {
-  std::string hardware;
-  bool on_gpu = false;
-  /// Oldest first. Each has the figure that is followed.
-  std::vector<const Measurement*> runs = {};
-};
+/// What has become of a change. Only `unanswered` asks for anything.
+enum class ChangeStatus { unanswered, accepted, recovered, faster, other_machine, no_longer_run };
 
-struct Trend {
-  std::vector<ChangePoint> moves;
-  /// Against the stack before it on the same hardware, where the difference is clear.
-  std::optional<Interval> step_from_previous;
-};
+/// For each change of one history: `unanswered`, `accepted`, `recovered` or `faster`. The level at
+/// the run `accepted` was accepted, so a drift counts again once it has gone `smallest` beyond it.
+std::vector<ChangeStatus> statuses_of(const std::vector<ChangePoint>& changes,
+                                      std::optional<std::size_t> accepted, double smallest);
 
-/// One trend for each history of a case. They come by hardware, from the oldest stack to the
-/// newest.
-std::vector<Trend> find_trends(const std::vector<CaseHistory>& histories, Metric metric);
+/// As a fraction. Many runs show less than one comparison does, but a CPU's level wanders.
+inline double smallest_change(bool on_gpu) { return on_gpu ? 0.03 : 0.05; }
 
 }  // namespace perfrepro

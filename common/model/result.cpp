@@ -5,6 +5,26 @@
 #include "support/units.hpp"
 
 namespace perfrepro {
+namespace {
+
+StringMap thread_facts(const Environment& loaded) {
+  if (loaded.on_gpu() || loaded.fact(Fact::threads).empty()) return {};
+  return {{name_of(Fact::threads), loaded.fact(Fact::threads)},
+          {name_of(Fact::hardware), loaded.fact(Fact::hardware)}};
+}
+
+}  // namespace
+
+std::string Provenance::commit_in_brief() const {
+  constexpr std::size_t kShownDigits = 10;
+  return commit.substr(0, kShownDigits) + (is_dirty ? " (dirty)" : "");
+}
+
+StringMap Comparison::files_of_base() const {
+  StringMap files = workload_files;
+  if (workloads) files[workload_of(workloads->first.name)] = workloads->first.path;
+  return files;
+}
 
 std::string LimitResult::format(double value) const {
   return relative_to.empty() ? format_figure(metric, value) : format_number(value) + "x";
@@ -19,14 +39,33 @@ std::vector<Measurement> RunResult::measurements() const {
 void RunResult::append(const RunResult& more) {
   provenance.interrupted = provenance.interrupted || more.provenance.interrupted;
   measured.stack = more.measured.stack;
-  measured.environment.merge(more.measured.environment);
+  const Environment& added = more.measured.environment;
+  const StringMap first = thread_facts(measured.environment);
+  measured.environment.merge(added);
+  for (const auto& [key, value] : first) measured.environment.facts[key] = value;
   // The digest is of one workload.
   if (!cases.empty() && !more.cases.empty()) measured.environment.facts.erase(name_of(Fact::code));
-  cases.insert(cases.end(), more.cases.begin(), more.cases.end());
+  for (RunCase judged : more.cases) {
+    if (judged.own_facts.empty()) judged.own_facts = thread_facts(added);
+    if (judged.own_facts == thread_facts(measured.environment)) judged.own_facts.clear();
+    cases.push_back(std::move(judged));
+  }
   for (const auto& note : more.notes) add_once(notes, note);
   workload_files.insert(more.workload_files.begin(), more.workload_files.end());
-  if (!peaks) peaks = more.peaks;
+  if (!peaks && thread_facts(added) == thread_facts(measured.environment)) peaks = more.peaks;
   for (const auto& name : more.with_unapplied_limits) add_once(with_unapplied_limits, name);
+}
+
+std::vector<RunResult> RunResult::split_by_threads() const {
+  std::map<StringMap, std::vector<RunCase>> groups = {{StringMap{}, std::vector<RunCase>{}}};
+  for (const auto& judged : cases) groups[judged.own_facts].emplace_back(judged).own_facts.clear();
+  std::vector<RunResult> parts;
+  for (auto& [facts, own_cases] : groups) {
+    parts.push_back({provenance, measured, std::move(own_cases), notes, summary, workload_files,
+                     facts.empty() ? peaks : std::nullopt, with_unapplied_limits});
+    for (const auto& [key, value] : facts) parts.back().measured.environment.facts[key] = value;
+  }
+  return parts;
 }
 
 RunResult unjudged_run(const MeasuredStack& stack, const std::vector<Measurement>& measurements) {

@@ -41,6 +41,12 @@ struct Provenance {
   Strings workload_command = {};
   /// The release of perfrepro that measured it, if it was read from a file.
   std::string release = {};
+  /// HEAD of the repository that holds the workload, and whether tracked files differed from it.
+  std::string commit = {};
+  bool is_dirty = false;
+
+  /// "1a2b3c4d5e", "1a2b3c4d5e (dirty)", or empty.
+  [[nodiscard]] std::string commit_in_brief() const;
 };
 
 /// A stack as it was named, and as it turned out.
@@ -87,6 +93,9 @@ struct RunCase {
   /// A fraction, if its work and the machine's peaks are known.
   std::optional<double> share_of_peak = {};
 
+  /// The facts `threads` and `hardware`, if its repro ran on other threads than the result's first.
+  StringMap own_facts = {};
+
   [[nodiscard]] const std::string& name() const { return measurement.name; }
   /// Nothing says that it is fine, and nothing that it is not.
   [[nodiscard]] bool lacks_verdict() const {
@@ -109,6 +118,8 @@ struct RunResult {
   [[nodiscard]] std::vector<Measurement> measurements() const;
   /// Takes in the result of more workloads on the same stack.
   void append(const RunResult& more);
+  /// Limits and histories are for one number of threads, and repros may each have their own.
+  [[nodiscard]] std::vector<RunResult> split_by_threads() const;
 };
 
 /// A result that was held to no limit: each case has its fault's verdict, or is `unchecked`.
@@ -184,6 +195,8 @@ struct Comparison {
   std::optional<std::pair<ComparedWorkload, ComparedWorkload>> workloads = {};
   /// Why its repro is expected to be slower, if it is. It is not saved.
   std::string known_reason = {};
+
+  [[nodiscard]] StringMap files_of_base() const;
 };
 
 /// Set if it is of a job: what either side has left unseen, the candidate first.

@@ -14,6 +14,8 @@ constexpr const char* kNoCuda = "none";
 /// The value of `torch` that asks for a Python without it.
 constexpr const char* kNoTorch = "none";
 constexpr const char* kCurrentStack = "current";
+/// The first of the matrix's defaults that suits the machine.
+constexpr const char* kKnownGoodStack = "known-good";
 /// Begins the key that gives a Python package a version.
 constexpr const char* kPackagePrefix = "pkg.";
 /// With `git`: a commit that is undone in the checkout, and a command that is then run there.
@@ -67,12 +69,14 @@ struct StackSpec {
   fs::path project = {};
   /// It is compared with a revision, so an installed copy must not stand in for the work tree.
   bool is_work_tree = false;
+  /// It begins as `current` would if the user had no torch.
+  bool is_known_good = false;
   /// For the result of a Python workload.
   Strings notes = {};
 
   [[nodiscard]] std::string value(const std::string& key) const { return lookup(keys, key); }
   [[nodiscard]] bool is_plain_current() const {
-    return origin == Origin::current && keys.empty() && file.empty();
+    return origin == Origin::current && keys.empty() && file.empty() && !is_known_good;
   }
   [[nodiscard]] bool has_no_torch() const { return value("torch") == kNoTorch; }
   /// It names a CUDA or a cuDNN, which only a GPU would use.

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "report/changes.hpp"
 #include "report/sharing.hpp"
 #include "support/units.hpp"
 
@@ -30,7 +31,7 @@ std::string than_its_base(const Outcome& outcome, const Strings& labels) {
   return fmt::format("on {} than {} on {}", stack, outcome.base_label, base);
 }
 
-std::string change_in_words(const Outcome& outcome, const Strings& labels) {
+std::string ratio_in_words(const Outcome& outcome, const Strings& labels) {
   const double ratio = outcome.compared->ratio.value().estimate;
   const bool is_memory = outcome.comparison->metric == Metric::memory;
   const char* word = ratio < 1   ? (is_memory ? "smaller" : "faster")
@@ -46,7 +47,7 @@ std::string finding_in_words(const Outcome& outcome, const Strings& labels) {
   const std::string& stack = labels[outcome.column];
   const bool is_compared = outcome.compared != nullptr;
   if (outcome.verdict == Verdict::slower && is_compared && outcome.compared->ratio)
-    return change_in_words(outcome, labels);
+    return ratio_in_words(outcome, labels);
   if (outcome.verdict == Verdict::inconclusive) {
     return "Undecided: " + outcome.label +
            (is_compared ? " may be slower " + than_its_base(outcome, labels)
@@ -99,7 +100,7 @@ Answer answer_without_findings(const Overview& overview, const Strings& labels) 
   const Outcome& first = overview.outcomes.front();
   const bool is_faster =
       first.verdict == Verdict::faster && first.compared != nullptr && first.compared->ratio;
-  return {Verdict::same, found + (is_faster ? ", and " + change_in_words(first, labels) : "")};
+  return {Verdict::same, found + (is_faster ? ", and " + ratio_in_words(first, labels) : "")};
 }
 
 /// The summaries of the newest bisections and explanations.
@@ -130,6 +131,7 @@ std::string with_labels(std::string summary, const Overview& overview, const Str
 Answer answer_of(const Overview& overview, const Strings& labels) {
   const auto& outcomes = overview.outcomes;
   Strings causes = causes_found(overview, labels);
+  const std::size_t unanswered = count_unanswered(overview.changes);
   Answer answer;
   if (!outcomes.empty() && outcomes.front().needs_attention()) {
     const bool has_failed = severity_of(outcomes.front().verdict) > severity_of(Verdict::error);
@@ -138,6 +140,12 @@ Answer answer_of(const Overview& overview, const Strings& labels) {
     if (outcomes.front().leans_slow())
       answer.details.emplace_back(
           "To decide it, measure with a larger --budget or on a quieter machine");
+    if (unanswered > 0)
+      answer.details.push_back("The history has " + counted(unanswered, "unanswered slowdown"));
+  } else if (unanswered > 0) {
+    answer = {Verdict::slower, change_in_words(overview.changes[0], overview.metric)};
+    answer.details.push_back(anonymous(fmt::format("On {}: {}", labels[overview.changes[0].column],
+                                                   differences_in_words(overview.changes[0]))));
   } else if (!causes.empty() && count_verdict(overview, Verdict::unchecked) == outcomes.size()) {
     // Nothing was held to a limit, so the question was what the cause is.
     answer.sentence = causes.front();

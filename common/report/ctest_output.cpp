@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "judge/compare_rule.hpp"
+#include "report/changes.hpp"
 #include "report/run_table.hpp"
 #include "report/sharing.hpp"
 #include "report/warnings.hpp"
@@ -35,8 +36,9 @@ std::string xml_text(const std::string& text) {
 
 /// CTest takes this tag's text as it is, without reading it as XML, and drops the whole line.
 std::string details_line(const std::string& summary) {
-  // CDash's limit. Counting bytes also meets it on a database that counts characters.
-  constexpr std::size_t kMostBytes = 255;
+  // CDash adds CTest's word for a failure, and loses all of a build's tests if that is too long for
+  // its column. Counting bytes also meets the limit on a database that counts characters.
+  constexpr std::size_t kMostBytes = 255 - std::string_view(" (OTHER_FAULT)").size();
   const std::string ellipsis = "...";
   std::string details = trim(xml_line(for_dashboard(summary)));
   if (details.size() > kMostBytes) {
@@ -159,6 +161,7 @@ std::string ctest_tags(const RunResult& result) {
     tags.lines("warnings", warnings_about(judged));
   }
   CaseTags(output, "result").lines("warnings", warnings_about(result));
+  CaseTags(output).text("commit", result.provenance.commit_in_brief());
   return columns.tags() + output;
 }
 
@@ -187,7 +190,18 @@ std::string ctest_tags(const Comparison& comparison) {
     tags.lines("warnings", warnings_about(compared));
   }
   CaseTags(output, "result").lines("warnings", warnings_about(comparison));
+  CaseTags(output).text("commit", comparison.provenance.commit_in_brief());
   return columns.tags() + output;
+}
+
+std::string ctest_tags(const std::vector<Change>& changes) {
+  std::string output;
+  CaseTags test(output);
+  const std::size_t unanswered = count_unanswered(changes);
+  test.number("worst_ratio", unanswered > 0 ? changes[0].point.ratio : 1);
+  test.text("worst_case", unanswered > 0 ? changes[0].label : "none: no slowdown is unanswered");
+  test.number("unanswered", static_cast<double>(unanswered));
+  return output;
 }
 
 std::string ctest_tags(const Sweep& sweep) {

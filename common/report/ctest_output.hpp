@@ -3,6 +3,7 @@
 #include <string>
 
 #include "model/sweep.hpp"
+#include "report/overview.hpp"
 
 /// A test's output in a dashboard, with the tags from which CTest makes CDash's details and
 /// measurements. A measurement's name is its history's key.
@@ -14,6 +15,7 @@ bool is_in_dashboard();
 /// The measurements, with no line ends: CTest would leave a blank line for each.
 std::string ctest_tags(const RunResult& result);
 std::string ctest_tags(const Comparison& comparison);
+std::string ctest_tags(const std::vector<Change>& changes);
 std::string ctest_tags(const Sweep& sweep);
 
 /// All that a test prints: the summary, the body, and then the tags, with the summary as details.

@@ -6,6 +6,7 @@
 
 #include "report/answer.hpp"
 #include "report/bisection_text.hpp"
+#include "report/changes.hpp"
 #include "report/explanation_text.hpp"
 #include "report/html_environments.hpp"
 #include "report/html_sides.hpp"
@@ -20,43 +21,52 @@
 namespace perfrepro {
 namespace {
 
-/// [started, median, low, high, limit or null, verdict or "", the value of each process...]
-Json point_data(const Observation& observation, Metric metric) {
-  const Numbers values = observation.measurement->values(metric);
-  const Interval interval = quartiles(values);
-  Json limit;
-  for (std::size_t index = 0;
-       observation.judged != nullptr && index < observation.judged->limits.size(); ++index) {
-    const LimitResult& held = observation.judged->limits[index];
-    if (held.metric == metric && held.relative_to.empty() && limit.is_null())
-      limit = drawn(held.limit);
-  }
-  Json point = {observation.provenance->started,
-                drawn(interval.estimate),
-                drawn(interval.low),
-                drawn(interval.high),
-                limit,
-                observation.judged != nullptr ? name_of(observation.judged->verdict) : ""};
-  for (const double value : values) point.push_back(drawn(value));
-  return point;
+/// [started, median, low, high, limit or null, verdict or "", commit or "", the value of each
+/// process...]
+std::string point_data(const DataPoint& point) {
+  const CaseDigest& figures = *point.figures;
+  const Interval interval = quartiles(figures.typical);
+  std::string text =
+      fmt::format(R"([{},{},{},{},{},"{}",{})", json_text(point.started()),
+                  drawn(interval.estimate), drawn(interval.low), drawn(interval.high),
+                  figures.limit ? fmt::to_string(drawn(*figures.limit)) : "null",
+                  figures.verdict ? name_of(*figures.verdict) : "",
+                  json_text(point.side->provenance.commit_in_brief()));
+  for (const double value : figures.typical) text += fmt::format(",{}", drawn(value));
+  return text + ']';
 }
 
-Json series_data(std::size_t column, const Series& series, Metric metric) {
-  Json data = {{"column", column}, {"points", Json::array()}, {"moves", Json::array()}};
-  for (const auto& observation : series.measured)
-    data["points"].push_back(point_data(observation, metric));
-  for (const auto& move : series.trend.moves) {
-    data["moves"].push_back({{"index", move.index},
-                             {"ratio", format_ratio(move.ratio.estimate)},
-                             {"interval", interval_cell(move.ratio)},
-                             {"changes", changes_at(series, move)}});
+Json series_data(std::size_t column, const Series& series) {
+  // As text, which the page parses when the case is opened: a tree of a year's figures is large.
+  Strings points;
+  Json phases = Json::object();
+  for (const auto& point : series.measured) {
+    for (const auto& phase : point.figures->phases)
+      phases[phase.name][points.size()] = drawn(phase.ms);
+    points.push_back(point_data(point));
   }
-  if (series.trend.step_from_previous)
-    data["step"] = format_ratio(series.trend.step_from_previous->estimate);
-  const Measurement& last = *series.measured.back().measurement;
-  for (const Metric each : kMetrics) data["figures"].push_back(figure_cell(last, each));
-  data["remarks"] = last.disturbances();
+  Json data = {
+      {"column", column}, {"points_json", '[' + join(points, ",") + ']'}, {"phases", phases}};
+  if (series.step_from_previous) data["step"] = format_ratio(series.step_from_previous->estimate);
+  for (const Metric each : kMetrics)
+    data["figures"].push_back(figure_cell(*series.last_measured, each));
+  data["remarks"] = series.last_measured->disturbances();
   return data;
+}
+
+Json change_data(const Change& change, Metric metric) {
+  const bool is_open = change.status == ChangeStatus::unanswered;
+  return {{"case", change.label},
+          {"column", change.column},
+          {"kind", name_of(change.point.kind)},
+          {"from", change.point.last_good},
+          {"to", change.point.end},
+          {"ratio", format_ratio(change.point.ratio)},
+          {"when", when_in_words(change)},
+          {"differences", differences_in_words(change)},
+          {"status", name_of(change.status)},
+          {"reason", change.reason},
+          {"command", is_open ? bisecting_command(change, metric, /*is_shared=*/true) : ""}};
 }
 
 /// Columns that differ only in their hardware have the same label.
@@ -100,6 +110,7 @@ Json outcome_data(const Outcome& outcome, const Overview& overview) {
                {"verdict", name_of(outcome.verdict)},
                {"reason", outcome.reason},
                {"started", outcome.provenance->started},
+               {"commit", outcome.provenance->commit_in_brief()},
                {"change", ""}};
   if (outcome.comparison != nullptr) {
     add_compared(data, outcome);
@@ -160,8 +171,8 @@ Json page_data(const Overview& overview) {
                {"version", PERFREPRO_VERSION},
                {"environments", environments_data(overview)},
                {"warnings", warnings_data(overview, labels)}};
-  for (const char* list :
-       {"columns", "outcomes", "comparisons", "cases", "bisections", "explanations"})
+  for (const char* list : {"columns", "outcomes", "comparisons", "cases", "changes", "retired",
+                           "bisections", "explanations"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {
     data["columns"].push_back({{"label", labels[data["columns"].size()]},
@@ -170,10 +181,18 @@ Json page_data(const Overview& overview) {
                                {"loaded", column.stack->environment.headline()}});
   }
   add_outcomes(data, overview);
+  for (const auto& change : overview.changes)
+    data["changes"].push_back(change_data(change, overview.metric));
+  for (const auto& outcome : overview.retired) {
+    data["retired"].push_back({{"case", outcome.label},
+                               {"column", outcome.column},
+                               {"verdict", name_of(outcome.verdict)},
+                               {"started", outcome.provenance->started}});
+  }
   for (const auto& [name, columns] : overview.cases) {
     Json all = Json::array();
     for (const auto& [column, series] : columns) {
-      if (!series.measured.empty()) all.push_back(series_data(column, series, overview.metric));
+      if (!series.measured.empty()) all.push_back(series_data(column, series));
     }
     if (all.empty()) continue;
     data["cases"].push_back({{"name", name}});
@@ -211,8 +230,8 @@ void make_anonymous(Json& data, StringMap& done) {
   } else if (data.is_object()) {
     for (auto& [key, value] : data.get_ref<Json::object_t&>()) {
       // Names that are always kept, and then what was cleaned as it was made.
-      static const Strings kept = {"case",    "base_case", "name",        "python",
-                                   "command", "answer",    "comparisons", "environments"};
+      static const Strings kept = {"case",   "base_case",   "name",        "python",      "command",
+                                   "answer", "points_json", "comparisons", "environments"};
       if (!contains(kept, key)) make_anonymous(value, done);
     }
   }

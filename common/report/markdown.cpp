@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "report/bisection_text.hpp"
+#include "report/changes.hpp"
 #include "report/differences.hpp"
 #include "report/explanation_text.hpp"
 #include "report/run_table.hpp"
@@ -129,25 +130,41 @@ std::string differences_sections(const Overview& overview, const StackNames& nam
   return join(sections, "");
 }
 
-std::string moves_section(const Overview& overview, const StackNames& names) {
-  constexpr std::size_t kMostMoves = 30;
+std::string changes_section(const Overview& overview, const StackNames& names) {
+  constexpr std::size_t kMostChanges = 30;
   std::vector<Strings> rows;
-  for (const auto& [name, columns] : overview.cases) {
-    for (const auto& [column, series] : columns) {
-      for (const auto& move : series.trend.moves) {
-        rows.push_back({series.measured[move.index].provenance->started.substr(0, 10), name,
-                        names.of_column(column), format_ratio(move.ratio.estimate),
-                        anonymous(changes_at(series, move))});
-      }
-    }
+  for (const auto& change : overview.changes) {
+    rows.push_back({change.first_bad.started().substr(0, 10), change.label,
+                    names.of_column(change.column), format_ratio(change.point.ratio),
+                    anonymous(differences_in_words(change)), name_of(change.point.kind),
+                    name_of(change.status)});
   }
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const auto& left, const auto& right) { return left[0] > right[0]; });
-  const std::string title = rows.size() > kMostMoves
-                                ? fmt::format("The latest {} of {} moves", kMostMoves, rows.size())
-                                : "Moves over time";
-  rows.resize(std::min(rows.size(), kMostMoves));
-  return section(title, {"Date", "Case", "Stack", "Ratio", "What changed then"}, rows);
+  const std::string title = rows.size() > kMostChanges ? fmt::format("{} of {} changes over time",
+                                                                     kMostChanges, rows.size())
+                                                       : "Changes over time";
+  rows.resize(std::min(rows.size(), kMostChanges));
+  return section(title, {"Date", "Case", "Stack", "Ratio", "What changed then", "Kind", "Status"},
+                 rows);
+}
+
+std::string retired_section(const Overview& overview, const StackNames& names) {
+  std::vector<Strings> rows;
+  for (const auto& outcome : overview.retired) {
+    rows.push_back({case_cell(outcome), names.of_column(outcome.column),
+                    outcome.provenance->started.substr(0, 10), name_of(outcome.verdict)});
+  }
+  return section("No longer run", {"Case", "Stack", "Last run", "Verdict then"}, rows);
+}
+
+/// Those of the latest results.
+std::string commits_line(const Overview& overview) {
+  Strings commits;
+  for (const auto& outcome : overview.outcomes) {
+    if (!outcome.provenance->commit.empty())
+      add_once(commits, outcome.provenance->commit_in_brief());
+  }
+  constexpr std::size_t kMostCommits = 5;
+  return commits.empty() ? "" : "; at commit " + first_few(commits, kMostCommits);
 }
 
 std::string bisections_section(const Overview& overview) {
@@ -265,14 +282,15 @@ std::string markdown_text(const std::string& text) {
 std::string markdown_report(const Overview& overview) {
   const KnownPaths known(overview);
   const StackNames names(overview);
-  return fmt::format("## perfrepro report\n\n{}.\n\n", markdown_text(overview.headline)) +
+  return fmt::format("## perfrepro report\n\n{}.\n\n",
+                     markdown_text(overview.headline + commits_line(overview))) +
          findings_section(overview, names, "Regressions and failures", &Outcome::needs_attention) +
          findings_section(overview, names, "No verdict", &Outcome::is_open) +
          warnings_section(overview, names) + explanations_section(overview) +
          bisections_section(overview) + comparisons_section(overview, names) +
          differences_sections(overview, names) + runs_section(overview, names) +
-         moves_section(overview, names) + commands_section(overview) +
-         environments_section(overview, names) +
+         changes_section(overview, names) + retired_section(overview, names) +
+         commands_section(overview) + environments_section(overview, names) +
          fmt::format("Made by perfrepro {}. Each figure is the median over fresh processes.\n",
                      PERFREPRO_VERSION);
 }

@@ -5,8 +5,11 @@
 #include <set>
 #include <tuple>
 
+#include "judge/compare_rule.hpp"
+#include "model/stack_text.hpp"
 #include "report/case_labels.hpp"
-#include "report/differences.hpp"
+#include "report/changes.hpp"
+#include "report/sharing.hpp"
 #include "report/summary.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
@@ -41,12 +44,15 @@ class Arranger {
     overview_.metric = metric;
   }
 
-  Overview arrange() && {
+  Overview arrange(const HistoryRule& rule) && {
     find_columns();
     for (const auto& run : archive_.runs) add_run(run);
     for (const auto& comparison : archive_.comparisons) add_comparison(comparison);
-    for (auto& [name, columns] : overview_.cases) add_trends(columns);
+    add_points();
+    for (auto& [name, columns] : overview_.cases) compare_neighbours(columns);
     collect_outcomes();
+    put_retired_aside(overview_);
+    find_changes(overview_, rule);
     overview_.bisections = latest_of_each_command(archive_.bisections);
     overview_.explanations = latest_of_each_command(archive_.explanations);
     write_headline();
@@ -70,7 +76,26 @@ class Arranger {
   /// A stack that never loaded has no hardware; it joins the column that it last had, if any.
   [[nodiscard]] ColumnKey key_of(const MeasuredStack& stack) const {
     const std::string hardware = stack.environment.fact(Fact::hardware);
-    return {hardware.empty() ? lookup(last_hardware_, stack.stack) : hardware, stack.stack};
+    const auto alias = aliases_.find(stack.stack);
+    return {hardware.empty() ? lookup(last_hardware_, stack.stack) : hardware,
+            alias == aliases_.end() ? stack.stack : alias->second};
+  }
+
+  /// One environment may be given by several paths, as when each job makes it in a new folder. Two
+  /// that were compared with each other stay apart.
+  void find_aliases(const std::vector<const MeasuredStack*>& stacks) {
+    std::map<std::pair<std::string, StringMap>, std::string> by_content;
+    std::set<std::pair<std::string, std::string>> pairs;
+    for (const auto& comparison : archive_.comparisons)
+      pairs.emplace(std::minmax(comparison.base.stack, comparison.candidate.stack));
+    for (const auto* stack : stacks) {
+      const StringMap& packages = stack->environment.packages;
+      if (packages.empty() || !includes(leading_path(stack->stack), "/")) continue;
+      const std::string& first =
+          by_content.try_emplace({portable_stack(*stack), packages}, stack->stack).first->second;
+      aliases_[stack->stack] =
+          pairs.count(std::minmax(first, stack->stack)) > 0 ? stack->stack : first;
+    }
   }
 
   void find_columns() {
@@ -82,6 +107,7 @@ class Arranger {
       if (!stack->environment.facts.empty())
         last_hardware_[stack->stack] = stack->environment.fact(Fact::hardware);
     }
+    find_aliases(stacks);
     std::map<ColumnKey, const MeasuredStack*> latest;
     for (const auto* stack : stacks) {
       const MeasuredStack*& known = latest[key_of(*stack)];
@@ -109,8 +135,38 @@ class Arranger {
     // Comparisons fill in only where no run has measured: they leave decided cases out early.
     if (observation.judged == nullptr && series.latest.judged != nullptr) return;
     series.latest = observation;
-    if (!observation.measurement->fault && observation.measurement->figure(overview_.metric)) {
-      series.measured.push_back(observation);
+    if (!observation.measurement->fault && observation.measurement->figure(overview_.metric))
+      series.last_measured = observation.measurement;
+  }
+
+  void add_points() {
+    const auto digest = [&](const auto& results) {
+      for (const auto& result : results)
+        overview_.digests.push_back(
+            std::make_shared<const std::vector<SideDigest>>(digests_of(result, overview_.metric)));
+    };
+    digest(archive_.runs);
+    digest(archive_.comparisons);
+    std::vector<const std::vector<SideDigest>*> all;
+    all.reserve(archive_.superseded.size() + overview_.digests.size());
+    for (const auto& sides : archive_.superseded) all.push_back(&sides);
+    for (const auto& sides : overview_.digests) all.push_back(sides.get());
+    std::stable_sort(all.begin(), all.end(), [](const auto* one, const auto* other) {
+      return one->at(0).provenance.started < other->at(0).provenance.started;
+    });
+    for (const auto* sides : all) {
+      throw_if_interrupted();
+      // A case against itself is one moment of its history, and not two.
+      std::set<const Series*> seen;
+      for (auto side = sides->rbegin(); side != sides->rend(); ++side) {
+        const std::size_t column = column_of_.at(key_of(side->measured));
+        for (const auto& figures : side->cases) {
+          Series& series = overview_.cases[labels_.of(side->workload_files, figures.name)][column];
+          if (figures.verdict.has_value() == (series.latest.judged != nullptr) &&
+              seen.insert(&series).second)
+            series.measured.push_back({&*side, &figures});
+        }
+      }
     }
   }
 
@@ -126,9 +182,7 @@ class Arranger {
   void add_comparison(const Comparison& comparison) {
     const std::size_t base = column_of_.at(key_of(comparison.base));
     const std::size_t candidate = column_of_.at(key_of(comparison.candidate));
-    StringMap base_files = comparison.workload_files;
-    if (const auto& workloads = comparison.workloads)
-      base_files[workload_of(workloads->first.name)] = workloads->first.path;
+    const StringMap base_files = comparison.files_of_base();
     for (const auto& compared : comparison.cases) {
       const std::string base_label = labels_.of(base_files, compared.base.name);
       const std::string label =
@@ -136,9 +190,7 @@ class Arranger {
               ? base_label
               : labels_.of(comparison.workload_files, compared.candidate.name);
       if (compared.ratio && comparison.side_by_side) {
-        // A case against itself is one moment of its history, and not two.
-        if (base != candidate || base_label != label)
-          observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
+        observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
         observe(label, candidate,
                 {&comparison.provenance, &comparison.candidate, &compared.candidate});
       }
@@ -156,20 +208,22 @@ class Arranger {
     }
   }
 
-  void add_trends(std::map<std::size_t, Series>& columns) const {
-    throw_if_interrupted();
-    std::vector<CaseHistory> histories;
-    for (const auto& [column, series] : columns) {
-      CaseHistory history{overview_.columns[column].hardware};
-      for (const auto& observation : series.measured) {
-        history.on_gpu = observation.stack->environment.on_gpu();
-        history.runs.push_back(observation.measurement);
+  void compare_neighbours(std::map<std::size_t, Series>& columns) const {
+    const Column* previous = nullptr;
+    const Measurement* before = nullptr;
+    for (auto& [index, series] : columns) {
+      const Column& column = overview_.columns[index];
+      if (series.last_measured == nullptr) continue;
+      if (previous != nullptr && previous->hardware == column.hardware) {
+        const ComparedCase step =
+            compare_case(*before, *series.last_measured,
+                         {overview_.metric, default_tolerance(column.stack->environment.on_gpu()),
+                          columns.size()});
+        if (is_change(step.verdict)) series.step_from_previous = step.ratio;
       }
-      histories.push_back(std::move(history));
+      previous = &column;
+      before = series.last_measured;
     }
-    const std::vector<Trend> trends = find_trends(histories, overview_.metric);
-    auto trend = trends.begin();
-    for (auto& [column, series] : columns) series.trend = *trend++;
   }
 
   void collect_outcomes() {
@@ -215,12 +269,16 @@ class Arranger {
       overview_.headline += fmt::format(" on {}; latest verdicts: {}",
                                         counted(stacks.size(), "stack"), join(parts, ", "));
     }
+    if (!overview_.retired.empty())
+      overview_.headline +=
+          fmt::format("; {} no longer run", counted(overview_.retired.size(), "case"));
   }
 
   const Archive& archive_;
   CaseLabels labels_;
   Overview overview_;
   StringMap last_hardware_;
+  StringMap aliases_;
   std::map<ColumnKey, std::size_t> column_of_;
   std::map<std::tuple<std::string, std::size_t, std::size_t, std::string>, Outcome> compared_;
 };
@@ -240,13 +298,6 @@ bool Outcome::needs_attention() const {
 bool Outcome::is_open() const {
   return !needs_attention() &&
          (judged != nullptr ? judged->lacks_verdict() : compared->lacks_verdict());
-}
-
-std::string changes_at(const Series& series, const ChangePoint& move) {
-  const std::string changes =
-      in_brief(differences_between(series.measured[move.index - 1].stack->environment,
-                                   series.measured[move.index].stack->environment, {}));
-  return changes.empty() ? "nothing that was recorded changed" : changes;
 }
 
 std::map<std::string, Strings> Overview::environment_rows(bool only_differing) const {
@@ -269,8 +320,8 @@ std::map<std::string, Strings> Overview::environment_rows(bool only_differing) c
   return rows;
 }
 
-Overview arrange(const Archive& archive, Metric metric) {
-  return Arranger(archive, metric).arrange();
+Overview arrange(const Archive& archive, Metric metric, const HistoryRule& rule) {
+  return Arranger(archive, metric).arrange(rule);
 }
 
 }  // namespace perfrepro

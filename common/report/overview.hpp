@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "judge/trends.hpp"
+#include "model/files/acceptances.hpp"
 #include "model/files/archive.hpp"
 
 /// An archive arranged for reading. It points into the archive, which must outlive it.
@@ -26,16 +28,44 @@ struct Observation {
   const RunResult* run = nullptr;
 };
 
+struct DataPoint {
+  const SideDigest* side = nullptr;
+  const CaseDigest* figures = nullptr;
+
+  [[nodiscard]] const std::string& started() const { return side->provenance.started; }
+};
+
 /// One case in one column.
 struct Series {
   Observation latest;
-  /// Those that have figures, oldest first.
-  std::vector<Observation> measured;
-  Trend trend;
+  /// Those that have figures, oldest first, and the last of them whole.
+  std::vector<DataPoint> measured;
+  const Measurement* last_measured = nullptr;
+  /// Against the stack before it on the same hardware, where the difference is clear.
+  std::optional<Interval> step_from_previous;
 };
 
-/// What differs between the environments on the two sides of a move, in words.
-std::string changes_at(const Series& series, const ChangePoint& move);
+/// A step or a drift of one case in one column.
+struct Change {
+  std::string label;
+  std::size_t column = 0;
+  ChangePoint point;
+  DataPoint last_good;
+  DataPoint first_bad;
+  /// Where a drift has got to. For a step it is the first bad run.
+  DataPoint end;
+  /// Between the last good run and the end, with the commit first.
+  std::vector<EnvironmentDifference> differences;
+  ChangeStatus status = ChangeStatus::unanswered;
+  /// Why it was accepted.
+  std::string reason = {};
+};
+
+struct HistoryRule {
+  Acceptances acceptances;
+  /// A fraction; by default it follows the device.
+  std::optional<double> smallest = {};
+};
 
 /// The latest verdict on a case in a column, from a run or from a comparison.
 struct Outcome {
@@ -73,15 +103,21 @@ struct Overview {
   std::map<std::string, std::map<std::size_t, Series>> cases;
   /// Failures first, the largest of each kind first; then those that lean slow; then errors.
   std::vector<Outcome> outcomes;
+  /// Those of cases that no longer run, which ask for nothing.
+  std::vector<Outcome> retired;
+  /// The unanswered first, the largest of them first; then the others, the newest first.
+  std::vector<Change> changes;
   /// The latest of each distinct search.
   std::vector<const Bisection*> bisections;
   std::vector<const Explanation*> explanations;
   std::string headline;
+  /// Of the results that the archive has whole.
+  std::vector<std::shared_ptr<const std::vector<SideDigest>>> digests;
 
   /// The keys of facts and settings, with each column's value; only those that differ, if asked.
   [[nodiscard]] std::map<std::string, Strings> environment_rows(bool only_differing) const;
 };
 
-Overview arrange(const Archive& archive, Metric metric);
+Overview arrange(const Archive& archive, Metric metric, const HistoryRule& rule = {});
 
 }  // namespace perfrepro

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "matrix/install/requirements.hpp"
 #include "model/stack_text.hpp"
 #include "report/command_words.hpp"
 #include "report/differences.hpp"
@@ -59,9 +60,9 @@ std::optional<std::pair<std::string, std::string>> key_for(const EnvironmentDiff
     return {{key, Version(value).first_parts(2).text()}};
   // A version with a local label or an origin is not to be had from an index.
   if (!difference.is_imported || includes(value, "+") || includes(value, " ")) return std::nullopt;
-  const bool comes_with_torch = starts_with(package, "nvidia-") || starts_with(package, "cuda-") ||
-                                ends_with(package, "triton");
-  if (package == "torch" || (comes_with_torch && torch_differs)) return std::nullopt;
+  const bool follows_torch =
+      comes_with_torch(package) || starts_with(package, "cuda-") || ends_with(package, "-triton");
+  if (package == "torch" || (follows_torch && torch_differs)) return std::nullopt;
   return {{key, value}};
 }
 
@@ -140,7 +141,64 @@ std::string line_for_two_workloads(const Comparison& comparison, const ComparedC
                      options, comparison.provenance);
 }
 
+/// The run's stack, with a key for each thing that differs from the other run.
+std::string stack_at(const Change& change, bool is_good, bool is_shared) {
+  const SideDigest& side = *(is_good ? change.last_good : change.end).side;
+  const Environment& loaded = side.measured.environment;
+  StackParts parts = split_stack(is_shared ? shared_stack(side.measured) : side.measured.stack);
+  const auto differs = [&](const std::string& key) {
+    return std::any_of(change.differences.begin(), change.differences.end(),
+                       [&](const auto& row) { return row.key == key; });
+  };
+  const bool torch_differs = differs("torch") && !loaded.fact(Fact::torch).empty();
+  if (torch_differs) {
+    parts.head.clear();
+    parts.keys["torch"] = loaded.fact(Fact::torch);
+  } else if (differs("cudnn") && !loaded.fact(Fact::cudnn).empty()) {
+    parts.keys["cudnn"] = loaded.fact(Fact::cudnn);
+  }
+  const bool takes_revisions =
+      loaded.facts.count("python") > 0 || change.end.figures->is_command;
+  const std::string good = change.last_good.side->commit();
+  const std::string bad = change.end.side->commit();
+  constexpr std::size_t kDigits = 12;
+  if (takes_revisions && !good.empty() && !bad.empty() && good != bad)
+    parts.keys["git"] = side.commit().substr(0, kDigits);
+  for (const auto& difference : change.differences) {
+    if (const auto key =
+            key_for(difference, is_good ? difference.base : difference.candidate, torch_differs))
+      parts.keys[key->first] = key->second;
+  }
+  if (parts.head == kCurrentStack && !parts.keys.empty()) parts.head.clear();
+  return join_stack(parts);
+}
+
 }  // namespace
+
+std::string bisecting_command(const Change& change, Metric metric, bool is_shared) {
+  Strings stacks;
+  try {
+    stacks = {stack_at(change, true, is_shared), stack_at(change, false, is_shared)};
+  } catch (const BadInput&) {
+    return {};  // from a later release, with keys that this one lacks
+  }
+  if (stacks[0] == stacks[1]) return {};
+  const SideDigest& run = *change.end.side;
+  const std::string& name = change.end.figures->name;
+  const Strings options = measuring_options(run.measured.environment, metric);
+  if (is_shared)
+    return shared_line("bisect", shared_case(run.workload_files, name), stacks, options,
+                       run.provenance);
+  Strings words = {"perfrepro", "bisect"};
+  if (run.provenance.workload_command.empty())
+    words.push_back(case_argument(run.workload_files, name));
+  for (const Strings& more :
+       {stacks, options,
+        options_among(run.provenance, {"--project", "--matrix", "--with", "-r", "--requirements"}),
+        command_ending(run.provenance)})
+    words.insert(words.end(), more.begin(), more.end());
+  return shell_line(words);
+}
 
 std::string reproducing_command(const Outcome& outcome, const Overview& overview) {
   if (const Comparison* comparison = outcome.comparison) {

@@ -4,6 +4,7 @@
 #include "report/private_paths.hpp"
 #include "support/errors.hpp"
 #include "support/program_output.hpp"
+#include "support/version.hpp"
 #include "support/withheld_values.hpp"
 
 namespace perfrepro {
@@ -35,7 +36,9 @@ std::string shared_value(const std::string& key, const std::string& value) {
 
 KnownPaths::KnownPaths(const Overview& overview) : before_(known_paths) {
   for (const auto& column : overview.columns) note_path(leading_path(column.stack->stack));
-  for (const auto& outcome : overview.outcomes) {
+  std::vector<Outcome> outcomes = overview.outcomes;
+  outcomes.insert(outcomes.end(), overview.retired.begin(), overview.retired.end());
+  for (const auto& outcome : outcomes) {
     for (const auto& [name, file] :
          outcome.run != nullptr ? outcome.run->workload_files : outcome.comparison->workload_files)
       note_path(fs::path(file).parent_path());
@@ -66,6 +69,10 @@ std::string portable_stack(const MeasuredStack& stack) {
     for (const auto& [key, value] : loaded.stack_keys()) {
       if (is_version_key(key)) parts.keys[key] = value;
     }
+  } else if (includes(parts.head, "/") && loaded.facts.count("python") > 0) {
+    parts.head.clear();
+    parts.keys.insert({{"torch", kNoTorch},
+                       {"python", Version(loaded.facts.at("python")).first_parts(2).text()}});
   } else if (includes(parts.head, "/")) {
     parts.head = "...";
   }

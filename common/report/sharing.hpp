@@ -39,4 +39,8 @@ std::string shared_stack(const MeasuredStack& stack);
 std::string reproducing_command(const Outcome& outcome, const Overview& overview);
 std::string reproducing_command(const Bisection& bisection);
 
+/// The search from a change's last good run to its end, in the words of those runs or with
+/// `is_shared` as others may read them. Empty if nothing that it can vary differs.
+std::string bisecting_command(const Change& change, Metric metric, bool is_shared);
+
 }  // namespace perfrepro

@@ -104,9 +104,7 @@ void note_stored(RunResult& result, const Strings& stored, const fs::path& file,
       counted(first_ones, "case"), file.string()));
 }
 
-}  // namespace
-
-void update_baselines(RunResult& result, const ThresholdStore& store, Metric metric) {
+void update_baselines_of_part(RunResult& result, const ThresholdStore& store, Metric metric) {
   const Environment& environment = result.measured.environment;
   if (environment.facts.empty()) return;
   try {
@@ -118,6 +116,21 @@ void update_baselines(RunResult& result, const ThresholdStore& store, Metric met
     result.provenance.interrupted = true;
   } catch (const std::runtime_error& error) {
     result.notes.push_back(std::string("no local baseline was stored: ") + error.what());
+  }
+}
+
+}  // namespace
+
+void update_baselines(RunResult& result, const ThresholdStore& store, Metric metric) {
+  for (RunResult& part : result.split_by_threads()) {
+    update_baselines_of_part(part, store, metric);
+    result.provenance.interrupted = result.provenance.interrupted || part.provenance.interrupted;
+    for (const auto& note : part.notes) add_once(result.notes, note);
+    for (auto& judged : result.cases) {
+      for (const auto& updated : part.cases) {
+        if (updated.name() == judged.name()) judged.reason = updated.reason;
+      }
+    }
   }
 }
 

@@ -185,9 +185,14 @@ RunResult run_sides(const std::vector<Side>& sides, const ThresholdStore& store,
       store.require_known_cases(subject.workload, subject.all_cases(), subject.path);
   }
   RunResult result;
-  MachinePeaks peaks(options.measure.testbed);
+  std::map<int, MachinePeaks> peaks_by_threads;
   for (const auto& side : sides) {
-    WorkloadRun run(side, store, options, cases_in_run, peaks);
+    RunOptions own_options = options;
+    int& threads = own_options.measure.threads;
+    if (options.gives_own_threads && threads == 0 && !side.subject.device.is_gpu())
+      threads = side.subject.own_threads;
+    WorkloadRun run(side, store, own_options, cases_in_run,
+                    peaks_by_threads.try_emplace(threads, options.measure.testbed).first->second);
     std::optional<RunResult> own;
     try {
       if (!side.subject.fault && !result.provenance.interrupted) {

@@ -21,6 +21,8 @@ struct RunOptions {
   bool with_device_times = false;
   /// Finds the machine's peaks and counts each case's work anew, as a roofline limit is made from.
   bool counts_work = false;
+  /// Unless a number of threads is set, each repro gets the one that it declares.
+  bool gives_own_threads = false;
   /// The calls of `run_sides` that make up one run, and so share its significance level.
   std::size_t batches = 1;
   /// Is given the result of each workload as soon as it is known.

@@ -47,11 +47,10 @@ std::size_t content_hash(const std::string& file, const struct stat& status) {
 /// The objects, precompiled headers and dependency files of every target.
 std::vector<fs::path> files_of_targets(const fs::path& build_folder) {
   std::vector<fs::path> files;
-  for (const auto& target : folder_entries(build_folder / "CMakeFiles")) {
-    if (target.extension() != ".dir") continue;
-    for (const auto& entry : fs::recursive_directory_iterator(target)) {
-      if (!entry.is_directory()) files.push_back(entry.path());
-    }
+  for (const auto& entry : fs::recursive_directory_iterator(build_folder)) {
+    if (includes(entry.path().native().substr(build_folder.native().size()), ".dir/") &&
+        !entry.is_directory())
+      files.push_back(entry.path());
   }
   return files;
 }

@@ -42,6 +42,8 @@ std::vector<Declaration> read_declarations(const fs::path& folder, const fs::pat
                                      node.text_of("ready")};
     }
     declarations.back().known = node.text_of("known");
+    declarations.back().project = node.text_of("project");
+    declarations.back().project_options = node.text_of("project_options");
     const Strings compared = node.texts_of("compare");
     for (std::size_t index = 0; index + 1 < compared.size(); index += 2)
       declarations.back().compared.emplace_back(compared[index], compared[index + 1]);

@@ -33,6 +33,10 @@ struct Declaration {
   std::vector<std::pair<std::string, std::string>> compared = {};
   /// Why it is expected to be slower than on its base, if it is.
   std::string known = {};
+  /// If it links targets of the user's project: that project's source folder, and a script that
+  /// sets its options. The project is then built for each stack.
+  fs::path project = {};
+  fs::path project_options = {};
 
   /// A Python file and a replay have one source, and a command and a comparison have none.
   enum class Kind { repro, python, replay, command, comparison };

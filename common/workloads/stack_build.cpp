@@ -38,11 +38,11 @@ std::string telling_lines(const std::string& log) {
 class StackBuild {
  public:
   StackBuild(const Installation& installation, const LibTorch& libtorch,
-             std::size_t repros_to_come = 0)
+             std::size_t repros_to_come = 0, bool is_in_project = false)
       : installation_(installation),
         libtorch_(libtorch),
         repros_to_come_(repros_to_come),
-        folder_(build_folder(installation, libtorch)),
+        folder_(build_folder(installation, libtorch).concat(is_in_project ? "-project" : "")),
         lock_(folder_ / "lock", "building for torch " + libtorch.version) {}
 
   [[nodiscard]] fs::path program(const Declaration& repro) const {
@@ -77,9 +77,17 @@ class StackBuild {
       write_file_atomically(file, repro.json);
     }
     if (fs::exists(stamp)) return {};
-    Command command{{installation_.cmake, "-S", installation_.resources / "matrix" / "project",
+    const fs::path own_project = installation_.resources / "matrix" / "project";
+    const bool is_in_project = !repros.empty() && !repros[0].project.empty();
+    Command command{{installation_.cmake, "-S", is_in_project ? repros[0].project : own_project,
                      "-B", folder_, "-DPERFREPRO_LIBTORCH=" + libtorch_.root.string(),
                      "-DPERFREPRO_DRIVER=" + installation_.driver_library.string()}};
+    if (is_in_project) {
+      command.arguments.insert(
+          command.arguments.end(),
+          {"-C", repros[0].project_options,
+           "-DCMAKE_PROJECT_INCLUDE=" + (own_project / "InUsersProject.cmake").string()});
+    }
     if (!fs::exists(folder_ / "CMakeCache.txt")) {
       command.arguments.emplace_back(find_program("ninja") ? "-GNinja" : "-GUnix Makefiles");
       constexpr std::size_t kWorthPrecompiling = 4;
@@ -98,6 +106,24 @@ class StackBuild {
   fs::path folder_;
   FileLock lock_;
 };
+
+std::vector<BuiltRepro> build_together(const StackBuild& build, const LibTorch& libtorch,
+                                       const std::vector<Declaration>& repros) {
+  Strings missing;
+  for (const auto& repro : repros) {
+    if (!fs::exists(build.program(repro))) add_once(missing, repro.name);
+  }
+  if (!missing.empty()) {
+    progress(fmt::format("building {} for torch {}", join(missing, ", "), libtorch.version));
+  }
+  const std::string failure = build.build(repros);
+  std::vector<BuiltRepro> built;
+  for (const auto& repro : repros) {
+    const bool is_told_apart = failure.empty() || repros.size() == 1;
+    built.push_back({build.program(repro), is_told_apart ? failure : build.build({repro})});
+  }
+  return built;
+}
 
 }  // namespace
 
@@ -145,19 +171,21 @@ std::vector<BuiltRepro> build_repros(const Installation& installation, const Lib
   if (repros.empty()) return {};
   if (const std::string missing = missing_build_tools(installation); !missing.empty())
     return std::vector<BuiltRepro>(repros.size(), {{}, "compiling it " + missing});
-  const StackBuild build(installation, libtorch, repros_to_come);
-  Strings missing;
-  for (const auto& repro : repros) {
-    if (!fs::exists(build.program(repro))) add_once(missing, repro.name);
-  }
-  if (!missing.empty()) {
-    progress(fmt::format("building {} for torch {}", join(missing, ", "), libtorch.version));
-  }
-  const std::string failure = build.build(repros);
-  std::vector<BuiltRepro> built;
-  for (const auto& repro : repros) {
-    const bool is_told_apart = failure.empty() || repros.size() == 1;
-    built.push_back({build.program(repro), is_told_apart ? failure : build.build({repro})});
+  std::vector<BuiltRepro> built(repros.size());
+  for (const bool is_in_project : {false, true}) {
+    const auto belongs = [&](const Declaration& repro) {
+      return repro.project.empty() != is_in_project;
+    };
+    std::vector<Declaration> own;
+    std::copy_if(repros.begin(), repros.end(), std::back_inserter(own), belongs);
+    if (own.empty()) continue;
+    const auto programs = build_together(
+        StackBuild(installation, libtorch, is_in_project ? 0 : repros_to_come, is_in_project),
+        libtorch, own);
+    auto program = programs.begin();
+    for (std::size_t index = 0; index < repros.size(); ++index) {
+      if (belongs(repros[index])) built[index] = *program++;
+    }
   }
   return built;
 }

@@ -102,6 +102,14 @@ fs::path work_tree_holding(const fs::path& folder) {
   return {};
 }
 
+Revision revision_of(const fs::path& work_tree) {
+  const std::string commit = work_tree.empty() ? "" : commit_named(work_tree, "HEAD");
+  return {
+      commit,
+      !commit.empty() &&
+          !run_git(work_tree, {"status", "--porcelain", "--untracked-files=no"}).output.empty()};
+}
+
 fs::path git_folder_of(const fs::path& work_tree) {
   return work_tree / trim(git_output(work_tree, {"rev-parse", "--git-common-dir"}));
 }

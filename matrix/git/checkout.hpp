@@ -15,6 +15,15 @@ fs::path work_tree_holding(const fs::path& folder);
 /// The commit that a name stands for; empty if the repository has none.
 std::string commit_named(const fs::path& work_tree, const std::string& ref);
 
+struct Revision {
+  /// Empty outside a repository, or if git cannot tell.
+  std::string commit;
+  /// Tracked files differ from it.
+  bool is_dirty = false;
+};
+
+Revision revision_of(const fs::path& work_tree);
+
 /// Its .git, which linked work trees share.
 fs::path git_folder_of(const fs::path& work_tree);
 

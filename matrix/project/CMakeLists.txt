@@ -2,7 +2,8 @@
 # the perfrepro command configures it with:
 #   PERFREPRO_LIBTORCH  the LibTorch's root folder
 #   PERFREPRO_DRIVER    the library that is built once, for all stacks
-# and puts a file for each repro into declarations/ of the build folder.
+# and puts a file for each repro into declarations/ of the build folder. For repros that link a
+# user's own targets, InUsersProject.cmake makes it a part of that project.
 cmake_minimum_required(VERSION 3.25...4.4)
 project(perfrepro_stack LANGUAGES CXX)
 
@@ -78,7 +79,8 @@ function(add_declared_repro file)
     endif()
   endforeach()
   foreach(library IN LISTS libraries)
-    if(NOT missing AND library MATCHES "::" AND NOT TARGET ${library})
+    # A user's project defines its own after this.
+    if(PROJECT_IS_TOP_LEVEL AND NOT missing AND library MATCHES "::" AND NOT TARGET ${library})
       list(APPEND missing "the target ${library}")
     endif()
   endforeach()
@@ -97,10 +99,10 @@ function(add_declared_repro file)
     target_compile_options(${target} PRIVATE -Wno-error=invalid-pch)
   endif()
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME "${name}" RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/repros/${target}")
+    OUTPUT_NAME "${name}" RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/repros/${target}")
 endfunction()
 
-file(GLOB declarations "${PROJECT_BINARY_DIR}/declarations/*.json")
+file(GLOB declarations "${CMAKE_BINARY_DIR}/declarations/*.json")
 foreach(declaration IN LISTS declarations)
   add_declared_repro("${declaration}")
 endforeach()

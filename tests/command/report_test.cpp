@@ -131,10 +131,46 @@ TEST_F(Reporting, DrawsHistoryInABrowserAndKeepsNamesAsText) {
       AllOf(
           HasSubstr("a/&lt;/script&gt;&lt;script&gt;document.write('x'+'y')&lt;/script&gt;&amp;|"),
           HasSubstr("&lt;b&gt;slow&lt;/b&gt;"), HasSubstr("env.A=&lt;img src=x&gt;"),
-          HasSubstr("<svg"), HasSubstr("note: a package was ignored"), HasSubstr("Moved 25.0x"),
-          HasSubstr("on 2026-01-16: torch 2.1.2 -&gt; 2.3.0")));
+          HasSubstr("<svg"), HasSubstr("note: a package was ignored"),
+          HasSubstr("A step of 25.0x on 2026-01-16: torch 2.1.2 -&gt; 2.3.0")));
   EXPECT_LT(page.find("<h1>a/&lt;/script&gt;"), page.find("class=\"finding\""));
   EXPECT_LT(page.find("class=\"finding\""), page.find("<h2>Cases"));
+}
+
+TEST_F(Reporting, FiltersCasesAndDrawsPhasesOverTime) {
+  if (find_browser().empty()) GTEST_SKIP() << "needs Chromium or Chrome";
+  for (int day = 10; day < 30; ++day) {
+    for (const std::string stack : {"one", "two"}) {
+      RunResult result;
+      result.provenance = {{"run", stack}, "2026-01-" + std::to_string(day) + "T02:00:00Z", 1};
+      result.measured = {stack, {{{"torch", "2.3.0"}, {"hardware", "box"}}, {}, {}}};
+      const double wall = day < 20 || stack == "one" ? 10 : 13;
+      result.cases = {
+          {measured("a/job", {wall, wall, wall}), Verdict::pass},
+          {measured("b/" + stack, {1, 1, 1}), stack == "one" ? Verdict::pass : Verdict::known}};
+      for (auto& sample : result.cases[0].measurement.samples)
+        sample.phases = {{"steps", 8}, {"waiting_for_data", wall - 8}};
+      if (day < 12) result.cases.push_back({measured("c/gone", {9, 9, 9}), Verdict::regressed});
+      write_json_file(path("results") / (stack + std::to_string(day) + ".json"), to_json(result));
+    }
+  }
+  expect(0, {"report", path("results"), "-o", path("report.html")});
+  EXPECT_THAT(asked_of_page(path("report.html"), R"js(
+const texts = (selector) => [...document.querySelectorAll(selector)].map((node) => node.id || node.textContent).join("+");
+const casesWith = (name, value) => {
+  const field = document.querySelector(`nav [name=${name}]`);
+  const choose = (chosen) => { field.value = chosen; field.dispatchEvent(new Event("input")); };
+  choose(value);
+  const shown = texts("main > .case");
+  choose("");
+  return shown;
+};
+document.body.append([texts("h1"), texts(".retired > summary"), texts(".phases title"), casesWith("name", "B/"),
+  casesWith("column", "0"), casesWith("verdict", "known"), casesWith("verdict", "unanswered")].join("; "));
+)js"),
+              HasSubstr("a/job got 30.0% slower on 2026-01-20; No longer run: 2; steps+waiting for "
+                        "data+steps+waiting for data; "
+                        "b/one+b/two; a/job+b/one; b/two; a/job"));
 }
 
 TEST_F(Reporting, NeedsNoArgumentForTheLocalHistory) {

@@ -180,6 +180,11 @@ TEST_F(Running, ComparesTwoSavedResults) {
   EXPECT_EQ(outcome("probe/allocate"), "faster: ");
 }
 
+TEST_F(CommandTest, AThresholdsFileThatWouldBeIgnoredIsRefused) {
+  write("thresholds/portable.json.txt", "{}");
+  EXPECT_THAT(expect(2, {"run", "--", "true"}), HasSubstr("rename it to portable.json"));
+}
+
 TEST_F(CommandTest, AGpuOfAnotherMakerIsHiddenOnlyIfTheCpuIsAskedFor) {
   // This hides NVIDIA's. ROCm reads the same variable.
   set_variable("CUDA_VISIBLE_DEVICES", "77");

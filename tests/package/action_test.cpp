@@ -80,6 +80,16 @@ TEST_F(PullRequest, IsComparedWithTheParentOfItsMergeAndKeepsInputsAsText) {
               ElementsAre("--", "python", "a b.py", "$(id)", ";", "*", "#"));
 }
 
+TEST_F(PullRequest, WorksInAWorkspaceOfAnotherOwner) {
+  git("checkout", {"fetch", "--quiet", "--unshallow"});
+  EXPECT_EQ(arguments_for({{"INPUT_COMMAND", "true"},
+                           {"GITHUB_WORKSPACE", path("checkout")},
+                           {"GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"},
+                           {"INPUT_BASE", base()}})
+                .at(0),
+            "compare");
+}
+
 TEST_F(PullRequest, FetchesANamedBase) {
   EXPECT_EQ(arguments_for({{"INPUT_COMMAND", "true"}, {"INPUT_BASE", "main"}}).at(1),
             "git=" + base());
@@ -91,6 +101,9 @@ TEST_F(PullRequest, NamesWhatIsWrongWithItsInputs) {
       {"not both", {{"INPUT_COMMAND", "true"}, {"INPUT_WORKLOAD", "bench.py"}}},
       {"not closed", {{"INPUT_COMMAND", "python 'a"}}},
       {"could not be fetched", {{"INPUT_COMMAND", "true"}, {"INPUT_BASE", "--absent"}}},
+      {"use the event pull_request",
+       {{"INPUT_COMMAND", "true"}, {"GITHUB_EVENT_NAME", "pull_request_target"}}},
+      {"the very commit", {{"INPUT_COMMAND", "true"}, {"INPUT_BASE", "HEAD"}}},
       {"has no base", {{"INPUT_COMMAND", "true"}, {"GITHUB_REF", ""}, {"EVENT_BASE", "0000"}}}};
   for (const auto& [cause, inputs] : faults) {
     EXPECT_EQ(run_action(inputs).status.code, 2) << cause;

@@ -71,7 +71,8 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
              "-DPERFREPRO_STACKS=pull-request;current,cudnn=9.14",
              "-DPERFREPRO_BASE_STACK=cpu-2.10"});
   const StringMap tests = registered_tests();
-  EXPECT_EQ(tests.size(), 5U);
+  EXPECT_EQ(tests.size(), 8U);
+  EXPECT_THAT(tests.at("history:cpu-2.14"), HasSubstr(R"("DEPENDS","value":["own@cpu-2.14"])"));
   EXPECT_THAT(tests.at("own@cpu-2.10"),
               AllOf(HasSubstr(R"(["cpu","cpu-2.10","mine"])"), HasSubstr("RUN_SERIAL")));
   EXPECT_THAT(tests.at("own@cpu-2.14:vs:cpu-2.10"),
@@ -118,7 +119,8 @@ TEST_F(Packaged, KeepsUsersTextAsText) {
   const auto listing =
       run_command({{PERFREPRO_CTEST, "--test-dir", path("build"), "--show-only=json-v1"}});
   const auto tests = JsonNode::parse(listing.output, "ctest").items_of("tests");
-  ASSERT_EQ(tests.size(), 4U);
+  ASSERT_EQ(tests.size(), 6U);
+  EXPECT_THAT(tests[4].texts_of("command"), Contains(stack));
   EXPECT_EQ(tests[0].text_of("name"), "mine@" + stack);
   EXPECT_THAT(tests[0].texts_of("command"), Contains(stack));
   EXPECT_THAT(tests[0].items_of("properties").at(0).texts_of("value"),
@@ -178,7 +180,7 @@ TEST_F(Packaged, GivesEachTestItsOwnOfSeveralGpus) {
 
 TEST_F(Packaged, CanBeFetchedFromGit) {
   configure_with_fetch();
-  EXPECT_THAT(registered_tests(), ElementsAre(testing::Key("own@current")));
+  EXPECT_THAT(registered_tests(), ElementsAre(testing::Key("history:current"), testing::Key("own@current")));
 }
 
 TEST_F(Packaged, LongBuildAsFetched) {

@@ -36,5 +36,15 @@ TEST(CommandSpec, RefusesOptionsThatDoNotGoTogether) {
   EXPECT_THAT(complaint({{"a"}, {"a=1"}, false, false, "", "b", "c"}), HasSubstr("http://"));
 }
 
+TEST(CommandIdentity, HasTheLaunchersOptionsAndVariables) {
+  const auto identity = [](const char* line) {
+    return CommandSpec{split_words(line)}.identity("/work");
+  };
+  EXPECT_NE(identity("env T=0.05 sh nap.sh"), identity("env T=0.2 sh nap.sh"));
+  EXPECT_NE(identity("torchrun --nproc-per-node 2 a.py"),
+            identity("torchrun --nproc-per-node 4 a.py"));
+  EXPECT_EQ(identity("python3 -u a.py"), identity("python a.py"));
+}
+
 }  // namespace
 }  // namespace perfrepro

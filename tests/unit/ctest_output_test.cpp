@@ -81,9 +81,9 @@ TEST(CTestOutput, StartsWithTheAnswerAndGivesTheDetailsALineOfTheirOwn) {
 }
 
 TEST(CTestOutput, HasDetailsThatFitCDash) {
-  EXPECT_EQ(details_for(std::string(255, 'x')), std::string(255, 'x'));
-  EXPECT_EQ(details_for(std::string(256, 'x')), std::string(252, 'x') + "...");
-  EXPECT_EQ(details_for(std::string(251, 'x') + "\u20AC\u20AC"), std::string(251, 'x') + "...");
+  EXPECT_EQ(details_for(std::string(241, 'x')), std::string(241, 'x'));
+  EXPECT_EQ(details_for(std::string(242, 'x')), std::string(238, 'x') + "...");
+  EXPECT_EQ(details_for(std::string(237, 'x') + "\u20AC\u20AC"), std::string(237, 'x') + "...");
   EXPECT_EQ(details_for("caf\u00E9\n\x1B\xFF"), "caf\u00E9 \uFFFD");
   EXPECT_EQ(details_for("<CTestLabel>x"), "< CTestLabel>x");
 }

@@ -1,5 +1,4 @@
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "model/files/result_json.hpp"
 #include "report/answer.hpp"
@@ -11,38 +10,6 @@
 
 namespace perfrepro {
 namespace {
-
-/// Runs of three processes at these levels, each level for so many runs, with a shared CPU's noise.
-std::vector<Numbers> history_of(const std::vector<std::pair<double, int>>& levels, unsigned seed) {
-  std::mt19937 random(seed);
-  std::lognormal_distribution<> noise(0, 0.05);
-  std::vector<Numbers> runs;
-  for (const auto& [level, count] : levels) {
-    for (int run = 0; run < count; ++run) {
-      const double today = level * noise(random);
-      runs.push_back({today * noise(random), today * noise(random), today * noise(random)});
-    }
-  }
-  return runs;
-}
-
-std::vector<std::size_t> moves_in(const std::vector<Numbers>& runs) {
-  std::vector<std::size_t> indices;
-  for (const auto& move : find_change_points(runs, 0.1)) indices.push_back(move.index);
-  return indices;
-}
-
-TEST(ChangePoints, AreFoundWhereTheLevelMoved) {
-  EXPECT_THAT(moves_in(history_of({{1, 200}, {1.4, 165}}, 1)), ElementsAre(200));
-  EXPECT_THAT(moves_in(history_of({{1, 100}, {5, 12}, {1, 100}}, 2)), ElementsAre(100, 112));
-  EXPECT_THAT(moves_in(history_of({{1, 20}, {5, 1}}, 3)), ElementsAre(20));
-}
-
-TEST(ChangePoints, AreNotFoundInNoiseOrOneBadNight) {
-  for (unsigned seed = 0; seed < 100; ++seed)
-    EXPECT_THAT(moves_in(history_of({{1, 365}}, seed)), IsEmpty());
-  EXPECT_THAT(moves_in(history_of({{1, 50}, {3, 1}, {1, 50}}, 4)), IsEmpty());
-}
 
 RunResult night(int day, const std::string& stack, const std::string& torch, double wall,
                 Verdict verdict) {
@@ -64,7 +31,7 @@ TEST(Overviews, PutRegressionsFirstAndVersionsInOrder) {
   EXPECT_EQ(overview.columns.at(0).stack->stack, "old");
   EXPECT_EQ(overview.outcomes.at(0).column, 1U);
   EXPECT_EQ(overview.headline, "4 results on 2 stacks; latest verdicts: 1 regressed, 1 pass");
-  EXPECT_NEAR(overview.cases.at("a/b").at(1).trend.step_from_previous.value().estimate, 9, 0.01);
+  EXPECT_NEAR(overview.cases.at("a/b").at(1).step_from_previous.value().estimate, 9, 0.01);
   EXPECT_EQ(overview.environment_rows(true),
             (std::map<std::string, Strings>{{"torch", {"2.9.0", "2.10.0"}}}));
 }
@@ -76,7 +43,8 @@ TEST(Overviews, SayWhatChangedWhenALatencyMoved) {
         night(day, "current", day < 5 ? "2.1.2" : "2.3.0", day < 5 ? 6 : 150, Verdict::unchecked));
   }
   EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
-              HasSubstr("| 2026-01-15 | a/b | torch=2.3.0 | 25.0x | torch 2.1.2 -&gt; 2.3.0 |"));
+              HasSubstr("| 2026-01-15 | a/b | torch=2.3.0 | 25.0x | torch 2.1.2 -&gt; 2.3.0 | step "
+                        "| unanswered |"));
 }
 
 TEST(Overviews, ForgetAFailedBuildOnceItHasRun) {

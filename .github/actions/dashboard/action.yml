@@ -28,13 +28,19 @@ runs:
         micromamba-binary-path: ${{ runner.temp }}/micromamba-bin/micromamba
     - shell: bash
       run: ci/bootstrap.sh packages
+    # A cache's key may hold no comma.
+    - id: job
+      shell: bash
+      env:
+        JOB: ${{ inputs.stack }}${{ inputs.labels }}
+      run: echo "name=${JOB//,/+}" >>"$GITHUB_OUTPUT"
     # A hosted runner's outbox would end with the job, so it goes from one run's cache to the next.
     - if: inputs.cdash-url != '' && runner.environment == 'github-hosted'
       uses: actions/cache/restore@v6
       with:
         path: .cache/outbox
-        key: outbox/${{ inputs.stack }}${{ inputs.labels }}/${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: outbox/${{ inputs.stack }}${{ inputs.labels }}/
+        key: outbox/${{ steps.job.outputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: outbox/${{ steps.job.outputs.name }}/
     - if: inputs.cdash-url != ''
       shell: bash
       env:
@@ -53,7 +59,7 @@ runs:
       uses: actions/cache/save@v6
       with:
         path: .cache/outbox
-        key: outbox/${{ inputs.stack }}${{ inputs.labels }}/${{ github.run_id }}-${{ github.run_attempt }}
+        key: outbox/${{ steps.job.outputs.name }}/${{ github.run_id }}-${{ github.run_attempt }}
     - if: always()
       shell: bash
       run: if [ -f build/report.md ]; then cat build/report.md >>"$GITHUB_STEP_SUMMARY"; fi

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "model/bisection.hpp"
+#include "model/digest.hpp"
 #include "model/explanation.hpp"
 #include "model/result.hpp"
 #include "model/sweep.hpp"
@@ -18,6 +19,8 @@ struct Archive {
   std::vector<Sweep> sweeps;
   /// Files in a folder that could not be read, each with the cause.
   Strings left_out;
+  /// Of the runs and comparisons that are left out above, because later ones have all their cases.
+  std::vector<std::vector<SideDigest>> superseded = {};
 
   /// Its comparison counts as a result of its own. Its run was held to no limit, and would hide the
   /// verdicts of one that was, so it counts only for a stack that has no other.
@@ -27,13 +30,14 @@ struct Archive {
     // Any other explanation counts as its run or its comparison.
     const auto of_traces = std::count_if(explanations.begin(), explanations.end(),
                                          [](const auto& one) { return !one.traces.empty(); });
-    return runs.size() + comparisons.size() + bisections.size() + sweeps.size() + of_traces;
+    return runs.size() + comparisons.size() + bisections.size() + sweeps.size() +
+           superseded.size() + of_traces;
   }
 };
 
 /// Reads result files, and the .json files in and below folders, through links too. A result that
 /// occurs twice counts once. A file that was named and cannot be read is a BadInput; one in a
-/// folder is left out.
-Archive read_archive(const std::vector<fs::path>& places);
+/// folder is left out. If one figure is `followed`, superseded results keep only that.
+Archive read_archive(const std::vector<fs::path>& places, std::optional<Metric> followed = {});
 
 }  // namespace perfrepro

@@ -148,9 +148,14 @@ CaseNotes read_case_notes(const JsonNode& owner) {
 }
 
 Provenance read_provenance(const JsonNode& file) {
-  return {file.texts_of("command"),          file.at("started").text(),
-          file.at("seconds").number(),       file.flag_of("interrupted"),
-          file.texts_of("workload_command"), file.text_of("perfrepro")};
+  return {file.texts_of("command"),
+          file.at("started").text(),
+          file.at("seconds").number(),
+          file.flag_of("interrupted"),
+          file.texts_of("workload_command"),
+          file.text_of("perfrepro"),
+          file.text_of("commit"),
+          file.flag_of("dirty")};
 }
 
 MeasuredStack read_measured_stack(const JsonNode& node) {
@@ -181,6 +186,7 @@ RunResult read_run_result(const JsonNode& file) {
       judged.limits.push_back(read_limit_result(limit));
     }
     judged.share_of_peak = node.number_of("share_of_peak");
+    judged.own_facts = node.text_map_of("environment");
     result.cases.push_back(std::move(judged));
   }
   return result;

@@ -92,6 +92,8 @@ Json result_header(const std::string& kind, const Provenance& provenance) {
                {"seconds", round_to_digits(provenance.seconds, 4)},
                {"interrupted", provenance.interrupted}};
   if (!provenance.workload_command.empty()) json["workload_command"] = provenance.workload_command;
+  if (!provenance.commit.empty())
+    json.update({{"commit", provenance.commit}, {"dirty", provenance.is_dirty}});
   return json;
 }
 
@@ -204,6 +206,7 @@ Json to_json(const RunResult& result) {
     entry["limits"] = Json::array();
     for (const auto& limit : judged.limits) entry["limits"].push_back(limit_json(limit));
     if (judged.share_of_peak) entry["share_of_peak"] = round_to_digits(*judged.share_of_peak, 3);
+    if (!judged.own_facts.empty()) entry["environment"] = judged.own_facts;
     add_measurement(entry, judged.measurement);
     json["cases"].push_back(std::move(entry));
   }

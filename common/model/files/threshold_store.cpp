@@ -30,6 +30,9 @@ ThresholdStore::ThresholdStore(std::vector<fs::path> folders) : folders_(std::mo
   for (const auto& folder : folders_) {
     require_readable(folder);
     for (const auto& file : folder_entries(folder)) {
+      // Some editors add this ending, and then hide it.
+      if (ends_with(lower_case(file.string()), ".json.txt") && !fs::exists(folder / file.stem()))
+        throw BadInput(file.string() + " would be ignored: rename it to " + file.stem().string());
       if (lower_case(file.extension().string()) != ".json" ||
           starts_with(file.filename().string(), "."))
         continue;

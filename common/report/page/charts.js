@@ -15,8 +15,8 @@ function figure(value, unit) {
   return value === 0 ? "0" : `${Number((value / size).toPrecision(3))} ${name}`;
 }
 
-function unpack([started, median, low, high, limit, verdict, ...samples]) {
-  return { started, median, low, high, limit, verdict, samples };
+function unpack([started, median, low, high, limit, verdict, commit, ...samples]) {
+  return { started, median, low, high, limit, verdict, commit, samples };
 }
 
 /** Round values from zero up, so that the size of a step on the page is its size in fact. */
@@ -39,7 +39,7 @@ function dots(kind, places) {
 function describePoint(point, unit) {
   const limit = point.limit === null ? "" : `, limit ${figure(point.limit, unit)}`;
   return `${point.started.slice(0, 16).replace("T", " ")}: ${figure(point.median, unit)} ` +
-    `(${figure(point.low, unit)} to ${figure(point.high, unit)})${limit} ${point.verdict}`;
+    `(${figure(point.low, unit)} to ${figure(point.high, unit)})${limit} ${point.verdict}${point.commit && `, at commit ${point.commit}`}`;
 }
 
 /** One row for each stack: [{label, point, step}]. */
@@ -68,7 +68,7 @@ function versionsChart(rows, unit) {
 }
 
 /** Runs are spaced evenly, so that a burst of runs on one day stays readable. */
-function historyChart(points, moves, unit, onHover) {
+function historyChart(points, changes, unit, onHover) {
   const [left, right, top, bottom] = [58, 12, 16, 140];
   const ticks = ticksUpTo(highestOf(points));
   const stride = (WIDTH - left - right) / points.length;
@@ -94,9 +94,10 @@ function historyChart(points, moves, unit, onHover) {
     shape("path", { class: "median", d: `M${along("median").join("L")}` }),
     shape("path", { class: "limit", d: limits.join("") }),
     dots("failed", points.flatMap((point, index) => point.verdict === "regressed" ? [[x(index), y(point.median)]] : [])));
-  for (const move of moves) {
-    chart.append(shape("path", { class: "move", d: `M${x(move.index - 0.5)} ${top - 2}V${bottom}` }),
-      shape("text", { class: "moved", x: x(move.index - 0.5), y: top - 5, "text-anchor": "middle" }, move.ratio));
+  for (const { kind, from, to, ratio } of changes) {
+    const middle = x((from + to) / 2);
+    chart.append(shape("path", { class: "move", d: kind === "step" ? `M${middle} ${top - 2}V${bottom}` : `M${x(from)} ${top - 2}H${x(to)}` }),
+      shape("text", { class: "moved", x: Math.min(middle, WIDTH - 20), y: top - 5, "text-anchor": "middle" }, ratio));
   }
   chart.addEventListener("pointermove", (event) => {
     const box = chart.getBoundingClientRect();
@@ -105,6 +106,24 @@ function historyChart(points, moves, unit, onHover) {
   });
   return chart;
 }
+
+/** Stacks the phases of each run: [[name, times]]. A run that lacks one has no time there. */
+function phasesChart(phases, runs) {
+  const [left, right, top, bottom] = [58, 12, 6, 130];
+  let below = Array(runs).fill(0);
+  const layers = phases.map(([name, times]) => ({ name, low: below, high: below = below.map((ms, run) => ms + (times[run] ?? 0)) }));
+  const ticks = ticksUpTo(Math.max(...below));
+  const x = (run) => left + (run * (WIDTH - left - right)) / runs;
+  const y = (ms) => bottom - (ms / ticks.at(-1)) * (bottom - top);
+  const edge = (times) => times.flatMap((ms, run) => [run, run + 1].map((at) => `${x(at).toFixed(1)} ${y(ms).toFixed(1)}`));
+  return shape("svg", { class: "phases", viewBox: `0 0 ${WIDTH} ${bottom + 6}`, role: "img", "aria-label": "Phases over time" },
+    ...ticks.map((tick) => shape("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, figure(tick, "ms"))),
+    ...layers.map(({ name, low, high }, index) =>
+      shape("path", { fill: colourOf(index), d: `M${[...edge(high), ...edge(low).reverse()].join("L")}Z` }, shape("title", {}, name))));
+}
+
+/** Hues a golden angle apart, so that neighbours differ however many there are. */
+const colourOf = (index) => `hsl(${210 + 137.5 * index} 55% 55%)`;
 
 /** A panel for each side, on the same scales, with a line for each process that kept its calls. */
 function callsChart(sides, names, noun) {

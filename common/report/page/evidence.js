@@ -78,7 +78,7 @@ function outcomeBody(outcome) {
   const [gist, ...log] = outcome.reason.split("\n");
   return [outcome.ratio && gist ? element("p", {}, gist) : "", log.length ? element("pre", {}, log.join("\n")) : "",
     evidenceOf(outcome), outcome.command ? element("pre", {}, outcome.command) : "",
-    element("small", {}, `Measured on ${outcome.started.slice(0, 10)} with ${data.columns[outcome.column].loaded}.`)];
+    element("small", {}, `Measured on ${outcome.started.slice(0, 10)}${outcome.commit && ` at commit ${outcome.commit}`} with ${data.columns[outcome.column].loaded}.`)];
 }
 
 /** One line that opens to the evidence. */

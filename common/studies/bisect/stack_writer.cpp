@@ -23,6 +23,7 @@ StackParts parts_of(const BisectEnd& end) {
   } else if (!fs::exists(parts.head, absent)) {
     parts.head = !spec.file.empty()     ? spec.file
                  : !spec.folder.empty() ? spec.folder
+                 : spec.is_known_good   ? kKnownGoodStack
                                         : kCurrentStack;
   }
   return parts;
@@ -43,8 +44,10 @@ Configuration configuration_of(const BisectEnds& ends, std::size_t side) {
   const BisectEnd& end = ends.at(side);
   const StackSpec& good = ends[0].spec;
   const StackSpec& bad = ends[1].spec;
-  const bool are_in_one_place = good.origin == bad.origin && good.folder == bad.folder &&
-                                good.file == bad.file && good.value("date") == bad.value("date") &&
+  const bool are_in_one_place = good.origin == bad.origin &&
+                                good.is_known_good == bad.is_known_good &&
+                                good.folder == bad.folder && good.file == bad.file &&
+                                good.value("date") == bad.value("date") &&
                                 ends[0].torch == ends[1].torch && ends[0].source == ends[1].source;
   Configuration values = end.spec.keys;
   values["torch"] = end.torch;

@@ -65,6 +65,12 @@ std::string CommandSpec::identity(const fs::path& folder) const {
   std::error_code absent;
   const fs::path file = folder / script();
   Strings choices(script_among(words) + 1, words.end());
+  // A launcher's options and variables change the work too. Python's -m and -u do not.
+  const auto is_choice = [](const std::string& word) {
+    return includes(word, "=") || (starts_with(word, "-") && word != "-m" && word != "-u");
+  };
+  if (std::any_of(words.begin(), script_among(words), is_choice))
+    choices.insert(choices.begin(), words.begin(), script_among(words));
   choices.insert(choices.end(), figures.begin(), figures.end());
   if (!serve.empty()) choices.push_back(serve);
   const bool is_file = fs::is_regular_file(file, absent);
