@@ -43,6 +43,7 @@ class MadeUpYears {
       fmt::print("{}: {} runs, whose quartiles are {:.1f}% apart\n", name, runs.size(),
                  100 * (spread.high / spread.low - 1));
     }
+    if (cases_.empty()) throw std::runtime_error("no case has 20 runs");
   }
 
   /// Real runs of one case, drawn two neighbours at a time, since disturbances can last.
@@ -87,7 +88,7 @@ std::size_t changes_ever_shown(const Runs& year, double smallest) {
 }
 
 void score(MadeUpYears& years, const char* file) {
-  Json series;
+  Json series = {{"smallest", years.smallest}};
   const auto keep = [&](const char* kind, const Runs& runs, std::size_t night) {
     Numbers levels;
     for (const auto& run : runs) levels.push_back(median(run));
@@ -112,7 +113,6 @@ void score(MadeUpYears& years, const char* file) {
     for (std::size_t at = night; at < drifting.size(); ++at)
       scale(drifting[at], std::pow(1.01, at - night + 1));
     keep("step", stepped, night);
-    keep("drift", drifting, night);
     const auto is_the_step = [&](const ChangePoint& change) {
       return change.kind == ChangePoint::Kind::step && change.ratio > 1 &&
              change.first_bad + 1 >= night && change.first_bad <= night + 1;

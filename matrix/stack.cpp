@@ -49,10 +49,13 @@ PackageSource StackPlan::source() const {
   return fs::exists(on_disk->root / "conda-meta") ? PackageSource::conda : PackageSource::pip;
 }
 
+bool StackPlan::lacks_like_wheels() const {
+  return on_disk && !on_disk->is_absent() && is_for_cpu_alone() &&
+         environment_variable("PERFREPRO_PIP_INDEX").empty();
+}
+
 PackageSource StackPlan::source_of_like_builds() const {
-  const bool lacks_wheels = on_disk && !on_disk->is_absent() && is_for_cpu_alone() &&
-                            environment_variable("PERFREPRO_PIP_INDEX").empty();
-  return lacks_wheels && has_micromamba() ? PackageSource::conda : source();
+  return lacks_like_wheels() && has_micromamba() ? PackageSource::conda : source();
 }
 
 bool StackPlan::is_on_disk() const { return on_disk || is_installed(*release); }

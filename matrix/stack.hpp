@@ -37,7 +37,9 @@ struct StackPlan {
   }
   /// Where its torch came from, or most likely did.
   [[nodiscard]] PackageSource source() const;
-  /// The same, but conda-forge for a wheel for the CPU, since those on PyPI bring CUDA along.
+  /// It is the user's own build for the CPU, and the only wheels in reach are PyPI's, with CUDA.
+  [[nodiscard]] bool lacks_like_wheels() const;
+  /// conda-forge if so, and else its own source.
   [[nodiscard]] PackageSource source_of_like_builds() const;
   [[nodiscard]] bool is_for_cpu_alone() const {
     return on_disk ? !on_disk->has_cuda : release->cuda.empty();

@@ -67,8 +67,12 @@ BisectTools BisectBench::tools() {
   const auto names_source = [](const BisectEnd& end) {
     return split_stack(end.spec.text).keys.count("source") > 0;
   };
+  // PyPI's wheels bring gigabytes of CUDA, which is unlike an environment for the CPU.
+  const bool shuns_wheels =
+      std::any_of(plans_.begin(), plans_.end(), std::mem_fn(&StackPlan::lacks_like_wheels));
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
-    if (has_installer(source) && std::none_of(ends_.begin(), ends_.end(), names_source))
+    if (has_installer(source) && std::none_of(ends_.begin(), ends_.end(), names_source) &&
+        !(source == PackageSource::pip && shuns_wheels))
       tools.sources.push_back(source);
   }
   return tools;

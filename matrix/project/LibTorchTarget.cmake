@@ -78,7 +78,10 @@ if(torch_has_cuda)
   endforeach()
   if(runtime_include AND crt_include)
     set(torch_cuda_includes "${runtime_include}" "${crt_include}")
-    target_include_directories(libtorch SYSTEM INTERFACE ${cudnn_include} ${torch_cuda_includes} ${nccl_includes})
+    # nvcc generates code for the headers of its own toolkit, and fails on those of another.
+    foreach(folder IN LISTS cudnn_include torch_cuda_includes nccl_includes)
+      target_include_directories(libtorch SYSTEM INTERFACE "$<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:${folder}>")
+    endforeach()
     # CUPTI's headers fit only their own CUDA's, so both are the stack's or both in one folder.
     if(runtime_include IN_LIST own_includes)
       _perfrepro_folder_with(torch_cupti_include cupti.h ${own_includes})

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "tests/package/package_fixture.hpp"
 
 namespace perfrepro {
@@ -56,6 +58,8 @@ TEST_F(Team, HistoryNamesTheCommitsAndPassesOnceTheSlowdownIsAccepted) {
   Strings commits;
   std::string culprit;
   for (int night = 0; night < 6; ++night) {
+    // Results tell their time to the second.
+    std::this_thread::sleep_for(std::chrono::seconds(1));
     if (night == 3) culprit = commit("112");
     commits.push_back(commit(night < 3 ? "100" : "112"));
     EXPECT_THAT(ctest(night < 5, {}),
@@ -115,7 +119,8 @@ TEST_F(Team, AReproLinksTheProjectsOwnLibraryAndHasAGateOnRequest) {
   EXPECT_THAT(ctest(true, {"-N", "-C", "gate", "-L", "gate"}),
               HasSubstr("mine@current:vs:known-good"));
   configure(body, {"-DFACTOR=2"});
-  EXPECT_THAT(ctest(false, {"-R", "mine", "--output-on-failure"}), HasSubstr("the library changed"));
+  EXPECT_THAT(ctest(false, {"-R", "mine", "--output-on-failure"}),
+              HasSubstr("the library changed"));
 }
 
 }  // namespace
