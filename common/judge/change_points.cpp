@@ -1,13 +1,15 @@
 #include "judge/change_points.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 namespace perfrepro {
 namespace {
 
 /// In variances of the noise. benchmarks/history_rates.cpp scores them.
-constexpr double kSegmentPenalty = 24;
+constexpr double kSegmentPenalty = 32;
 constexpr double kSlopePenalty = 16;
 constexpr std::size_t kFewestRunsOfSlope = 8;
 constexpr double kOutlierDeviations = 3;
@@ -41,6 +43,21 @@ Numbers without_outliers(const Numbers& levels, double noise) {
     if (std::abs(levels[index] - usual) > kOutlierDeviations * noise) filtered[index] = usual;
   }
   return filtered;
+}
+
+/// On a shared machine a disturbance can last, and neighbours then agree more than runs do. So this
+/// looks at the tail of the differences between runs that are a level's length apart.
+double lasting_noise_of(const Numbers& levels) {
+  Numbers differences;
+  for (std::size_t index = kFewestRunsOfLevel; index < levels.size(); ++index)
+    differences.push_back((levels[index] - levels[index - kFewestRunsOfLevel]) / std::sqrt(2));
+  const double centre = median(differences);
+  for (double& difference : differences) difference = std::abs(difference - centre);
+  std::sort(differences.begin(), differences.end(), std::greater<>());
+  // The largest tenth may be real steps, as may those of a slowdown and its recovery.
+  const std::size_t real = std::max(differences.size() / 10, 2 * kFewestRunsOfLevel);
+  constexpr double kNormalNinthDecile = 1.645;
+  return real < differences.size() ? differences[real] / kNormalNinthDecile : 0;
 }
 
 struct Segment {
@@ -170,9 +187,12 @@ std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, do
   levels.reserve(runs.size());
   for (const auto& run : runs) levels.push_back(std::log(median(run)));
   // Finer structure than this would only split a drift into pieces.
-  const double noise = noise_of(levels, smallest_size / 8);
-  const std::vector<Segment> segments =
-      Partition(without_outliers(levels, noise), noise).segments();
+  const double between_neighbours = noise_of(levels, smallest_size / 8);
+  levels = without_outliers(levels, between_neighbours);
+  // Bounded, so that a history with many real steps does not pass for noise.
+  const double noise = std::clamp(lasting_noise_of(levels), between_neighbours,
+                                  kOutlierDeviations * between_neighbours);
+  const std::vector<Segment> segments = Partition(levels, noise).segments();
   ChangeList changes(smallest_size);
   const Segment* before = nullptr;
   for (const Segment& segment : segments) {
