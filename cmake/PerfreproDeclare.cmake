@@ -77,6 +77,12 @@ function(_perfrepro_declare answers name)
     string(TOUPPER ${key} keyword)
     set(${key} "${arg_${keyword}}")
   endforeach()
+  # It is judged beside a second stack, which nobody has asked to install by adding the catalogue.
+  cmake_path(SET shipped NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../repros")
+  cmake_path(IS_PREFIX shipped "${CMAKE_CURRENT_SOURCE_DIR}" NORMALIZE is_shipped)
+  if(is_shipped AND DEFINED arg_BASE AND NOT PROJECT_NAME STREQUAL name)
+    list(APPEND labels slow)
+  endif()
   _perfrepro_json_object(json TEXTS name folder summary min_torch device threads steps serve ready known
                          LISTS sources labels packages libraries with requirements command figure compare
                          FLAGS higher_is_better lower_is_better)

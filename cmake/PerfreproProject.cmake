@@ -225,12 +225,6 @@ function(perfrepro_add_repro name)
   set(answers "${CMAKE_BINARY_DIR}/perfrepro/declarations")
   _perfrepro_declare_as_called(${ARGC})
   _perfrepro_add_build_target(${name} "" ${name})
-  # Its test installs a second stack, which nobody has asked for by adding the catalogue.
-  cmake_path(SET shipped NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../repros")
-  cmake_path(IS_PREFIX shipped "${CMAKE_CURRENT_SOURCE_DIR}" NORMALIZE is_shipped)
-  if(is_shipped AND NOT PROJECT_NAME STREQUAL name AND NOT repro_base STREQUAL "")
-    list(APPEND repro_labels slow)
-  endif()
 
   # Only `current` is built ahead. Other stacks are installed and built by their first test, so
   # that one which will not install fails its own tests and not the whole build.
