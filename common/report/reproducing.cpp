@@ -157,8 +157,7 @@ std::string stack_at(const Change& change, bool is_good, bool is_shared) {
   } else if (differs("cudnn") && !loaded.fact(Fact::cudnn).empty()) {
     parts.keys["cudnn"] = loaded.fact(Fact::cudnn);
   }
-  const bool takes_revisions =
-      loaded.facts.count("python") > 0 || change.end.figures->is_command;
+  const bool takes_revisions = loaded.facts.count("python") > 0 || change.end.figures->is_command;
   const std::string good = change.last_good.side->commit();
   const std::string bad = change.end.side->commit();
   constexpr std::size_t kDigits = 12;

@@ -180,7 +180,8 @@ TEST_F(Packaged, GivesEachTestItsOwnOfSeveralGpus) {
 
 TEST_F(Packaged, CanBeFetchedFromGit) {
   configure_with_fetch();
-  EXPECT_THAT(registered_tests(), ElementsAre(testing::Key("history:current"), testing::Key("own@current")));
+  EXPECT_THAT(registered_tests(),
+              ElementsAre(testing::Key("history:current"), testing::Key("own@current")));
 }
 
 TEST_F(Packaged, LongBuildAsFetched) {

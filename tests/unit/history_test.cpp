@@ -67,6 +67,14 @@ TEST(ChangePoints, AreNotFoundInNoiseOrTwoBadNights) {
         << first;
 }
 
+TEST(ChangePoints, StandOutFromDisturbancesThatLast) {
+  const auto disturbed = [](int night) { return night % 12 >= 5 && night % 12 < 9 ? 1.08 : 1; };
+  EXPECT_THAT(changes_of(nights_of(120, disturbed)), IsEmpty());
+  EXPECT_THAT(changes_of(nights_of(
+                  120, [&](int night) { return disturbed(night) * (night < 60 ? 1 : 1.5); })),
+              ElementsAre("60"));
+}
+
 TEST(ChangePoints, ThatCreepOrAddUpAreOneDrift) {
   for (const int start : {0, 100}) {
     const auto runs = nights_of(
