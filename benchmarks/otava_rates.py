@@ -5,12 +5,12 @@ usage: otava_rates.py SERIES.json        after `pip install apache-otava`
 
 import json
 import sys
-from typing import Any, List
+from typing import Any
 
 from otava.series import AnalysisOptions, Metric, Series
 
 
-def changes_in(levels: List[float], smallest: float) -> List[Any]:
+def changes_in(levels: list[float], smallest: float) -> list[Any]:
     options = AnalysisOptions()
     options.min_magnitude = smallest
     times = list(range(len(levels)))

@@ -158,13 +158,14 @@ class Arranger {
       throw_if_interrupted();
       // A case against itself is one moment of its history, and not two.
       std::set<const Series*> seen;
-      for (auto side = sides->rbegin(); side != sides->rend(); ++side) {
+      for (std::size_t index = sides->size(); index-- > 0;) {
+        const SideDigest* side = &(*sides)[index];
         const std::size_t column = column_of_.at(key_of(side->measured));
         for (const auto& figures : side->cases) {
           Series& series = overview_.cases[labels_.of(side->workload_files, figures.name)][column];
           if (figures.verdict.has_value() == (series.latest.judged != nullptr) &&
               seen.insert(&series).second)
-            series.measured.push_back({&*side, &figures});
+            series.measured.push_back({side, &figures});
         }
       }
     }

@@ -145,13 +145,14 @@ std::vector<ArchiveFile*> latest_among(std::vector<ArchiveFile*> files, Archive&
   std::set<std::size_t> results;
   std::set<std::size_t> subjects;
   std::vector<ArchiveFile*> latest;
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
-    auto& kept = std::get<Digested>((*file)->content);
+  std::reverse(files.begin(), files.end());
+  for (ArchiveFile* file : files) {
+    auto& kept = std::get<Digested>(file->content);
     if (!results.insert(kept.identity).second) continue;
     const std::size_t known = subjects.size();
     subjects.insert(kept.subjects.begin(), kept.subjects.end());
     if (subjects.size() > known) {
-      latest.push_back(*file);
+      latest.push_back(file);
     } else {
       archive.superseded.push_back(std::move(kept.sides));
     }
