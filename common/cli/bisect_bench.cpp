@@ -159,14 +159,15 @@ Side BisectBench::prepared(const std::string& stack) {
 }
 
 CompareOptions BisectBench::compare_options() const {
-  return {context_.measure_options({workload_}, resolver_, plans_[1].device),
-          metric_.value_or(context_.metric.value_or(Metric::wall)), context_.tolerance};
+  CompareOptions options = context_.compare_options({workload_}, resolver_, plans_[1].device);
+  options.metric = metric_.value_or(options.metric);
+  return options;
 }
 
 Suspects BisectBench::profile(const Pair& pair) {
   try {
-    progress(fmt::format("profiling {} on {} and {}", pair.compared.name(), pair.good.stack,
-                         pair.bad.stack));
+    show_status(fmt::format("profiling {} on {} and {}", pair.compared.name(), pair.good.stack,
+                            pair.bad.stack));
     return suspects_in(pair.compared, {prepared(pair.good.stack), prepared(pair.bad.stack)},
                        compare_options());
   } catch (const std::runtime_error& error) {
@@ -206,8 +207,8 @@ Comparison BisectBench::compare(const std::string& base, const std::string& cand
   for (auto& side : sides) {
     if (!cases.empty()) side.subject.asked = cases;
   }
-  progress(fmt::format("measuring {} on {} and {}: comparison {}", workload_.name(), base,
-                       candidate, comparisons_.next()));
+  show_status(fmt::format("measuring {} on {} and {}: comparison {}", workload_.name(), base,
+                          candidate, comparisons_.next()));
   CompareOptions options = compare_options();
   options.is_settled = is_settled;
   Comparison comparison = compare_side_by_side(sides[0], sides[1], options);

@@ -46,14 +46,12 @@ void require_something_between(const BisectEnds& ends) {
 /// Keeps each comparison in `file`, and takes up those that an interrupted search left there.
 void make_resumable(BisectTools& tools, const fs::path& file, bool restart) {
   if (std::error_code absent; fs::exists(file, absent) && !restart) {
-    for (const auto& node : load_result_file(file).items_of("comparisons"))
-      tools.earlier.push_back(read_comparison(node));
+    tools.earlier = read_as<std::vector<Comparison>>(load_result_file(file).at("comparisons"));
     progress(fmt::format("resuming an interrupted search after {} (--restart begins anew)",
                          counted(tools.earlier.size(), "comparison")));
   }
   tools.keep = [file, can_resume = true](const std::vector<Comparison>& comparisons) mutable {
-    Json kept = {{"format", 1}, {"comparisons", Json::array()}};
-    for (const auto& comparison : comparisons) kept["comparisons"].push_back(to_json(comparison));
+    const Json kept = {{"format", 1}, {"comparisons", to_json(comparisons)}};
     can_resume =
         can_resume && try_to_write("the search goes on, but cannot be resumed if it is interrupted",
                                    [&] { write_result_file(file, kept); });
@@ -100,7 +98,8 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
   }
   context.stamp(bisection.provenance);
   context.save(to_json(bisection));
-  print(describe(bisection) + advise(bisection, context.invocation()) + bisection.summary + '\n');
+  print(describe(bisection, context.detail) + advise(bisection, context.invocation()) +
+        bisection.summary + '\n');
   return status;
 }
 

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/compare_operands.hpp"
 #include "cli/rival_commands.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
@@ -33,6 +32,19 @@ struct CompareArguments {
   }
 };
 
+/// A replay file is JSON too.
+bool names_saved_result(const std::string& operand) {
+  std::error_code absent;
+  const fs::file_status status = fs::status(operand, absent);
+  if (!fs::exists(status)) return ends_with(operand, ".json") && !includes(operand, "@");
+  if (fs::is_directory(status) || ends_with(operand, ".py") || ends_with(operand, ".ipynb") ||
+      ends_with(operand, "asv.conf.json"))
+    return false;
+  // A pipe can be read only once.
+  return !fs::is_regular_file(status) || !ends_with(operand, ".json") ||
+         JsonNode::load_edited(operand).text_of("kind") != "replay";
+}
+
 Comparison compare_files(const MeasuringContext& context, const Strings& files) {
   for (const auto& file : files) {
     if (names_saved_result(file)) continue;
@@ -40,8 +52,8 @@ Comparison compare_files(const MeasuringContext& context, const Strings& files) 
         fmt::format("{} is not a saved result, and the other operand is; compare takes {}", file,
                     kCompareOperands));
   }
-  const RunResult base = read_run_result(load_result_file(files[0]));
-  const RunResult candidate = read_run_result(load_result_file(files[1]));
+  const RunResult base = read_as<RunResult>(load_result_file(files[0]));
+  const RunResult candidate = read_as<RunResult>(load_result_file(files[1]));
   Comparison comparison = compare_saved(base, candidate, context.metric.value_or(Metric::wall),
                                         context.tolerance, context.error_rates());
   const bool share_a_case =
@@ -53,24 +65,6 @@ Comparison compare_files(const MeasuringContext& context, const Strings& files) 
   if (!share_a_case)
     throw BadInput(fmt::format("{} and {} have no workload in common", files[0], files[1]));
   return comparison;
-}
-
-Comparison uncompared(const MeasuringContext& context, const Strings& operands,
-                      const Workload& workload, const Fault& fault) {
-  Comparison comparison;
-  comparison.base.stack = operands[1];
-  comparison.candidate.stack = operands[2];
-  comparison.metric = context.metric.value_or(Metric::wall);
-  for (const auto& measurement : unmeasured(workload, fault)) {
-    comparison.cases.push_back({measurement, measurement, fault.verdict, fault.reason});
-  }
-  return comparison;
-}
-
-CompareOptions compare_options(const MeasuringContext& context, const Workloads& workloads,
-                               const StackResolver& resolver, Device device) {
-  return {context.measure_options(workloads, resolver, device),
-          context.metric.value_or(Metric::wall), context.tolerance};
 }
 
 /// `--with` is for whichever of the two runs Python.
@@ -137,80 +131,57 @@ Comparison compare_subjects(const MeasuringContext& context, const Strings& oper
     follow_declaration(context.installation, workloads[side], stacks[side]);
   const StackResolver resolver = context.resolver(workloads, stacks);
   std::vector<Side> sides;
-  const auto without_stacks = [&](const Fault& fault) {
-    sides.clear();
-    for (std::size_t side = 0; side < stacks.size(); ++side) {
-      const Workload& workload = workloads[side];
-      Subject& subject =
-          sides.emplace_back(Side{{workload.name(), workload.path, workload.cases}}).subject;
-      subject.stack.text = stacks[side];
-      subject.fault = fault;
-    }
-  };
-  try {
-    const auto plans = resolver.plan_together(stacks);
-    for (std::size_t side = 0; side < stacks.size(); ++side) {
-      const Stack stack = provide_stack(resolver, plans[side]);
-      sides.push_back(prepare_on_stacks(context.installation, {stack}, workloads[side]).at(0));
-    }
-    progress(fmt::format("measuring {} and {}", operands[0], operands[1]));
-  } catch (const CannotRunHere& error) {
-    without_stacks({Verdict::skipped, error.what()});
-  } catch (const CannotMeasure& error) {
-    without_stacks({Verdict::error, error.what()});
+  const auto fault = fault_of([&] {
+    for (const Stack& stack : provide_together(resolver, stacks))
+      sides += prepare_on_stacks(context.installation, {stack}, workloads[sides.size()]);
+    show_status(fmt::format("measuring {} and {}", operands[0], operands[1]));
+  });
+  if (fault) sides.clear();
+  while (sides.size() < stacks.size()) {
+    const Workload& workload = workloads[sides.size()];
+    Side side{{workload.name(), workload.path, workload.cases}};
+    side.subject.stack.text = stacks[sides.size()];
+    side.subject.fault = fault;
+    sides.push_back(side);
   }
   return compare_workloads(sides[0], sides[1],
-                           compare_options(context, workloads, resolver, sides[0].subject.device));
+                           context.compare_options(workloads, resolver, sides[0].subject.device));
 }
 
-Comparison compare_stacks(const MeasuringContext& context, const Strings& operands) {
-  const Workload workload = context.single_workload(operands[0]);
-  const StackResolver resolver = context.resolver({workload}, {operands[1], operands[2]});
-  try {
-    const auto plans = resolver.plan_together({operands[1], operands[2]});
-    const Stack base = provide_stack(resolver, plans[0]);
-    const Stack candidate = provide_stack(resolver, plans[1]);
-    const auto sides = prepare_on_stacks(context.installation, {base, candidate}, workload);
-    progress(fmt::format("measuring {} on {} and {}", workload.name(), base.spec.text,
-                         candidate.spec.text));
-    Comparison comparison = compare_side_by_side(
-        sides[0], sides[1], compare_options(context, {workload}, resolver, base.device));
-    comparison.known_reason = workload.declaration.known;
-    return comparison;
-  } catch (const CannotRunHere& error) {
-    return uncompared(context, operands, workload, {Verdict::skipped, error.what()});
-  } catch (const CannotMeasure& error) {
-    return uncompared(context, operands, workload, {Verdict::error, error.what()});
-  }
-}
-
-Comparison compare_commands(const MeasuringContext& context, const std::string& stack_text) {
-  const Workloads workloads = rival_commands(context);
-  const StackResolver resolver = context.resolver(workloads, {stack_text});
-  const Strings operands = {{}, stack_text, stack_text};
-  try {
-    const Stack stack = provide_stack(resolver, resolver.plan(stack_text));
-    const std::vector<Side> sides = prepare_rivals(context.installation, stack, workloads);
-    Comparison comparison = compare_side_by_side(
-        sides[0], sides[1], compare_options(context, workloads, resolver, stack.device));
+/// One workload on two stacks, or two commands on one.
+Comparison compare_stacks(const MeasuringContext& context, const Workloads& workloads,
+                          const Strings& names) {
+  const StackResolver resolver = context.resolver(workloads, names);
+  Comparison comparison;
+  const auto fault = fault_of([&] {
+    const std::vector<Stack> stacks = provide_together(resolver, names);
+    const auto sides = prepare_sides(context.installation, stacks, workloads);
+    show_status(fmt::format("measuring {} on {}", workloads[0].name(), join(names, " and ")));
+    comparison = compare_side_by_side(
+        sides[0], sides[1], context.compare_options(workloads, resolver, stacks[0].device));
     name_rivals(comparison, workloads);
-    return comparison;
-  } catch (const CannotRunHere& error) {
-    return uncompared(context, operands, workloads[0], {Verdict::skipped, error.what()});
-  } catch (const CannotMeasure& error) {
-    return uncompared(context, operands, workloads[0], {Verdict::error, error.what()});
-  }
+    comparison.known_reason = workloads[0].declaration.known;
+  });
+  if (!fault) return comparison;
+  comparison.base.stack = names.front();
+  comparison.candidate.stack = names.back();
+  comparison.metric = context.metric.value_or(Metric::wall);
+  for (const auto& measurement : unmeasured(workloads[0], *fault))
+    comparison.cases.push_back({measurement, measurement, fault->verdict, fault->reason});
+  return comparison;
 }
 
 Comparison compare_operands(const MeasuringContext& context, const CompareArguments& arguments) {
   if (has_rival_commands(context, arguments.operands.size()))
-    return compare_commands(context,
-                            arguments.operands.empty() ? kCurrentStack : arguments.operands[0]);
+    return compare_stacks(context, rival_commands(context),
+                          arguments.operands.empty() ? Strings{kCurrentStack} : arguments.operands);
   const Strings operands = with_declared_pair(context, context.with_command(arguments.operands, 2));
   const std::size_t count = operands.size();
   if (count != 2 && count != 3) throw BadInput(fmt::format("compare takes {}", kCompareOperands));
-  return count == 3 ? compare_stacks(context, operands)
-         : std::any_of(operands.begin(), operands.end(), names_saved_result)
+  if (count == 3)
+    return compare_stacks(context, {context.single_workload(operands[0])},
+                          {operands[1], operands[2]});
+  return std::any_of(operands.begin(), operands.end(), names_saved_result)
              ? compare_files(context, operands)
              : compare_subjects(context, operands);
 }
@@ -226,9 +197,9 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
     comparison.summary += "; that is a known slowdown: " + comparison.known_reason;
   }
   context.save(to_json(comparison));
-  print_result(
-      ctest_tags(comparison), comparison.summary,
-      describe(comparison) + advise(comparison, context.invocation(context.options.thresholds)));
+  print_result(ctest_tags(comparison), comparison.summary,
+               describe(comparison, context.detail) +
+                   advise(comparison, context.invocation(context.options.thresholds)));
   if (context.options.strict && cases_without_verdict(comparison) > 0)
     verdicts.push_back(Verdict::inconclusive);
   return context.status(verdicts, comparison.provenance);

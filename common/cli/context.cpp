@@ -89,7 +89,7 @@ Workloads Context::workloads(const Strings& names, const Strings& labels) const 
     for (const auto& file : packages_.requirements) add_once(declared.requirements, file);
     read_requirements(declared.python_packages, declared.requirements);  // fails before any install
   }
-  if (!selected.empty() && !revision_)
+  if (records_commit_ && !selected.empty() && !revision_)
     revision_ = revision_of(work_tree_of(selected[0].declaration));
   if (!has_python && !(packages_.with.empty() && packages_.requirements.empty()))
     throw BadInput(
@@ -139,7 +139,7 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
 }
 
 Invocation Context::invocation(const std::string& thresholds_folder) const {
-  Invocation repeated{typed.program, {}, {}};
+  Invocation repeated{typed.program, {}, {}, detail};
   const auto repeat = [](Strings& options, const char* name, const std::string& value) {
     if (!value.empty()) options.insert(options.end(), {name, value});
   };

@@ -25,6 +25,7 @@ class Context {
   const CommandLine typed;
   const Installation installation;
   const std::optional<Device> device;
+  Detail detail = Detail::full;
 
   [[nodiscard]] const std::vector<Declaration>& known_repros() const;
   [[nodiscard]] Workloads workloads(const Strings& names, const Strings& labels = {}) const;
@@ -48,6 +49,7 @@ class Context {
   std::optional<Workload> command_;
   /// For commands of the catalogue too.
   std::optional<double> command_timeout_;
+  bool records_commit_ = false;
 
  private:
   ProjectOptions project_;

@@ -4,10 +4,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/rival_commands.hpp"
+#include "model/files/result_json.hpp"
 #include "ops/trace/trace.hpp"
-#include "report/explanation_summary.hpp"
 #include "report/explanation_text.hpp"
 #include "report/reasons.hpp"
+#include "report/terminal.hpp"
 #include "studies/explain/explain.hpp"
 #include "studies/explain/traces.hpp"
 #include "support/errors.hpp"
@@ -40,23 +41,18 @@ void explain_workload(const MeasuringContext& context, const Workload& workload,
                       const Strings& names, Explanation& explanation) {
   const StackResolver resolver = context.resolver({workload}, names);
   std::vector<Stack> stacks = provide_together(resolver, names);
-  const bool has_rivals = has_rival_commands(context, names.size());
-  const Workloads rivals = has_rivals ? rival_commands(context) : Workloads{};
-  if (has_rivals) stacks = {stacks[0], stacks[0]};
-  const auto prepare = [&](const Workload& any) {
-    return prepare_on_stacks(context.installation, stacks, any);
-  };
-  const std::vector<Side> sides =
-      has_rivals ? prepare_rivals(context.installation, stacks[0], rivals) : prepare(workload);
+  const Workloads workloads =
+      has_rival_commands(context, names.size()) ? rival_commands(context) : Workloads{workload};
+  const std::vector<Side> sides = prepare_sides(context.installation, stacks, workloads);
   for (const auto& side : sides) {
     if (side.subject.fault) side.subject.fault->raise();
   }
-  progress(fmt::format("measuring {} on {}", workload.name(), join(names, " and ")));
-  explain(explanation, sides,
-          {context.measure_options({workload}, resolver, stacks[0].device),
-           context.metric.value_or(Metric::wall), context.tolerance},
-          prepare);
-  if (has_rivals) name_rivals(explanation.comparison.value(), rivals);
+  stacks.resize(sides.size(), Stack(stacks[0]));
+  show_status(fmt::format("measuring {} on {}", workload.name(), join(names, " and ")));
+  explain(
+      explanation, sides, context.compare_options({workload}, resolver, stacks[0].device),
+      [&](const Workload& any) { return prepare_on_stacks(context.installation, stacks, any); });
+  if (explanation.comparison) name_rivals(*explanation.comparison, workloads);
 }
 
 void keep_snippet(const Snippet& snippet, const std::string& asked) {
@@ -99,7 +95,9 @@ void save_and_print(const MeasuringContext& context, const ExplainArguments& arg
     if (compile->base) keep_generated_code(*compile->base);
   }
   const std::string saved = context.save(to_json(explanation));
-  print(describe(explanation));
+  if (explanation.comparison) print(describe(*explanation.comparison, context.detail));
+  if (explanation.run) print(describe(*explanation.run, context.detail));
+  print(to_terminal(blocks_of(explanation)));
   if (explanation.compile) print_generated_code(*explanation.compile);
   if (explanation.snippet) keep_snippet(*explanation.snippet, arguments.snippet);
   if (!arguments.output.empty()) {
@@ -170,13 +168,9 @@ int explain_command(const CommandLine& typed, const ExplainArguments& arguments)
   Explanation explanation;
   std::optional<Fault> fault;
   try {
-    explain_workload(context, workload, names, explanation);
+    fault = fault_of([&] { explain_workload(context, workload, names, explanation); });
   } catch (const Interrupted&) {
     explanation.provenance.interrupted = true;
-  } catch (const CannotRunHere& error) {
-    fault = {Verdict::skipped, error.what()};
-  } catch (const CannotMeasure& error) {
-    fault = {Verdict::error, error.what()};
   }
   if (!explanation.comparison && !explanation.run) {
     explanation.run =

@@ -6,7 +6,7 @@
 #include "matrix/build_tools.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
-#include "report/table.hpp"
+#include "report/document.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -32,24 +32,23 @@ struct ListArguments {
 std::vector<Side> sides_to_list(const Context& context, const Workloads& workloads,
                                 const std::string& stack) {
   const StackResolver resolver = context.resolver({}, {stack});
-  std::string why_not = "no LibTorch is installed yet; `perfrepro build` installs one";
-  try {
+  std::vector<Side> sides;
+  const auto fault = fault_of([&] {
     const StackPlan plan = resolver.plan(stack);
-    if (stack != kCurrentStack)
-      why_not = fmt::format("the stack is not installed yet; `{}` installs it",
-                            shell_line({"perfrepro", "stacks", "install", stack}));
-    if (plan.is_on_disk()) {
-      return prepare_workloads(context.installation, resolver.provide(plan), workloads,
-                               {/*for_any_device=*/true, 0, Purpose::listing});
+    if (!plan.is_on_disk()) {
+      throw CannotRunHere(stack == kCurrentStack
+                              ? "no LibTorch is installed yet; `perfrepro build` installs one"
+                              : fmt::format("the stack is not installed yet; `{}` installs it",
+                                            shell_line({"perfrepro", "stacks", "install", stack})));
     }
-  } catch (const CannotRunHere& error) {
-    why_not = error.what();
-  } catch (const CannotMeasure& error) {
-    why_not = error.what();
+    sides = prepare_workloads(context.installation, resolver.provide(plan), workloads,
+                              {/*for_any_device=*/true, 0, Purpose::listing});
+  });
+  if (fault) sides.resize(workloads.size());
+  for (auto& side : sides) {
+    if (fault) side.subject.fault = {Verdict::skipped, fault->reason};
   }
-  Side unknown;
-  unknown.subject.fault = {Verdict::skipped, why_not};
-  return {workloads.size(), unknown};
+  return sides;
 }
 
 int list_command(const CommandLine& typed, const ListArguments& arguments) {

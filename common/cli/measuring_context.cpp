@@ -9,6 +9,7 @@
 #include "model/files/history.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/threshold_owner.hpp"
+#include "report/ctest_output.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "workloads/command/suite_files.hpp"
@@ -22,6 +23,8 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
       tolerance(given.tolerance_percent ? std::optional(*given.tolerance_percent / 100)
                                         : std::nullopt) {
   command_timeout_ = options.timeout;
+  records_commit_ = true;
+  detail = options.is_verbose || is_in_dashboard() ? Detail::full : Detail::brief;
   const auto& [spec, name] = options.command;
   if (!spec.words.empty()) {
     command_ = workload_of_command(known_repros(), spec, name);

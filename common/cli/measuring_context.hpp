@@ -7,6 +7,7 @@
 #include "cli/context.hpp"
 #include "model/files/threshold_store.hpp"
 #include "model/result.hpp"
+#include "studies/compare.hpp"
 #include "support/json.hpp"
 
 namespace perfrepro {
@@ -32,6 +33,10 @@ class MeasuringContext : public Context {
   [[nodiscard]] MeasureOptions measure_options(const Workloads& workloads,
                                                const StackResolver& resolver, Device chosen) const;
 
+  [[nodiscard]] CompareOptions compare_options(const Workloads& workloads,
+                                               const StackResolver& resolver, Device chosen) const {
+    return {measure_options(workloads, resolver, chosen), metric.value_or(Metric::wall), tolerance};
+  }
   [[nodiscard]] ErrorRates error_rates() const;
 
   /// Writes --json and, unless told not to, the history, and names any failure without throwing.

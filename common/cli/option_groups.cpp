@@ -57,6 +57,7 @@ void MeasuringOptions::declare(OptionList& list, const char* tolerance_help) {
   list.number("--timeout", "SECONDS", timeout, "When a case counts as hung (default 300)");
   list.flag("--strict", strict,
             "Miss fewer slowdowns, and also fail if a case has no verdict, or if nothing ran");
+  list.flag("-v,--verbose", is_verbose, "Also print both stacks, every remark and all next steps");
   list.flag("--no-history", no_history, "Do not keep the result in the local history");
 }
 

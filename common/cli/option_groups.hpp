@@ -73,6 +73,7 @@ struct MeasuringOptions {
 
   std::string json;
   bool no_history = false;
+  bool is_verbose = false;
 
   void declare(OptionList& list, const char* tolerance_help = kChangeHelp);
 };

@@ -62,6 +62,7 @@ void survive_closed_pipes() {
 }
 
 void print(const std::string& text) {
+  clear_status();
   write_anywhere(is_in_dashboard() ? for_dashboard(text) : as_printed(text));
 }
 

@@ -5,9 +5,9 @@
 #include "cli/commands.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
+#include "report/document.hpp"
 #include "report/reasons.hpp"
 #include "report/summary.hpp"
-#include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "report/warnings.hpp"
 #include "support/errors.hpp"
@@ -85,14 +85,14 @@ Figures saved_figures(const RecordArguments& arguments) {
   const JsonNode file = load_result_file(arguments.from);
   Figures figures{{}, {}, arguments.from};
   if (result_kind(file) == "compare") {
-    const Comparison comparison = read_comparison(file);
+    const Comparison comparison = read_as<Comparison>(file);
     figures.result.provenance = comparison.provenance;
     figures.result.measured = comparison.candidate;
     figures.result.workload_files = comparison.workload_files;
     for (const auto& compared : comparison.cases)
       figures.result.cases.push_back({compared.candidate});
   } else {
-    figures.result = read_run_result(file);
+    figures.result = read_as<RunResult>(file);
   }
   Strings names;
   const Strings& wanted = arguments.selection.workloads;
@@ -185,30 +185,52 @@ int status_of_measuring(const Figures& figures) {
   return exit_status(verdicts, /*strict=*/false);
 }
 
-int store_figures(const Figures& figures, const ThresholdStore& store, RecordRequest request) {
-  const Environment& environment = figures.result.measured.environment;
-  const bool is_portable = request.is_roofline || !request.relative_to.empty();
-  const fs::path file = request.is_local ? store.baseline_file(environment)
-                        : is_portable    ? store.portable_file()
-                                         : store.hardware_file(environment);
-  request.folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+struct Stored {
   std::vector<LimitChange> changes;
+  Strings files;
+};
+
+/// Each number of threads has its own file. None is written if one of its slowdowns lacks a reason.
+Stored update_files(const Figures& figures, const ThresholdStore& store, RecordRequest request,
+                    bool is_dry_run) {
+  Stored stored;
+  for (const RunResult& part : figures.result.split_by_threads()) {
+    const Environment& environment = part.measured.environment;
+    const bool is_portable = request.is_roofline || !request.relative_to.empty();
+    const fs::path file = request.is_local ? store.baseline_file(environment)
+                          : is_portable    ? store.portable_file()
+                                           : store.hardware_file(environment);
+    request.folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+    std::vector<LimitChange> changes;
+    update_thresholds(file, part, [&](Thresholds& own) {
+      changes = record_limits(own, part, figures.cases, request);
+      throw_if_interrupted();
+      return !is_dry_run && count_recorded(changes) > 0 &&
+             (count_slowdowns(changes) == 0 || !request.reason.empty());
+    });
+    if (count_recorded(changes) > 0) add_once(stored.files, file.string());
+    stored.changes += changes;
+  }
+  return stored;
+}
+
+int store_figures(const Figures& figures, const ThresholdStore& store,
+                  const RecordRequest& request) {
+  Stored stored;
+  const auto& changes = stored.changes;
   const auto lacks_reason = [&] { return count_slowdowns(changes) > 0 && request.reason.empty(); };
   // Nothing is printed under the lock: a slow reader would hold up every other recording.
   const bool is_written = try_to_write_requested("nothing was stored" + how_to_reuse(figures), [&] {
-    update_thresholds(file, figures.result, [&](Thresholds& own) {
-      changes = record_limits(own, figures.result, figures.cases, request);
-      throw_if_interrupted();
-      return count_recorded(changes) > 0 && !lacks_reason();
-    });
+    stored = update_files(figures, store, request, /*is_dry_run=*/true);
+    if (!lacks_reason()) stored = update_files(figures, store, request, /*is_dry_run=*/false);
   });
   const int status = status_of_measuring(figures);
   if (!is_written) {
     print(describe(figures.result));
     return status;
   }
-  print(fmt::format("{}: {}\n\n{}", figures.result.measured.stack, environment.headline(),
-                    describe(changes)));
+  print(fmt::format("{}: {}\n\n{}", figures.result.measured.stack,
+                    figures.result.measured.environment.headline(), describe(changes)));
   print_warnings(figures);
   if (lacks_reason()) {
     throw BadInput(fmt::format("nothing was stored: accepting {} needs --reason TEXT{}",
@@ -219,7 +241,8 @@ int store_figures(const Figures& figures, const ThresholdStore& store, RecordReq
     print("nothing was stored\n");
     return status == 0 ? kExitCannotMeasure : status;
   }
-  print(fmt::format("stored {} in {}\n", counted(count_recorded(changes), "limit"), file.string()));
+  print(fmt::format("stored {} in {}\n", counted(count_recorded(changes), "limit"),
+                    join(stored.files, " and ")));
   return status;
 }
 
@@ -247,16 +270,7 @@ int record_command(const CommandLine& typed, const RecordArguments& arguments) {
     return status == 0 ? kExitCannotMeasure : status;
   }
   require_usable_ratio(figures, request.relative_to);
-  int status = 0;
-  for (const RunResult& result : figures.result.split_by_threads()) {
-    Figures part{result, {}, figures.file};
-    for (const auto& judged : result.cases) {
-      if (contains(figures.cases, judged.name())) part.cases.push_back(judged.name());
-    }
-    if (!part.cases.empty() || figures.cases.empty())
-      status = std::max(status, store_figures(part, store, request));
-  }
-  return status;
+  return store_figures(figures, store, request);
 }
 
 }  // namespace

@@ -17,8 +17,7 @@ ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Str
       resolver_(context.resolver({workload_}, names_)),
       stacks_(provide_together(resolver_, names_)),
       sides_(prepare_on_stacks(context.installation, stacks_, workload_)),
-      options_{context.measure_options({workload_}, resolver_, stacks_[0].device), Metric::wall,
-               context.tolerance} {
+      options_(context.compare_options({workload_}, resolver_, stacks_[0].device)) {
   for (const auto& side : sides_) {
     if (side.subject.fault) side.subject.fault->raise();
   }
@@ -29,7 +28,7 @@ ReduceBench::ReduceBench(const MeasuringContext& context, Workload workload, Str
 }
 
 Comparison ReduceBench::compare() const {
-  progress(fmt::format("measuring {} on {}", workload_.name(), join(names_, " and ")));
+  show_status(fmt::format("measuring {} on {}", workload_.name(), join(names_, " and ")));
   // One slowdown is all that is needed, and showing that the rest is the same takes far longer.
   CompareOptions options = options_;
   options.is_settled = [is_found = std::make_shared<bool>()](const ComparedCase& compared) {
@@ -75,7 +74,7 @@ ReduceTools ReduceBench::tools(const Comparison& comparison) {
 }
 
 void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const {
-  progress("bisecting on " + repro.title);
+  show_status("bisecting on " + repro.title);
   const TemporaryFolder scratch;
   Bisection& bisection = repro.bisection.emplace();
   bisect_workload(context_, workload_of(scratch.path(), repro.name, "repro.py", repro.python),
@@ -87,7 +86,7 @@ void ReduceBench::bisect(ReducedRepro& repro, const Reduction& reduction) const 
   if (pair == names_) return;
   repro.check = reduction.check_on(pair);
   if (repro.check) return;
-  progress(fmt::format("checking {} on {}", reduction.case_name, join(pair, " and ")));
+  show_status(fmt::format("checking {} on {}", reduction.case_name, join(pair, " and ")));
   CompareOptions options = options_;
   options.is_settled = [&](const ComparedCase& compared) {
     return compared.name() != reduction.case_name || compared.verdict != Verdict::inconclusive;
@@ -102,7 +101,7 @@ void ReduceBench::look_up_in_catalogue(ReducedRepro& repro) const {
     const bool is_for_device = known.device.empty() || known.device == stacks_[0].device.kind();
     if ((known.name != repro.function && known.name != "slow_" + repro.function) || !is_for_device)
       continue;
-    progress("trying the catalogue's " + known.name);
+    show_status("trying the catalogue's " + known.name);
     CompareOptions options = options_;
     options.is_settled = [](const ComparedCase& compared) {
       return compared.verdict != Verdict::inconclusive ||

@@ -43,7 +43,7 @@ Comparison take_up_saved(ReduceArguments& arguments) {
   const std::optional<JsonNode> node =
       result_kind(file) == "compare" ? std::optional(file) : file.find("comparison");
   if (!node) throw BadInput(arguments.from + " holds no comparison of two stacks");
-  Comparison saved = read_comparison(*node);
+  Comparison saved = read_as<Comparison>(*node);
   if (!saved.side_by_side || saved.workloads || saved.metric != Metric::wall || saved.cases.empty())
     throw BadInput(arguments.from + " is not of one workload's wall time, measured side by side");
   Strings& words = arguments.measuring.command.spec.words;
@@ -106,7 +106,7 @@ int reduce_command(const CommandLine& typed, const ReduceArguments& given) {
   reduction.comparison = saved ? *saved : bench.compare();
   if (!saved) context.stamp(reduction.comparison.provenance);
   put_into_words(reduction.comparison);
-  print(describe(reduction.comparison));
+  print(describe(reduction.comparison, context.detail));
   try {
     if (!saved && reduction.comparison.provenance.interrupted) throw Interrupted();
     reduce_and_bisect(reduction, bench, arguments);

@@ -15,8 +15,8 @@ namespace perfrepro {
 ReproFromFinding::ReproFromFinding(const fs::path& result, const std::string& finding_name,
                                    std::string name)
     : name_(std::move(name)),
-      sweep_(
-          read_sweep(load_result_file(fs::is_directory(result) ? result / kSweepFile : result))) {
+      sweep_(read_as<Sweep>(
+          load_result_file(fs::is_directory(result) ? result / kSweepFile : result))) {
   if (sweep_.findings.empty()) throw BadInput(result.string() + " holds no finding");
   Strings names;
   for (const auto& finding : sweep_.findings) names.push_back(finding.name);

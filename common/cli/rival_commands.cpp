@@ -30,15 +30,15 @@ Workloads rival_commands(const MeasuringContext& context) {
   return rivals;
 }
 
-std::vector<Side> prepare_rivals(const Installation& installation, const Stack& stack,
-                                 const Workloads& rivals) {
+std::vector<Side> prepare_sides(const Installation& installation, const std::vector<Stack>& stacks,
+                                const Workloads& workloads) {
   std::vector<Side> sides;
-  for (const auto& rival : rivals)
-    sides.push_back(prepare_on_stacks(installation, {stack}, rival).at(0));
+  for (const auto& workload : workloads) sides += prepare_on_stacks(installation, stacks, workload);
   return sides;
 }
 
 void name_rivals(Comparison& comparison, const Workloads& rivals) {
+  if (rivals.size() < 2) return;
   comparison.workloads = {ComparedWorkload{rivals.at(0).name(), rivals.at(0).path},
                           ComparedWorkload{rivals.at(1).name(), rivals.at(1).path}};
 }

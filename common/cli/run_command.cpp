@@ -67,8 +67,9 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   options.margin = context.tolerance;
   options.gives_own_threads = true;
   options.fewest_processes = std::max<std::size_t>(options.fewest_processes, arguments.processes);
-  const bool is_short = workloads.size() > 1 && !context.metric;
-  RunTable table(is_short);
+  const bool is_short =
+      (workloads.size() > 1 || context.detail == Detail::brief) && !context.metric;
+  RunTable table(is_short, context.detail);
   RunResult so_far;
   options.on_workload = [&](const RunResult& of_workload) {
     so_far.append(of_workload);
@@ -104,7 +105,7 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
   const StackResolver resolver = context.resolver(workloads, {stack_name});
   RunResult result;
   Workloads left = workloads;
-  try {
+  const auto measure_all = [&] {
     const Stack stack = provide_stack(resolver, resolver.plan(stack_name));
     options.measure = context.measure_options(workloads, resolver, stack.device);
     const std::vector<Workloads> batches = in_batches(workloads);
@@ -119,10 +120,10 @@ RunResult measure_workloads(const MeasuringContext& context, const std::string& 
       result.append(run_sides(sides, store, options));
       left.erase(left.begin(), left.begin() + static_cast<std::ptrdiff_t>(batch.size()));
     }
-  } catch (const CannotRunHere& error) {
-    result.append(unmeasured_run(stack_name, left, {Verdict::skipped, error.what()}));
-  } catch (const CannotMeasure& error) {
-    result.append(unmeasured_run(stack_name, left, {Verdict::error, error.what()}));
+  };
+  try {
+    if (const auto fault = fault_of(measure_all))
+      result.append(unmeasured_run(stack_name, left, *fault));
   } catch (const Interrupted&) {
     if (result.cases.empty()) throw;
     result.provenance.interrupted = true;

@@ -8,7 +8,7 @@
 #include "matrix/install/python_environment.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
-#include "report/table.hpp"
+#include "report/document.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
@@ -52,14 +52,15 @@ std::string state_of(const StackSpec& spec, const StackResolver& resolver,
 
 /// A table of the packages under this heading, or nothing. Each is also added to `listed`.
 std::string list_packages(const std::string& heading, const Packages& packages, Json& listed) {
-  Table table({heading, ">size"});
+  Block table{"", {heading, ">size"}};
   for (const auto& package : packages) {
     const std::uintmax_t bytes = package_size(package);
-    table.add_row({package.id(), format_mebibytes(static_cast<double>(bytes) / kBytesPerMebibyte)});
+    table.rows.push_back(
+        {package.id(), format_mebibytes(static_cast<double>(bytes) / kBytesPerMebibyte)});
     listed.push_back(
         {{"name", package.id()}, {"bytes", bytes}, {"path", package_prefix(package).string()}});
   }
-  return packages.empty() ? "" : table.text() + '\n';
+  return to_terminal({table});
 }
 
 int show_stacks(const Context& context, const StackResolver& resolver,
@@ -70,10 +71,11 @@ int show_stacks(const Context& context, const StackResolver& resolver,
                {"stacks", Json::array()},
                {"installed", Json::array()},
                {"unfinished", Json::array()}};
-  Table named({"stack", "is", "tiers", "here"});
+  Block named{"", {"stack", "is", "tiers", "here"}};
   const auto current = locate_current_libtorch(context.installation);
-  named.add_row({kCurrentStack, current ? "torch=" + current->version : "the matrix's default", "",
-                 current ? current->root.string() : ""});
+  named.rows.push_back({kCurrentStack,
+                        current ? "torch=" + current->version : "the matrix's default", "",
+                        current ? current->root.string() : ""});
   for (const auto& stack : resolver.matrix().stacks()) {
     const std::string meaning = join_stack({stack.from, stack.keys});
     std::string state;
@@ -82,7 +84,7 @@ int show_stacks(const Context& context, const StackResolver& resolver,
     } catch (const BadInput& error) {
       state = error.what();
     }
-    named.add_row({stack.name, meaning, join(stack.tiers, ", "), state});
+    named.rows.push_back({stack.name, meaning, join(stack.tiers, ", "), state});
     json["stacks"].push_back({{"name", stack.name},
                               {"stack", meaning},
                               {"tiers", stack.tiers},
@@ -92,7 +94,7 @@ int show_stacks(const Context& context, const StackResolver& resolver,
   std::string tables = list_packages("installed", installed, json["installed"]);
   tables += list_packages("unfinished", unfinished_packages(), json["unfinished"]);
   if (!json_file.empty()) write_result_file(json_file, json);
-  print(fmt::format("{}\n{}{} installed in {}\n", named.text(), tables,
+  print(fmt::format("{}\n{}{} installed in {}\n", terminal_table(named), tables,
                     counted(installed.size(), "package"), cache_folder().string()));
   return 0;
 }
@@ -102,7 +104,7 @@ int install_stacks(const Context& context, const StackResolver& resolver, const 
   for (const auto& name : stacks) static_cast<void>(resolver.matrix().parse(name));
   std::vector<Verdict> verdicts;
   for (const auto& name : stacks) {
-    try {
+    const auto fault = fault_of([&] {
       const Stack stack = provide_stack(resolver, resolver.plan(name));
       if (!stack.spec.file.empty() || !stack.spec.python_keys().empty()) {
         for (const auto& note : provide_python(context.installation, stack, {}).notes)
@@ -112,14 +114,12 @@ int install_stacks(const Context& context, const StackResolver& resolver, const 
                 ? name + " is ready, with no torch\n"
                 : fmt::format("{} is ready: torch {} in {}\n", name, stack.libtorch.version,
                               stack.libtorch.root.string()));
-      verdicts.push_back(Verdict::pass);
-    } catch (const CannotRunHere& error) {
-      print(fmt::format("{} is skipped: {}\n", name, error.what()));
-      verdicts.push_back(Verdict::skipped);
-    } catch (const CannotMeasure& error) {
-      print(fmt::format("{} failed: {}\n", name, hanging(error.what())));
-      verdicts.push_back(Verdict::error);
-    }
+    });
+    verdicts.push_back(fault ? fault->verdict : Verdict::pass);
+    if (!fault) continue;
+    print(fmt::format("{} {}: {}\n", name,
+                      fault->verdict == Verdict::error ? "failed" : "is skipped",
+                      hanging(fault->reason)));
   }
   return exit_status(verdicts, /*strict=*/false);
 }

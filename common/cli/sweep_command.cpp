@@ -139,7 +139,7 @@ class SweepCommand {
   void remove_earlier_findings() const {
     if (!fs::exists(folder_ / kSweepFile)) return;
     try {
-      Sweep earlier = read_sweep(load_result_file(folder_ / kSweepFile));
+      Sweep earlier = read_as<Sweep>(load_result_file(folder_ / kSweepFile));
       earlier.rank_findings();  // so that no name is a path
       for (const auto& finding : earlier.findings) {
         fs::remove(folder_ / snippet_file_of(finding));

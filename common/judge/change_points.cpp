@@ -181,7 +181,7 @@ class ChangeList {
 }  // namespace
 
 std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, double smallest) {
-  if (runs.size() < 2 * kFewestRunsOfLevel) return {};
+  if (runs.size() < kFewestRunsOfHistory) return {};
   const double smallest_size = std::log1p(smallest);
   Numbers levels;
   levels.reserve(runs.size());

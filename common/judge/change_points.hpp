@@ -24,6 +24,8 @@ struct ChangePoint {
 
 /// A level counts once it has held for this many runs.
 constexpr std::size_t kFewestRunsOfLevel = 3;
+/// A change needs a level on each side of it.
+constexpr std::size_t kFewestRunsOfHistory = 2 * kFewestRunsOfLevel;
 
 /// In order. Each run is the values of its processes, and has some. `smallest` is a fraction.
 std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, double smallest);

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "model/result.hpp"
-#include "support/json.hpp"
 
 namespace perfrepro {
 
@@ -17,7 +16,10 @@ constexpr const char* kEnvironmentAxis = "environment";
 /// Whether a point has the slowdown that is being followed.
 enum class Standing { good, slow, untested };
 
-const std::string& name_of(Standing standing);
+inline const Strings& names_of(Standing /*any*/) {
+  static const Strings names = {"good", "slow", "untested"};
+  return names;
+}
 
 struct BisectPoint {
   std::string version;
@@ -103,8 +105,5 @@ struct Bisection {
   /// The versions of a final pair that was not shown slower.
   Strings final_releases = {};
 };
-
-Json to_json(const Bisection& bisection);
-Bisection read_bisection(const JsonNode& file);
 
 }  // namespace perfrepro

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/result.hpp"
-#include "support/json.hpp"
 
 namespace perfrepro {
 
@@ -39,6 +38,9 @@ struct CompileRecord {
   /// These two are in no result. The keys of `config` are a stack's.
   std::string code;
   StringMap config;
+
+  /// Makes one event of those at one place.
+  void merge_repeats();
 };
 
 struct Compilation {
@@ -54,14 +56,8 @@ struct Compilation {
   }
 };
 
-/// From a result, or from perfrepro_worker/compile_log.py. Events at one place become one.
-CompileRecord read_compile_record(const JsonNode& node);
-
 /// Sets `is_new` on the candidate's events. Lines and wording move between versions, so it goes by
 /// the count in each function.
 void mark_new_events(Compilation& compilation);
-
-Json to_json(const Compilation& compilation);
-Compilation read_compilation(const JsonNode& node);
 
 }  // namespace perfrepro

@@ -65,13 +65,13 @@ void add_package_differences(const Environment& base, const Environment& candida
 
 }  // namespace
 
-const std::string& name_of(Fact fact) {
+const Strings& names_of(Fact /*any*/) {
   static const Strings names = {"torch",  "cuda",           "cudnn",     "driver",
                                 "device", "hardware",       "gpu",       "compute_capability",
                                 "cpu",    "cpu_capability", "threads",   "blas",
                                 "onednn", "openmp",         "allocator", "system",
                                 "code"};
-  return names.at(static_cast<std::size_t>(fact));
+  return names;
 }
 
 std::string Environment::headline() const {

@@ -29,8 +29,8 @@ enum class Fact {
   code
 };
 
-/// Its key in a result file.
-const std::string& name_of(Fact fact);
+/// Their keys in a result file.
+const Strings& names_of(Fact any);
 
 /// Comes before a package's name in a key.
 constexpr std::string_view kPackageKey = "pkg.";

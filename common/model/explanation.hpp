@@ -6,7 +6,6 @@
 
 #include "model/compilation.hpp"
 #include "model/result.hpp"
-#include "support/json.hpp"
 
 namespace perfrepro {
 
@@ -146,8 +145,5 @@ struct Explanation {
     return comparison ? comparison->candidate : run.value().measured;
   }
 };
-
-Json to_json(const Explanation& explanation);
-Explanation read_explanation(const JsonNode& file);
 
 }  // namespace perfrepro

@@ -46,6 +46,17 @@ void Fault::raise() const {
   throw CannotMeasure(reason);
 }
 
+std::optional<Fault> fault_of(const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const CannotRunHere& error) {
+    return Fault{Verdict::skipped, error.what()};
+  } catch (const CannotMeasure& error) {
+    return Fault{Verdict::error, error.what()};
+  }
+}
+
 void add_to_phase(Phases& phases, const std::string& name, double ms) {
   for (auto& phase : phases) {
     if (phase.name != name) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -98,6 +99,9 @@ struct Fault {
   /// Throws CannotRunHere for `skipped`, and otherwise CannotMeasure.
   [[noreturn]] void raise() const;
 };
+
+/// The reverse of Fault::raise: nothing if the action succeeds.
+std::optional<Fault> fault_of(const std::function<void()>& action);
 
 /// Another case of the same repro that does this one's work in a better way.
 struct KnownCure {

@@ -5,20 +5,16 @@
 
 namespace perfrepro {
 
-const Strings& metric_names() {
+const Strings& names_of(Metric /*any*/) {
   static const Strings names = {"wall", "device", "first_call", "memory"};
   return names;
-}
-
-const std::string& name_of(Metric metric) {
-  return metric_names().at(static_cast<std::size_t>(metric));
 }
 
 Metric parse_metric(const std::string& name) {
   for (const Metric metric : kMetrics) {
     if (name_of(metric) == name) return metric;
   }
-  throw BadInput(unknown_name("metric", name, metric_names()));
+  throw BadInput(unknown_name("metric", name, names_of(Metric{})));
 }
 
 const char* unit_of(Metric metric) { return metric == Metric::memory ? "MiB" : "ms"; }

@@ -13,8 +13,7 @@ enum class Metric { wall, device, first_call, memory };
 constexpr std::array<Metric, 4> kMetrics = {Metric::wall, Metric::device, Metric::first_call,
                                             Metric::memory};
 
-const Strings& metric_names();
-const std::string& name_of(Metric metric);
+const Strings& names_of(Metric any);
 Metric parse_metric(const std::string& name);
 
 /// "ms" or "MiB".

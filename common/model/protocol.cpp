@@ -1,10 +1,33 @@
 #include "model/protocol.hpp"
 
-#include <nlohmann/json.hpp>
+#include <limits>
 
 #include "model/files/result_json.hpp"
 
+namespace perfrepro {
+
+void fields(Fields& io, Outputs::Tensor& tensor) {
+  io.always("shape", tensor.shape);
+  io.always("values", tensor.values);
+  io.always("is_coarse", tensor.is_coarse);
+  io.always("is_finite", tensor.is_finite);
+}
+
+void fields(Fields& io, Outputs& outputs) {
+  io.allows_nan = true;
+  io.always("tensors", outputs.tensors);
+  io.optional("draws", outputs.draws);
+}
+
+}  // namespace perfrepro
+
 namespace perfrepro::protocol {
+
+const Strings& names_of(Stage /*any*/) {
+  static const Strings names = {"timing", "device_time", "check", "profile"};
+  return names;
+}
+
 namespace {
 
 /// Each message names its members once, for writing and for reading alike.
@@ -40,36 +63,18 @@ void fields_of(Message& message, const Field& field) {
   if constexpr (std::is_same_v<Message, Failed>) each(m.reason);
 }
 
-template <class Value>
-Json field_json(const Value& value) {
-  return value;
+template <class Message>
+void transfer(Fields io, Message& message) {
+  io.digits = std::numeric_limits<double>::max_digits10;
+  int place = 0;
+  fields_of(message, [&](auto& value) { io.required(std::to_string(place++), value); });
 }
-Json field_json(const Environment& value) { return to_json(value); }
-Json field_json(const Sample& value) { return to_json(value); }
-Json field_json(const CaseNotes& value) { return to_json(value); }
-Json field_json(const Outputs& value) { return to_json(value); }
-Json field_json(const Check& value) { return to_json(value); }
-
-template <class Value>
-void read_field(const JsonNode& node, Value& value) {
-  try {
-    value = node.raw().get<Value>();
-  } catch (const Json::exception& error) {
-    node.fail(error.what());
-  }
-}
-void read_field(const JsonNode& node, Environment& value) { value = read_environment(node); }
-void read_field(const JsonNode& node, Sample& value) { value = read_sample(node); }
-void read_field(const JsonNode& node, CaseNotes& value) { value = read_case_notes(node); }
-void read_field(const JsonNode& node, Outputs& value) { value = read_outputs(node); }
-void read_field(const JsonNode& node, Check& value) { value = read_check(node); }
 
 // Both ends are of one build, so a message goes by its place in the variant.
 template <class Variant>
 std::string write_message(Variant message) {
-  Json json = {{"type", message.index()}, {"fields", Json::array()}};
-  const auto write = [&](const auto& value) { json["fields"].push_back(field_json(value)); };
-  std::visit([&](auto& held) { fields_of(held, write); }, message);
+  Json json = {{"type", message.index()}};
+  std::visit([&](auto& held) { transfer(Fields(json), held); }, message);
   return json_line(json);
 }
 
@@ -80,12 +85,7 @@ Variant read_message(const JsonNode& root) {
   } else {
     if (root.at("type").integer() != kType) return read_message<Variant, kType + 1>(root);
     std::variant_alternative_t<kType, Variant> message{};
-    const auto fields = root.at("fields").items();
-    std::size_t next = 0;
-    fields_of(message, [&](auto& value) {
-      if (next == fields.size()) root.fail("a field is missing");
-      read_field(fields[next++], value);
-    });
+    transfer(Fields(root), message);
     return message;
   }
 }

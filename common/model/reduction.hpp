@@ -59,6 +59,4 @@ struct Reduction {
   [[nodiscard]] std::optional<Comparison> check_on(const Strings& pair) const;
 };
 
-Json to_json(const Reduction& reduction);
-
 }  // namespace perfrepro

@@ -39,8 +39,7 @@ struct Provenance {
   bool interrupted = false;
   /// The words after `--`, if they were the workload.
   Strings workload_command = {};
-  /// The release of perfrepro that measured it, if it was read from a file.
-  std::string release = {};
+  std::string release = PERFREPRO_VERSION;
   /// HEAD of the repository that holds the workload, and whether tracked files differed from it.
   std::string commit = {};
   bool is_dirty = false;

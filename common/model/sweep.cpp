@@ -84,14 +84,10 @@ Shard Shard::parse(const std::string& text) {
                              kMostShards, text));
 }
 
-const Strings& sweep_verdict_names() {
+const Strings& names_of(SweepVerdict /*any*/) {
   static const Strings names = {"crash",        "hang",   "error",    "slower", "different",
                                 "inconclusive", "faster", "screened", "lost",   "skipped"};
   return names;
-}
-
-const std::string& name_of(SweepVerdict verdict) {
-  return sweep_verdict_names().at(static_cast<std::size_t>(verdict));
 }
 
 std::size_t Sweep::count(SweepVerdict verdict) const {

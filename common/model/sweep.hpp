@@ -35,8 +35,7 @@ enum class SweepVerdict {
   skipped
 };
 
-const Strings& sweep_verdict_names();
-const std::string& name_of(SweepVerdict verdict);
+const Strings& names_of(SweepVerdict any);
 
 struct SweptCase {
   std::string name;

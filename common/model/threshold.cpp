@@ -2,14 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "model/files/roofline_json.hpp"
-#include "model/measurement.hpp"
+#include "model/files/result_json.hpp"
 #include "model/stack_text.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
-#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -22,151 +18,118 @@ double size_of_unit(const std::string& unit) {
   return sizes.at(unit);
 }
 
-std::string read_case_name(const JsonNode& node) {
-  std::string name = node.text();
-  if (!includes(name, "/")) {
-    node.fail(fmt::format(
-        "'{}' is not a case; a case is named repro/case, as `perfrepro list` shows", name));
+void scale_figures(Threshold& threshold, double factor) {
+  threshold.limit *= factor;
+  if (threshold.recorded) threshold.recorded->value *= factor;
+  if (threshold.known) threshold.known->fixed_below *= factor;
+  for (auto& exception : threshold.exceptions) exception.limit *= factor;
+  for (auto& accepted : threshold.accepted) {
+    accepted.new_limit *= factor;
+    if (accepted.old_limit) *accepted.old_limit *= factor;
   }
-  return name;
 }
 
-Threshold::Roofline read_roofline(const JsonNode& node) {
-  node.allow_only({"flops", "bytes", "new_bytes", "ops", "threads", "seen"});
-  Threshold::Roofline roofline{read_work(node)};
-  if (const auto seen = node.find("seen")) {
-    for (const auto& [hardware, multiple] : seen->members())
-      roofline.seen[hardware] = multiple.positive_number();
-  }
-  return roofline;
+void positive_field(Fields& io, const char* key, double& figure) {
+  io.required(key, figure);
+  io.check_positive(key);
 }
 
-void read_subject(const JsonNode& node, bool portable, Threshold& threshold) {
-  threshold.case_name = read_case_name(node.at("case"));
-  if (const auto metric = node.find("metric")) {
-    threshold.metric = static_cast<Metric>(metric->choice("metric", metric_names()));
+/// A latency belongs to one hardware, and a ratio or a roofline limit to any.
+void check_kind(const Fields& io, const Threshold& threshold, bool in_portable_file) {
+  const JsonNode& node = io.input();
+  for (const char* key : {"case", "relative_to"}) {
+    io.check(
+        key, !node.find(key) || includes(node.text_of(key), "/"),
+        fmt::format("'{}' is not a case; a case is named repro/case, as `perfrepro list` shows",
+                    node.text_of(key)));
   }
-  if (const auto roofline = node.find("roofline")) {
-    if (!portable) roofline->fail("a roofline limit belongs in portable.json");
-    for (const char* key : {"relative_to", "unit"}) {
-      if (node.find(key)) node.at(key).fail(fmt::format("a roofline limit has no '{}'", key));
-    }
-    if (threshold.metric != Metric::wall) node.at("metric").fail("a roofline limit is on 'wall'");
-    threshold.roofline = read_roofline(*roofline);
-  } else if (const auto other = node.find("relative_to")) {
-    threshold.relative_to = read_case_name(*other);
-    if (workload_of(threshold.relative_to) != workload_of(threshold.case_name) ||
-        threshold.relative_to == threshold.case_name) {
-      other->fail("'relative_to' must be another case of the same repro");
-    }
-    if (const auto unit = node.find("unit")) unit->fail("a ratio has no unit");
-  } else if (portable) {
-    node.fail(
-        "a portable threshold needs 'relative_to' or 'roofline'; a latency belongs in "
-        "<hardware>.json");
+  if (threshold.roofline) {
+    io.check("roofline", in_portable_file, "a roofline limit belongs in portable.json");
+    for (const char* key : {"relative_to", "unit"})
+      io.check(key, !node.find(key), fmt::format("a roofline limit has no '{}'", key));
+    io.check("metric", threshold.metric == Metric::wall, "a roofline limit is on 'wall'");
+  } else if (threshold.is_ratio()) {
+    io.check("relative_to",
+             workload_of(threshold.relative_to) == workload_of(threshold.case_name) &&
+                 threshold.relative_to != threshold.case_name,
+             "'relative_to' must be another case of the same repro");
+    io.check("unit", !node.find("unit"), "a ratio has no unit");
   } else {
-    const bool is_memory = threshold.metric == Metric::memory;
-    const Strings units = is_memory ? Strings{"KiB", "MiB", "GiB"} : Strings{"ns", "us", "ms", "s"};
-    threshold.unit = units[node.at("unit").choice("unit", units)];
+    io.check("", !in_portable_file,
+             "a portable threshold needs 'relative_to' or 'roofline'; a latency belongs in "
+             "<hardware>.json");
+    node.at("unit").choice("unit", threshold.metric == Metric::memory
+                                       ? Strings{"KiB", "MiB", "GiB"}
+                                       : Strings{"ns", "us", "ms", "s"});
   }
-  if (const auto device = node.find("device")) {
-    if (!portable) device->fail("'device' belongs in portable.json; this file names its hardware");
-    const Strings kinds = {"cpu", "cuda"};
-    threshold.device = kinds[device->choice("device", kinds)];
-  }
-}
-
-Threshold read_threshold(const JsonNode& node, bool portable) {
-  node.allow_only({"case", "workload", "metric", "relative_to", "roofline", "device", "limit",
-                   "unit", "note", "recorded", "known", "exceptions", "accepted"});
-  Threshold threshold;
-  read_subject(node, portable, threshold);
-  const auto figure = [&](const JsonNode& owner, const char* key) {
-    return owner.at(key).positive_number() * size_of_unit(threshold.unit);
-  };
-  threshold.limit = figure(node, "limit");
-  threshold.note = node.text_of("note");
-  threshold.workload_file = node.text_of("workload");
-  if (const auto recorded = node.find("recorded")) {
-    recorded->allow_only({"value", "date", "processes", "stack", "hardware"});
-    const auto processes = recorded->find("processes");
-    threshold.recorded = {figure(*recorded, "value"), recorded->text_of("date"),
-                          processes ? processes->integer() : 0, recorded->text_of("stack"),
-                          recorded->text_of("hardware")};
-  }
-  if (const auto known = node.find("known")) {
-    known->allow_only({"fixed_below", "reason"});
-    threshold.known = {figure(*known, "fixed_below"), known->at("reason").text()};
-    if (threshold.known->fixed_below > threshold.limit) {
-      known->at("fixed_below").fail("'fixed_below' must not be above 'limit'");
-    }
-  }
-  for (const auto& item : node.items_of("exceptions")) {
-    item.allow_only({"stack", "limit", "reason"});
-    const std::string stack = item.at("stack").text();
-    try {
-      split_stack(stack);
-    } catch (const BadInput& error) {
-      item.at("stack").fail(error.what());
-    }
-    threshold.exceptions.push_back({stack, figure(item, "limit"), item.at("reason").text()});
-  }
-  for (const auto& item : node.items_of("accepted")) {
-    item.allow_only({"date", "old_limit", "new_limit", "reason"});
-    threshold.accepted.push_back(
-        {item.text_of("date"),
-         item.find("old_limit") ? std::optional(figure(item, "old_limit")) : std::nullopt,
-         figure(item, "new_limit"), item.at("reason").text()});
-  }
-  threshold.origin = node;
-  return threshold;
-}
-
-Json threshold_json(const Threshold& threshold) {
-  const auto figure = [&](double value) {
-    return round_to_digits(value / size_of_unit(threshold.unit), 12);
-  };
-  const auto set_text = [](Json& owner, const char* key, const std::string& text) {
-    if (!text.empty()) owner[key] = text;
-  };
-  Json json = {{"case", threshold.case_name}, {"metric", name_of(threshold.metric)}};
-  set_text(json, "workload", threshold.workload_file);
-  set_text(json, "relative_to", threshold.relative_to);
-  set_text(json, "device", threshold.device);
-  json["limit"] = figure(threshold.limit);
-  set_text(json, "unit", threshold.unit);
-  set_text(json, "note", threshold.note);
-  if (const auto& roofline = threshold.roofline) {
-    json["roofline"] = to_json(roofline->work);
-    if (!roofline->seen.empty()) json["roofline"]["seen"] = roofline->seen;
-  }
-  if (const auto& known = threshold.known) {
-    json["known"] = {{"fixed_below", figure(known->fixed_below)}, {"reason", known->reason}};
-  }
-  if (const auto& recorded = threshold.recorded) {
-    Json entry = {{"value", figure(recorded->value)}};
-    set_text(entry, "date", recorded->date);
-    if (recorded->processes > 0) entry["processes"] = recorded->processes;
-    set_text(entry, "stack", recorded->stack);
-    set_text(entry, "hardware", recorded->hardware);
-    json["recorded"] = entry;
-  }
-  for (const auto& exception : threshold.exceptions) {
-    json["exceptions"].push_back({{"stack", exception.stack},
-                                  {"limit", figure(exception.limit)},
-                                  {"reason", exception.reason}});
-  }
-  for (const auto& accepted : threshold.accepted) {
-    Json entry = {{"date", accepted.date}};
-    if (accepted.old_limit) entry["old_limit"] = figure(*accepted.old_limit);
-    entry["new_limit"] = figure(accepted.new_limit);
-    entry["reason"] = accepted.reason;
-    json["accepted"].push_back(entry);
-  }
-  return json;
+  if (!node.find("device")) return;
+  io.check("device", in_portable_file,
+           "'device' belongs in portable.json; this file names its hardware");
+  node.at("device").choice("device", {"cpu", "cuda"});
 }
 
 }  // namespace
+
+void fields(Fields& io, Threshold::Roofline& roofline) {
+  fields(io, roofline.work);
+  io.digits = 12;
+  io.optional("seen", roofline.seen);
+  io.check_positive("seen");
+}
+
+void fields(Fields& io, Threshold::Known& known) {
+  positive_field(io, "fixed_below", known.fixed_below);
+  io.required("reason", known.reason);
+}
+
+void fields(Fields& io, Threshold::Recorded& recorded) {
+  positive_field(io, "value", recorded.value);
+  io.optional("date", recorded.date);
+  io.optional("processes", recorded.processes);
+  io.optional("stack", recorded.stack);
+  io.optional("hardware", recorded.hardware);
+}
+
+void fields(Fields& io, Threshold::Exception& exception) {
+  io.required("stack", exception.stack);
+  try {
+    if (io.reads()) split_stack(exception.stack);
+  } catch (const BadInput& error) {
+    io.input().at("stack").fail(error.what());
+  }
+  positive_field(io, "limit", exception.limit);
+  io.required("reason", exception.reason);
+}
+
+void fields(Fields& io, Threshold::Accepted& accepted) {
+  io.always("date", accepted.date);
+  io.optional("old_limit", accepted.old_limit);
+  io.check_positive("old_limit");
+  positive_field(io, "new_limit", accepted.new_limit);
+  io.required("reason", accepted.reason);
+}
+
+/// In the file's unit.
+void fields(Fields& io, Threshold& threshold) {
+  io.digits = 12;
+  io.required("case", threshold.case_name);
+  io.always("metric", threshold.metric);
+  io.optional("workload", threshold.workload_file);
+  io.optional("relative_to", threshold.relative_to);
+  io.optional("device", threshold.device);
+  positive_field(io, "limit", threshold.limit);
+  io.optional("unit", threshold.unit);
+  io.optional("note", threshold.note);
+  io.optional("roofline", threshold.roofline);
+  io.optional("known", threshold.known);
+  if (threshold.known) {
+    io.enter("known")->check("fixed_below", threshold.known->fixed_below <= threshold.limit,
+                             "'fixed_below' must not be above 'limit'");
+  }
+  io.optional("recorded", threshold.recorded);
+  io.optional("exceptions", threshold.exceptions);
+  io.optional("accepted", threshold.accepted);
+}
 
 bool DistinctThresholds::add_if_new(const Threshold& threshold) {
   if (!limited_.insert(threshold.limited()).second) return false;
@@ -184,7 +147,10 @@ Thresholds read_thresholds(const fs::path& file) {
   std::set<std::pair<Threshold::Limited, std::string>> limited;
   for (const auto& node : root.at("thresholds").items()) {
     throw_if_interrupted();
-    Threshold threshold = read_threshold(node, file.filename() == kPortableFile);
+    auto threshold = read_as<Threshold>(node, /*is_strict=*/true);
+    check_kind(Fields(node), threshold, file.filename() == kPortableFile);
+    scale_figures(threshold, size_of_unit(threshold.unit));
+    threshold.origin = node;
     threshold.source = file.filename().string();
     threshold.folder = folder;
     if (!limited.emplace(threshold.limited(), threshold.workload_file).second)
@@ -200,9 +166,8 @@ void write_thresholds(const fs::path& file, Thresholds thresholds) {
   };
   std::sort(thresholds.begin(), thresholds.end(),
             [&](const auto& left, const auto& right) { return order(left) < order(right); });
-  Json list = Json::array();
-  for (const auto& threshold : thresholds) list.push_back(threshold_json(threshold));
-  write_json_file(file, {{"format", kThresholdsFormat}, {"thresholds", list}});
+  for (auto& threshold : thresholds) scale_figures(threshold, 1 / size_of_unit(threshold.unit));
+  write_json_file(file, {{"format", kThresholdsFormat}, {"thresholds", to_json(thresholds)}});
 }
 
 }  // namespace perfrepro

@@ -8,18 +8,8 @@
 namespace perfrepro {
 namespace {
 
-const Strings& span_kind_names() {
-  static const Strings names = {
-      "optimizer", "backward", "replay",     "call",      "new_optimizer", "save",
-      "compile",   "train",    "eval",       "pass",      "batch",         "cut",
-      "gpu",       "loss",     "output",     "loop",      "limit",         "process",
-      "usage",     "thread",   "gpu_memory", "timer",     "benchmark",     "unfinished",
-      "summed",    "failure",  "suite",      "autorange", "own",           "pause"};
-  return names;
-}
-
 std::optional<Span> parse_span(const std::string& line) {
-  const Strings& names = span_kind_names();
+  const Strings& names = names_of(Span::Kind{});
   const std::string_view name = std::string_view(line).substr(0, line.find(' '));
   const auto known = std::find(names.begin(), names.end(), name);
   if (known == names.end()) return std::nullopt;
@@ -39,8 +29,14 @@ std::optional<Span> parse_span(const std::string& line) {
 
 }  // namespace
 
-const std::string& name_of(Span::Kind kind) {
-  return span_kind_names().at(static_cast<std::size_t>(kind));
+const Strings& names_of(Span::Kind /*any*/) {
+  static const Strings names = {
+      "optimizer", "backward", "replay",     "call",      "new_optimizer", "save",
+      "compile",   "train",    "eval",       "pass",      "batch",         "cut",
+      "gpu",       "loss",     "output",     "loop",      "limit",         "process",
+      "usage",     "thread",   "gpu_memory", "timer",     "benchmark",     "unfinished",
+      "summed",    "failure",  "suite",      "autorange", "own",           "pause"};
+  return names;
 }
 
 void OwnClock::add_pause(double start, double end) {

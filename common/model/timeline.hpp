@@ -75,7 +75,7 @@ struct Span {
 /// The spans of one process in the order of their ends, from the start of the command.
 using Timeline = std::vector<Span>;
 
-const std::string& name_of(Span::Kind kind);
+const Strings& names_of(Span::Kind any);
 
 /// Counts from the start of a command, and stands still while the process is paused.
 class OwnClock {

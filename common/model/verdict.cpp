@@ -4,15 +4,11 @@
 
 namespace perfrepro {
 
-const Strings& verdict_names() {
+const Strings& names_of(Verdict /*any*/) {
   static const Strings names = {"same",         "slower", "faster", "pass",
                                 "regressed",    "known",  "fixed",  "unchecked",
                                 "inconclusive", "wrong",  "error",  "skipped"};
   return names;
-}
-
-const std::string& name_of(Verdict verdict) {
-  return verdict_names().at(static_cast<std::size_t>(verdict));
 }
 
 int severity_of(Verdict verdict) {

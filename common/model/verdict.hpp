@@ -22,8 +22,7 @@ enum class Verdict {
   skipped
 };
 
-const Strings& verdict_names();
-const std::string& name_of(Verdict verdict);
+const Strings& names_of(Verdict any);
 
 /// Orders verdicts by how much attention they need; a view shows the highest first.
 int severity_of(Verdict verdict);

@@ -21,29 +21,47 @@ StringMap recorded_keys(const LimitResult& limit) {
   }
 }
 
-constexpr const char* kExplains =
-    "finds the op, the function or the compiled code, and tries what may cure it";
 constexpr const char* kBisects = "finds the change that brought it, and its first slow version";
 
-/// A verb with its workload, which for a command comes last.
-Strings about_case(const char* verb, const Provenance& provenance, const std::string& subject,
-                   Strings operands) {
-  const Strings ending = command_ending(provenance);
-  if (ending.empty()) operands.insert(operands.begin(), subject);
-  operands.insert(operands.begin(), verb);
-  operands.insert(operands.end(), ending.begin(), ending.end());
-  return operands;
-}
+/// The commands to try next. In brief, those after the first are left out unless they are
+/// essential.
+class Advice {
+ public:
+  Advice(const Invocation& invocation, const Provenance& provenance, std::string subject)
+      : invocation_(invocation),
+        ending_(command_ending(provenance)),
+        subject_(std::move(subject)) {}
 
-Strings explain_arguments(const Provenance& provenance, const std::string& subject, Strings stacks,
-                          Metric metric) {
-  if (metric == Metric::device) stacks.insert(stacks.end(), {"--metric", "device"});
-  return about_case("explain", provenance, subject, stacks);
-}
+  /// The workload comes first, or last if it is a command.
+  Advice& add(const char* verb, const Strings& operands, const char* purpose) {
+    const Strings start = ending_.empty() ? Strings{verb, subject_} : Strings{verb};
+    if (lines_.empty() || invocation_.detail == Detail::full)
+      add_essential(start + operands + ending_, purpose);
+    return *this;
+  }
+  Advice& add_explain(const Strings& stacks, Metric metric) {
+    return add("explain",
+               stacks + (metric == Metric::device ? Strings{"--metric", "device"} : Strings{}),
+               "finds the op, the function or the compiled code, and tries what may cure it");
+  }
+  void add_essential(const Strings& arguments, const char* purpose) {
+    const std::string line = invocation_.line(arguments);
+    lines_.push_back(invocation_.detail == Detail::full
+                         ? fmt::format("  {}\n      {}\n", line, purpose)
+                         : (lines_.empty() ? "try next: " : "or: ") + line + '\n');
+  }
 
-std::string try_next(const Invocation& invocation, const Strings& arguments, const char* purpose) {
-  return fmt::format("try next:\n  {}\n      {}\n\n", invocation.line(arguments), purpose);
-}
+  [[nodiscard]] std::string text() const {
+    return invocation_.detail == Detail::full ? "try next:\n" + join(lines_, "") + '\n'
+                                              : join(lines_, "");
+  }
+
+ private:
+  const Invocation& invocation_;
+  Strings ending_;
+  std::string subject_;
+  Strings lines_;
+};
 
 /// A search of torch's releases goes from the older to the newer.
 bool can_be_bisected(const Comparison& comparison) {
@@ -63,12 +81,9 @@ EarlierStack stack_when_recorded(const std::string& stack, const StringMap& then
                                  const StringMap& now) {
   StackParts earlier = split_stack(stack);
   Strings changes;
-  StringMap keys = then;
-  keys.insert(now.begin(), now.end());
-  for (const auto& [key, unused] : then.empty() ? StringMap{} : keys) {
+  for (const auto& key : then.empty() ? Strings{} : differing_keys(then, now)) {
     const std::string before = lookup(then, key);
     const std::string after = lookup(now, key);
-    if (before == after) continue;
     changes.push_back(EnvironmentDifference{key, before, after}.text());
     if (before.empty()) {
       earlier.keys.erase(key);
@@ -94,9 +109,7 @@ Strings accepting_arguments(const RunCase& judged, const Invocation& invocation,
     accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
   if (limit.roofline_ms) accept.emplace_back("--roofline");
   if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
-  accept.insert(accept.end(), invocation.thresholds_options.begin(),
-                invocation.thresholds_options.end());
-  return accept;
+  return accept + invocation.thresholds_options;
 }
 
 std::string advise_on_regression(const RunResult& result, const RunCase& judged,
@@ -105,8 +118,6 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
   const StringMap then = recorded_keys(limit);
   const StringMap now = result.measured.environment.stack_keys();
   const std::string& stack = result.measured.stack;
-  const std::string subject = case_argument(result.workload_files, judged.name());
-
   const auto [earlier, changes, torch_changed] = stack_when_recorded(stack, then, now);
 
   std::string text;
@@ -117,30 +128,20 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
         "versions and settings are as when the limit was recorded: look at the machine, and at "
         "what changed in the workload's code\n";
   }
-  text += "try next:\n";
-  const auto suggest = [&](const Strings& arguments, const char* purpose) {
-    text += fmt::format("  {}\n      {}\n", invocation.line(arguments), purpose);
-  };
-  if (!changes.empty()) {
-    suggest(about_case("compare", result.provenance, subject, {join_stack(earlier), stack}),
-            "measures the two side by side");
+  Advice advice(invocation, result.provenance, case_argument(result.workload_files, judged.name()));
+  const Strings stacks = changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack};
+  if (changes.empty()) {
+    advice.add("run", {"--stack", stack}, "on a quiet machine, rules out a disturbance");
   } else {
-    suggest(about_case("run", result.provenance, subject, {"--stack", stack}),
-            "on a quiet machine, rules out a disturbance");
+    advice.add("compare", stacks, "measures the two side by side");
   }
-  suggest(explain_arguments(result.provenance, subject,
-                            changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack},
-                            limit.metric),
-          kExplains);
+  advice.add_explain(stacks, limit.metric);
   // A search goes from the older release to the newer.
-  if (torch_changed && Version(lookup(then, "torch")) < Version(lookup(now, "torch"))) {
-    suggest(about_case("bisect", result.provenance, subject,
-                       {"torch=" + then.at("torch"), "torch=" + now.at("torch")}),
-            kBisects);
-  }
+  if (torch_changed && Version(then.at("torch")) < Version(now.at("torch")))
+    advice.add("bisect", {"torch=" + then.at("torch"), "torch=" + now.at("torch")}, kBisects);
   if (!saved.empty())
-    suggest(accepting_arguments(judged, invocation, saved), "accepts the slowdown");
-  return text;
+    advice.add_essential(accepting_arguments(judged, invocation, saved), "accepts the slowdown");
+  return text + advice.text();
 }
 
 }  // namespace
@@ -159,18 +160,18 @@ std::string advise(const RunResult& result, const Invocation& invocation,
                    const std::string& saved) {
   for (const auto& judged : result.cases) {
     if (judged.verdict == Verdict::regressed)
-      return advise_on_regression(result, judged, invocation, saved) + '\n';
+      return advise_on_regression(result, judged, invocation, saved);
   }
   for (const auto& judged : result.cases) {
     if (judged.verdict != Verdict::wrong) continue;
     StackParts without_library = split_stack(result.measured.stack);
     without_library
         .keys[result.measured.environment.on_gpu() ? "cudnn.enabled" : "onednn.enabled"] = "off";
-    return try_next(
-        invocation,
-        about_case("run", result.provenance, case_argument(result.workload_files, judged.name()),
-                   {"--stack", join_stack(without_library)}),
-        "tells whether that library's kernel is at fault");
+    return Advice(invocation, result.provenance,
+                  case_argument(result.workload_files, judged.name()))
+        .add("run", {"--stack", join_stack(without_library)},
+             "tells whether that library's kernel is at fault")
+        .text();
   }
   return {};
 }
@@ -184,38 +185,27 @@ std::string advise(const Comparison& comparison, const Invocation& invocation) {
           : comparison.workload_files,
       slowed->candidate.name);
   Strings stacks = {comparison.base.stack, comparison.candidate.stack};
+  Advice advice(invocation, comparison.provenance, subject);
   // `explain` takes one workload, so of two that are not commands it is given the slower.
-  const Strings explain =
-      explain_arguments(comparison.provenance, subject,
-                        comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
-  std::string text = try_next(invocation, explain, kExplains);
+  advice.add_explain(comparison.workloads ? Strings{stacks[1]} : stacks, comparison.metric);
   if (!slowed->candidate.notes.is_command || comparison.workloads || !can_be_bisected(comparison))
-    return text;
-  if (comparison.metric != Metric::wall)
-    stacks.insert(stacks.end(), {"--metric", name_of(comparison.metric)});
-  const auto suggest = [&](const char* verb, const char* purpose) {
-    text.pop_back();
-    text += fmt::format("  {}\n      {}\n\n",
-                        invocation.line(about_case(verb, comparison.provenance, subject, stacks)),
-                        purpose);
-  };
-  suggest("bisect", kBisects);
-  if (comparison.metric != Metric::wall ||
-      comparison.candidate.environment.facts.count("python") == 0)
-    return text;
-  stacks.insert(stacks.end(), {"-o", "repro"});
-  suggest("reduce", "shrinks it to a repro that is a test, with a report to send");
-  return text;
+    return advice.text();
+  if (comparison.metric != Metric::wall) stacks += {"--metric", name_of(comparison.metric)};
+  advice.add("bisect", stacks, kBisects);
+  if (comparison.metric == Metric::wall &&
+      comparison.candidate.environment.facts.count("python") > 0)
+    advice.add("reduce", stacks + Strings{"-o", "repro"},
+               "shrinks it to a repro that is a test, with a report to send");
+  return advice.text();
 }
 
 std::string advise(const Bisection& bisection, const Invocation& invocation) {
   if (bisection.findings.empty()) return {};
   const Comparison& pair = bisection.findings.front().pair;
   if (!pair.cases.at(0).candidate.notes.is_command) return advise(pair, invocation);
-  return try_next(invocation,
-                  explain_arguments(bisection.provenance, pair.cases[0].name(),
-                                    {pair.base.stack, pair.candidate.stack}, pair.metric),
-                  kExplains);
+  return Advice(invocation, bisection.provenance, pair.cases[0].name())
+      .add_explain({pair.base.stack, pair.candidate.stack}, pair.metric)
+      .text();
 }
 
 }  // namespace perfrepro

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "model/bisection.hpp"
-#include "model/result.hpp"
+#include "report/document.hpp"
 
 namespace perfrepro {
 
@@ -13,6 +13,7 @@ struct Invocation {
   Strings options;
   /// For `record` alone.
   Strings thresholds_options;
+  Detail detail = Detail::full;
 
   [[nodiscard]] std::string line(Strings arguments) const;
 };

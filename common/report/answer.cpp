@@ -167,7 +167,7 @@ Answer answer_of(const Overview& overview, const Strings& labels) {
     answer.details.emplace_back("A measurement was interrupted, so cases may be missing");
     if (answer.verdict == Verdict::same) answer.verdict = Verdict::inconclusive;
   }
-  answer.details.insert(answer.details.end(), causes.begin(), causes.end());
+  answer.details += causes;
   return answer;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "model/settings.hpp"
-#include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
@@ -126,6 +125,38 @@ std::string summarize_search(const Bisection& bisection) {
       abbreviated(bisection.final_releases.at(1)));
 }
 
+std::string evidence_on(const BisectPoint& point, const Bisection& bisection) {
+  if (!point.figure || !bisection.ends) return point.reason;
+  const std::string against_bad =
+      point.ratio
+          ? fmt::format(", {} is {} that ({})", point.against.empty() ? "BAD" : "the slow end",
+                        format_ratio(point.ratio->estimate), interval_cell(*point.ratio))
+          : "";
+  return format_figure(bisection.ends->metric, *point.figure) + against_bad +
+         (point.reason.empty() ? "" : ", " + point.reason);
+}
+
+Strings pin_lines(const Pin& pin, const Bisection& bisection) {
+  Strings steps;
+  for (const auto& [key, value] : pin.keys) {
+    const bool is_package = starts_with(key, kPackagePrefix) || key == "torch";
+    steps.push_back(value.empty()       ? "drop " + key
+                    : is_package        ? axis_name(key) + "==" + value
+                    : key == kRevertKey ? "git revert " + abbreviated(value)
+                                        : key + "=" + abbreviated(value));
+  }
+  std::string outcome = "not checked: " + gist_of(pin.reason);
+  if (pin.check) {
+    const ComparedCase& checked = pin.check->cases.at(0);
+    outcome = fmt::format("{}: BAD is {} the stack {} ({}), and {} GOOD",
+                          checked.verdict == Verdict::slower ? "checked" : "not shown to help",
+                          format_ratio(checked.ratio.value().estimate), pin.stack,
+                          interval_cell(*checked.ratio),
+                          format_ratio(slowed_case(*bisection.ends).ratio->estimate));
+  }
+  return {"to undo it: " + join(steps, ", "), outcome};
+}
+
 }  // namespace
 
 void put_into_words(Bisection& bisection) {
@@ -169,62 +200,36 @@ std::string describe(const SearchPlan& plan) {
 }
 
 std::string describe(const BisectPoint& point, const Bisection& bisection) {
-  std::string detail = hanging(point.reason);
-  if (point.figure && bisection.ends) {
-    const std::string against_bad =
-        point.ratio
-            ? fmt::format(", {} is {} that ({})", point.against.empty() ? "BAD" : "the slow end",
-                          format_ratio(point.ratio->estimate), interval_cell(*point.ratio))
-            : "";
-    detail = format_figure(bisection.ends->metric, *point.figure) + against_bad +
-             (detail.empty() ? "" : ", " + detail);
-  }
   const std::string& axis = point.axis.empty() ? bisection.axis : point.axis;
   return fmt::format("{}{:<10} {:<9} {}\n", axis == kChangesAxis ? "" : axis + " ",
-                     abbreviated(point.version), name_of(point.standing), detail);
+                     abbreviated(point.version), name_of(point.standing),
+                     hanging(evidence_on(point, bisection)));
 }
 
-std::string points_by_version(const Bisection& bisection) {
-  std::string points = fmt::format("{} along {}:\n", bisection.case_name, bisection.axis);
+Document blocks_of(const Bisection& bisection) {
+  Block points{fmt::format("{} along {}", bisection.case_name, bisection.axis),
+               {bisection.axis, "standing", "evidence"}};
   for (const auto& point : bisection.points) {
-    points += gist_of(describe(point, bisection)) + '\n';
+    points.rows.push_back({abbreviated(point.version), name_of(point.standing),
+                           gist_of(evidence_on(point, bisection))});
     const bool is_slow_end = point.figure && !point.ratio;
-    if (is_slow_end && &point != &bisection.points.back()) points += "and between other ends:\n";
+    if (is_slow_end && &point != &bisection.points.back())
+      points.rows.push_back({"", "", "and between other ends:"});
   }
-  return points;
+  Block notes;
+  for (const auto& note : bisection.notes) notes.lines.push_back("note: " + note);
+  notes.lines.push_back("the search took " + counted(bisection.comparisons, "comparison"));
+  if (bisection.pin) notes.lines += pin_lines(*bisection.pin, bisection);
+  return {points, notes};
 }
 
-std::string pin_lines(const Bisection& bisection) {
-  if (!bisection.pin) return {};
-  const Pin& pin = *bisection.pin;
-  Strings steps;
-  for (const auto& [key, value] : pin.keys) {
-    const bool is_package = starts_with(key, kPackagePrefix) || key == "torch";
-    steps.push_back(value.empty()       ? "drop " + key
-                    : is_package        ? axis_name(key) + "==" + value
-                    : key == kRevertKey ? "git revert " + abbreviated(value)
-                                        : key + "=" + abbreviated(value));
-  }
-  std::string outcome = "not checked: " + gist_of(pin.reason);
-  if (pin.check) {
-    const ComparedCase& checked = pin.check->cases.at(0);
-    outcome = fmt::format("{}: BAD is {} the stack {} ({}), and {} GOOD",
-                          checked.verdict == Verdict::slower ? "checked" : "not shown to help",
-                          format_ratio(checked.ratio.value().estimate), pin.stack,
-                          interval_cell(*checked.ratio),
-                          format_ratio(slowed_case(*bisection.ends).ratio->estimate));
-  }
-  return fmt::format("to undo it: {}\n  {}\n", join(steps, ", "), outcome);
-}
-
-std::string describe(const Bisection& bisection) {
+std::string describe(const Bisection& bisection, Detail detail) {
   if (!bisection.ends) return {};
-  if (bisection.case_name.empty()) return describe(*bisection.ends);
-  std::string text = '\n' + (bisection.final_pair ? describe(*bisection.final_pair) : "");
-  if (!bisection.points.empty()) text += points_by_version(bisection) + '\n';
-  for (const auto& note : bisection.notes) text += hanging("note: " + note) + '\n';
-  return fmt::format("{}the search took {}\n{}\n", text,
-                     counted(bisection.comparisons, "comparison"), pin_lines(bisection));
+  if (bisection.case_name.empty()) return describe(*bisection.ends, detail);
+  // Each point was printed as it was measured.
+  if (detail == Detail::brief) return to_terminal({blocks_of(bisection).back()});
+  return '\n' + (bisection.final_pair ? describe(*bisection.final_pair) : "") +
+         to_terminal(blocks_of(bisection));
 }
 
 }  // namespace perfrepro

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "model/bisection.hpp"
+#include "report/document.hpp"
 #include "studies/bisect/bisect.hpp"
 
 /// A bisection in words.
@@ -15,11 +16,8 @@ void put_into_words(Bisection& bisection);
 std::string describe(const SearchPlan& plan);
 std::string describe(const BisectPoint& point, const Bisection& bisection);
 
-/// All but the summary, which the command prints last.
-std::string describe(const Bisection& bisection);
-
-std::string points_by_version(const Bisection& bisection);
-/// What undoes the slowdown on BAD, and how well; empty if nothing is known to.
-std::string pin_lines(const Bisection& bisection);
+/// These leave out the summary, which the command prints last.
+Document blocks_of(const Bisection& bisection);
+std::string describe(const Bisection& bisection, Detail detail = Detail::full);
 
 }  // namespace perfrepro

@@ -32,8 +32,7 @@ Strings command_ending(const Provenance& provenance) {
       words.emplace_back(flag);
   }
   words.emplace_back("--");
-  words.insert(words.end(), command.begin(), command.end());
-  return words;
+  return words + command;
 }
 
 Strings with_shared_command(const Strings& arguments) {
@@ -45,8 +44,7 @@ Strings with_shared_command(const Strings& arguments) {
       shared[at] = shell_line(shared_command(split_words(shared[at])));
     if (shared[at - 1] == "--ready" && !is_asked_to_share("arguments")) shared[at] = "...";
   }
-  for (const auto& word : shared_command({command, arguments.end()})) shared.push_back(word);
-  return shared;
+  return shared + shared_command({command, arguments.end()});
 }
 
 }  // namespace perfrepro

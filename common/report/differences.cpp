@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "report/table.hpp"
 #include "support/program_output.hpp"
 
 namespace perfrepro {
@@ -64,27 +63,26 @@ Differences without_repeats(const Differences& differences) {
   return kept;
 }
 
-std::string describe(const Differences& differences) {
+Block differences_block(const Differences& differences) {
   if (differences.empty())
-    return "nothing that was recorded differs between the two environments\n";
+    return paragraph("", "nothing that was recorded differs between the two environments");
   const Abridged parts = abridged(differences);
-  Table table({"differs", "base", "candidate"});
-  for (const auto& row : parts.shown) {
-    table.add_row({row.key, difference_cell(row.base), difference_cell(row.candidate)});
+  Block block{"", {"differs", "base", "candidate"}};
+  for (const auto& row : parts.shown)
+    block.rows.push_back({row.key, difference_cell(row.base), difference_cell(row.candidate)});
+  if (const Strings rest = packages_left_out(parts); !rest.empty()) {
+    block.lines = {fmt::format("{}: {}; --json and `report` list them",
+                               parts.shown.empty() ? "differs" : "also differs",
+                               join(rest, " and "))};
   }
-  const Strings rest = packages_left_out(parts);
-  if (rest.empty()) return table.text();
-  return fmt::format("{}{}: {}; --json and `report` list them\n",
-                     parts.shown.empty() ? "" : table.text(),
-                     parts.shown.empty() ? "differs" : "also differs", join(rest, " and "));
+  return block;
 }
 
 std::string in_brief(const Differences& differences) {
   const Abridged parts = abridged(differences);
   Strings clauses;
   for (const auto& difference : parts.shown) clauses.push_back(difference.text());
-  for (const auto& clause : packages_left_out(parts)) clauses.push_back(clause);
-  return join(clauses, ", ");
+  return join(clauses + packages_left_out(parts), ", ");
 }
 
 }  // namespace perfrepro

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/environment.hpp"
+#include "report/document.hpp"
 
 /// What differs between two sides, for reading.
 namespace perfrepro {
@@ -15,7 +16,7 @@ Differences without_repeats(const Differences& differences);
 
 /// A table for a terminal. Of many packages, it has the first that were imported, and counts the
 /// rest.
-std::string describe(const Differences& differences);
+Block differences_block(const Differences& differences);
 
 /// On one line, with the packages cut short in the same way.
 std::string in_brief(const Differences& differences);

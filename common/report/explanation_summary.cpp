@@ -1,5 +1,3 @@
-#include "report/explanation_summary.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -128,7 +126,7 @@ std::string summarize(const Explanation& explanation) {
   if (comparison)
     add_change(clauses, *comparison, slowed != nullptr ? Verdict::slower : Verdict::faster);
   if (explanation.lead == Explanation::Lead::compile) {
-    for (const auto& clause : compile_clauses(explanation)) clauses.push_back(clause);
+    clauses += compile_clauses(explanation);
   } else if (explanation.lead == Explanation::Lead::functions) {
     const ExplainedFunction& function = explanation.functions.at(0);
     clauses.push_back(accounts_for(function_title(function), function.share, explanation) +

@@ -4,7 +4,6 @@
 
 #include "ops/profile/kernel_name.hpp"
 #include "report/python_text.hpp"
-#include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
 
@@ -86,11 +85,11 @@ Block parts_block(const std::string& title, const ExplainedOp& op) {
   return block;
 }
 
-std::vector<Block> op_blocks(const Explanation& explanation) {
+Document op_blocks(const Explanation& explanation) {
   constexpr double kWorthOpening = 0.1;
   const auto& ops = explanation.ops;
   if (ops.empty()) return {};
-  std::vector<Block> blocks = {ops_block(explanation)};
+  Document blocks = {ops_block(explanation)};
   const auto is_its_kernel = [](const ExplainedOp& op) {
     return op.parts.size() == 1 && op.parts[0].name == op.name && op.diagnoses.empty();
   };
@@ -141,69 +140,39 @@ std::string on_host(const std::vector<RecordedTrace>& traces) {
 }
 
 /// Those that explain the most come first.
-std::vector<Block> cause_blocks(const Explanation& explanation) {
+Document cause_blocks(const Explanation& explanation) {
   using Lead = Explanation::Lead;
-  std::map<Lead, std::vector<Block>> by_kind = {{Lead::ops, op_blocks(explanation)}};
+  std::map<Lead, Document> by_kind = {{Lead::ops, op_blocks(explanation)}};
   if (!explanation.functions.empty())
     by_kind[Lead::functions] = {
         functions_block(explanation, in_what(explanation) + on_host(explanation.traces))};
   if (explanation.compile) by_kind[Lead::compile] = compile_blocks(*explanation.compile);
-  std::vector<Block> blocks = std::exchange(by_kind[explanation.lead], {});
-  for (const auto& [kind, others] : by_kind)
-    blocks.insert(blocks.end(), others.begin(), others.end());
+  Document blocks = std::exchange(by_kind[explanation.lead], {});
+  for (const auto& [kind, others] : by_kind) blocks += others;
   return blocks;
-}
-
-std::string ratio_words(const Interval& ratio) {
-  return fmt::format("{} ({})", format_ratio(ratio.estimate), interval_cell(ratio));
 }
 
 }  // namespace
 
-std::vector<Block> blocks_of(const Explanation& explanation) {
-  std::vector<Block> blocks = cause_blocks(explanation);
+Document blocks_of(const Explanation& explanation) {
+  Document blocks = cause_blocks(explanation);
   if (!explanation.traces.empty()) blocks.insert(blocks.begin(), traces_block(explanation.traces));
-  if (!explanation.changed_defaults.empty())
-    blocks.push_back(defaults_block(explanation.changed_defaults));
+  blocks.push_back(defaults_block(explanation.changed_defaults));
   for (const auto& cure : explanation.cures) {
-    blocks.push_back({"What helps: " + cure.name,
-                      {},
-                      {},
-                      {fmt::format("{} the time{}; {}", ratio_words(cure.ratio.value()),
-                                   cure.is_for_snippet ? " of the snippet" : "", cure.effect)},
-                      cure.python});
+    const std::string gain = fmt::format("{} the time{}; {}", ratio_cell(cure.ratio.value()),
+                                         cure.is_for_snippet ? " of the snippet" : "", cure.effect);
+    blocks.push_back({"What helps: " + cure.name, {}, {}, {gain}, cure.python});
   }
-  if (!explanation.no_help.empty())
-    blocks.push_back({"Tried, and not shown to help", {"setting", "time with it"}});
+  blocks.push_back({"Tried, and not shown to help", {"setting", "time with it"}});
   for (const auto& tried : explanation.no_help) {
     blocks.back().rows.push_back({tried.name, tried.ratio
-                                                  ? ratio_words(*tried.ratio)
+                                                  ? ratio_cell(*tried.ratio)
                                                   : name_of(tried.verdict) + ": " + tried.effect});
   }
   if (const auto& snippet = explanation.snippet)
     blocks.push_back({"The op as a snippet", {}, {}, {snippet->outcome}, snippet->code});
-  if (!explanation.notes.empty()) blocks.push_back({"Notes", {}, {}, explanation.notes});
+  blocks.push_back({"Notes", {}, {}, explanation.notes});
   return blocks;
-}
-
-std::string describe(const Explanation& explanation) {
-  std::string text = explanation.comparison ? describe(*explanation.comparison)
-                     : explanation.run      ? describe(*explanation.run)
-                                            : "";
-  for (const auto& block : blocks_of(explanation)) {
-    Table table(block.headings);
-    for (const auto& row : block.rows) table.add_row(row);
-    Strings body = block.lines;
-    if (!block.rows.empty()) body.insert(body.begin(), table.text());
-    if (!block.python.empty()) body.push_back("  " + hanging(block.python));
-    text += block.title + ":\n";
-    for (const auto& piece : body) {
-      for (const auto& line : split(piece.substr(0, piece.find_last_not_of(" \n") + 1), '\n'))
-        text += trim(line).empty() ? "\n" : "  " + line + '\n';
-    }
-    text += '\n';
-  }
-  return text;
 }
 
 }  // namespace perfrepro

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "model/explanation.hpp"
-#include "report/block.hpp"
+#include "report/document.hpp"
 
 namespace perfrepro {
 
 /// All of an explanation but its measurements and its summary.
-std::vector<Block> blocks_of(const Explanation& explanation);
+Document blocks_of(const Explanation& explanation);
 
-/// The same for a terminal, after the measurements.
-std::string describe(const Explanation& explanation);
+/// The last line of `explain`: what changed, what is to blame, and what cures it.
+std::string summarize(const Explanation& explanation);
 
 }  // namespace perfrepro

@@ -8,37 +8,33 @@
 #include "model/stack_text.hpp"
 #include "report/changes.hpp"
 #include "report/sharing.hpp"
-#include "report/table.hpp"
 #include "support/program_output.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
 
-std::string column_name(const Overview& overview, const Change& change) {
-  const Column& column = overview.columns[change.column];
+std::string column_name(const Overview& overview, std::size_t index) {
+  const Column& column = overview.columns[index];
   const bool hardware_varies =
       overview.columns.front().hardware != overview.columns.back().hardware;
   return shown_name(column.stack->stack) + (hardware_varies ? " on " + column.hardware : "");
 }
 
-std::string next_step(const Change& change, Metric metric) {
-  const std::string command = bisecting_command(change, metric, is_printed_text_shared());
-  const std::string good = change.last_good.side->commit();
-  const std::string bad = change.end.side->commit();
+Block unanswered_block(const Overview& overview, const Change& change) {
+  std::string command = bisecting_command(change, overview.metric, is_printed_text_shared());
   // A C++ repro is built from the work tree alone, so its commits cannot be searched.
-  const bool has_commits = !good.empty() && !bad.empty() && good != bad;
-  return command.empty() && has_commits ? shell_line({"git", "log", "--oneline", good + ".." + bad})
-                                        : command;
-}
-
-std::string unanswered_in_full(const Overview& overview, const Change& change) {
-  const std::string command = next_step(change, overview.metric);
-  return fmt::format("{}, on {}\n  last good run {}, first bad run {}\n  {}\n{}\n",
-                     change_in_words(change, overview.metric), column_name(overview, change),
-                     change.last_good.started(), change.first_bad.started(),
-                     differences_in_words(change),
-                     command.empty() ? "" : "  try next: " + command + '\n');
+  if (command.empty() && change.spans_commits()) {
+    command = shell_line({"git", "log", "--oneline",
+                          change.last_good.side->commit() + ".." + change.end.side->commit()});
+  }
+  Block block{change_in_words(change, overview.metric) + ", on " +
+              column_name(overview, change.column)};
+  block.lines = {fmt::format("last good run {}, first bad run {}", change.last_good.started(),
+                             change.first_bad.started()),
+                 differences_in_words(change)};
+  if (!command.empty()) block.lines.push_back("try next: " + command);
+  return block;
 }
 
 Json run_json(const DataPoint& run) {
@@ -54,31 +50,36 @@ std::size_t count_judged_histories(const Overview& overview) {
   std::size_t count = 0;
   for (const auto& [label, columns] : overview.cases) {
     for (const auto& [column, series] : columns)
-      count += series.measured.size() >= 2 * kFewestRunsOfLevel ? 1 : 0;
+      count += series.measured.size() >= kFewestRunsOfHistory ? 1 : 0;
   }
   return count;
 }
 
-std::string describe_history(const Overview& overview) {
-  const KnownPaths known(overview);
-  Table answered({"case", "stack", "change", ">ratio", "status", "differences"});
-  std::string open;
-  for (const auto& change : overview.changes) {
-    if (change.status == ChangeStatus::unanswered) {
-      open += unanswered_in_full(overview, change);
-      continue;
-    }
-    answered.add_row(
-        {change.label, column_name(overview, change),
+Block changes_table(const std::vector<Change>& changes,
+                    const std::function<std::string(std::size_t)>& name_of_column) {
+  Block table{"", {"case", "stack", "change", ">ratio", "status", "differences"}};
+  for (const auto& change : changes) {
+    table.rows.push_back(
+        {change.label, name_of_column(change.column),
          fmt::format("{} {}", name_of(change.point.kind), when_in_words(change)),
          format_ratio(change.point.ratio),
          name_of(change.status) + (change.reason.empty() ? "" : ": " + first_line(change.reason)),
          differences_in_words(change)});
   }
-  if (!open.empty()) open += "to live with one: perfrepro history --accept CASE --reason TEXT\n";
-  const std::string text =
-      (count_unanswered(overview.changes) < overview.changes.size() ? answered.text() + '\n' : "") +
-      open;
+  return table;
+}
+
+std::string describe_history(const Overview& overview) {
+  const KnownPaths known(overview);
+  const auto& changes = overview.changes;
+  const auto answered = changes.begin() + static_cast<std::ptrdiff_t>(count_unanswered(changes));
+  Document blocks = {changes_table({answered, changes.end()},
+                                   [&](auto column) { return column_name(overview, column); })};
+  for (auto open = changes.begin(); open != answered; ++open)
+    blocks.push_back(unanswered_block(overview, *open));
+  std::string text = to_terminal(blocks);
+  if (blocks.size() > 1)
+    text += "to live with one: perfrepro history --accept CASE --reason TEXT\n";
   return is_printed_text_shared() ? anonymous(text) : text;
 }
 
@@ -86,7 +87,7 @@ std::string summarize_history(const Overview& overview) {
   const std::size_t judged = count_judged_histories(overview);
   if (judged == 0)
     return fmt::format("no case has the {} runs on one stack and hardware that a history needs",
-                       2 * kFewestRunsOfLevel);
+                       kFewestRunsOfHistory);
   const std::size_t unanswered = count_unanswered(overview.changes);
   if (unanswered == 0)
     return fmt::format("no slowdown is unanswered in the history of {}, which has {}",

@@ -5,17 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "report/answer.hpp"
-#include "report/bisection_text.hpp"
 #include "report/changes.hpp"
-#include "report/explanation_text.hpp"
-#include "report/html_environments.hpp"
 #include "report/html_sides.hpp"
 #include "report/run_table.hpp"
+#include "report/sections.hpp"
 #include "report/sharing.hpp"
-#include "report/stack_labels.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
-#include "report/warnings.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -67,21 +63,6 @@ Json change_data(const Change& change, Metric metric) {
           {"status", name_of(change.status)},
           {"reason", change.reason},
           {"command", is_open ? bisecting_command(change, metric, /*is_shared=*/true) : ""}};
-}
-
-/// Columns that differ only in their hardware have the same label.
-Strings column_labels(const Overview& overview) {
-  std::map<std::string, std::size_t> places;
-  Strings stacks;
-  for (const auto& column : overview.columns) {
-    if (places.try_emplace(column.stack->stack, stacks.size()).second)
-      stacks.push_back(anonymous(shared_stack(*column.stack)));
-  }
-  const Strings of_stacks = short_labels(stacks);
-  Strings labels;
-  for (const auto& column : overview.columns)
-    labels.push_back(of_stacks[places.at(column.stack->stack)]);
-  return labels;
 }
 
 void add_compared(Json& data, const Outcome& outcome) {
@@ -137,29 +118,14 @@ void add_outcomes(Json& data, const Overview& overview) {
     if (outcome.comparison == nullptr) continue;
     const auto [place, is_new] = places.try_emplace(outcome.comparison, places.size());
     data["outcomes"].back()["comparison"] = place->second;
-    if (is_new) data["comparisons"].push_back(differences_data(*outcome.comparison));
+    if (is_new) data["comparisons"].push_back(difference_rows(outcome.comparison->differences));
   }
-}
-
-Json warnings_data(const Overview& overview, const Strings& labels) {
-  const auto label_of = [&](const MeasuredStack& stack) {
-    for (std::size_t column = 0; column < labels.size(); ++column) {
-      if (overview.columns[column].stack->stack == stack.stack) return labels[column];
-    }
-    return short_labels({shared_stack(stack)})[0];  // of a bisection
-  };
-  std::vector<Strings> rows;
-  for (const auto& warnings : warnings_in(overview)) {
-    const std::string against =
-        warnings.base == nullptr ? "" : " against " + label_of(*warnings.base);
-    for (const auto& line : warnings.lines)
-      add_once(rows, {label_of(*warnings.stack) + against, line});
-  }
-  return rows;
 }
 
 Json page_data(const Overview& overview) {
-  const Strings labels = column_labels(overview);
+  const StackNames names(overview, shared_stack);
+  const Strings labels = names.labels();
+  const auto [differing, alike] = environment_rows(overview, /*with_packages=*/true);
   const Answer answer = answer_of(overview, labels);
   Json data = {{"answer",
                 {{"verdict", name_of(answer.verdict)},
@@ -169,10 +135,9 @@ Json page_data(const Overview& overview) {
                {"metric", words_for(overview.metric)},
                {"unit", unit_of(overview.metric)},
                {"version", PERFREPRO_VERSION},
-               {"environments", environments_data(overview)},
-               {"warnings", warnings_data(overview, labels)}};
-  for (const char* list : {"columns", "outcomes", "comparisons", "cases", "changes", "retired",
-                           "bisections", "explanations"})
+               {"environments", {{"differing", differing}, {"alike", alike}}},
+               {"sections", to_page(common_sections(overview, names))}};
+  for (const char* list : {"columns", "outcomes", "comparisons", "cases", "changes", "retired"})
     data[list] = Json::array();
   for (const auto& column : overview.columns) {
     data["columns"].push_back({{"label", labels[data["columns"].size()]},
@@ -198,23 +163,6 @@ Json page_data(const Overview& overview) {
     data["cases"].push_back({{"name", name}});
     data["cases"].back()["series"] = std::move(all);
   }
-  for (const Explanation* explanation : overview.explanations) {
-    Json blocks = Json::array();
-    for (const auto& block : blocks_of(*explanation)) {
-      blocks.push_back({{"title", block.title},
-                        {"headings", block.headings},
-                        {"rows", block.rows},
-                        {"lines", block.lines},
-                        {"python", block.python}});
-    }
-    data["explanations"].push_back(
-        {{"summary", with_labels(explanation->summary, overview, labels)}, {"blocks", blocks}});
-  }
-  for (const Bisection* bisection : overview.bisections) {
-    data["bisections"].push_back({{"summary", bisection->summary},
-                                  {"points", points_by_version(*bisection) + pin_lines(*bisection)},
-                                  {"notes", bisection->notes}});
-  }
   return data;
 }
 
@@ -230,7 +178,7 @@ void make_anonymous(Json& data, StringMap& done) {
   } else if (data.is_object()) {
     for (auto& [key, value] : data.get_ref<Json::object_t&>()) {
       // Names that are always kept, and then what was cleaned as it was made.
-      static const Strings kept = {"case",   "base_case",   "name",        "python",      "command",
+      static const Strings kept = {"case",   "base_case",   "name",        "sections",    "command",
                                    "answer", "points_json", "comparisons", "environments"};
       if (!contains(kept, key)) make_anonymous(value, done);
     }
@@ -258,15 +206,7 @@ std::string filled_page(const fs::path& page_folder, const std::string& script,
     page = replace_all(page, "/*" + file + "*/", read_file(page_folder / file));
   page = replace_all(page, "/*page.js*/", read_file(page_folder / script));
   // With no '<' in it, no name can end the script element that holds the data.
-  std::string data;
-  for (const char letter : json_line(content)) {
-    if (letter == '<') {
-      data += "\\u003c";
-    } else {
-      data += letter;
-    }
-  }
-  return replace_all(page, "/*data*/", data);
+  return replace_all(page, "/*data*/", replace_all(json_line(content), "<", "\\u003c"));
 }
 
 }  // namespace perfrepro

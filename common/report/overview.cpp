@@ -301,26 +301,6 @@ bool Outcome::is_open() const {
          (judged != nullptr ? judged->lacks_verdict() : compared->lacks_verdict());
 }
 
-std::map<std::string, Strings> Overview::environment_rows(bool only_differing) const {
-  std::map<std::string, Strings> rows;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    const Environment& loaded = columns[column].stack->environment;
-    for (const auto* values : {&loaded.facts, &loaded.settings}) {
-      for (const auto& [key, value] : *values)
-        rows.try_emplace(key, columns.size()).first->second[column] = value;
-    }
-  }
-  for (auto row = rows.begin(); only_differing && row != rows.end();) {
-    Strings distinct;
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-      if (!columns[column].stack->environment.facts.empty())
-        add_once(distinct, row->second[column]);
-    }
-    row = distinct.size() > 1 ? std::next(row) : rows.erase(row);
-  }
-  return rows;
-}
-
 Overview arrange(const Archive& archive, Metric metric, const HistoryRule& rule) {
   return Arranger(archive, metric).arrange(rule);
 }

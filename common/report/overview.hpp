@@ -59,6 +59,11 @@ struct Change {
   ChangeStatus status = ChangeStatus::unanswered;
   /// Why it was accepted.
   std::string reason = {};
+
+  [[nodiscard]] bool spans_commits() const {
+    const std::string good = last_good.side->commit();
+    return !good.empty() && !end.side->commit().empty() && good != end.side->commit();
+  }
 };
 
 struct HistoryRule {
@@ -113,9 +118,6 @@ struct Overview {
   std::string headline;
   /// Of the results that the archive has whole.
   std::vector<std::shared_ptr<const std::vector<SideDigest>>> digests;
-
-  /// The keys of facts and settings, with each column's value; only those that differ, if asked.
-  [[nodiscard]] std::map<std::string, Strings> environment_rows(bool only_differing) const;
 };
 
 Overview arrange(const Archive& archive, Metric metric, const HistoryRule& rule = {});

@@ -93,8 +93,8 @@ Block figures_block(const Compilation& compile) {
     });
   }
   if (const auto& ratio = compile.eager_ratio)
-    block.lines.push_back(fmt::format("with the compiler off on both sides, the ratio is {} ({})",
-                                      format_ratio(ratio->estimate), interval_cell(*ratio)));
+    block.lines.push_back("with the compiler off on both sides, the ratio is " +
+                          ratio_cell(*ratio));
   return block;
 }
 
@@ -140,10 +140,8 @@ Block functions_block(const Explanation& explanation, const std::string& of_what
   return block;
 }
 
-std::vector<Block> compile_blocks(const Compilation& compile) {
-  const Block events = events_block(compile);
-  if (events.rows.empty() && events.lines.empty()) return {figures_block(compile)};
-  return {events, figures_block(compile)};
+Document compile_blocks(const Compilation& compile) {
+  return {events_block(compile), figures_block(compile)};
 }
 
 Strings compile_findings(const Compilation& compile) {

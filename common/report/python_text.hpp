@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/explanation.hpp"
-#include "report/block.hpp"
+#include "report/document.hpp"
 
 /// The parts of an explanation that are about Python's functions and torch.compile.
 namespace perfrepro {
@@ -14,7 +14,7 @@ std::string where_in_the_code(const ExplainedFunction& function);
 /// `of_what` ends the title, as in "in train/step".
 Block functions_block(const Explanation& explanation, const std::string& of_what);
 
-std::vector<Block> compile_blocks(const Compilation& compile);
+Document compile_blocks(const Compilation& compile);
 
 /// The events that the base lacks, or with one stack all of them, as clauses of a summary.
 Strings compile_findings(const Compilation& compile);

@@ -9,8 +9,6 @@ namespace perfrepro {
 void put_into_words(RunResult& result);
 void put_into_words(Comparison& comparison);
 
-/// For a search that has ended. Its comparisons must have their words already.
-
 /// How the candidate's outputs differ, or the empty string.
 std::string describe_change(const OutputChange& change, const Outputs& base,
                             const Outputs& candidate);

@@ -4,7 +4,6 @@
 
 #include "model/stack_text.hpp"
 #include "ops/profile/kernel_name.hpp"
-#include "report/markdown.hpp"
 #include "report/python_text.hpp"
 #include "report/sharing.hpp"
 #include "report/summary.hpp"
@@ -122,8 +121,9 @@ std::string cause_sentence(const Explanation& explanation) {
                      changes.empty() ? "" : " Inside it, " + join(changes, ", and ") + ".");
 }
 
-std::string findings_list(const ReducedRepro& repro, const Reduction& reduction) {
-  Strings lines = {cause_sentence(repro.explanation)};
+Strings findings_list(const ReducedRepro& repro, const Reduction& reduction) {
+  Strings lines;
+  if (const std::string cause = cause_sentence(repro.explanation); !cause.empty()) lines = {cause};
   if (const std::string first = first_slow_clause(repro); !first.empty())
     lines.push_back("By bisection, " + first + ".");
   const Interval& original = find_case(reduction.comparison, reduction.case_name)->ratio.value();
@@ -139,10 +139,7 @@ std::string findings_list(const ReducedRepro& repro, const Reduction& reduction)
     lines.push_back(fmt::format("perfrepro's catalogue already has this slowdown, as repros/{}.",
                                 repro.known_as));
   }
-  std::string text;
-  for (const auto& line : lines)
-    text += line.empty() ? "" : "- " + markdown_text(anonymous(line)) + '\n';
-  return text;
+  return lines;
 }
 
 std::vector<Strings> versions_in_brief(const ReducedRepro& repro) {
@@ -176,14 +173,16 @@ std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction
       format_milliseconds(compared.candidate.figure(Metric::wall).value()),
       counted(compared.base.samples.size(), "process"), format_ratio(repro.ratio().estimate),
       interval_cell(repro.ratio()));
-  return fmt::format(
-      "# {}\n\n## Describe the bug\n\n{}\n\n{}{}\n## Versions\n\n{}To measure it again, in this "
-      "folder:\n\n{}\n",
-      markdown_text(repro.title + " is " + format_excess(repro.ratio().estimate) + " slower"),
-      markdown_text(measured), code_block({trim(repro.python)}, "python"),
-      findings_list(repro, reduction),
-      markdown_table({"", "Good", "Slow"}, versions_in_brief(repro)),
-      trim(code_block({shell_line({"perfrepro", "compare", ".", stack_of(good), stack_of(bad)})})));
+  Block bug = paragraph("Describe the bug", measured, 2);
+  bug.code = repro.python;
+  Block versions{"Versions", {"", "Good", "Slow"}, versions_in_brief(repro)};
+  versions.level = 2;
+  return to_markdown(
+      {paragraph(repro.title + " is " + format_excess(repro.ratio().estimate) + " slower", "", 1),
+       bug, anonymous_block({"", {}, {}, findings_list(repro, reduction)}), versions,
+       paragraph("", "To measure it again, in this folder:"),
+       shell_block("",
+                   {shell_line({"perfrepro", "compare", ".", stack_of(good), stack_of(bad)})})});
 }
 
 std::string repro_clause(const ReducedRepro& repro, const Reduction& reduction) {
@@ -230,7 +229,7 @@ std::string summarize(const Reduction& reduction, const std::string& folder) {
         fmt::format("{} holds {}", folder, counted(reduction.repros.size(), "repro")));
   } else {
     clauses.push_back("there is no repro of " + reduction.case_name);
-    clauses.insert(clauses.end(), reduction.notes.begin(), reduction.notes.end());
+    clauses += reduction.notes;
     if (!reduction.repros.empty())
       clauses.push_back("the smallest program that shows some of it is " +
                         (fs::path(folder) / "partial.py").string());

@@ -35,16 +35,13 @@ std::string shared_line(const char* verb, const std::string& workload, const Str
                         const Strings& options, const Provenance& provenance) {
   Strings words = {"perfrepro", verb};
   if (provenance.workload_command.empty()) words.push_back(workload);
-  for (const Strings& more : {operands, options})
-    words.insert(words.end(), more.begin(), more.end());
+  words += operands + options;
   const Strings packages = options_among(provenance, {"--with", "-r", "--requirements", "--calls"});
   for (const auto& word : packages) {
     const bool is_path = includes(word, "/") && !includes(word, "://");
     words.push_back(is_path ? fs::path(word).filename().string() : anonymous(word));
   }
-  const Strings ending = with_shared_command(command_ending(provenance));
-  words.insert(words.end(), ending.begin(), ending.end());
-  return shell_line(words);
+  return shell_line(words + with_shared_command(command_ending(provenance)));
 }
 
 /// The key and the value that give a stack this side of a difference, or nothing.
@@ -158,10 +155,8 @@ std::string stack_at(const Change& change, bool is_good, bool is_shared) {
     parts.keys["cudnn"] = loaded.fact(Fact::cudnn);
   }
   const bool takes_revisions = loaded.facts.count("python") > 0 || change.end.figures->is_command;
-  const std::string good = change.last_good.side->commit();
-  const std::string bad = change.end.side->commit();
   constexpr std::size_t kDigits = 12;
-  if (takes_revisions && !good.empty() && !bad.empty() && good != bad)
+  if (takes_revisions && change.spans_commits())
     parts.keys["git"] = side.commit().substr(0, kDigits);
   for (const auto& difference : change.differences) {
     if (const auto key =
@@ -191,12 +186,9 @@ std::string bisecting_command(const Change& change, Metric metric, bool is_share
   Strings words = {"perfrepro", "bisect"};
   if (run.provenance.workload_command.empty())
     words.push_back(case_argument(run.workload_files, name));
-  for (const Strings& more :
-       {stacks, options,
-        options_among(run.provenance, {"--project", "--matrix", "--with", "-r", "--requirements"}),
-        command_ending(run.provenance)})
-    words.insert(words.end(), more.begin(), more.end());
-  return shell_line(words);
+  const Strings own = {"--project", "--matrix", "--with", "-r", "--requirements"};
+  return shell_line(words + stacks + options + options_among(run.provenance, own) +
+                    command_ending(run.provenance));
 }
 
 std::string reproducing_command(const Outcome& outcome, const Overview& overview) {

@@ -4,7 +4,6 @@
 
 #include "model/files/threshold_store.hpp"
 #include "model/stack_text.hpp"
-#include "report/table.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"
 
@@ -31,8 +30,6 @@ std::string catches_cell(const LimitResult& limit) {
   return limit.catches() > 1 ? format_ratio(limit.catches()) : "-";
 }
 
-}  // namespace
-
 std::string limit_cell(const LimitResult& limit) {
   const std::string metric = limit.metric == Metric::wall ? "" : name_of(limit.metric) + " ";
   if (limit.relative_to.empty()) return metric + limit.format(limit.limit);
@@ -46,6 +43,8 @@ const char* kind_of(const LimitResult& limit) {
   return limit.source == kLocalBaseline ? "baseline" : "recorded";
 }
 
+}  // namespace
+
 std::string limit_in_full(const LimitResult& limit) {
   return fmt::format("{} ({}{})", limit_cell(limit), kind_of(limit),
                      limit.catches() > 1 ? ", catches " + catches_cell(limit) : "");
@@ -55,6 +54,24 @@ std::string peak_cell(const RunCase& judged) {
   if (!judged.share_of_peak) return "-";
   const double percent = 100 * *judged.share_of_peak;
   return percent < 0.95 ? "<1%" : fmt::format("{:.0f}%", percent);
+}
+
+Strings run_headings(const Environment& loaded, bool is_short) {
+  const Strings others = {loaded.on_gpu() ? ">device" : ">CPU time", ">first call", ">memory"};
+  return Strings{"case", ">wall"} + (is_short ? Strings{} : others) +
+         Strings{">calls", ">of peak", ">limit", "kind", ">catches", "verdict"};
+}
+
+Strings run_row(const RunCase& judged, bool is_short) {
+  Strings row = {judged.name()};
+  for (const Metric metric : kMetrics) {
+    if (!is_short || metric == Metric::wall) row.push_back(figure_cell(judged.measurement, metric));
+  }
+  row += {calls_cell(judged.measurement), peak_cell(judged)};
+  const LimitResult* limit = judged.limits.empty() ? nullptr : &judged.limits.front();
+  row += limit != nullptr ? Strings{limit_cell(*limit), kind_of(*limit), catches_cell(*limit)}
+                          : Strings(3, "-");
+  return row + Strings{name_of(judged.verdict)};
 }
 
 void RunTable::make_room_for(const std::string& case_name) {
@@ -67,34 +84,14 @@ std::string RunTable::new_lines(const RunResult& result) {
   if (shown_ == result.cases.size() && shown_ > 0) return text;
   if (shown_ == 0)
     text = fmt::format("{}: {}\n", shown_name(result.measured.stack), loaded.headline());
-  if (result.peaks && !std::exchange(has_shown_peaks_, true)) text += peaks_line(*result.peaks);
+  if (result.peaks && std::exchange(shows_peaks_, false)) text += peaks_line(*result.peaks);
 
-  Strings headings = {"case",   ">wall", ">calls",   ">of peak",
-                      ">limit", "kind",  ">catches", "verdict"};
-  if (!is_short_) {
-    headings.insert(headings.begin() + 2,
-                    {loaded.on_gpu() ? ">device" : ">CPU time", ">first call", ">memory"});
-  }
-  Table table(headings);
+  Block table{"", run_headings(loaded, is_short_)};
   for (const auto& judged : result.cases) make_room_for(judged.name());
-  if (is_short_) table.keep_widths({name_width_, 7, 5, 7, 16, 8});
-  for (; shown_ < result.cases.size(); ++shown_) {
-    const RunCase& judged = result.cases[shown_];
-    Strings row = {judged.name()};
-    for (const Metric metric : kMetrics) {
-      if (!is_short_ || metric == Metric::wall)
-        row.push_back(figure_cell(judged.measurement, metric));
-    }
-    row.insert(row.end(), {calls_cell(judged.measurement), peak_cell(judged)});
-    const LimitResult* limit = judged.limits.empty() ? nullptr : &judged.limits.front();
-    const Strings held = limit != nullptr
-                             ? Strings{limit_cell(*limit), kind_of(*limit), catches_cell(*limit)}
-                             : Strings(3, "-");
-    row.insert(row.end(), held.begin(), held.end());
-    row.push_back(name_of(judged.verdict));
-    table.add_row(row);
-  }
-  const std::string lines = table.text();
+  while (shown_ < result.cases.size())
+    table.rows.push_back(run_row(result.cases[shown_++], is_short_));
+  const std::string lines =
+      is_short_ ? terminal_table(table, {name_width_, 7, 5, 7, 16, 8}) : terminal_table(table);
   if (text.empty() && headed_width_ == name_width_) return lines.substr(lines.find('\n') + 1);
   headed_width_ = name_width_;
   return text + '\n' + lines;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "model/result.hpp"
+#include "report/document.hpp"
 
 namespace perfrepro {
 
@@ -10,7 +11,8 @@ namespace perfrepro {
 class RunTable {
  public:
   /// A short table leaves out the figures that no limit is held to by default.
-  explicit RunTable(bool is_short) : is_short_(is_short) {}
+  explicit RunTable(bool is_short, Detail detail = Detail::full)
+      : is_short_(is_short), shows_peaks_(detail == Detail::full) {}
 
   /// Keeps the columns in line for cases that are yet to come.
   void make_room_for(const std::string& case_name);
@@ -19,18 +21,16 @@ class RunTable {
 
  private:
   bool is_short_;
+  bool shows_peaks_;
   std::size_t name_width_ = 0;
   std::size_t headed_width_ = 0;
   std::size_t shown_ = 0;
-  bool has_shown_peaks_ = false;
 };
 
 // Wording that the other views share.
 
-/// "9.12 ms", or for a ratio "28.5x (is 9.90x)".
-std::string limit_cell(const LimitResult& limit);
-/// "recorded", "baseline", "ratio" or "roofline".
-const char* kind_of(const LimitResult& limit);
+Strings run_headings(const Environment& loaded, bool is_short);
+Strings run_row(const RunCase& judged, bool is_short);
 /// With its kind and the slowdown that it catches: "9.12 ms (roofline, catches 3.10x)".
 std::string limit_in_full(const LimitResult& limit);
 /// "42%", or "-".

@@ -28,6 +28,17 @@ std::string anonymous(const std::string& text) {
   return without_paths(shown);
 }
 
+Block anonymous_block(Block block) {
+  const auto clean = [](Strings& texts) {
+    for (auto& text : texts) text = anonymous(first_line(text));
+  };
+  block.title = anonymous(block.title);
+  clean(block.headings);
+  clean(block.lines);
+  std::for_each(block.rows.begin(), block.rows.end(), clean);
+  return block;
+}
+
 std::string shared_value(const std::string& key, const std::string& value) {
   const bool is_place =
       starts_with(key, kPackageKey) && value.find_first_of("/:") != std::string::npos;

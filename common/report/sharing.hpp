@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "report/document.hpp"
 #include "report/overview.hpp"
 
 /// Turns what a result says of one machine into what a stranger may read and can use.
@@ -10,6 +11,9 @@ namespace perfrepro {
 
 /// Drops what programs printed, private addresses and paths.
 std::string anonymous(const std::string& text);
+
+/// Its code stays as it is, and each line keeps only what comes before a quoted log.
+Block anonymous_block(Block block);
 
 /// The value of a fact, a setting or a stack's key. Those that are the user's own text are
 /// made anonymous.

@@ -6,24 +6,31 @@
 
 namespace perfrepro {
 
-StackNames::StackNames(const Overview& overview) : overview_(overview) {
+StackNames::StackNames(const Overview& overview, std::string (*shared)(const MeasuredStack&))
+    : overview_(overview), shared_(shared) {
   std::vector<std::string*> names;
   Strings texts;
   for (const auto& column : overview.columns) {
-    const std::string shared = portable_stack(*column.stack);
-    const auto [entry, is_new] = names_.try_emplace({column.stack->stack, shared});
+    const std::string text = anonymous(shared(*column.stack));
+    const auto [entry, is_new] = names_.try_emplace({column.stack->stack, text});
     if (!is_new) continue;
     names.push_back(&entry->second);
-    texts.push_back(shared);
+    texts.push_back(text);
   }
   const Strings labels = short_labels(texts);
   for (std::size_t index = 0; index < names.size(); ++index) *names[index] = labels[index];
 }
 
 std::string StackNames::of(const MeasuredStack& stack) const {
-  const std::string shared = portable_stack(stack);
+  const std::string shared = anonymous(shared_(stack));
   const auto found = names_.find({stack.stack, shared});
   return found == names_.end() ? shown_name(shared) : found->second;
+}
+
+Strings StackNames::labels() const {
+  Strings labels;
+  for (const auto& column : overview_.columns) labels.push_back(of(*column.stack));
+  return labels;
 }
 
 std::string StackNames::of_column(std::size_t column) const {

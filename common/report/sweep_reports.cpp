@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "report/html.hpp"
-#include "report/markdown.hpp"
 #include "report/sharing.hpp"
 #include "report/sweep_text.hpp"
 #include "support/units.hpp"
@@ -30,7 +29,7 @@ std::string sweep_title(const Sweep& sweep) {
   return portable_stack(sweep.candidate) + " against " + portable_stack(sweep.base);
 }
 
-std::vector<Strings> sweep_environment_rows(const Sweep& sweep) {
+Block versions_block(const Sweep& sweep) {
   StringMap keys = sweep.base.environment.facts;
   keys.insert(sweep.candidate.environment.facts.begin(), sweep.candidate.environment.facts.end());
   std::vector<Strings> rows;
@@ -43,7 +42,7 @@ std::vector<Strings> sweep_environment_rows(const Sweep& sweep) {
     rows.push_back(
         {row.key, shared_value(row.key, row.base), shared_value(row.key, row.candidate)});
   }
-  return rows;
+  return {"Versions", {"key", "base", "candidate"}, rows};
 }
 
 /// Whole sentences, in plain text.
@@ -63,13 +62,16 @@ Strings evidence_of(const SweepFinding& finding) {
   return lines;
 }
 
-std::string finding_in_markdown(const Sweep& sweep, const SweepFinding& finding) {
-  std::string text = markdown_text(fmt::format("{} {} on {}.", finding.worst.title,
-                                               what_happens(finding), sweep_title(sweep))) +
-                     "\n\n";
-  for (const auto& line : evidence_of(finding)) text += "- " + markdown_text(line) + '\n';
-  return text + '\n';
+Block finding_block(const std::string& title, const Sweep& sweep, const SweepFinding& finding) {
+  Block block = paragraph(
+      title,
+      fmt::format("{} {} on {}.", finding.worst.title, what_happens(finding), sweep_title(sweep)),
+      2);
+  block.lines = evidence_of(finding);
+  return block;
 }
+
+Block remarks_block(const Sweep& sweep) { return anonymous_block({"", {}, {}, remarks_on(sweep)}); }
 
 Json findings_for_page(const Sweep& sweep, const std::vector<SweepFinding>& findings) {
   Json list = Json::array();
@@ -94,36 +96,27 @@ Json findings_for_page(const Sweep& sweep, const std::vector<SweepFinding>& find
 
 std::string bug_report(const Sweep& sweep, const SweepFinding& finding) {
   const KnownPaths known({&sweep.base, &sweep.candidate});
-  return fmt::format("## {}\n\n{}### To reproduce\n\n{}### Versions\n\n{}",
-                     markdown_text(finding.worst.op + " " + what_happens(finding)),
-                     finding_in_markdown(sweep, finding),
-                     code_block({trim(finding.snippet.code)}, "python"),
-                     markdown_table({"Key", "Base", "Candidate"}, sweep_environment_rows(sweep)));
+  return to_markdown({finding_block(finding.worst.op + " " + what_happens(finding), sweep, finding),
+                      {"To reproduce", {}, {}, {}, finding.snippet.code},
+                      versions_block(sweep)});
 }
 
 std::string repro_readme(const Sweep& sweep, const SweepFinding& finding, const std::string& name) {
   const KnownPaths known({&sweep.base, &sweep.candidate});
-  return trim(fmt::format("# {}\n\n## Reported\n\nA sweep found it.\n\n## Measured\n\n{}{}", name,
-                          finding_in_markdown(sweep, finding),
-                          code_block({command_on_both(sweep, "compare", kSnippetOfRepro)}))) +
-         '\n';
+  return to_markdown({paragraph(name, "A sweep found it.", 1),
+                      finding_block("Measured", sweep, finding),
+                      shell_block("", {command_on_both(sweep, "compare", kSnippetOfRepro)})});
 }
 
 std::string markdown_report(const Sweep& sweep) {
   const KnownPaths known({&sweep.base, &sweep.candidate});
-  std::vector<Strings> rows;
+  Block findings = paragraph("A sweep of " + sweep_title(sweep), sweep.summary + ".", 2);
+  findings.headings = {"finding", "worst case", "on the candidate it", "likely cause", "models"};
   for (const auto& finding : sweep.findings) {
-    rows.push_back({finding.name, finding.worst.title, what_happens(finding),
-                    anonymous(likely_cause(finding)), first_few(finding.models, 3)});
+    findings.rows.push_back({finding.name, finding.worst.title, what_happens(finding),
+                             anonymous(likely_cause(finding)), first_few(finding.models, 3)});
   }
-  std::string text = fmt::format(
-      "## A sweep of {}\n\n{}.\n\n{}", markdown_text(sweep_title(sweep)),
-      markdown_text(sweep.summary),
-      markdown_table({"Finding", "Worst case", "On the candidate it", "Likely cause", "Models"},
-                     rows));
-  for (const auto& line : remarks_on(sweep)) text += "- " + markdown_text(anonymous(line)) + '\n';
-  return text + "\n### Versions\n\n" +
-         markdown_table({"Key", "Base", "Candidate"}, sweep_environment_rows(sweep));
+  return to_markdown({findings, remarks_block(sweep), versions_block(sweep)});
 }
 
 std::string html_report(const Sweep& sweep, const fs::path& page_folder) {
@@ -134,17 +127,15 @@ std::string html_report(const Sweep& sweep, const fs::path& page_folder) {
     cases.push_back({swept.name, swept.title, name_of(swept.verdict), swept.base_ms,
                      round_to_digits(swept.ratio->estimate, 3)});
   }
-  Strings remarks = remarks_on(sweep);
-  std::transform(remarks.begin(), remarks.end(), remarks.begin(), anonymous);
   return filled_page(page_folder, "sweep.js",
                      {{"columns", Json::array()},
                       {"title", sweep_title(sweep)},
                       {"summary", sweep.summary},
                       {"tolerance", sweep.tolerance},
-                      {"remarks", remarks},
+                      {"remarks", to_page({remarks_block(sweep)})},
                       {"findings", findings_for_page(sweep, sweep.findings)},
                       {"unconfirmed", findings_for_page(sweep, sweep.unconfirmed)},
-                      {"environment", sweep_environment_rows(sweep)},
+                      {"versions", to_page({versions_block(sweep)})},
                       {"cases", cases}});
 }
 

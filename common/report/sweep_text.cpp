@@ -84,8 +84,7 @@ Strings remarks_on(const Sweep& sweep) {
   add(SweepVerdict::faster, "looked faster, which a sweep does not confirm");
   add(SweepVerdict::lost, "ran on the base alone");
   add(SweepVerdict::skipped, "did not run on the base");
-  lines.insert(lines.end(), sweep.notes.begin(), sweep.notes.end());
-  return lines;
+  return lines + sweep.notes;
 }
 
 // The hyphen keeps it from being imported: a copy.py would break torch for every snippet beside it.
@@ -99,26 +98,24 @@ fs::path bug_report_file_of(const SweepFinding& finding) {
 
 std::string describe(const Sweep& sweep) {
   constexpr std::size_t kMostRows = 20;
-  std::string text = fmt::format("base:      {}: {}\ncandidate: {}: {}\n\n", sweep.base.stack,
-                                 sweep.base.environment.headline(), sweep.candidate.stack,
-                                 sweep.candidate.environment.headline());
-  if (!sweep.differences.empty()) text += describe(sweep.differences) + '\n';
-  for (std::size_t index = 0; index < std::min(kMostRows, sweep.findings.size()); ++index) {
-    const SweepFinding& finding = sweep.findings[index];
+  Document blocks = {sides_block(sweep.base, sweep.candidate),
+                     sweep.differences.empty() ? Block{} : differences_block(sweep.differences)};
+  Strings& lines = blocks.emplace_back().lines;
+  for (const auto& finding : sweep.findings) {
+    if (lines.size() == kMostRows) break;
     const SweptCase& worst = finding.worst;
-    text += fmt::format("{} {}\n  {}", finding.name, what_happens(finding), worst.title);
-    if (worst.ratio) {
-      text += fmt::format(": {} -> {}", format_milliseconds(worst.base_ms),
-                          format_milliseconds(worst.candidate_ms));
-    }
-    text += "\n  " + likely_cause(finding) + '\n';
-    if (!finding.models.empty()) text += "  used by " + first_few(finding.models, 4) + '\n';
+    lines.push_back(
+        fmt::format("{} {}\n{}{}\n{}\n{}", finding.name, what_happens(finding), worst.title,
+                    worst.ratio ? ": " + format_milliseconds(worst.base_ms) + " -> " +
+                                      format_milliseconds(worst.candidate_ms)
+                                : "",
+                    likely_cause(finding),
+                    finding.models.empty() ? "" : "used by " + first_few(finding.models, 4)));
   }
   if (sweep.findings.size() > kMostRows)
-    text += fmt::format("and {} more, in the report\n", sweep.findings.size() - kMostRows);
-  if (!sweep.findings.empty()) text += '\n';
-  for (const auto& line : remarks_on(sweep)) text += line + '\n';
-  return text;
+    lines.push_back(fmt::format("and {} more, in the report", sweep.findings.size() - kMostRows));
+  blocks.push_back({"", {}, {}, remarks_on(sweep)});
+  return to_terminal(blocks);
 }
 
 std::string advise(const Sweep& sweep, const Invocation& invocation, const fs::path& folder) {

@@ -8,7 +8,6 @@
 #include "report/differences.hpp"
 #include "report/run_table.hpp"
 #include "report/summary.hpp"
-#include "report/table.hpp"
 #include "report/warnings.hpp"
 #include "support/units.hpp"
 
@@ -19,12 +18,6 @@ template <class Case>
 Strings reason_of(const Case& judged) {
   if (judged.reason.empty()) return {};
   return {name_of(judged.verdict) + ": " + judged.reason};
-}
-
-std::string hanging_lines(const Strings& lines) {
-  std::string text;
-  for (const auto& line : lines) text += hanging(line) + '\n';
-  return text;
 }
 
 std::string why_not_recorded(const LimitChange& change) {
@@ -52,16 +45,19 @@ std::string why_not_recorded(const LimitChange& change) {
   return {};
 }
 
-std::string paragraphs(const Strings& parts) {
-  std::string text;
-  for (const auto& part : parts) text += part.empty() ? "" : part + '\n';
-  return text;
-}
-
 /// `workload` is empty if the two sides have the same.
 std::string side_line(const char* role, const std::string& workload, const MeasuredStack& side) {
-  return fmt::format("{:<11}{}{}: {}\n", role, workload.empty() ? "" : workload + " on ",
+  return fmt::format("{:<11}{}{}: {}", role, workload.empty() ? "" : workload + " on ",
                      shown_name(side.stack), side.environment.headline());
+}
+
+std::string phases_cell(const Phases& phases) {
+  Strings parts;
+  for (const auto& phase : phases) {
+    parts.push_back(fmt::format("{} {} ({:.0f}%)", phase.name, format_milliseconds(phase.ms),
+                                100 * phase.ms / total_ms(phases)));
+  }
+  return join(parts, ", ");
 }
 
 }  // namespace
@@ -75,16 +71,8 @@ std::string interval_cell(const ComparedCase& compared) {
   return compared.too_few_processes ? "too few processes" : interval_cell(*compared.ratio);
 }
 
-std::string phases_cell(const Measurement& measurement) {
-  const Phases phases = measurement.phases();
-  double total = 0;
-  for (const auto& phase : phases) total += phase.ms;
-  Strings parts;
-  for (const auto& phase : phases) {
-    parts.push_back(fmt::format("{} {} ({:.0f}%)", phase.name, format_milliseconds(phase.ms),
-                                100 * phase.ms / total));
-  }
-  return join(parts, ", ");
+std::string ratio_cell(const Interval& ratio) {
+  return fmt::format("{} ({})", format_ratio(ratio.estimate), interval_cell(ratio));
 }
 
 std::string notes_cell(const Measurement& measurement) {
@@ -120,52 +108,78 @@ std::string notes_below_table(const RunResult& result, bool is_short) {
   Remarks remarks;
   for (const RunCase* judged : gravest_first) remarks.add(judged->name(), reason_of(*judged));
   for (const auto& judged : result.cases) remarks.add(judged.name(), warnings_about(judged));
-  std::string phases;
+  Block phases;
   for (const auto& judged : is_short ? std::vector<RunCase>{} : result.cases) {
-    if (const auto cell = phases_cell(judged.measurement); !cell.empty())
-      phases += fmt::format("{} by phase: {}\n", judged.name(), cell);
+    if (const auto cell = phases_cell(judged.measurement.phases()); !cell.empty())
+      phases.lines.push_back(fmt::format("{} by phase: {}", judged.name(), cell));
     if (const auto cell = notes_cell(judged.measurement); !cell.empty())
       remarks.add(judged.name(), {cell});
   }
-  return '\n' + paragraphs({hanging_lines(remarks.lines()) + hanging_lines(warnings_about(result)),
-                            phases});
+  return '\n' + to_terminal({{"", {}, {}, remarks.lines() + warnings_about(result)}, phases});
 }
 
-std::string describe(const RunResult& result) {
-  return RunTable(/*is_short=*/false).new_lines(result) + notes_below_table(result, false);
+std::string describe(const RunResult& result, Detail detail) {
+  const bool is_short = detail == Detail::brief;
+  return RunTable(is_short, detail).new_lines(result) + notes_below_table(result, is_short);
 }
 
-std::string describe(const Comparison& comparison) {
-  Table table(
-      {fmt::format("case ({})", words_for(comparison.metric, comparison.candidate.environment)),
-       ">base", ">candidate", ">ratio", "95% interval", ">processes", ">calls", "verdict"});
+Strings comparison_headings(const Comparison& comparison) {
+  const std::string figure = words_for(comparison.metric, comparison.candidate.environment);
+  return {"case (" + figure + ")", ">base",      ">candidate", ">ratio",
+          "95% interval",          ">processes", ">calls",     "verdict"};
+}
+
+Strings comparison_row(const Comparison& comparison, const ComparedCase& compared) {
+  return {compared.name(),
+          figure_cell(compared, compared.base, comparison.metric),
+          figure_cell(compared, compared.candidate, comparison.metric),
+          compared.ratio ? format_ratio(compared.ratio->estimate) : "-",
+          interval_cell(compared),
+          fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
+          calls_cell(compared.candidate),
+          name_of(compared.verdict)};
+}
+
+Block sides_block(const MeasuredStack& base, const MeasuredStack& candidate,
+                  const std::pair<ComparedWorkload, ComparedWorkload>& workloads) {
+  return {"",
+          {},
+          {},
+          {side_line("base", workloads.first.name, base),
+           side_line("candidate", workloads.second.name, candidate)}};
+}
+
+std::string describe(const Comparison& comparison, Detail detail) {
+  Block table{"", comparison_headings(comparison)};
   Remarks remarks;
   for (const auto& compared : comparison.cases) {
-    const auto& ratio = compared.ratio;
-    table.add_row(
-        {compared.name(), figure_cell(compared, compared.base, comparison.metric),
-         figure_cell(compared, compared.candidate, comparison.metric),
-         ratio ? format_ratio(ratio->estimate) : "-", interval_cell(compared),
-         fmt::format("{}+{}", compared.base.samples.size(), compared.candidate.samples.size()),
-         calls_cell(compared.candidate), name_of(compared.verdict)});
-    // A replay has hundreds of rows, and the table has their intervals.
-    if (compared.base.extent() != Extent::piece || !ratio)
-      remarks.add(compared.name(), reason_of(compared));
-    remarks.add(compared.name(), warnings_about(compared));
+    table.rows.push_back(comparison_row(comparison, compared));
+    // The table has the intervals, and a replay has hundreds of rows.
+    const bool is_in_table =
+        compared.ratio && (compared.base.extent() == Extent::piece ||
+                           (detail == Detail::brief && compared.cause == Cause::interval));
+    if (!is_in_table) remarks.add(compared.name(), reason_of(compared));
+    remarks.add(compared.name(), warnings_about(compared, detail));
   }
-  const auto& base = comparison.base;
-  const auto& candidate = comparison.candidate;
-  const bool both_loaded = !base.environment.facts.empty() && !candidate.environment.facts.empty();
-  const auto& workloads = comparison.workloads;
-  return paragraphs({side_line("base", workloads ? workloads->first.name : "", base) +
-                         side_line("candidate", workloads ? workloads->second.name : "", candidate),
-                     both_loaded ? describe(comparison.differences) : "",
-                     hanging_lines(remarks.lines()) + hanging_lines(warnings_about(comparison)),
-                     table.text()});
+  const Strings warnings = remarks.lines() + warnings_about(comparison);
+  const auto& differences = comparison.differences;
+  if (detail == Detail::brief) {
+    table.text = differences.empty() ? "" : "differs: " + in_brief(differences);
+    table.lines = warnings;
+    return trim(to_terminal({table})) + '\n';
+  }
+  const bool both_loaded =
+      !comparison.base.environment.facts.empty() && !comparison.candidate.environment.facts.empty();
+  return to_terminal(
+      {sides_block(comparison.base, comparison.candidate,
+                   comparison.workloads.value_or(std::pair<ComparedWorkload, ComparedWorkload>{})),
+       both_loaded ? differences_block(differences) : Block{},
+       {"", {}, {}, warnings},
+       table});
 }
 
 std::string describe(const std::vector<LimitChange>& changes) {
-  Table table({"case", ">measured", ">old limit", ">new limit", ""});
+  Block table{"", {"case", ">measured", ">old limit", ">new limit", ""}};
   for (const auto& change : changes) {
     const LimitResult& limit = change.limit;
     const bool recorded = change.is_recorded();
@@ -174,15 +188,15 @@ std::string describe(const std::vector<LimitChange>& changes) {
     const auto cell = [&](double value) {
       return change.is_roofline ? format_number(value) + "x roofline" : limit.format(value);
     };
-    table.add_row({change.case_name + figure, recorded ? cell(limit.measured.estimate) : "-",
-                   change.old_limit ? cell(*change.old_limit) : "-",
-                   recorded ? cell(limit.limit) : "-",
-                   !recorded              ? "not recorded: " + why_not_recorded(change)
-                   : change.is_slowdown() ? "a slowdown"
-                   : change.machines > 1  ? fmt::format("from {} machines", change.machines)
-                                          : ""});
+    table.rows.push_back({change.case_name + figure, recorded ? cell(limit.measured.estimate) : "-",
+                          change.old_limit ? cell(*change.old_limit) : "-",
+                          recorded ? cell(limit.limit) : "-",
+                          !recorded              ? "not recorded: " + why_not_recorded(change)
+                          : change.is_slowdown() ? "a slowdown"
+                          : change.machines > 1  ? fmt::format("from {} machines", change.machines)
+                                                 : ""});
   }
-  return table.text() + '\n';
+  return to_terminal({table});
 }
 
 }  // namespace perfrepro

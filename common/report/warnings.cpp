@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <cmath>
 
 #include "judge/baselines.hpp"
@@ -93,13 +92,6 @@ bool any_mentions(const Strings& lines, const std::string& words) {
                      [&](const auto& line) { return includes(line, words); });
 }
 
-template <class Result>
-Strings warning_lines(const Remarks& about_cases, const Result& result) {
-  Strings lines = about_cases.lines();
-  for (const auto& warning : warnings_about(result)) lines.push_back(warning);
-  return lines;
-}
-
 }  // namespace
 
 Strings warnings_about(const RunCase& judged) {
@@ -111,9 +103,9 @@ Strings warnings_about(const RunCase& judged) {
   return warnings;
 }
 
-Strings warnings_about(const ComparedCase& compared) {
-  Strings warnings = remarks_of_sides(compared);
-  warnings.insert(warnings.end(), compared.notes.begin(), compared.notes.end());
+Strings warnings_about(const ComparedCase& compared, Detail detail) {
+  Strings warnings =
+      (detail == Detail::full ? remarks_of_sides(compared) : Strings{}) + compared.notes;
   if (!compared.different_values.empty() && compared.verdict != Verdict::wrong &&
       !any_mentions(warnings, compared.different_values))
     warnings.push_back("the two stacks return different values: " + compared.different_values);
@@ -166,34 +158,6 @@ Strings Remarks::lines() const {
     lines.push_back(fmt::format("{}: {}", subject, remark));
   }
   return lines;
-}
-
-std::vector<ResultWarnings> warnings_in(const Overview& overview) {
-  // Pointers into one list of the archive sort in its order, which is by age.
-  std::map<const RunResult*, Remarks> runs;
-  std::map<const Comparison*, Remarks> comparisons;
-  for (const auto& outcome : overview.outcomes) {
-    if (outcome.run != nullptr) {
-      runs[outcome.run].add(outcome.label, warnings_about(*outcome.judged));
-    } else {
-      comparisons[outcome.comparison].add(outcome.label, warnings_about(*outcome.compared));
-    }
-  }
-  std::vector<ResultWarnings> all;
-  const auto add = [&](const MeasuredStack& stack, const MeasuredStack* base, Strings lines) {
-    if (!lines.empty()) all.push_back({&stack, base, std::move(lines)});
-  };
-  for (const auto& [comparison, remarks] : comparisons)
-    add(comparison->candidate, &comparison->base, warning_lines(remarks, *comparison));
-  for (const auto& [run, remarks] : runs) add(run->measured, nullptr, warning_lines(remarks, *run));
-  for (const Bisection* bisection : overview.bisections) {
-    const auto& pair = bisection->final_pair ? bisection->final_pair : bisection->ends;
-    if (!pair) continue;
-    Remarks remarks;
-    for (const auto& compared : pair->cases) remarks.add(compared.name(), warnings_about(compared));
-    add(pair->candidate, &pair->base, warning_lines(remarks, *pair));
-  }
-  return all;
 }
 
 }  // namespace perfrepro

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "model/result.hpp"
-#include "report/overview.hpp"
+#include "report/document.hpp"
 
 /// What a reader must know besides the verdict. Every view takes its warnings from here.
 namespace perfrepro {
 
 Strings warnings_about(const RunCase& judged);
-Strings warnings_about(const ComparedCase& compared);
+/// In brief, without what the case says of itself, such as what a step is.
+Strings warnings_about(const ComparedCase& compared, Detail detail = Detail::full);
 
 /// Those about the whole result, without those about its cases. Each starts with "note: " or
 /// "warning: ".
@@ -29,15 +30,5 @@ class Remarks {
   Strings order_;
   std::map<std::string, Strings> names_;
 };
-
-struct ResultWarnings {
-  const MeasuredStack* stack = nullptr;
-  /// Set for a comparison.
-  const MeasuredStack* base = nullptr;
-  Strings lines;
-};
-
-/// The warnings of each result that a report shows, if it has any.
-std::vector<ResultWarnings> warnings_in(const Overview& overview);
 
 }  // namespace perfrepro

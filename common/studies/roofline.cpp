@@ -71,11 +71,7 @@ void add_counted_work(RunResult& result, const Side& side, const MeasureOptions&
     plan.cases.push_back(judged.name());
   }
   if (plan.cases.empty()) return;
-  const auto note_failure = [&](const std::exception& error) {
-    result.notes.push_back(
-        fmt::format("the work of {} was not counted: {}", side.subject.workload, error.what()));
-  };
-  try {
+  const auto fault = fault_of([&] {
     trace_sides({side}, plan, options, [&](std::size_t /*side*/, const Trace& trace) {
       for (const HostEvent* call : traced_calls(trace)) {
         Measurement& measurement = *uncounted.at(*call->name);
@@ -84,11 +80,10 @@ void add_counted_work(RunResult& result, const Side& side, const MeasureOptions&
         if (work.ops > 0) measurement.notes.work = work;
       }
     });
-  } catch (const CannotMeasure& error) {
-    note_failure(error);
-  } catch (const CannotRunHere& error) {
-    note_failure(error);
-  }
+  });
+  if (fault)
+    result.notes.push_back("the work of " + side.subject.workload +
+                           " was not counted: " + fault->reason);
   add_up_work(result);
   for (auto& judged : result.cases) {
     if (result.peaks) judged.share_of_peak = share_of_peak(judged.measurement, *result.peaks);

@@ -46,15 +46,23 @@ bool await_lock(const Descriptor& file, int operation, const std::string& doing)
 }
 
 FileLock::FileLock(const fs::path& file, const std::string& doing) {
-  const auto failure = [&] {
-    const std::string cause = std::strerror(errno);
-    return CannotMeasure(
-        fmt::format("cannot lock {}: {}{}", file.string(), cause, cure_if_in_cache(file)));
-  };
   std::error_code reported_by_open;
   fs::create_directories(file.parent_path(), reported_by_open);
   file_ = Descriptor(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
-  if (!file_ || !await_lock(file_, LOCK_EX, doing)) throw failure();
+  if (!file_ || !await_lock(file_, LOCK_EX, doing))
+    throw CannotMeasure(file_failure("lock", file, errno));
+}
+
+FolderLock::FolderLock(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw BadInput(file_failure("create", folder, error.value()));
+  folder_ = Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder_) throw BadInput(file_failure("open", folder, errno));
+  // Some network file systems have no locks, and writing there must still be possible.
+  if (!await_lock(folder_, LOCK_EX, "writing to " + folder.string()))
+    progress(fmt::format("warning: {}; write there from one process at a time",
+                         file_failure("lock", folder, errno)));
 }
 
 }  // namespace perfrepro

@@ -21,4 +21,14 @@ class FileLock {
   Descriptor file_;
 };
 
+/// An exclusive lock on a folder itself, which it creates. It holds between users and caches, and
+/// leaves no file.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder);
+
+ private:
+  Descriptor folder_;
+};
+
 }  // namespace perfrepro

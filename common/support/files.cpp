@@ -23,9 +23,7 @@ namespace perfrepro {
 namespace {
 
 [[noreturn]] void fail_on(const char* action, const fs::path& path, int error_number) {
-  throw BadInput(fmt::format("cannot {} {}: {}{}", action, path.string(),
-                             std::strerror(error_number),
-                             std::string_view(action) == "read" ? "" : cure_if_in_cache(path)));
+  throw BadInput(file_failure(action, path, error_number));
 }
 
 /// iconv takes the byte order from the mark at the start, and drops the mark.
@@ -84,6 +82,11 @@ std::string read_up_to(std::uintmax_t most_bytes, const fs::path& path) {
 }
 
 }  // namespace
+
+std::string file_failure(std::string_view action, const fs::path& path, int error_number) {
+  return fmt::format("cannot {} {}: {}{}", action, path.string(), std::strerror(error_number),
+                     action == "read" ? "" : cure_if_in_cache(path));
+}
 
 std::string read_file(const fs::path& path) { return read_up_to(UINTMAX_MAX, path); }
 

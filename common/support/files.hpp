@@ -11,6 +11,9 @@ namespace perfrepro {
 
 namespace fs = std::filesystem;
 
+/// "cannot write PATH: Permission denied", with advice if that is in the cache.
+std::string file_failure(std::string_view action, const fs::path& path, int error_number);
+
 /// Throws BadInput with the system's reason.
 std::string read_file(const fs::path& path);
 std::optional<std::string> try_read_file(const fs::path& path);

@@ -42,7 +42,7 @@ class JsonNode {
   [[nodiscard]] int integer() const;
   [[nodiscard]] bool boolean() const;
   /// The position of this text among the valid words.
-  [[nodiscard]] std::size_t choice(const std::string& kind, const Strings& valid) const;
+  std::size_t choice(const std::string& kind, const Strings& valid) const;
 
   /// These read an optional member, and give an empty value in its absence.
   [[nodiscard]] std::string text_of(const std::string& key) const;

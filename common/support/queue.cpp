@@ -33,7 +33,7 @@ Ticket::Ticket(const std::string& queue, const std::string& group, const std::st
     path_ = folder / fmt::format("{:012}{}{}", last + 1, group.empty() ? "" : ".", group);
     file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!file_ || flock(file_.get(), LOCK_EX) != 0)
-      throw CannotMeasure(fmt::format("cannot lock {}: {}", path_.string(), std::strerror(errno)));
+      throw CannotMeasure(file_failure("lock", path_, errno));
   }
   for (const auto& other : folder_entries(folder)) {
     if (!(other < path_)) continue;

@@ -59,9 +59,27 @@ std::string lookup(const StringMap& map, const std::string& key);
 /// Those that only one has, or that have different values.
 Strings differing_keys(const StringMap& one, const StringMap& other);
 
+/// For an enumeration whose `names_of` lists its names in order.
+template <class Enum, class = decltype(names_of(Enum{}))>
+const std::string& name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+template <class Value>
+std::vector<Value> operator+(std::vector<Value> first, const std::vector<Value>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+template <class Value>
+std::vector<Value>& operator+=(std::vector<Value>& first, const std::vector<Value>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 template <class Value>

@@ -170,10 +170,7 @@ void Checkout::take_free_folder() {
     // Code may rely on the name of its repository's folder.
     folder_ = all / std::to_string(number) / work_tree_.filename();
     if (lock_ && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
-    if (lock_ && errno == EWOULDBLOCK) continue;
-    const std::string cause = std::strerror(errno);
-    throw CannotMeasure(
-        fmt::format("cannot lock {}: {}{}", lock.string(), cause, cure_if_in_cache(lock)));
+    if (!lock_ || errno != EWOULDBLOCK) throw CannotMeasure(file_failure("lock", lock, errno));
   }
 }
 

@@ -44,7 +44,7 @@ TEST_F(SweepCommand, FindsADifferentResultAndMakesAReproOfIt) {
   EXPECT_EQ(read_file(path("again.md")), read_file(path("out/report.md")));
 
   // As a slowdown, it also gets the base's time for a limit.
-  Sweep slower = read_sweep(JsonNode::load(path("out/sweep.json")));
+  Sweep slower = read_as<Sweep>(JsonNode::load(path("out/sweep.json")));
   slower.findings[0].worst.verdict = SweepVerdict::slower;
   slower.findings[0].snippet_base_ms = {1000, 1000, 1000};
   write_json_file(path("slower.json"), to_json(slower));

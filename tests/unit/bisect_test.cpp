@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "model/files/result_json.hpp"
 #include "support/withheld_values.hpp"
 #include "tests/fake_history.hpp"
 #include "tests/helpers.hpp"
@@ -159,7 +160,7 @@ TEST_F(Bisect, NamesOnePackageOfManyWithItsPin) {
       pin_lines(found),
       StartsWith("to undo it: p17==1.4.0\n  checked: BAD is 2.00x the stack /bad,pkg.p17=1.4.0"));
   const Json stored = to_json(found);
-  EXPECT_EQ(to_json(read_bisection(JsonNode::parse(json_line(stored), "stored")))
+  EXPECT_EQ(to_json(read_as<Bisection>(JsonNode::parse(json_line(stored), "stored")))
                 .at("findings")
                 .at(0)
                 .at("first_bad"),

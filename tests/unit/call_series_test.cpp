@@ -44,7 +44,7 @@ TEST_F(KeptCalls, ReachTheSavedResultFromTheFirstTwoProcesses) {
   };
   write_json_file(path("saved.json"),
                   to_json(compare_side_by_side(side(1), side(41), {machine.options()})));
-  const ComparedCase compared = read_comparison(JsonNode::load(path("saved.json"))).cases.at(0);
+  const ComparedCase compared = read_as<Comparison>(JsonNode::load(path("saved.json"))).cases.at(0);
   EXPECT_THAT(compared.base.samples.at(0).calls_ms, AllOf(Contains(1), Not(Contains(41))));
   EXPECT_THAT(compared.candidate.samples.at(1).calls_ms, AllOf(Contains(1), Contains(41)));
   EXPECT_THAT(compared.candidate.samples.at(2).calls_ms, IsEmpty());

@@ -127,11 +127,11 @@ TEST(ResultFiles, ReadBackAsTheyWereWritten) {
   run.cases[0].measurement.samples[0].phases = {{"forward", 0.5}};
   run.cases[0].measurement.samples[0].disturbances = {"noise"};
   const std::string run_text = json_line(to_json(run));
-  EXPECT_EQ(json_line(to_json(read_run_result(JsonNode::parse(run_text, "run")))), run_text);
+  EXPECT_EQ(json_line(to_json(read_as<RunResult>(JsonNode::parse(run_text, "run")))), run_text);
   const std::string comparison_text = json_line(to_json(compared_with_ten(11)));
-  EXPECT_EQ(json_line(to_json(read_comparison(JsonNode::parse(comparison_text, "compare")))),
+  EXPECT_EQ(json_line(to_json(read_as<Comparison>(JsonNode::parse(comparison_text, "compare")))),
             comparison_text);
-  EXPECT_THAT(complaint_of([&] { read_run_result(JsonNode::parse(comparison_text, "f")); }),
+  EXPECT_THAT(complaint_of([&] { read_as<RunResult>(JsonNode::parse(comparison_text, "f")); }),
               HasSubstr("a result of `perfrepro compare`"));
 }
 

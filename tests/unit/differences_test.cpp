@@ -42,7 +42,7 @@ class TwoSides : public testing::Test {
     made.side_by_side = true;
     made.provenance = provenance;
     put_into_words(made);
-    return read_comparison(JsonNode::parse(json_line(to_json(made)), "saved"));
+    return read_as<Comparison>(JsonNode::parse(json_line(to_json(made)), "saved"));
   }
 
   [[nodiscard]] std::string markdown(const Provenance& provenance = {}) const {
@@ -201,7 +201,7 @@ TEST_F(Inventory, TellsOriginsApartAndSeesOnlyTheFirstOfTwoLayers) {
          {{"PYTHONPATH", join({path("top/site-packages"), path("below/site-packages"),
                                path("prefix"), path(""), source_folder() / "common/harness/python"},
                               ":")}}});
-    return read_environment(JsonNode::parse(done.log, done.log));
+    return read_as<Environment>(JsonNode::parse(done.log, done.log));
   };
   const Environment loaded = facts("import Made_Up");
   EXPECT_EQ(loaded.packages.at("made-up"), "2.0+local");

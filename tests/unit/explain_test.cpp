@@ -1,9 +1,9 @@
 #include "harness/include/perfrepro/detail/backend.hpp"
+#include "model/files/result_json.hpp"
 #include "ops/profile/diagnosis.hpp"
 #include "ops/profile/op_names.hpp"
 #include "ops/profile/ranking.hpp"
 #include "ops/profile/snippet.hpp"
-#include "report/explanation_summary.hpp"
 #include "report/markdown.hpp"
 #include "studies/explain/cures.hpp"
 #include "tests/unit/made_up_trace.hpp"
@@ -228,7 +228,7 @@ TEST_F(Explaining, MakesABugReportThatNamesNoPath) {
                                      "onednn.enabled=off cures it, being 4.00 "
                                      "times faster; its snippet shows the slowdown"));
   Archive archive;
-  archive.add(read_explanation(JsonNode::parse(json_line(to_json(made)), "saved")));
+  archive.add(read_as<Explanation>(JsonNode::parse(json_line(to_json(made)), "saved")));
   EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
               AllOf(Not(HasSubstr("ada")), HasSubstr("```python\nimport torch\n```"),
                     HasSubstr("| gemm&lt;a\\|b&gt; |"),

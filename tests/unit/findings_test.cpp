@@ -1,10 +1,10 @@
 #include "studies/explain/findings.hpp"
+#include "model/files/result_json.hpp"
 
 #include "ops/profile/diagnosis.hpp"
 #include "ops/profile/grouping.hpp"
 #include "ops/profile/op_names.hpp"
 #include "ops/profile/snippet.hpp"
-#include "report/explanation_summary.hpp"
 #include "report/explanation_text.hpp"
 #include "report/markdown.hpp"
 #include "studies/explain/cures.hpp"
@@ -28,7 +28,7 @@ Explanation findings_of(const SideProfile& base, const SideProfile& candidate, d
   add_findings(made, {base, candidate},
                {made.comparison->cases[0].base, made.comparison->cases[0].candidate}, Metric::wall,
                true);
-  return read_explanation(JsonNode::parse(json_line(to_json(made)), "saved"));
+  return read_as<Explanation>(JsonNode::parse(json_line(to_json(made)), "saved"));
 }
 
 ProfiledOp op_taking(const std::string& name, const std::string& shapes, double ms) {
@@ -212,7 +212,7 @@ TEST_F(RecordedTraces, AreComparedStepForStepByWhatBothHold) {
   EXPECT_EQ(made.kernels.at(0).name + " " + made.kernels[0].change, "gemm slower");
   made.summary = summarize(made);
   Archive archive;
-  archive.add(read_explanation(JsonNode::parse(json_line(to_json(made)), "saved")));
+  archive.add(read_as<Explanation>(JsonNode::parse(json_line(to_json(made)), "saved")));
   EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
               AllOf(HasSubstr("no confidence interval"), HasSubstr("b.json has no shapes"),
                     Not(HasSubstr(path("").string()))));

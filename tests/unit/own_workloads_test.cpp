@@ -47,7 +47,7 @@ RunResult replayed(const std::map<std::string, double>& ops) {
     if (ms == 0) all.back().fault = Fault{Verdict::skipped, "this stack lacks the op"};
   }
   all.insert(all.begin(), weighted_sum("r/total", all));
-  return read_run_result(
+  return read_as<RunResult>(
       JsonNode::parse(json_line(to_json(unjudged_run({"current"}, all))), "saved"));
 }
 

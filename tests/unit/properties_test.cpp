@@ -100,8 +100,8 @@ TEST_F(Damage, ToAResult) {
   RunResult sound = unjudged_run({"current"}, {measured("a/b", {1, 2, 3})});
   sound.cases[0].limits = {{Metric::wall, "", 2, {1, 1, 1}, Verdict::pass, 1, "", "x.json"}};
   survive(json_line(to_json(sound)), true, [](const std::string& text) {
-    const std::string written = json_line(to_json(read_run_result(JsonNode::parse(text, "r"))));
-    EXPECT_NO_THROW(read_run_result(JsonNode::parse(written, "r"))) << written;
+    const std::string written = json_line(to_json(read_as<RunResult>(JsonNode::parse(text, "r"))));
+    EXPECT_NO_THROW(read_as<RunResult>(JsonNode::parse(written, "r"))) << written;
   });
 }
 

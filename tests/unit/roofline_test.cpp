@@ -79,7 +79,7 @@ TEST(RooflineLimits, NeedWorkAndPeaks) {
 
 TEST(RooflineLimits, SurviveAResultFile) {
   RunResult result = run_on("one", 30);
-  result = read_run_result(JsonNode::parse(json_line(to_json(result)), "result"));
+  result = read_as<RunResult>(JsonNode::parse(json_line(to_json(result)), "result"));
   Thresholds thresholds;
   EXPECT_DOUBLE_EQ(record_roofline(thresholds, result).limit.limit, 12);
 }
@@ -101,7 +101,7 @@ TEST(ShippedRooflineLimits, SeparateTheReportedTimesOfAnRtx2080Ti) {
 TEST(CpuPeaks, AreMeasuredForNoMoreThreadsThanThereAreCores) {
   const Peaks peaks = measure_cpu_peaks(100'000);
   EXPECT_LE(peaks.threads, std::thread::hardware_concurrency());
-  const Peaks read = read_peaks(JsonNode::parse(json_line(to_json(peaks)), "peaks"));
+  const Peaks read = read_as<Peaks>(JsonNode::parse(json_line(to_json(peaks)), "peaks"));
   EXPECT_EQ(read.threads, peaks.threads);
   EXPECT_EQ(read.flops_per_second.count("float32"), 1U);
 }

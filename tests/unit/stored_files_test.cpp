@@ -44,11 +44,11 @@ class StoredInFormat1 : public InScratchFolder {
 
   static Json written_again(const JsonNode& result) {
     const std::string kind = result.at("kind").text();
-    if (kind == "run") return to_json(read_run_result(result));
-    if (kind == "compare") return to_json(read_comparison(result));
-    if (kind == "bisect") return to_json(read_bisection(result));
-    if (kind == "sweep") return to_json(read_sweep(result));
-    return to_json(read_explanation(result));
+    if (kind == "run") return to_json(read_as<RunResult>(result));
+    if (kind == "compare") return to_json(read_as<Comparison>(result));
+    if (kind == "bisect") return to_json(read_as<Bisection>(result));
+    if (kind == "sweep") return to_json(read_as<Sweep>(result));
+    return to_json(read_as<Explanation>(result));
   }
 };
 

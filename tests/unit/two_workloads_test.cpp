@@ -33,7 +33,8 @@ class TwoWorkloads : public testing::Test {
 
   static std::string as_markdown(const Comparison& comparison) {
     Archive archive;
-    archive.comparisons = {read_comparison(JsonNode::parse(json_line(to_json(comparison)), "f"))};
+    archive.comparisons = {
+        read_as<Comparison>(JsonNode::parse(json_line(to_json(comparison)), "f"))};
     return markdown_report(arrange(archive, Metric::wall));
   }
 

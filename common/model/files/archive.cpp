@@ -97,17 +97,17 @@ void read_content(ArchiveFile& file, std::optional<Metric> followed) {
     const JsonNode root = load_result_file(file.path);
     const std::string kind = result_kind(root);
     if (kind == "compare") {
-      keep(read_comparison(root));
+      keep(read_as<Comparison>(root));
     } else if (kind == "explain") {
-      file.content = read_explanation(root);
+      file.content = read_as<Explanation>(root);
     } else if (kind == "reduce") {
-      keep(read_comparison(root.at("comparison")));
+      keep(read_as<Comparison>(root.at("comparison")));
     } else if (kind == "sweep") {
-      file.content = read_sweep(root);
+      file.content = read_as<Sweep>(root);
     } else if (kind == "bisect") {
-      file.content = read_bisection(root);
+      file.content = read_as<Bisection>(root);
     } else if (kind != "history") {
-      keep(read_run_result(root));
+      keep(read_as<RunResult>(root));
     }
   } catch (const BadInput& error) {
     file.content = std::string(error.what());

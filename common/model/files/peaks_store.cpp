@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "machine/host.hpp"
-#include "model/files/roofline_json.hpp"
+#include "model/files/result_json.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -31,7 +31,7 @@ std::optional<Peaks> kept_peaks(const Environment& loaded) {
   try {
     const JsonNode file = JsonNode::load(peaks_file(loaded));
     file.require_format(kPeaksFormat);
-    return read_peaks(file.at("peaks"));
+    return read_as<Peaks>(file.at("peaks"));
   } catch (const BadInput&) {
     return std::nullopt;
   }

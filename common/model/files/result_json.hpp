@@ -1,54 +1,45 @@
 #pragma once
 
-#include "model/files/roofline_json.hpp"
-#include "model/result.hpp"
-#include "support/json.hpp"
+#include "model/bisection.hpp"
+#include "model/explanation.hpp"
+#include "model/reduction.hpp"
+#include "model/sweep.hpp"
+#include "support/fields.hpp"
 
-/// The result format. Readers pass over keys that they do not know, so keys can be added freely.
+/// The result format, which docs/result.schema.json publishes. Readers pass over keys that they do
+/// not know, so keys can be added freely.
 namespace perfrepro {
 
 constexpr int kResultFormat = 1;
 
-/// "mean_wall_ms".
-inline std::string mean_key_of(Metric metric) { return "mean_" + key_of(metric); }
-
-/// What a sample tells of its calls beside the four figures, by key.
-constexpr std::array<std::pair<const char*, std::optional<double> Sample::*>, 5> kSampleDetails = {
-    {{"longest_ms", &Sample::longest_ms},
-     {"one_off_ms", &Sample::one_off_ms},
-     {"time_growth", &Sample::time_growth},
-     {"memory_growth_mib", &Sample::memory_growth_mib},
-     {"kept_waiting", &Sample::kept_waiting}}};
-
-/// The members that every result file begins with.
-Json result_header(const std::string& kind, const Provenance& provenance);
-
 /// "run", "compare" and so on, after checking that this is a result in a format that we read.
 std::string result_kind(const JsonNode& file);
 
-void require_kind(const JsonNode& file, const std::string& kind);
+/// The members that every result file begins with.
+void header_fields(Fields& io, const std::string& kind, Provenance& provenance);
+Json result_header(const std::string& kind, Provenance provenance);
 
-Json to_json(const Environment& environment);
-Json to_json(const Sample& sample);
-Json to_json(const Check& check);
-Json to_json(const Outputs& outputs);
-/// Members for the object of a measurement.
-Json to_json(const CaseNotes& notes);
-Json to_json(const MeasuredStack& measured);
-Json to_json(const std::vector<EnvironmentDifference>& differences);
-Json to_json(const RunResult& result);
-Json to_json(const Comparison& comparison);
+/// An object with the milliseconds of each phase of compiling, under `compile_ms`.
+void compile_time_fields(Fields& io, Phases& phases);
 
-Environment read_environment(const JsonNode& node);
-Interval read_interval(const JsonNode& owner, const char* estimate_key);
-Sample read_sample(const JsonNode& node);
-Check read_check(const JsonNode& node);
-Outputs read_outputs(const JsonNode& node);
-CaseNotes read_case_notes(const JsonNode& owner);
-Provenance read_provenance(const JsonNode& file);
-MeasuredStack read_measured_stack(const JsonNode& node);
-std::vector<EnvironmentDifference> read_differences(const JsonNode& file);
-RunResult read_run_result(const JsonNode& file);
-Comparison read_comparison(const JsonNode& file);
+void fields(Fields& io, Environment& environment);
+void fields(Fields& io, Work& work);
+void fields(Fields& io, Peaks& peaks);
+void fields(Fields& io, Sample& sample);
+void fields(Fields& io, Check& check);
+void fields(Fields& io, CaseNotes& notes);
+void fields(Fields& io, Measurement& measurement);
+void fields(Fields& io, MeasuredStack& measured);
+void fields(Fields& io, EnvironmentDifference& difference);
+void fields(Fields& io, RunResult& result);
+void fields(Fields& io, Comparison& comparison);
+void fields(Fields& io, Bisection& bisection);
+/// Also for what perfrepro_worker/compile_log.py writes. Events at one place become one.
+void fields(Fields& io, CompileRecord& record);
+void fields(Fields& io, Snippet& snippet);
+void fields(Fields& io, Explanation& explanation);
+void fields(Fields& io, Sweep& sweep);
+/// It is only written.
+void fields(Fields& io, Reduction& reduction);
 
 }  // namespace perfrepro

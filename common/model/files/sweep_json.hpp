@@ -1,15 +1,11 @@
 #pragma once
 
 #include "model/files/result_json.hpp"
-#include "model/sweep.hpp"
 
 namespace perfrepro {
 
 /// In a sweep's folder.
 constexpr const char* kSweepFile = "sweep.json";
-
-Json to_json(const Sweep& sweep);
-Sweep read_sweep(const JsonNode& file);
 
 /// "shard-2-of-8.json".
 std::string file_name_of(Shard shard);

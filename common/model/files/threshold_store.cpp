@@ -3,7 +3,7 @@
 #include "model/files/threshold_owner.hpp"
 #include "model/measurement.hpp"
 #include "support/errors.hpp"
-#include "support/folder_lock.hpp"
+#include "support/file_lock.hpp"
 
 namespace perfrepro {
 namespace {

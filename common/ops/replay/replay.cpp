@@ -2,46 +2,34 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "model/settings.hpp"
 #include "ops/replay/guard.hpp"
 #include "ops/trace/op_call.hpp"
 #include "support/errors.hpp"
-#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
 
-double read_share(const JsonNode& owner) {
-  const double share = owner.number_of("share").value_or(0);
-  if (share < 0 || share > 1) owner.at("share").fail("a share is a fraction from 0 to 1");
-  return share;
+void share_field(Fields& io, double& share) {
+  io.always("share", share);
+  io.check("share", share >= 0 && share <= 1, "a share is a fraction from 0 to 1");
 }
 
-ReplayOp read_replay_op(const JsonNode& node) {
-  node.allow_only({"name", "op", "count", "share", "arguments", "backward", "models"});
-  ReplayOp op{node.at("name").text(),     node.at("op").text(), {},
-              node.at("count").integer(), read_share(node),     node.flag_of("backward"),
-              node.texts_of("models")};
+void check_op(const Fields& io, ReplayOp& op) {
   if (starts_with(op.op, "aten::")) op.op.erase(0, std::string_view("aten::").size());
-  if (!is_identifier(op.name) || op.name == kSumCase) {
-    node.at("name").fail(
-        fmt::format("a name is ASCII letters, digits and '_', and not '{}'", kSumCase));
-  }
-  if (op.count < 1) node.at("count").fail("the count must be 1 or more");
-  for (const auto& argument : node.at("arguments").items())
-    op.arguments.push_back(read_argument(argument));
+  io.check("name", is_identifier(op.name) && op.name != kSumCase,
+           fmt::format("a name is ASCII letters, digits and '_', and not '{}'", kSumCase));
+  io.check("count", op.count >= 1, "the count must be 1 or more");
   bool has_gradient = false;
   for_each_tensor(op.arguments, [&](const TensorForm& tensor) {
     has_gradient = has_gradient || tensor.requires_grad;
   });
-  if (op.is_backward && !has_gradient)
-    node.at("backward").fail(R"(a backward pass needs a tensor with "requires_grad": true)");
+  io.check("backward", has_gradient || !op.is_backward,
+           R"(a backward pass needs a tensor with "requires_grad": true)");
   if (const auto reason = why_refused(op.op, op.arguments))
-    node.fail(fmt::format("{} is refused: {}", op.op.substr(0, 60), *reason));
-  return op;
+    io.input().fail(fmt::format("{} is refused: {}", op.op.substr(0, 60), *reason));
 }
 
 void require_small_file(const fs::path& file) {
@@ -63,6 +51,42 @@ double Replay::coverage() const {
   return std::min(share, 1.0);
 }
 
+void fields(Fields& io, ReplayOp& op) {
+  io.required("name", op.name);
+  io.required("op", op.op);
+  io.required("count", op.count);
+  share_field(io, op.share);
+  Json arguments = Json::array();
+  for (const auto& argument : op.arguments) arguments.push_back(to_json(argument));
+  io.required("arguments", arguments);
+  io.optional("backward", op.is_backward);
+  io.optional("models", op.models);
+  if (!io.reads()) return;
+  for (const auto& node : io.input().items_of("arguments"))
+    op.arguments.push_back(read_argument(node));
+  check_op(io, op);
+}
+
+void fields(Fields& io, LeftOut& part) {
+  io.digits = 3;
+  io.optional("op", part.op);
+  io.required("reason", part.reason);
+  share_field(io, part.share);
+}
+
+void fields(Fields& io, Replay& replay) {
+  io.digits = 4;
+  io.derived("format", kReplayFormat);
+  io.derived("kind", std::string("replay"));
+  io.required("traced_on", replay.traced_on);
+  io.always("traced_ms", replay.traced_ms);
+  io.derived("coverage", replay.coverage());
+  io.always("settings", replay.settings);
+  io.always("notes", replay.notes);
+  io.always("left_out", replay.left_out);
+  io.required("ops", replay.ops);
+}
+
 Replay read_replay(const fs::path& file) {
   require_small_file(file);
   const JsonNode root = JsonNode::load_edited(file);
@@ -74,64 +98,27 @@ Replay read_replay(const fs::path& file) {
     root.fail(
         R"(this is not a replay file, which has "kind": "replay" and comes from `perfrepro import`)");
   root.require_format(kReplayFormat);
-  root.allow_only({"format", "kind", "traced_on", "traced_ms", "coverage", "settings", "notes",
-                   "ops", "left_out"});
-  Replay replay;
-  const Strings devices = {"cpu", "cuda"};
-  replay.traced_on = devices[root.at("traced_on").choice("device", devices)];
-  replay.traced_ms = root.number_of("traced_ms").value_or(0);
-  replay.notes = root.texts_of("notes");
-  for (const auto& [key, value] : root.text_map_of("settings")) {
+  const auto ops = root.at("ops").items();
+  if (ops.empty() || ops.size() > kMostReplayOps)
+    root.at("ops").fail(fmt::format("a replay has from 1 to {} ops", kMostReplayOps));
+  auto replay = read_as<Replay>(root, /*is_strict=*/true);
+  root.at("traced_on").choice("device", {"cpu", "cuda"});
+  for (auto& [key, value] : replay.settings) {
     try {
-      replay.settings[key] = setting_value(key, value);
+      value = setting_value(key, value);
     } catch (const BadInput& error) {
       root.at("settings").at(key).fail(error.what());
     }
   }
-  const auto ops = root.at("ops").items();
-  if (ops.empty() || ops.size() > kMostReplayOps)
-    root.at("ops").fail(fmt::format("a replay has from 1 to {} ops", kMostReplayOps));
   std::set<std::string> names;
-  for (const auto& node : ops) {
-    replay.ops.push_back(read_replay_op(node));
-    if (!names.insert(replay.ops.back().name).second)
-      node.at("name").fail("another op has this name");
+  for (const auto& op : ops) {
+    if (!names.insert(op.at("name").text()).second) op.at("name").fail("another op has this name");
   }
-  for (const auto& node : root.items_of("left_out"))
-    replay.left_out.push_back({node.text_of("op"), node.at("reason").text(), read_share(node)});
   return replay;
 }
 
-Json to_json(const std::vector<LeftOut>& left_out) {
-  Json list = Json::array();
-  for (const auto& part : left_out) {
-    list.push_back(part.op.empty() ? Json::object() : Json{{"op", part.op}});
-    list.back().update({{"reason", part.reason}, {"share", round_to_digits(part.share, 3)}});
-  }
-  return list;
-}
-
 void write_replay(const fs::path& file, const Replay& replay) {
-  Json ops = Json::array();
-  for (const auto& op : replay.ops) {
-    ops.push_back({{"name", op.name},
-                   {"op", op.op},
-                   {"count", op.count},
-                   {"share", round_to_digits(op.share, 4)},
-                   {"arguments", Json::array()}});
-    for (const auto& argument : op.arguments) ops.back()["arguments"].push_back(to_json(argument));
-    if (op.is_backward) ops.back()["backward"] = true;
-    if (!op.models.empty()) ops.back()["models"] = op.models;
-  }
-  const Json whole = {{"format", kReplayFormat},
-                      {"kind", "replay"},
-                      {"traced_on", replay.traced_on},
-                      {"traced_ms", round_to_digits(replay.traced_ms, 4)},
-                      {"coverage", round_to_digits(replay.coverage(), 4)},
-                      {"settings", replay.settings},
-                      {"notes", replay.notes},
-                      {"left_out", to_json(replay.left_out)},
-                      {"ops", ops}};
+  const Json whole = to_json(replay);
   Strings members;
   for (const auto& [key, value] : whole.items()) {
     Strings lines;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ops/trace/argument.hpp"
-#include "support/json.hpp"
+#include "support/fields.hpp"
 
 namespace perfrepro {
 
@@ -57,7 +57,7 @@ Replay read_replay(const fs::path& file);
 /// One op a line.
 void write_replay(const fs::path& file, const Replay& replay);
 
-Json to_json(const std::vector<LeftOut>& left_out);
+void fields(Fields& io, LeftOut& part);
 
 /// A line for each reason: "1.4% in gelu, gelu_backward: ...".
 Strings describe_left_out(const Replay& replay);

@@ -16,6 +16,13 @@ function table(headings, rows) {
   return element("table", {}, ...(headings.length ? [row("th", headings)] : []), ...rows.map((cells) => row("td", cells)));
 }
 
+/** The blocks of document.hpp. The page's own title is the one h1. */
+function drawBlocks(blocks) {
+  return blocks.flatMap(({ title, level, text, headings, rows, lines, code }) => [
+    title && element(`h${level - 1}`, {}, title), text && element("p", {}, text), rows.length ? table(headings, rows) : "",
+    lines.length ? element("ul", {}, ...lines.map((line) => element("li", {}, line))) : "", code && element("pre", {}, code)]);
+}
+
 /** A table with a column for each stack, cut into several of equal width if there are over `most`. */
 function tablesByStack(corner, rows, most) {
   const count = Math.ceil(data.columns.length / most);

@@ -61,25 +61,6 @@ function openSection() {
     ...firstOf(open, 6, "without a verdict", (some) => some.map((outcome) => outcomeRow(outcome, "open", false)))] : [];
 }
 
-function warningsSection() {
-  const lists = [...grouped(data.warnings, ([stack]) => stack)].flatMap(([stack, rows]) => [element("h3", {}, stack),
-    element("ul", {}, ...rows.map(([, line]) => element("li", {}, line)))]);
-  return lists.length ? [element("h2", {}, "Warnings and notes"), ...lists] : [];
-}
-
-function explanationsSection() {
-  const drawn = (block) => [element("h3", {}, block.title),
-    block.rows.length ? table(block.headings.map((text) => text.replace(/^>/, "")), block.rows) : "",
-    ...block.lines.map((line) => element("p", {}, line)), block.python ? element("pre", {}, block.python) : ""];
-  return data.explanations.flatMap((explanation) => [element("h2", {}, "Explanation"),
-    element("p", {}, explanation.summary), ...explanation.blocks.flatMap(drawn)]);
-}
-
-function bisectionsSection() {
-  return data.bisections.flatMap((bisection) => [element("h2", {}, "Bisection"), element("p", {}, bisection.summary),
-    element("pre", {}, bisection.points), ...bisection.notes.map((note) => element("p", { className: "faint" }, note))]);
-}
-
 function gridSection() {
   const byRepro = grouped(outcomes, (outcome) => outcome.case.split("/")[0]);
   const rows = [...byRepro.keys()].sort().map((repro) => [repro, data.columns.map((_, index) => {
@@ -167,8 +148,8 @@ function drawFiltered() {
   outcomes = data.outcomes.filter((outcome) => isShown(outcome, outcome.verdict));
   outcomesByCase = grouped(outcomes, (outcome) => outcome.case);
   findings = outcomes.filter((outcome) => outcome.command);
-  const parts = [...findingsSection(), ...changesSection(), ...openSection(), ...warningsSection(), ...bisectionsSection(),
-    ...explanationsSection(), ...gridSection(), ...casesSection(), ...retiredSection()];
+  const parts = [...findingsSection(), ...changesSection(), ...openSection(), ...drawBlocks(data.sections),
+    ...gridSection(), ...casesSection(), ...retiredSection()];
   filtered.replaceChildren(...(parts.length ? parts : [element("p", {}, "No case fits these filters.")]));
 }
 

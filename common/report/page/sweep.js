@@ -75,8 +75,8 @@ document.body.append(
     element("p", { className: "sweep" }, key("found", "in a finding"), key("doubt", "in doubt"), key("gain", "looked faster"),
       faint("● nothing seen. Higher is slower on the candidate, and the band is the tolerance.")),
     sweepChart()] : []),
-  element("ul", {}, ...data.remarks.map((line) => element("li", {}, line))),
+  ...drawBlocks(data.remarks),
   ...part("Findings, worst first", firstOf(data.findings, 30, "findings", (some) => some.map(findingFold))),
   ...part("Not shown by their snippets", firstOf(data.unconfirmed, 5, "changes", (some) => some.map(findingFold))),
   ...part("The largest gains, as screened", firstOf(gains, 10, "cases", (some) => some.length ? [caseTable(some)] : [])),
-  ...part("Versions", [table(["Key", "Base", "Candidate"], data.environment)]));
+  ...drawBlocks(data.versions));

@@ -28,7 +28,7 @@ class Explainer {
     if (explanation_.case_name.empty()) return;
     for (const auto& side : sides_)
       side.sampler->keep_compile_cache(std::make_shared<TemporaryFolder>());
-    progress("profiling " + explanation_.case_name);
+    show_status("profiling " + explanation_.case_name);
     const auto profiles = take_profiles(sides_, chosen_, weights_, options_);
     const auto guilty =
         add_findings(explanation_, profiles, chosen_, options_.metric, !got_faster_);
@@ -159,7 +159,7 @@ class Explainer {
     TimeLeft cures;
     cures.expect(trials);
     const auto tell = [&](const std::string& cure) {
-      progress(fmt::format("trying {}: cure {}", cure, cures.next()));
+      show_status(fmt::format("trying {}: cure {}", cure, cures.next()));
     };
     if (known) {
       tell(known->case_name);

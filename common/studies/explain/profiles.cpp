@@ -1,4 +1,5 @@
 #include "studies/explain/profiles.hpp"
+#include "model/files/result_json.hpp"
 
 #include "judge/sequential_test.hpp"
 #include "studies/tracing.hpp"
@@ -45,7 +46,7 @@ void take_in_python(SideProfile& side, const PythonReport& report, const Measure
     side.functions.push_back(read_function_profile(
         report.processes, calls, side.is_whole_run ? UnprofiledCall{} : unprofiled_call(measured)));
   if (const auto compile = report.details.find("compile"); compile && !side.compile) {
-    side.compile = read_compile_record(*compile);
+    side.compile = read_as<CompileRecord>(*compile);
     side.compile->phases = measured.notes.compile_phases;
   }
 }

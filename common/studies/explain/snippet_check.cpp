@@ -90,7 +90,7 @@ class SnippetChecker {
           op_, calls_with_indices(job_.sides.back(), explanation_.case_name, job_.options.measure));
     const auto code = write_snippet(op_, setting_);
     if (!code) return give_up(op_.name + " is no single op that can be called by itself");
-    progress("running the snippet");
+    show_status("running the snippet");
     Snippet snippet{*code};
     const std::vector<Side> alone = prepared("snippet", *code);
     if (alone.size() == 1) {
@@ -121,7 +121,7 @@ class SnippetChecker {
   void examine_indices(const Side& snippet) {
     SnippetSetting plain = setting_;
     plain.patterns.clear();
-    progress("running the snippet with random indices");
+    show_status("running the snippet with random indices");
     const TriedCure random = try_other_snippet(
         snippet, prepared("random", write_snippet(op_, plain).value()).back(), job_.options);
     if (random.verdict != Verdict::faster) return;
@@ -132,7 +132,7 @@ class SnippetChecker {
                     setting_.patterns[0].text(), format_excess(random.ratio.value().estimate)));
     const auto selecting = as_index_select(op_);
     if (!selecting) return;
-    progress("trying index_select");
+    show_status("trying index_select");
     TriedCure tried = try_other_snippet(
         snippet, prepared("index_select", write_snippet(selecting->first, setting_).value()).back(),
         job_.options);

@@ -79,7 +79,7 @@ TriedCure try_and_narrow(const Side& side, const std::string& case_name,
         {{settings.begin(), middle}, {middle, settings.end()}}};
     goes_on = false;
     for (const auto& half : halves) {
-      progress("trying " + name_of_cure(half));
+      show_status("trying " + name_of_cure(half));
       const TriedCure tried = try_settings(side, case_name, half, options, trials);
       if (may_hold_it(tried)) settings = half;
       goes_on = goes_on || may_hold_it(tried);
@@ -104,7 +104,7 @@ TriedCure try_other_snippet(const Side& snippet, const Side& other, CompareOptio
 
 void compare_eagerly(Compilation& compile, std::vector<Side> sides, const std::string& case_name,
                      CompareOptions options) {
-  progress("measuring both sides with the compiler off");
+  show_status("measuring both sides with the compiler off");
   for (auto& side : sides) {
     side.subject.asked = {case_name};
     side.subject.stack.keys.insert_or_assign(kCompilerSwitch, "True");

@@ -120,7 +120,7 @@ class Reducer {
   }
 
   void add_repro(const SlowCalls& cause, double found_share) {
-    progress("shrinking " + cause.worst.fragment.title());
+    show_status("shrinking " + cause.worst.fragment.title());
     const Screened simple = simplified(cause.worst, goal_, found_share);
     const Screened small = shrunk(simple, goal_);
     // What was left out may have taken some of the lost time along.
@@ -145,7 +145,7 @@ class Reducer {
         if (package != "torch") add_once(repro.packages, package);
       }
     }
-    progress("confirming " + repro.title);
+    show_status("confirming " + repro.title);
     try {
       explain(repro.explanation, prepared(repro.name, "repro.py", repro.python), tools_.options,
               {});
@@ -173,7 +173,7 @@ class Reducer {
   }
 
   void add_cpp(ReducedRepro& repro, const std::string& cpp) {
-    progress("building and confirming it in C++");
+    show_status("building and confirming it in C++");
     const Comparison comparison =
         compared_to_the_end(prepared(repro.name, "repro.cpp", cpp), tools_.options);
     const ComparedCase& compared = comparison.cases.at(0);

@@ -25,7 +25,7 @@ Recording record(const ReduceTools& tools, const ComparedCase& slowed, const cha
   // Enough to tell that a length varies.
   constexpr double kMostRecorded = 10;
   constexpr double kMostMs = 10'000;
-  progress(fmt::format("recording the calls of {}", slowed.name()));
+  show_status(fmt::format("recording the calls of {}", slowed.name()));
   TracingPlan plan{{slowed.candidate.name}};
   plan.records = kind;
   plan.python.fewest_calls = plan.python.most_calls = static_cast<int>(
@@ -49,7 +49,7 @@ Screen screen_on_stacks(const ReduceTools& tools, const ProgramSetting& setting)
     constexpr double kStretchToAccept = 3;
     std::vector<Screened> screened;
     if (fragments.empty()) return screened;
-    progress("  timing " + counted(fragments.size(), "fragment"));
+    show_status("  timing " + counted(fragments.size(), "fragment"));
     const TemporaryFolder scratch;
     const std::vector<Side> prepared = tools.prepare(tools.workload_of(
         scratch.path(), "fragments", "fragments.py", python_cases(fragments, setting)));

@@ -43,7 +43,7 @@ Sweep in_batches(const SweepOptions& options, const std::string& stage, std::siz
                               measured > 0 ? fmt::format(", {:.0f} s left", seconds_left) : ""));
       measured += end - first;
     }
-    const Sweep batch = is_saved ? read_sweep(load_result_file(file)) : work(first, end);
+    const Sweep batch = is_saved ? read_as<Sweep>(load_result_file(file)) : work(first, end);
     try {
       if (!is_saved && !options.journal.empty())
         write_result_file(file, to_json(batch), /*indent=*/-1);

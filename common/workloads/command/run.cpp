@@ -89,9 +89,9 @@ Description read_description(const fs::path& file) {
   const JsonNode node = JsonNode::load(file);
   const JsonNode loaded = node.at("environment");
   if (loaded.find("failed")) throw CannotMeasure(loaded.text_of("failed"));
-  Description description{read_environment(loaded),
+  Description description{read_as<Environment>(loaded),
                           {},
-                          read_case_notes(node).compile_phases,
+                          read_as<CaseNotes>(node).compile_phases,
                           node.at("seconds").number()};
   if (node.find("failed")) description.fault = {Verdict::error, node.text_of("failed")};
   if (node.find("skipped")) description.fault = {Verdict::skipped, node.text_of("skipped")};
