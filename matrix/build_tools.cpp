@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kOldestCMake = "3.25";
 
 bool has_any_program(const Strings& names) {
-  return std::any_of(names.begin(), names.end(), [](const auto& name) {
+  return any_of(names, [](const auto& name) {
     return includes(name, "/") ? fs::exists(name) : find_program(name).has_value();
   });
 }

@@ -7,7 +7,6 @@
 
 #include "matrix/conda_file.hpp"
 #include "matrix/project_needs.hpp"
-#include "model/stack_text.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
 
@@ -16,11 +15,8 @@ namespace {
 
 /// A quotation in Markdown has '>' before each line.
 Strings words_in_row(const std::string& line) {
-  Strings words;
-  for (const auto& word : split(replace_all(line, "\t", " "), ' ')) {
-    if (!word.empty() && word != ">") words.push_back(word);
-  }
-  return words;
+  return filtered(words_of(replace_all(line, "\t", " ")),
+                  [](const auto& word) { return word != ">"; });
 }
 
 bool is_heading_of_table(const std::string& line) {
@@ -223,10 +219,7 @@ class EnvironmentReader {
     }
     const std::string rest = trim(spec.substr(name.size()));
     const bool is_range = rest.find_first_of("<>!~|") != std::string::npos;
-    Strings words;
-    for (const auto& word : split(replace_all(rest, "=", " "), ' ')) {
-      if (!word.empty() && !is_range) words.push_back(word);
-    }
+    const Strings words = is_range ? Strings{} : words_of(replace_all(rest, "=", " "));
     const std::string version = words.empty() || words[0] == "*" ? "" : words[0];
     const std::string build = words.size() > 1 ? words[1] : "";
     const std::string wanted = is_range          ? replace_all(rest, " ", "")
@@ -300,15 +293,14 @@ EnvironmentFile read_environment_file(const fs::path& file) {
   }
   const Strings lines = split(text, '\n');
   const auto has_line_with = [&](std::string_view part) {
-    return std::any_of(lines.begin(), lines.end(), [&](const auto& line) {
+    return any_of(lines, [&](const auto& line) {
       return includes(lower_case(line.substr(0, line.find('#'))), part);
     });
   };
   EnvironmentReader reader(file);
   if (has_line_with("pytorch version:") || has_line_with("[pip3]")) {
     reader.read_collect_env(lines);
-  } else if (const auto heading = std::find_if(lines.begin(), lines.end(), is_heading_of_table);
-             heading != lines.end()) {
+  } else if (const auto heading = find_if(lines, is_heading_of_table); heading != lines.end()) {
     reader.read_table(lines, static_cast<std::size_t>(heading - lines.begin()));
   } else if (file.extension() == ".toml" || contains(lines, "[project]")) {
     reader.read_pyproject(text);

@@ -46,7 +46,7 @@ class DatedResolver {
  private:
   void add(const Strings& requirements) {
     Strings all = accepted_;
-    all.insert(all.end(), requirements.begin(), requirements.end());
+    all += requirements;
     const Completed completed = resolve_wheels(
         all, python_, {"--exclude-newer", date_, "--override", scratch_.path() / "overrides.txt"});
     if (completed.status.ok()) {

@@ -20,7 +20,7 @@ void run_cmake_script(const Installation& installation, const std::string& scrip
 }
 
 std::optional<LibTorch> locate_current_libtorch(const Installation& installation) {
-  auto found = locate_libtorch(installation, installation.libtorch);
+  auto found = locate_libtorch(installation.libtorch);
   if (!found && !installation.libtorch.empty()) {
     throw CannotMeasure(fmt::format("the LibTorch that CMake found, {}, is gone: run CMake again",
                                     installation.libtorch.string()));

@@ -22,7 +22,7 @@ struct LibTorch {
 };
 
 /// Looks in a LibTorch folder, a Python environment or an interpreter.
-std::optional<LibTorch> locate_libtorch(const Installation& installation, const fs::path& place);
+std::optional<LibTorch> locate_libtorch(const fs::path& place);
 
 /// The project's LibTorch; else the one of Torch_DIR, CMAKE_PREFIX_PATH or the active Python.
 std::optional<LibTorch> locate_current_libtorch(const Installation& installation);

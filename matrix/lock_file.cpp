@@ -117,9 +117,7 @@ class LockReader {
   }
 
   static Strings hashes_of(const Json& package) {
-    Strings hashes;
-    for (const Json& file : files_of(package)) hashes.push_back(text_at(file, "hash"));
-    return hashes;
+    return mapped(files_of(package), [](const Json& file) { return text_at(file, "hash"); });
   }
 
   /// uv's markers are on the edges from the project at the lock's root, or from a script's needs.
@@ -133,7 +131,7 @@ class LockReader {
       const Json wanted = default_groups();
       for (const auto& group : groups.items()) {
         if (wanted == "all" || contains(wanted, group.key()))
-          edges.insert(edges.end(), group.value().begin(), group.value().end());
+          edges += group.value().get<std::vector<Json>>();
       }
     }
     if (edges.empty())
@@ -229,7 +227,7 @@ class LockReader {
     if (package.contains("groups")) {
       const Json markers = member(package, "markers");
       const Json& groups = package.at("groups");
-      return std::any_of(groups.begin(), groups.end(), [&](const Json& group) {
+      return any_of(groups, [&](const Json& group) {
         return holds(markers.is_string() ? markers.get<std::string>()
                                          : text_at(markers, group.get<std::string>()));
       });

@@ -47,7 +47,7 @@ void install_locked_lines(const fs::path& folder, const LockedPackages& locked,
   const auto lacks_hash = [](const std::string& line) {
     return includes(line, "==") && !includes(line, "--hash");
   };
-  if (std::any_of(locked.lines.begin(), locked.lines.end(), lacks_hash))
+  if (any_of(locked.lines, lacks_hash))
     return install_exactly(folder, locked.lines, what, locked.indexes);
   try {
     install_exactly(folder, locked.lines, what, {});
@@ -76,7 +76,7 @@ fs::path provide_locked_environment(const StackSpec& spec) {
   const LockedPackages locked =
       read_lock(spec.lock, spec.project, require_interpreter(base).full_version);
   Strings identity = locked.lines;
-  identity.insert(identity.end(), {release, join(locked.conda, " ")});
+  identity += {release, join(locked.conda, " ")};
   for (const auto& project : locked.projects) identity.push_back(project.folder / project.version);
   fs::path folder = python_layers_folder(std::nullopt) / ("lock-" + digest_of(identity));
   const std::string name = spec.lock.filename();

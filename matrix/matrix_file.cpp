@@ -128,8 +128,7 @@ Matrix::Matrix(const fs::path& file) : folder_(fs::absolute(file).parent_path())
 }
 
 const NamedStack* Matrix::find(const std::string& name) const {
-  const auto found = std::find_if(stacks_.begin(), stacks_.end(),
-                                  [&](const auto& stack) { return stack.name == name; });
+  const auto found = find_if(stacks_, [&](const auto& stack) { return stack.name == name; });
   return found == stacks_.end() ? nullptr : &*found;
 }
 

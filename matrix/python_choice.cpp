@@ -48,13 +48,13 @@ Package build_like(const StackPlan& plan, const std::string& torch, const std::s
   const auto gpu = like.keys.count("cuda") > 0 ? std::nullopt : find_gpu(plan.device.gpu);
   const PackageSource source = needs_conda ? PackageSource::conda : plan.source_of_like_builds();
   like.keys["source"] = name_of(source);
-  const TorchShelves shelves = real_shelves(known, python);
+  const TorchIndexes indexes = real_indexes(known, python);
   try {
-    return choose_release(like, gpu, shelves);
+    return choose_release(like, gpu, indexes);
   } catch (const std::runtime_error&) {
     if (needs_conda || plan.spec.source()) throw;
     like.keys.erase("source");
-    Package other = choose_release(like, gpu, shelves);
+    Package other = choose_release(like, gpu, indexes);
     if (plan.is_for_cpu_alone() && !other.cuda.empty()) throw;
     return other;
   }
@@ -124,7 +124,7 @@ void share_python(std::vector<StackPlan>& plans, const KnownReleases& known) {
       return !is_free(plan) ||
              (!python.empty() && compiles_with(Version(plan.torch_version()), Version(python)));
     };
-    if (!std::all_of(plans.begin(), plans.end(), fits)) continue;
+    if (!all_of(plans, fits)) continue;
     try {
       std::vector<StackPlan> shared = plans;
       for (StackPlan& plan : shared) {

@@ -143,7 +143,7 @@ std::string Requirement::pin() const {
 
 bool Requirement::allows(const std::string& version) const {
   const Strings clauses = split(specifier, ',');
-  return std::all_of(clauses.begin(), clauses.end(), [&](const std::string& clause) {
+  return all_of(clauses, [&](const std::string& clause) {
     const auto [sign, bound] = split_clause(clause);
     return sign.empty() || clause_holds(version, sign, bound);
   });
@@ -151,7 +151,7 @@ bool Requirement::allows(const std::string& version) const {
 
 bool Requirement::is_valid() const {
   const Strings clauses = split(specifier, ',');
-  return std::all_of(clauses.begin(), clauses.end(), [](const std::string& clause) {
+  return all_of(clauses, [](const std::string& clause) {
     const auto [sign, bound] = split_clause(clause);
     return clause.empty() || (contains(split("=== == != <= >= ~= < >", ' '), sign) &&
                               bound.find_first_of("0123456789") < 2 &&
@@ -168,7 +168,7 @@ std::optional<Requirement> parse_requirement(const std::string& line) {
   };
   const Strings archives = {".whl", ".zip", ".gz", ".bz2", ".xz"};
   if (name.empty() || std::isalnum(static_cast<unsigned char>(name[0])) == 0 ||
-      !std::all_of(name.begin(), name.end(), is_of_name) ||
+      !all_of(name, is_of_name) ||
       contains(archives, name.substr(std::min(name.rfind('.'), name.size()))))
     return std::nullopt;
   Requirement requirement{package_name(name)};

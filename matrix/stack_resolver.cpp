@@ -107,8 +107,7 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
   };
   auto plans = plan_all(device_, std::nullopt);
   std::optional<Device> device = device_;
-  const auto on_cpu = std::find_if(plans.begin(), plans.end(),
-                                   [](const auto& plan) { return !plan.device.is_gpu(); });
+  const auto on_cpu = find_if(plans, [](const auto& plan) { return !plan.device.is_gpu(); });
   Strings notes;
   if (!device && on_cpu != plans.end() && gpu()) {
     for (const auto& spec : specs) {
@@ -133,7 +132,7 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
       const auto is_other = [&](const auto& plan) {
         return plan.release && plan.release->source != source;
       };
-      if (std::any_of(alike.begin(), alike.end(), is_other)) continue;
+      if (any_of(alike, is_other)) continue;
       plans = std::move(alike);
       break;
     } catch (const std::runtime_error&) {
@@ -186,7 +185,7 @@ std::optional<StackPlan> StackResolver::plan_python_alone(const StackSpec& spec,
                                                           std::optional<Device> device) const {
   const bool is_given_by_path = spec.origin == StackSpec::Origin::folder;
   if (is_given_by_path) {
-    if (locate_libtorch(installation_, spec.folder)) return std::nullopt;
+    if (locate_libtorch(spec.folder)) return std::nullopt;
   } else if (!spec.has_no_torch() &&
              (need_ == TorchNeed::required || spec.is_known_good || spec.keys.count("torch") > 0 ||
               locate_current_libtorch(installation_))) {
@@ -215,7 +214,7 @@ StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Devi
 
   StackPlan plan{spec, {}};
   if (spec.origin == StackSpec::Origin::folder) {
-    plan.on_disk = locate_libtorch(installation_, spec.folder);
+    plan.on_disk = locate_libtorch(spec.folder);
     if (!plan.on_disk) {
       throw BadInput(
           fmt::format("{} holds no LibTorch: give a LibTorch folder or a Python environment",
@@ -225,7 +224,7 @@ StackPlan StackResolver::plan_libtorch(const StackSpec& spec, std::optional<Devi
     if (!spec.is_known_good) plan.on_disk = locate_current_libtorch(installation_);
     if (!plan.on_disk) plan.release = default_release(spec, spec.value("cuda") == kNoCuda);
   } else {
-    plan.release = choose_release(spec, for_cpu ? std::nullopt : gpu(), real_shelves(known_));
+    plan.release = choose_release(spec, for_cpu ? std::nullopt : gpu(), real_indexes(known_));
   }
   if (plan.on_disk) require_declared_versions(spec, *plan.on_disk);
   if (!for_cpu) choose_device(plan, device);
@@ -283,8 +282,7 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
       return candidate.source().value_or(source) == source &&
              candidate.wants_gpu() == candidates.front().wants_gpu();
     };
-    std::vector<StackSpec> alike;
-    std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(alike), is_alike);
+    std::vector<StackSpec> alike = filtered(candidates, is_alike);
     if (!alike.empty()) candidates = alike;
   }
   // One that is installed stays the choice, even when a new installer would allow an earlier one.
@@ -298,7 +296,7 @@ Package StackResolver::default_release(const StackSpec& spec, bool for_cpu) cons
   std::string failure = "the matrix names no default that suits this machine";
   for (const auto& candidate : candidates) {
     try {
-      return choose_release(candidate, card, real_shelves(known_));
+      return choose_release(candidate, card, real_indexes(known_));
     } catch (const std::runtime_error& error) {
       failure = error.what();
     }
@@ -319,7 +317,7 @@ Stack StackResolver::provide(const StackPlan& plan) const {
     const bool names_cuda = !Version(plan.spec.value("cuda")).empty();
     install_package(*plan.release, names_cuda ? CudaPin::required : CudaPin::preferred);
     if (names_cuda) require_own_cuda(*plan.release);
-    libtorch = locate_libtorch(installation_, package_prefix(*plan.release));
+    libtorch = locate_libtorch(package_prefix(*plan.release));
     if (!libtorch)
       throw CannotMeasure(plan.release->id() + " holds no LibTorch that perfrepro can use");
     require_declared_versions(plan.spec, *libtorch);

@@ -52,7 +52,7 @@ Places possible_torch_roots(const fs::path& place) {
   }
   const Places packages = torch_packages_under(place);
   Places roots = {place, place / "torch", place / "libtorch"};
-  roots.insert(roots.end(), packages.begin(), packages.end());
+  roots += packages;
   const std::string text = place;
   if (std::smatch match; std::regex_match(text, match, std::regex("(.*)/share/cmake(/Torch)?/?"))) {
     roots.emplace_back(match[1].str());
@@ -115,8 +115,7 @@ std::optional<fs::path> users_torch_root() {
 
 }  // namespace
 
-std::optional<LibTorch> locate_libtorch(const Installation& /*installation*/,
-                                        const fs::path& place) {
+std::optional<LibTorch> locate_libtorch(const fs::path& place) {
   const auto root = place.empty() ? users_torch_root() : torch_root_in(place);
   return root ? std::optional(describe_libtorch(*root)) : std::nullopt;
 }

@@ -11,7 +11,6 @@
 #include "matrix/install/wheel_index.hpp"
 #include "report/reasons.hpp"
 #include "studies/bisect/suspects.hpp"
-#include "studies/compare.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
@@ -68,10 +67,9 @@ BisectTools BisectBench::tools() {
     return split_stack(end.spec.text).keys.count("source") > 0;
   };
   // PyPI's wheels bring gigabytes of CUDA, which is unlike an environment for the CPU.
-  const bool shuns_wheels =
-      std::any_of(plans_.begin(), plans_.end(), std::mem_fn(&StackPlan::lacks_like_wheels));
+  const bool shuns_wheels = any_of(plans_, std::mem_fn(&StackPlan::lacks_like_wheels));
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
-    if (has_installer(source) && std::none_of(ends_.begin(), ends_.end(), names_source) &&
+    if (has_installer(source) && !any_of(ends_, names_source) &&
         !(source == PackageSource::pip && shuns_wheels))
       tools.sources.push_back(source);
   }
@@ -85,14 +83,12 @@ std::string BisectBench::identity() const {
     for (const auto& file : files) parts.push_back(read_file(file));
   }
   if (const auto& command = declared.command) {
-    parts.insert(parts.end(),
-                 {shell_line(command->words), command->serve, workload_.path, command->steps,
-                  try_read_file(declared.folder / command->script()).value_or("")});
+    parts += {shell_line(command->words), command->serve, workload_.path, command->steps,
+              try_read_file(declared.folder / command->script()).value_or("")};
   }
   for (const auto& plan : plans_) {
     const StackSpec& spec = plan.spec;
-    parts.insert(parts.end(), {spec.text, spec.folder, plan.torch_version(),
-                               try_read_file(spec.file).value_or("")});
+    parts += {spec.text, spec.folder, plan.torch_version(), try_read_file(spec.file).value_or("")};
     if (!spec.value("git").empty())
       parts.push_back(commit_named(work_tree_of(declared), spec.value("git")));
     for (const auto& package :
@@ -145,9 +141,8 @@ StackPlan BisectBench::plan_of(const std::string& stack) const {
 
 Side BisectBench::prepared(const std::string& stack) {
   constexpr std::size_t kMostKept = 4;
-  const auto kept = std::find_if(prepared_.begin(), prepared_.end(), [&](const Side& side) {
-    return side.subject.stack.text == stack;
-  });
+  const auto kept =
+      find_if(prepared_, [&](const Side& side) { return side.subject.stack.text == stack; });
   if (kept != prepared_.end()) {
     std::rotate(kept, kept + 1, prepared_.end());
     return prepared_.back();

@@ -5,7 +5,6 @@
 #include "cli/bisect_bench.hpp"
 #include "cli/commands.hpp"
 #include "model/files/result_file.hpp"
-#include "model/files/result_json.hpp"
 #include "report/bisection_text.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -62,8 +61,7 @@ void run_search(const MeasuringContext& context, const BisectArguments& argument
                 Bisection& bisection) {
   Strings stacks(arguments.operands.begin() + 1, arguments.operands.end());
   if (!arguments.build.empty()) {
-    if (std::none_of(stacks.begin(), stacks.end(),
-                     [](const auto& stack) { return split_stack(stack).keys.count("git") > 0; }))
+    if (!any_of(stacks, [](const auto& stack) { return split_stack(stack).keys.count("git") > 0; }))
       throw BadInput("--build is for commits: give GOOD or BAD a git= key");
     for (auto& stack : stacks)
       stack += "," + join_stack({"", {{kBuildKey, stack_value(kBuildKey, arguments.build)}}});

@@ -28,12 +28,11 @@ bool names_file(const std::string& word, const fs::path& file) {
 }  // namespace
 
 void BoundWords::require_separate_outputs() const {
-  Strings words;
-  for (const auto* word : inputs) words.push_back(*word);
+  Strings words = mapped(inputs, [](const auto* word) { return *word; });
   std::vector<const Strings*> lists = input_lists;
-  lists.insert(lists.end(), {operands, command});
+  lists += {operands, command};
   for (const auto* list : lists) {
-    if (list != nullptr) words.insert(words.end(), list->begin(), list->end());
+    if (list != nullptr) words += *list;
   }
   std::vector<fs::path> taken;
   for (const auto* output : outputs) {

@@ -142,9 +142,8 @@ int parse_and_run(const std::vector<Subcommand>& commands, int argc, char** argv
     print(answer.str());
     return 0;
   }
-  const auto chosen = std::find_if(commands.begin(), commands.end(), [&](const auto& command) {
-    return app.got_subcommand(command.name);
-  });
+  const auto chosen =
+      find_if(commands, [&](const auto& command) { return app.got_subcommand(command.name); });
   ask_to_share(share);
   if (has_shared_log) share_printed_text();
   recall_withheld_values("");

@@ -5,7 +5,6 @@
 #include "cli/commands.hpp"
 #include "cli/rival_commands.hpp"
 #include "model/files/result_file.hpp"
-#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
 #include "report/terminal.hpp"
@@ -56,12 +55,11 @@ Comparison compare_files(const MeasuringContext& context, const Strings& files) 
   const RunResult candidate = read_as<RunResult>(load_result_file(files[1]));
   Comparison comparison = compare_saved(base, candidate, context.metric.value_or(Metric::wall),
                                         context.tolerance, context.error_rates());
-  const bool share_a_case =
-      std::any_of(base.cases.begin(), base.cases.end(), [&](const auto& judged) {
-        return std::any_of(candidate.cases.begin(), candidate.cases.end(), [&](const auto& other) {
-          return workload_of(other.name()) == workload_of(judged.name());
-        });
-      });
+  const bool share_a_case = any_of(base.cases, [&](const auto& judged) {
+    return any_of(candidate.cases, [&](const auto& other) {
+      return workload_of(other.name()) == workload_of(judged.name());
+    });
+  });
   if (!share_a_case)
     throw BadInput(fmt::format("{} and {} have no workload in common", files[0], files[1]));
   return comparison;
@@ -181,9 +179,8 @@ Comparison compare_operands(const MeasuringContext& context, const CompareArgume
   if (count == 3)
     return compare_stacks(context, {context.single_workload(operands[0])},
                           {operands[1], operands[2]});
-  return std::any_of(operands.begin(), operands.end(), names_saved_result)
-             ? compare_files(context, operands)
-             : compare_subjects(context, operands);
+  return any_of(operands, names_saved_result) ? compare_files(context, operands)
+                                              : compare_subjects(context, operands);
 }
 
 int compare_command(const CommandLine& typed, const CompareArguments& arguments) {

@@ -120,8 +120,7 @@ StackResolver Context::resolver(const Workloads& workloads, const Strings& stack
   const auto runs_python = [](const Workload& workload) {
     return workload.declaration.command || workload.declaration.takes_packages();
   };
-  if (workloads.empty() || !std::all_of(workloads.begin(), workloads.end(), runs_python))
-    return resolver;
+  if (workloads.empty() || !all_of(workloads, runs_python)) return resolver;
   resolver.serve_python();
   const Declaration& declared = workloads[0].declaration;
   if (const fs::path work_tree = work_tree_of(declared); names_revision && !work_tree.empty())
@@ -141,7 +140,7 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
 Invocation Context::invocation(const std::string& thresholds_folder) const {
   Invocation repeated{typed.program, {}, {}, detail};
   const auto repeat = [](Strings& options, const char* name, const std::string& value) {
-    if (!value.empty()) options.insert(options.end(), {name, value});
+    if (!value.empty()) options += {name, value};
   };
   repeat(repeated.options, "--project", project_.folder);
   repeat(repeated.options, "--matrix", project_.matrix);
@@ -170,10 +169,8 @@ Stack provide_stack(const StackResolver& resolver, const StackPlan& plan) {
 }
 
 std::vector<Stack> provide_together(const StackResolver& resolver, const Strings& names) {
-  std::vector<Stack> stacks;
-  for (const auto& plan : resolver.plan_together(names))
-    stacks.push_back(provide_stack(resolver, plan));
-  return stacks;
+  return mapped(resolver.plan_together(names),
+                [&](const auto& plan) { return provide_stack(resolver, plan); });
 }
 
 }  // namespace perfrepro

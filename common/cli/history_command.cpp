@@ -47,10 +47,7 @@ Overview selected_overview(const Archive& archive, const Context& context,
            (!arguments.stack.empty() && overview.columns[column].stack->stack != arguments.stack);
   };
   auto& changes = overview.changes;
-  changes.erase(
-      std::remove_if(changes.begin(), changes.end(),
-                     [&](const auto& change) { return is_other(change.label, change.column); }),
-      changes.end());
+  remove_where(changes, [&](const auto& change) { return is_other(change.label, change.column); });
   for (auto& [label, columns] : overview.cases) {
     for (auto series = columns.begin(); series != columns.end();)
       series = is_other(label, series->first) ? columns.erase(series) : std::next(series);

@@ -19,7 +19,8 @@ namespace perfrepro {
 MeasuringContext::MeasuringContext(const CommandLine& command_line, const MeasuringOptions& given)
     : Context(command_line, given.project, given.device, given.packages),
       options(given),
-      metric(given.metric.empty() ? std::nullopt : std::optional(parse_metric(given.metric))),
+      metric(given.metric.empty() ? std::nullopt
+                                  : std::optional(parse_name<Metric>("metric", given.metric))),
       tolerance(given.tolerance_percent ? std::optional(*given.tolerance_percent / 100)
                                         : std::nullopt) {
   command_timeout_ = options.timeout;
@@ -46,8 +47,8 @@ bool MeasuringContext::names_workload(const Strings& operands) const {
     return Declaration::kind_of(path) != Declaration::Kind::repro && fs::exists(path) &&
            access(path.c_str(), X_OK) != 0;
   };
-  return std::any_of(known_repros().begin(), known_repros().end(), is_named) || is_file(first) ||
-         is_file(first.parent_path()) || fs::exists(first / "CMakeLists.txt");
+  return any_of(known_repros(), is_named) || is_file(first) || is_file(first.parent_path()) ||
+         fs::exists(first / "CMakeLists.txt");
 }
 
 Strings MeasuringContext::with_command(Strings operands, std::size_t stacks) const {
@@ -58,7 +59,7 @@ Strings MeasuringContext::with_command(Strings operands, std::size_t stacks) con
   if (operands.size() == stacks && (stacks > 0 || !has_workload)) {
     operands.insert(operands.begin(), kCommandOperand);
   } else if (has_workload && !find_program(words[0])) {
-    operands.insert(operands.end(), words.begin(), words.end());
+    operands += words;
   } else {
     throw BadInput(
         fmt::format("the command after `--` is the workload, so {} before it",
@@ -82,8 +83,7 @@ ThresholdStore MeasuringContext::thresholds(const Workloads& workloads, bool for
       throw BadInput(fmt::format("{} holds thresholds, and would be overwritten", options.json));
   }
   ThresholdStore store(folders);
-  Strings names;
-  for (const auto& repro : known_repros()) names.push_back(repro.name);
+  Strings names = mapped(known_repros(), [](const auto& repro) { return repro.name; });
   for (const auto& workload : workloads) {
     add_once(names, workload.name());
     add_once(names, ascii_name(workload.name()));

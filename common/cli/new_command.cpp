@@ -42,7 +42,7 @@ int new_command(const CommandLine& typed, const NewArguments& arguments) {
     return std::isalnum(letter) != 0 || letter == '_';
   };
   if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
-      !std::all_of(name.begin(), name.end(), is_plain)) {
+      !all_of(name, is_plain)) {
     throw BadInput(fmt::format(
         "'{}' cannot name a repro: use letters, digits and '_', and start with a letter", name));
   }

@@ -143,8 +143,7 @@ Figures measured_figures(const MeasuringContext& context, const RecordArguments&
 
 void require_usable_ratio(const Figures& figures, const std::string& relative_to) {
   if (relative_to.empty()) return;
-  Strings names;
-  for (const auto& judged : figures.result.cases) names.push_back(judged.name());
+  Strings names = mapped(figures.result.cases, [](const auto& judged) { return judged.name(); });
   if (!contains(names, relative_to)) throw BadInput(unknown_name("case", relative_to, names));
   for (const auto& name : figures.cases) {
     if (workload_of(name) == workload_of(relative_to)) continue;
@@ -158,11 +157,11 @@ std::string how_to_reuse(const Figures& figures) {
 }
 
 std::size_t count_slowdowns(const std::vector<LimitChange>& changes) {
-  return std::count_if(changes.begin(), changes.end(), std::mem_fn(&LimitChange::is_slowdown));
+  return count_if(changes, std::mem_fn(&LimitChange::is_slowdown));
 }
 
 std::size_t count_recorded(const std::vector<LimitChange>& changes) {
-  return std::count_if(changes.begin(), changes.end(), std::mem_fn(&LimitChange::is_recorded));
+  return count_if(changes, std::mem_fn(&LimitChange::is_recorded));
 }
 
 /// About the cases that were asked for, and about the whole result.

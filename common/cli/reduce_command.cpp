@@ -52,7 +52,7 @@ Comparison take_up_saved(ReduceArguments& arguments) {
     const std::string name = workload_of(saved.cases[0].name());
     const std::string path = lookup(saved.workload_files, name);
     if (words.empty()) arguments.operands = {path.empty() ? name : path};
-    arguments.operands.insert(arguments.operands.end(), {saved.base.stack, saved.candidate.stack});
+    arguments.operands += {saved.base.stack, saved.candidate.stack};
   }
   int& threads = arguments.measuring.device.threads;
   if (threads == 0) threads = std::atoi(saved.base.environment.fact(Fact::threads).c_str());

@@ -37,7 +37,7 @@ int report_command(const CommandLine& typed, const ReportArguments& arguments) {
 }
 
 Metric followed_metric(const ArchiveOptions& options) {
-  return options.metric.empty() ? Metric::wall : parse_metric(options.metric);
+  return options.metric.empty() ? Metric::wall : parse_name<Metric>("metric", options.metric);
 }
 
 }  // namespace

@@ -18,8 +18,7 @@ ReproFromFinding::ReproFromFinding(const fs::path& result, const std::string& fi
       sweep_(read_as<Sweep>(
           load_result_file(fs::is_directory(result) ? result / kSweepFile : result))) {
   if (sweep_.findings.empty()) throw BadInput(result.string() + " holds no finding");
-  Strings names;
-  for (const auto& finding : sweep_.findings) names.push_back(finding.name);
+  Strings names = mapped(sweep_.findings, [](const auto& finding) { return finding.name; });
   const auto named =
       std::find(names.begin(), names.end(), finding_name.empty() ? name_ : finding_name);
   if (named == names.end() && !finding_name.empty())

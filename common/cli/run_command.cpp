@@ -1,14 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
 #include "report/run_table.hpp"
 #include "report/terminal.hpp"
 #include "studies/baseline.hpp"
 #include "support/errors.hpp"
-#include "support/progress.hpp"
 
 namespace perfrepro {
 namespace {

@@ -44,9 +44,8 @@ std::string state_of(const StackSpec& spec, const StackResolver& resolver,
   if (!spec.lock.empty() || (spec.has_no_torch() && spec.folder.empty()))
     return "its packages are installed on first use";
   if (spec.origin != StackSpec::Origin::release) return "on disk";
-  const bool is_here = std::any_of(installed.begin(), installed.end(), [&](const auto& package) {
-    return is_package_of(spec, package);
-  });
+  const bool is_here =
+      any_of(installed, [&](const auto& package) { return is_package_of(spec, package); });
   return is_here ? "installed" : "not installed";
 }
 
@@ -99,7 +98,7 @@ int show_stacks(const Context& context, const StackResolver& resolver,
   return 0;
 }
 
-int install_stacks(const Context& context, const StackResolver& resolver, const Strings& names) {
+int install_stacks(const StackResolver& resolver, const Strings& names) {
   const Strings stacks = resolver.matrix().expand(names);
   for (const auto& name : stacks) static_cast<void>(resolver.matrix().parse(name));
   std::vector<Verdict> verdicts;
@@ -107,7 +106,7 @@ int install_stacks(const Context& context, const StackResolver& resolver, const 
     const auto fault = fault_of([&] {
       const Stack stack = provide_stack(resolver, resolver.plan(name));
       if (!stack.spec.file.empty() || !stack.spec.python_keys().empty()) {
-        for (const auto& note : provide_python(context.installation, stack, {}).notes)
+        for (const auto& note : provide_python(stack, {}).notes)
           print(fmt::format("{}: {}\n", name, note));
       }
       print(stack.libtorch.is_absent()
@@ -134,8 +133,7 @@ Packages packages_named(const Matrix& matrix, const std::string& name, const Pac
   Packages found;
   for (const auto& stack : matrix.expand({name})) {
     const StackSpec spec = matrix.parse(stack);
-    std::copy_if(installed.begin(), installed.end(), std::back_inserter(found),
-                 [&](const auto& package) { return is_package_of(spec, package); });
+    found += filtered(installed, [&](const auto& package) { return is_package_of(spec, package); });
   }
   if (!found.empty()) return found;
   throw BadInput(fmt::format("perfrepro has installed nothing for '{}'; it has {}", name,
@@ -151,9 +149,8 @@ int remove_stacks(const Context& context, const Matrix& matrix, const Strings& n
       doomed[package.id()] = package;
   }
   for (const auto& [id, package] : doomed) {
-    const auto libtorch = is_installed(package)
-                              ? locate_libtorch(context.installation, package_prefix(package))
-                              : std::nullopt;
+    const auto libtorch =
+        is_installed(package) ? locate_libtorch(package_prefix(package)) : std::nullopt;
     if (libtorch) fs::remove_all(build_folder(context.installation, *libtorch));
     remove_package(package);
     progress("removed " + id);
@@ -179,7 +176,7 @@ int stacks_command(const CommandLine& typed, const StacksArguments& arguments) {
   if (!contains(actions, operands[0])) throw BadInput(unknown_name("action", operands[0], actions));
   const Strings names(operands.begin() + 1, operands.end());
   if (names.empty()) throw BadInput(fmt::format("stacks {} needs a STACK", operands[0]));
-  return operands[0] == "install" ? install_stacks(context, resolver, names)
+  return operands[0] == "install" ? install_stacks(resolver, names)
                                   : remove_stacks(context, resolver.matrix(), names);
 }
 

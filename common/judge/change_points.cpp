@@ -183,9 +183,7 @@ class ChangeList {
 std::vector<ChangePoint> find_change_points(const std::vector<Numbers>& runs, double smallest) {
   if (runs.size() < kFewestRunsOfHistory) return {};
   const double smallest_size = std::log1p(smallest);
-  Numbers levels;
-  levels.reserve(runs.size());
-  for (const auto& run : runs) levels.push_back(std::log(median(run)));
+  Numbers levels = mapped(runs, [](const auto& run) { return std::log(median(run)); });
   // Finer structure than this would only split a drift into pieces.
   const double between_neighbours = noise_of(levels, smallest_size / 8);
   levels = without_outliers(levels, between_neighbours);

@@ -17,9 +17,7 @@ std::vector<Metric> changes_in_other_figures(const Measurement& base, const Meas
            sample.figure(Metric::wall, Statistic::typical);
   };
   for (const Metric metric : kMetrics) {
-    if (metric == Metric::first_call &&
-        std::all_of(candidate.samples.begin(), candidate.samples.end(), is_one_call))
-      continue;
+    if (metric == Metric::first_call && all_of(candidate.samples, is_one_call)) continue;
     const CompareRule other{metric, std::max(rule.tolerance, default_tolerance(/*on_gpu=*/false)),
                             rule.cases_tested * (kMetrics.size() - 1), rule.is_paired};
     const auto ratio = evidence_on(candidate, base, metric, Statistic::typical, rule.is_paired);
@@ -115,8 +113,7 @@ Strings names_on_either(const std::vector<Measurement>& base,
     const auto is_its_case = [prefix = name + "/"](const auto& other) {
       return starts_with(other, prefix);
     };
-    if (name != workload_of(name) || std::none_of(names.begin(), names.end(), is_its_case))
-      kept.push_back(name);
+    if (name != workload_of(name) || !any_of(names, is_its_case)) kept.push_back(name);
   }
   return kept;
 }

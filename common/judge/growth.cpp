@@ -17,9 +17,7 @@ Measurement longest_samples(Measurement measurement) {
   auto& samples = measurement.samples;
   int most = 0;
   for (const auto& sample : samples) most = std::max(most, sample.calls_asked);
-  samples.erase(std::remove_if(samples.begin(), samples.end(),
-                               [&](const auto& sample) { return sample.calls_asked < most; }),
-                samples.end());
+  remove_where(samples, [&](const auto& sample) { return sample.calls_asked < most; });
   return measurement;
 }
 

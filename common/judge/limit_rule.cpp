@@ -127,11 +127,8 @@ RunCase judge_case(const Measurement& measurement, const std::vector<Measurement
     judged.cause = cause;
     judged.unheld = is_held ? std::nullopt : std::optional(limit);
   }
-  std::stable_sort(judged.limits.begin(), judged.limits.end(),
-                   [](const auto& left, const auto& right) {
-                     return std::pair(-severity_of(left.verdict), left.catches()) <
-                            std::pair(-severity_of(right.verdict), right.catches());
-                   });
+  sort_by(judged.limits,
+          [](const auto& left) { return std::pair(-severity_of(left.verdict), left.catches()); });
   if (rule.peaks) judged.share_of_peak = share_of_peak(judged.measurement, *rule.peaks);
   return judged;
 }
@@ -143,7 +140,7 @@ bool stack_matches(const std::string& pattern, const MeasuredStack& stack) {
   if (!wanted.head.empty() && wanted.head != named.head) return false;
   StringMap actual = stack.environment.stack_keys();
   actual.insert(named.keys.begin(), named.keys.end());
-  return std::all_of(wanted.keys.begin(), wanted.keys.end(), [&](const auto& entry) {
+  return all_of(wanted.keys, [&](const auto& entry) {
     const auto& [key, value] = entry;
     const std::string found = lookup(actual, key);
     if (key == "cuda" && value == kNoCuda) return !stack.environment.on_gpu();

@@ -67,11 +67,9 @@ bool drew_alike(const Outputs& before, const Outputs& after) {
 
 bool returns_finite_values(const Measurement& measurement, std::size_t output, bool is_finite) {
   const auto& outputs = measurement.outputs;
-  return !outputs.empty() &&
-         std::all_of(outputs.begin(), outputs.end(), [&](const auto& of_process) {
-           return output < of_process.tensors.size() &&
-                  of_process.tensors[output].is_finite == is_finite;
-         });
+  return !outputs.empty() && all_of(outputs, [&](const auto& of_process) {
+    return output < of_process.tensors.size() && of_process.tensors[output].is_finite == is_finite;
+  });
 }
 
 }  // namespace

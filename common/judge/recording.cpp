@@ -79,7 +79,7 @@ std::string lasting_name(const MeasuredStack& measured) {
 void store_exception(Threshold& threshold, const std::string& stack, const RecordRequest& request,
                      LimitChange& change) {
   auto& exceptions = threshold.exceptions;
-  const auto same = std::find_if(exceptions.begin(), exceptions.end(), [&](const auto& exception) {
+  const auto same = find_if(exceptions, [&](const auto& exception) {
     return withhold_in_stack(exception.stack) == stack;
   });
   if (same != exceptions.end()) {
@@ -113,9 +113,8 @@ Threshold entry_for(const Thresholds& thresholds, const Measurement& measurement
   if (request.is_roofline) fresh.roofline = Threshold::Roofline{};
   fresh.device = fresh.is_portable() ? environment.fact(Fact::device) : "";
   fresh.unit = fresh.is_portable() ? "" : unit_of(request.metric);
-  const auto stored = std::find_if(thresholds.begin(), thresholds.end(), [&](const auto& other) {
-    return other.limited() == fresh.limited();
-  });
+  const auto stored =
+      find_if(thresholds, [&](const auto& other) { return other.limited() == fresh.limited(); });
   return stored == thresholds.end() ? fresh : *stored;
 }
 
@@ -138,9 +137,7 @@ std::optional<Omission> relate_to_roofline(Numbers& values, Threshold& entry,
 Threshold::Recorded furthest_machine(Threshold& entry, Threshold::Recorded latest) {
   auto& seen = entry.roofline->seen;
   seen[latest.hardware] = round_to_digits(latest.value, 3);
-  const auto furthest = std::max_element(
-      seen.begin(), seen.end(),
-      [](const auto& left, const auto& right) { return left.second < right.second; });
+  const auto furthest = max_by(seen, [](const auto& left) { return left.second; });
   if (furthest->first == latest.hardware) return latest;
   if (entry.recorded && entry.recorded->hardware == furthest->first) return *entry.recorded;
   return {furthest->second, latest.date, 0, "", furthest->first};
@@ -186,8 +183,7 @@ LimitChange record_case(Thresholds& thresholds, const RunResult& result,
   request.as_exception ? store_exception(entry, lasting_name(result.measured), request, change)
                        : store_limit(entry, recorded, request, change);
   const auto is_replaced = [&](const auto& other) { return other.limited() == entry.limited(); };
-  thresholds.erase(std::remove_if(thresholds.begin(), thresholds.end(), is_replaced),
-                   thresholds.end());
+  remove_where(thresholds, is_replaced);
   thresholds.push_back(std::move(entry));
   return change;
 }

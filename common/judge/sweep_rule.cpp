@@ -27,8 +27,7 @@ std::vector<Strings> conditions_of(const Strings& traits) {
 }
 
 bool has_all_traits(const Strings& traits, const Strings& wanted) {
-  return std::all_of(wanted.begin(), wanted.end(),
-                     [&](const auto& trait) { return contains(traits, trait); });
+  return all_of(wanted, [&](const auto& trait) { return contains(traits, trait); });
 }
 
 /// The condition under which the changed cases outnumber the unchanged ones by most.
@@ -47,8 +46,8 @@ std::optional<CaseGroup> best_group(const std::vector<Strings>& traits,
     const auto fits = [&traits, &wanted = condition](std::size_t index) {
       return has_all_traits(traits[index], wanted);
     };
-    std::copy_if(left.begin(), left.end(), std::back_inserter(group.members), fits);
-    const auto against = std::count_if(unchanged.begin(), unchanged.end(), fits);
+    group.members += filtered(left, fits);
+    const auto against = count_if(unchanged, fits);
     group.out_of = group.members.size() + against;
     const std::pair score(
         static_cast<double>(group.members.size()) - static_cast<double>(against) / 2,
@@ -122,7 +121,7 @@ std::vector<CaseGroup> group_by_traits(const std::vector<Strings>& traits,
   std::vector<CaseGroup> groups;
   while (auto group = best_group(traits, changed, unchanged)) {
     const auto is_taken = [&](std::size_t index) { return contains(group->members, index); };
-    changed.erase(std::remove_if(changed.begin(), changed.end(), is_taken), changed.end());
+    remove_where(changed, is_taken);
     groups.push_back(std::move(*group));
   }
   if (!changed.empty()) groups.push_back({changed, {}, traits.size()});

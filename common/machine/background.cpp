@@ -51,7 +51,7 @@ bool has_background_work() {
     if (thread.filename() != own && waits_for_the_outside(thread)) return true;
   }
   const auto below = descendants(getpid());
-  return !std::all_of(below.begin(), below.end(), is_idle_helper);
+  return !all_of(below, is_idle_helper);
 }
 
 }  // namespace perfrepro

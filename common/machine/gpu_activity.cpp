@@ -217,7 +217,7 @@ void GpuActivity::attach(Detail detail) {
   std::vector<int> kinds = {nvidia::kActivityKernel, nvidia::kActivityCopy, nvidia::kActivityFill};
   collected().names_events = detail == Detail::each_launch;
   if (detail == Detail::each_launch) {
-    kinds.insert(kinds.end(), {nvidia::kActivityRuntimeCall, nvidia::kActivityDriverCall});
+    kinds += {nvidia::kActivityRuntimeCall, nvidia::kActivityDriverCall};
     require_cupti_success(cupti_.call("cuptiSetThreadIdType", nvidia::kSystemThreadIds));
   }
   // PyTorch's profiler leaves CUPTI counting processor cycles. This is CUPTI's default clock, which
@@ -296,8 +296,7 @@ std::uint64_t GpuActivity::now_ns() const {
 }
 
 GpuWork GpuActivity::take() {
-  std::vector<TimeSpan> spans;
-  for (const auto& event : take_events()) spans.push_back(event.span);
+  std::vector<TimeSpan> spans = mapped(take_events(), [](const auto& event) { return event.span; });
   return {static_cast<double>(covered_length(spans)) / 1e6, spans.size()};
 }
 
@@ -312,7 +311,7 @@ std::vector<GpuEvent> GpuActivity::take_events() {
   const auto is_for_marker = [&](const GpuEvent& event) {
     return event.kind == GpuEvent::Kind::call && event.span.first >= taken_ns;
   };
-  events.erase(std::remove_if(events.begin(), events.end(), is_for_marker), events.end());
+  remove_where(events, is_for_marker);
   return events;
 }
 

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <array>
 #include <cmath>
@@ -12,7 +11,6 @@
 
 #include "machine/background.hpp"
 #include "machine/control_groups.hpp"
-#include "support/files.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {

@@ -4,7 +4,6 @@
 #include <malloc.h>
 
 #include "machine/control_groups.hpp"
-#include "machine/gpu.hpp"
 #include "machine/host.hpp"
 #include "support/descriptor.hpp"
 #include "support/units.hpp"
@@ -39,10 +38,12 @@ double private_memory_mebibytes() {
 }
 
 double proportional_mebibytes(const std::vector<pid_t>& processes) {
-  double kibibytes = 0;
-  for (const pid_t process : processes)
-    kibibytes += number_field_of("/proc/" + std::to_string(process) + "/smaps_rollup", "Pss_Anon");
-  return kibibytes / 1024;
+  return sum_of(processes,
+                [](const pid_t process) {
+                  return number_field_of("/proc/" + std::to_string(process) + "/smaps_rollup",
+                                         "Pss_Anon");
+                }) /
+         1024;
 }
 
 FootprintMeter::FootprintMeter(Device device) {

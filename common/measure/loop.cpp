@@ -17,7 +17,7 @@ class Loop {
   void run(const StoppingRule& rule) {
     const auto cannot_run = [](const Measurer* side) { return side->has_only_faults(); };
     // A failed install or build is told at once, and not after a wait for the device.
-    if (std::any_of(sides_.begin(), sides_.end(), cannot_run)) return;
+    if (any_of(sides_, cannot_run)) return;
     const Testbed::Lease device = testbed_.take_device();
     // One worker starts alone, and the pool is sized from it.
     undisturbed([&] {

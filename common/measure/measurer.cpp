@@ -26,8 +26,8 @@ void Measurer::add_case(const std::string& name) {
 }
 
 bool Measurer::has_only_faults() const {
-  return std::all_of(measurements_.begin(), measurements_.end(),
-                     [](const auto& measurement) { return measurement.fault.has_value(); });
+  return all_of(measurements_,
+                [](const auto& measurement) { return measurement.fault.has_value(); });
 }
 
 void Measurer::wait_until_idle() {

@@ -67,7 +67,7 @@ std::vector<const ComparedCase*> open_cases(const std::vector<ComparedCase>& cas
       open.push_back(&compared);
   }
   const auto is_detail = [&](const ComparedCase* one) { return is_only_detail(*one, cases); };
-  if (!goal.is_settled && std::all_of(open.begin(), open.end(), is_detail)) open.clear();
+  if (!goal.is_settled && all_of(open, is_detail)) open.clear();
   return open;
 }
 
@@ -90,9 +90,9 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareR
   constexpr double kMostStretch = 8;
   const auto is_on_gpu = [](const ComparedCase* one) { return one->base.launches().has_value(); };
   // Kernels hardly vary within a process, so only more processes can confirm a change in them.
-  if (rule.metric == Metric::device && std::any_of(open.begin(), open.end(), is_on_gpu)) {
+  if (rule.metric == Metric::device && any_of(open, is_on_gpu)) {
     const auto differs = [&](const ComparedCase* one) { return differs_steadily(*one, rule); };
-    return std::all_of(open.begin(), open.end(), differs) ? kLeastStretch : 1;
+    return all_of(open, differs) ? kLeastStretch : 1;
   }
   double timed_seconds = 0;
   for (const ComparedCase* compared : open) {
@@ -112,7 +112,7 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareR
 }
 
 bool looks_regressed(const RunCase& judged) {
-  return std::any_of(judged.limits.begin(), judged.limits.end(), [](const auto& limit) {
+  return any_of(judged.limits, [](const auto& limit) {
     return limit.verdict == Verdict::inconclusive && limit.measured.estimate > limit.limit;
   });
 }

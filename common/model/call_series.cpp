@@ -11,16 +11,15 @@ Numbers thinned_calls(const Numbers& calls_ms) {
   Numbers kept;
   for (std::size_t run = 0; run < kRuns; ++run) {
     const auto [shortest, longest] = std::minmax_element(start_of(run), start_of(run + 1));
-    kept.insert(kept.end(), {*std::min(shortest, longest), *std::max(shortest, longest)});
+    kept += {*std::min(shortest, longest), *std::max(shortest, longest)};
   }
   return kept;
 }
 
 bool keeps_calls(const Measurement& measurement, const Sample& next) {
   const auto& earlier = measurement.samples;
-  const auto alike = std::count_if(earlier.begin(), earlier.end(), [&](const Sample& sample) {
-    return sample.calls_asked == next.calls_asked;
-  });
+  const auto alike = count_if(
+      earlier, [&](const Sample& sample) { return sample.calls_asked == next.calls_asked; });
   return measurement.extent() != Extent::piece && alike < 2;
 }
 

@@ -26,7 +26,7 @@ void CompileRecord::merge_repeats() {
   for (const auto kind : kEventKinds) {
     CompileEvents& events = this->*kind;
     for (const auto& event : std::exchange(events, {})) {
-      const auto same = std::find_if(events.begin(), events.end(), [&](const auto& other) {
+      const auto same = find_if(events, [&](const auto& other) {
         return other.place() == event.place() && other.function == event.function;
       });
       if (same == events.end()) {
@@ -45,7 +45,7 @@ void mark_new_events(Compilation& compilation) {
     const CompileEvents& before = compilation.base.value().*member;
     CompileEvents& after = compilation.own.*member;
     for (auto& event : after) {
-      const bool was_there = std::any_of(before.begin(), before.end(), [&](const auto& other) {
+      const bool was_there = any_of(before, [&](const auto& other) {
         return other.place() == event.place() && other.count >= event.count;
       });
       event.is_new =

@@ -15,7 +15,7 @@ namespace {
 constexpr std::array<const char*, 3> kOtherFrameworks = {"torch_xla", "tensorflow", "jax"};
 
 bool are_of_one_framework(const Environment& base, const Environment& candidate) {
-  return std::all_of(kOtherFrameworks.begin(), kOtherFrameworks.end(), [&](const char* name) {
+  return all_of(kOtherFrameworks, [&](const char* name) {
     return base.facts.count(name) == candidate.facts.count(name);
   });
 }
@@ -56,7 +56,7 @@ void add_package_differences(const Environment& base, const Environment& candida
     const std::string before = lookup(base.packages, name);
     const std::string after = lookup(candidate.packages, name);
     if (before == after) continue;
-    differences.push_back({std::string(kPackageKey) + name, before, after, false,
+    differences.push_back({kPackagePrefix + name, before, after, false,
                            contains(base.imported, name) || contains(candidate.imported, name)});
   }
   std::stable_partition(differences.begin() + first, differences.end(),
@@ -130,9 +130,9 @@ void Environment::drop_empty_facts() {
 
 void Environment::separate_packages() {
   if (const auto names = facts.extract("pkg_imported")) imported = split(names.mapped(), ' ');
-  auto fact = facts.lower_bound(std::string(kPackageKey));
-  for (; fact != facts.end() && starts_with(fact->first, kPackageKey); fact = facts.erase(fact))
-    packages[fact->first.substr(kPackageKey.size())] = fact->second;
+  auto fact = facts.lower_bound(std::string(kPackagePrefix));
+  for (; fact != facts.end() && starts_with(fact->first, kPackagePrefix); fact = facts.erase(fact))
+    packages[fact->first.substr(std::string_view(kPackagePrefix).size())] = fact->second;
 }
 
 void Environment::merge(const Environment& other) {
@@ -167,8 +167,8 @@ std::vector<EnvironmentDifference> differences_between(const Environment& base,
       const bool is_of_framework =
           !are_of_one_framework(base, candidate) &&
           !contains(Strings{"device", "gpu", "cpu", "threads", "driver", "system"}, key);
-      const bool was_asked = is_of_framework || contains(asked, key) ||
-                             contains(asked, std::string(kPackageKey) + key);
+      const bool was_asked =
+          is_of_framework || contains(asked, key) || contains(asked, kPackagePrefix + key);
       differences.push_back(
           {key, before, after, !was_asked && !follows_the_release(key, before, after)});
     }

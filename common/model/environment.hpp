@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "support/text.hpp"
+#include "model/stack_text.hpp"
 
 namespace perfrepro {
 
@@ -31,9 +31,6 @@ enum class Fact {
 
 /// Their keys in a result file.
 const Strings& names_of(Fact any);
-
-/// Comes before a package's name in a key.
-constexpr std::string_view kPackageKey = "pkg.";
 
 /// What a measuring process had loaded, and where it ran.
 struct Environment {
@@ -79,7 +76,8 @@ struct EnvironmentDifference {
 
   /// "numpy" for the key `pkg.numpy`, and empty if it is no package.
   [[nodiscard]] std::string package() const {
-    return starts_with(key, kPackageKey) ? key.substr(kPackageKey.size()) : "";
+    return starts_with(key, kPackagePrefix) ? key.substr(std::string_view(kPackagePrefix).size())
+                                            : "";
   }
 
   /// "cudnn 9.14.0 -> 9.19.0".

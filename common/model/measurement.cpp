@@ -67,9 +67,7 @@ void add_to_phase(Phases& phases, const std::string& name, double ms) {
 }
 
 double total_ms(const Phases& phases) {
-  double total = 0;
-  for (const auto& phase : phases) total += phase.ms;
-  return total;
+  return sum_of(phases, [](const auto& phase) { return phase.ms; });
 }
 
 Phases median_phases(const std::vector<Phases>& repeats) {
@@ -117,13 +115,11 @@ std::optional<double> Measurement::in_most_processes(std::optional<double> Sampl
 }
 
 bool Measurement::has_means() const {
-  return std::all_of(samples.begin(), samples.end(),
-                     [](const auto& sample) { return !sample.means.empty(); });
+  return all_of(samples, [](const auto& sample) { return !sample.means.empty(); });
 }
 
 int Measurement::calls() const {
-  Numbers counts;
-  for (const auto& sample : samples) counts.push_back(sample.calls);
+  Numbers counts = mapped(samples, [](const auto& sample) -> double { return sample.calls; });
   return counts.empty() ? 0 : static_cast<int>(median(counts));
 }
 
@@ -138,13 +134,11 @@ std::optional<double> Measurement::items_per_second() const {
 }
 
 Phases Measurement::phases() const {
-  std::vector<Phases> repeats;
-  for (const auto& sample : samples) repeats.push_back(sample.phases);
-  return median_phases(repeats);
+  return median_phases(mapped(samples, [](const auto& sample) { return sample.phases; }));
 }
 
 bool Measurement::was_disturbed() const {
-  const std::size_t disturbed = std::count_if(samples.begin(), samples.end(), [](const auto& one) {
+  const std::size_t disturbed = count_if(samples, [](const auto& one) {
     return one.kept_waiting.value_or(0) > kLongWait || contains(one.disturbances, kGpuWasShared);
   });
   return 2 * disturbed > samples.size();
@@ -188,8 +182,8 @@ Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metri
 }
 
 const Measurement* find_measurement(const std::vector<Measurement>& all, const std::string& name) {
-  const auto found = std::find_if(
-      all.begin(), all.end(), [&](const auto& measurement) { return measurement.name == name; });
+  const auto found =
+      find_if(all, [&](const auto& measurement) { return measurement.name == name; });
   return found == all.end() ? nullptr : &*found;
 }
 

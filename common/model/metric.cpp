@@ -1,6 +1,5 @@
 #include "model/metric.hpp"
 
-#include "support/errors.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -8,13 +7,6 @@ namespace perfrepro {
 const Strings& names_of(Metric /*any*/) {
   static const Strings names = {"wall", "device", "first_call", "memory"};
   return names;
-}
-
-Metric parse_metric(const std::string& name) {
-  for (const Metric metric : kMetrics) {
-    if (name_of(metric) == name) return metric;
-  }
-  throw BadInput(unknown_name("metric", name, names_of(Metric{})));
 }
 
 const char* unit_of(Metric metric) { return metric == Metric::memory ? "MiB" : "ms"; }

@@ -14,7 +14,6 @@ constexpr std::array<Metric, 4> kMetrics = {Metric::wall, Metric::device, Metric
                                             Metric::memory};
 
 const Strings& names_of(Metric any);
-Metric parse_metric(const std::string& name);
 
 /// "ms" or "MiB".
 const char* unit_of(Metric metric);

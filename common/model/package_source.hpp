@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "support/text.hpp"
 
 namespace perfrepro {
@@ -9,11 +7,9 @@ namespace perfrepro {
 /// Where a package is installed from.
 enum class PackageSource { conda, pip };
 
-/// The names that stacks and stored files use, in the order of the enumerators.
-Strings package_source_names();
-std::string name_of(PackageSource source);
-
-/// Throws BadInput for an unknown name.
-PackageSource parse_package_source(const std::string& name);
+inline const Strings& names_of(PackageSource /*any*/) {
+  static const Strings names = {"conda", "pip"};
+  return names;
+}
 
 }  // namespace perfrepro

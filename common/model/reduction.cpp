@@ -7,9 +7,7 @@ const Finding* ReducedRepro::blamed() const {
 }
 
 double Reduction::share() const {
-  double sum = 0;
-  for (const auto& repro : repros) sum += repro.share;
-  return sum;
+  return sum_of(repros, [](const auto& repro) { return repro.share; });
 }
 
 std::optional<Comparison> Reduction::check_on(const Strings& pair) const {

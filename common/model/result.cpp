@@ -31,9 +31,7 @@ std::string LimitResult::format(double value) const {
 }
 
 std::vector<Measurement> RunResult::measurements() const {
-  std::vector<Measurement> all;
-  for (const auto& judged : cases) all.push_back(judged.measurement);
-  return all;
+  return mapped(cases, [](const auto& judged) { return judged.measurement; });
 }
 
 void RunResult::append(const RunResult& more) {
@@ -90,7 +88,7 @@ std::optional<JobNotes> job_notes_of(const ComparedCase& compared) {
 
 bool is_only_detail(const ComparedCase& compared, const std::vector<ComparedCase>& cases) {
   const CaseNotes& own = compared.base.notes;
-  return std::any_of(cases.begin(), cases.end(), [&](const ComparedCase& other) {
+  return any_of(cases, [&](const ComparedCase& other) {
     const CaseNotes& notes = other.base.notes;
     return other.verdict == Verdict::slower && !own.is_timer &&
            ((notes.job && !own.job) || (notes.is_timer && compared.verdict != Verdict::slower));
@@ -115,8 +113,7 @@ bool torch_differs(const Comparison& comparison) {
   };
   const auto differences = differences_between(base, candidate, {});
   return !candidate.fact(Fact::torch).empty() &&
-         (base.settings != candidate.settings ||
-          std::any_of(differences.begin(), differences.end(), is_under_torch));
+         (base.settings != candidate.settings || any_of(differences, is_under_torch));
 }
 
 const ComparedCase* most_changed(const Comparison& comparison, Verdict verdict) {

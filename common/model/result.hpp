@@ -220,15 +220,12 @@ std::string case_argument(const StringMap& workload_files, const std::string& ca
 
 template <class Result>
 std::size_t cases_without_verdict(const Result& result) {
-  return std::count_if(result.cases.begin(), result.cases.end(),
-                       [](const auto& judged) { return judged.lacks_verdict(); });
+  return count_if(result.cases, [](const auto& judged) { return judged.lacks_verdict(); });
 }
 
 template <class Result>
 std::vector<Verdict> verdicts_of(const Result& result) {
-  std::vector<Verdict> verdicts;
-  for (const auto& judged : result.cases) verdicts.push_back(judged.verdict);
-  return verdicts;
+  return mapped(result.cases, [](const auto& judged) { return judged.verdict; });
 }
 
 }  // namespace perfrepro

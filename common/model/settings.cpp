@@ -24,11 +24,11 @@ const SettingInfo* find_setting(const std::string& key) {
 bool has_open_prefix(const std::string& key) {
   const Strings path = split(key, '.');
   const auto is_name = [](const std::string& name) {
-    return !name.empty() && std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+    return !name.empty() && all_of(name, [](unsigned char letter) {
       return std::isalnum(letter) != 0 || letter == '_';
     });
   };
-  if (path.size() < 2 || !std::all_of(path.begin(), path.end(), is_name)) return false;
+  if (path.size() < 2 || !all_of(path, is_name)) return false;
   return path[0] == "dynamo" || path[0] == "inductor" || (path[0] == "default" && path.size() > 3);
 }
 

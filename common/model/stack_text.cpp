@@ -92,7 +92,7 @@ std::string cuda_of_label(const std::string& version) {
 }
 
 bool has_only(const std::string& text, std::string_view marks) {
-  return std::all_of(text.begin(), text.end(), [&](unsigned char letter) {
+  return all_of(text, [&](unsigned char letter) {
     return std::isalnum(letter) != 0 || contains(marks, static_cast<char>(letter));
   });
 }
@@ -172,10 +172,10 @@ std::string stack_value(const std::string& key, const std::string& value) {
                                value));
   }
   if (key == "label" || is_git_key(key)) return withhold(key, value);
-  if (key == "source") return name_of(parse_package_source(value));
+  if (key == "source") return name_of(parse_name<PackageSource>("source", value));
   Strings keys = plain_stack_keys();
-  keys.insert(keys.end(), {"env.NAME", "pkg.NAME", "dynamo.NAME", "inductor.NAME",
-                           "default.MODULE.FUNCTION.ARGUMENT"});
+  keys +=
+      {"env.NAME", "pkg.NAME", "dynamo.NAME", "inductor.NAME", "default.MODULE.FUNCTION.ARGUMENT"};
   throw BadInput(unknown_name("stack key", key, keys));
 }
 
@@ -243,7 +243,7 @@ bool StackSpec::wants_gpu() const {
 
 std::optional<PackageSource> StackSpec::source() const {
   if (value("source").empty()) return std::nullopt;
-  return parse_package_source(value("source"));
+  return parse_name<PackageSource>("source", value("source"));
 }
 
 StringMap StackSpec::settings() const {

@@ -37,7 +37,7 @@ std::vector<Measurement> Subject::blank_measurements() const {
   std::vector<Measurement> all;
   for (const auto& name : here) all.push_back(blank_measurement(name, sum));
   const Strings needed = cases_behind(asked, all);
-  std::copy_if(all.begin(), all.end(), std::back_inserter(measurements), [&](const auto& blank) {
+  measurements += filtered(all, [&](const auto& blank) {
     return asked.empty() || contains(asked, blank.name) || contains(needed, blank.name);
   });
   for (const auto& name : asked) {

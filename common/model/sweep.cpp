@@ -64,11 +64,10 @@ void require_all_shards(const std::vector<Sweep>& shards) {
 
 /// The worse of two shards' fixed costs stands for both.
 void add_finding_of_shard(std::vector<SweepFinding>& findings, SweepFinding added) {
-  const auto other = std::find_if(findings.begin(), findings.end(),
-                                  [](const auto& finding) { return finding.is_overhead; });
+  const auto other = find_if(findings, [](const auto& finding) { return finding.is_overhead; });
   if (!added.is_overhead || other == findings.end()) return findings.push_back(std::move(added));
   if (is_worse_finding(added, *other)) std::swap(added, *other);
-  other->cases.insert(other->cases.end(), added.cases.begin(), added.cases.end());
+  other->cases += added.cases;
   for (const auto& model : added.models) add_once(other->models, model);
 }
 
@@ -91,8 +90,7 @@ const Strings& names_of(SweepVerdict /*any*/) {
 }
 
 std::size_t Sweep::count(SweepVerdict verdict) const {
-  return std::count_if(cases.begin(), cases.end(),
-                       [&](const auto& swept) { return swept.verdict == verdict; });
+  return count_if(cases, [&](const auto& swept) { return swept.verdict == verdict; });
 }
 
 std::size_t Sweep::cases_run() const {
@@ -134,7 +132,7 @@ Sweep merge_shards(std::vector<Sweep> shards) {
       whole.differences = part.differences;
     }
     if (!part.cases.empty()) add_once(machines, part.base.environment.fact(Fact::hardware));
-    whole.cases.insert(whole.cases.end(), part.cases.begin(), part.cases.end());
+    whole.cases += part.cases;
     for (auto& finding : part.findings) add_finding_of_shard(whole.findings, std::move(finding));
     for (auto& finding : part.unconfirmed)
       add_finding_of_shard(whole.unconfirmed, std::move(finding));

@@ -24,8 +24,8 @@ int exit_status(const std::vector<Verdict>& verdicts, bool strict) {
   if (has(Verdict::slower) || has(Verdict::regressed) || has(Verdict::wrong)) return kExitFailed;
   if (strict && (has(Verdict::inconclusive) || has(Verdict::unchecked))) return kExitFailed;
   if (has(Verdict::error)) return kExitCannotMeasure;
-  const bool all_skipped = std::all_of(verdicts.begin(), verdicts.end(),
-                                       [](Verdict verdict) { return verdict == Verdict::skipped; });
+  const bool all_skipped =
+      all_of(verdicts, [](Verdict verdict) { return verdict == Verdict::skipped; });
   if (!all_skipped) return 0;
   return strict ? kExitFailed : kExitSkipped;
 }

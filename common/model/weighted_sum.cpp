@@ -44,8 +44,8 @@ std::optional<Sample> sum_of_round(const Sample& first,
   sum.means = {{Metric::wall, 0}, {Metric::device, 0}};
   for (const Metric metric : kMetrics) sum.figures[metric] = 0;
   for (const Measurement* part : parts) {
-    const auto own = std::find_if(part->samples.begin(), part->samples.end(),
-                                  [&](const auto& sample) { return sample.round == first.round; });
+    const auto own =
+        find_if(part->samples, [&](const auto& sample) { return sample.round == first.round; });
     if (own == part->samples.end() || own->figures.count(Metric::wall) == 0) return std::nullopt;
     add_part(sum, *own, part->summand->count);
   }
@@ -90,7 +90,7 @@ Measurement blank_measurement(const std::string& name, const std::optional<Weigh
 }
 
 Strings cases_behind(const Strings& names, const std::vector<Measurement>& all) {
-  const bool has_sum = std::any_of(all.begin(), all.end(), [&](const auto& measurement) {
+  const bool has_sum = any_of(all, [&](const auto& measurement) {
     return measurement.is_sum && contains(names, measurement.name);
   });
   Strings timed;

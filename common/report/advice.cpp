@@ -105,10 +105,9 @@ Strings accepting_arguments(const RunCase& judged, const Invocation& invocation,
   const LimitResult& limit = judged.limits.front();
   Strings accept = {"record", "--from", saved, judged.name(), "--reason", "WHY"};
   if (limit.source == kLocalBaseline) accept.emplace_back("--local");
-  if (limit.metric != Metric::wall)
-    accept.insert(accept.end(), {"--metric", name_of(limit.metric)});
+  if (limit.metric != Metric::wall) accept += {"--metric", name_of(limit.metric)};
   if (limit.roofline_ms) accept.emplace_back("--roofline");
-  if (!limit.relative_to.empty()) accept.insert(accept.end(), {"--relative-to", limit.relative_to});
+  if (!limit.relative_to.empty()) accept += {"--relative-to", limit.relative_to};
   return accept + invocation.thresholds_options;
 }
 

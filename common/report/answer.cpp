@@ -13,7 +13,7 @@ namespace {
 
 template <class Test>
 std::size_t count_outcomes(const Overview& overview, Test test) {
-  return std::count_if(overview.outcomes.begin(), overview.outcomes.end(), test);
+  return count_if(overview.outcomes, test);
 }
 
 std::size_t count_verdict(const Overview& overview, Verdict verdict) {

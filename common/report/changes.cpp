@@ -55,8 +55,7 @@ Differences differences_of(const SideDigest& before, const SideDigest& after) {
     return before.commit() != after.commit() &&
            (row.key == "git" || row.key == name_of(Fact::code));
   };
-  differences.erase(std::remove_if(differences.begin(), differences.end(), says_less),
-                    differences.end());
+  remove_where(differences, says_less);
   differences.insert(differences.begin(), {"commit", brief(before), brief(after)});
   return differences;
 }
@@ -78,13 +77,10 @@ const Acceptance* acceptance_of(const Series& series, const Column& column,
 std::vector<Numbers> values_of(const Series& series) {
   // A mean is not to be held against the typical call of the first release.
   const bool has_means =
-      std::none_of(series.measured.begin(), series.measured.end(),
-                   [](const auto& point) { return point.figures->over_calls.empty(); });
-  std::vector<Numbers> runs;
-  runs.reserve(series.measured.size());
-  for (const auto& point : series.measured)
-    runs.push_back(has_means ? point.figures->over_calls : point.figures->typical);
-  return runs;
+      !any_of(series.measured, [](const auto& point) { return point.figures->over_calls.empty(); });
+  return mapped(series.measured, [&](const auto& point) {
+    return has_means ? point.figures->over_calls : point.figures->typical;
+  });
 }
 
 std::vector<Change> changes_in(const Series& series, const Column& column,
@@ -106,7 +102,7 @@ std::vector<Change> changes_in(const Series& series, const Column& column,
                differences_of(*runs[point.last_good].side, *runs[point.end].side)});
     // A card's history goes on in another host.
     const auto is_machine = [](const auto& row) { return row.key == name_of(Fact::cpu); };
-    if (std::any_of(change.differences.begin(), change.differences.end(), is_machine)) {
+    if (any_of(change.differences, is_machine)) {
       change.status = ChangeStatus::other_machine;
     } else {
       on_one_machine.push_back(point);
@@ -159,8 +155,7 @@ void find_changes(Overview& overview, const HistoryRule& rule) {
     const bool is_open = change.status == ChangeStatus::unanswered;
     return std::tuple(is_open, is_open ? change.point.ratio : 0, change.first_bad.started());
   };
-  std::stable_sort(overview.changes.begin(), overview.changes.end(),
-                   [&](const auto& one, const auto& other) { return rank(one) > rank(other); });
+  sort_by(overview.changes, rank, std::greater<>());
 }
 
 const char* name_of(ChangePoint::Kind kind) {
@@ -195,9 +190,8 @@ std::string change_in_words(const Change& change, Metric metric) {
 }
 
 std::size_t count_unanswered(const std::vector<Change>& changes) {
-  return std::count_if(changes.begin(), changes.end(), [](const auto& change) {
-    return change.status == ChangeStatus::unanswered;
-  });
+  return count_if(changes,
+                  [](const auto& change) { return change.status == ChangeStatus::unanswered; });
 }
 
 }  // namespace perfrepro

@@ -12,9 +12,9 @@ Strings options_among(const Provenance& provenance, const Strings& names) {
     const std::size_t sign = word->find('=');
     if (!contains(names, word->substr(0, sign))) continue;
     if (sign != std::string::npos) {
-      options.insert(options.end(), {word->substr(0, sign), word->substr(sign + 1)});
+      options += {word->substr(0, sign), word->substr(sign + 1)};
     } else if (word + 1 != end) {
-      options.insert(options.end(), {word[0], word[1]});
+      options += {word[0], word[1]};
       ++word;
     }
   }

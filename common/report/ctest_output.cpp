@@ -207,9 +207,8 @@ std::string ctest_tags(const std::vector<Change>& changes) {
 std::string ctest_tags(const Sweep& sweep) {
   std::string output;
   CaseTags test(output);
-  const auto slowdown = std::find_if(sweep.findings.begin(), sweep.findings.end(), [](auto& one) {
-    return one.worst.verdict == SweepVerdict::slower;
-  });
+  const auto slowdown =
+      find_if(sweep.findings, [](auto& one) { return one.worst.verdict == SweepVerdict::slower; });
   const bool has_slowdown = slowdown != sweep.findings.end();
   test.number("worst_ratio", has_slowdown ? slowdown->worst.ratio.value().estimate : 1);
   test.text("worst_case", has_slowdown ? slowdown->name : "none: no slowdown was found");

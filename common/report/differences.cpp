@@ -58,7 +58,7 @@ Differences without_repeats(const Differences& differences) {
       return fact.key == package && fact.base == difference.base &&
              fact.candidate == difference.candidate;
     };
-    if (std::none_of(differences.begin(), differences.end(), says_it)) kept.push_back(difference);
+    if (!any_of(differences, says_it)) kept.push_back(difference);
   }
   return kept;
 }
@@ -80,9 +80,9 @@ Block differences_block(const Differences& differences) {
 
 std::string in_brief(const Differences& differences) {
   const Abridged parts = abridged(differences);
-  Strings clauses;
-  for (const auto& difference : parts.shown) clauses.push_back(difference.text());
-  return join(clauses + packages_left_out(parts), ", ");
+  return join(mapped(parts.shown, [](const auto& difference) { return difference.text(); }) +
+                  packages_left_out(parts),
+              ", ");
 }
 
 }  // namespace perfrepro

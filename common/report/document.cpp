@@ -21,8 +21,7 @@ Strings plain_headings(const Block& block) {
 
 /// In UTF-8, a letter may go on for several bytes.
 std::size_t letters_in(const std::string& text) {
-  return std::count_if(text.begin(), text.end(),
-                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
+  return count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
 }
 
 std::string markdown_text(const std::string& text) {
@@ -71,7 +70,7 @@ std::string hanging(const std::string& text) { return replace_all(trim(text), "\
 
 std::string terminal_table(const Block& block, std::vector<std::size_t> least_widths) {
   std::vector<Strings> rows = {plain_headings(block)};
-  rows.insert(rows.end(), block.rows.begin(), block.rows.end());
+  rows += block.rows;
   std::vector<std::size_t> widths = std::move(least_widths);
   widths.resize(block.headings.size());
   for (const auto& row : rows) {

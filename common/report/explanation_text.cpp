@@ -26,8 +26,7 @@ Strings op_row(const ExplainedOp& op, const Explanation& explanation) {
   if (explanation.has_two_sides()) row.push_back(format_milliseconds(op.base_ms.value_or(0)));
   row.push_back(format_milliseconds(op.ms));
   if (explanation.ops.front().launches && explanation.traces.empty())
-    row.insert(row.end(), {format_milliseconds(op.device_ms.value_or(0)),
-                           format_count(op.launches.value_or(0))});
+    row += {format_milliseconds(op.device_ms.value_or(0)), format_count(op.launches.value_or(0))};
   return row;
 }
 
@@ -51,7 +50,7 @@ Block ops_block(const Explanation& explanation) {
   if (of_two) block.headings.emplace_back(">base");
   block.headings.emplace_back(of_two ? ">candidate" : ">time");
   if (ops.front().launches && explanation.traces.empty())
-    block.headings.insert(block.headings.end(), {">device", ">launches"});
+    block.headings += {">device", ">launches"};
   for (const auto& op : ops) {
     if (block.rows.size() == kMostShownOps ||
         (op.share < 0.005 && !block.rows.empty() && explanation.traces.empty()))
@@ -78,8 +77,7 @@ Block parts_block(const std::string& title, const ExplainedOp& op) {
     if (block.rows.size() == kMostShownParts) break;
     Strings row;
     if (op.base_ms) row = {part.change, figures(part.base_count, part.base_ms)};
-    row.insert(row.end(), {figures(part.count, part.ms),
-                           op.launches ? short_kernel_name(part.name) : part.name});
+    row += {figures(part.count, part.ms), op.launches ? short_kernel_name(part.name) : part.name};
     block.rows.push_back(row);
   }
   return block;

@@ -110,7 +110,7 @@ Document environment_blocks(const Overview& overview, const StackNames& names) {
     block.headings.push_back(names.of_column(column));
     block.rows[0].push_back(portable_stack(*overview.columns[column].stack));
   }
-  block.rows.insert(block.rows.end(), differing.begin(), differing.end());
+  block.rows += differing;
   return {block, {"", {"key", overview.columns.size() > 1 ? "on every stack" : "value"}, alike}};
 }
 

@@ -101,7 +101,7 @@ class Arranger {
   void find_columns() {
     std::vector<const MeasuredStack*> stacks;
     for (const auto& comparison : archive_.comparisons)
-      stacks.insert(stacks.end(), {&comparison.base, &comparison.candidate});
+      stacks += {&comparison.base, &comparison.candidate};
     for (const auto& run : archive_.runs) stacks.push_back(&run.measured);
     for (const auto* stack : stacks) {
       if (!stack->environment.facts.empty())
@@ -123,9 +123,7 @@ class Arranger {
                         Version(loaded.fact(Fact::cuda)), Version(loaded.fact(Fact::cudnn)),
                         bases.count(column.stack->stack) == 0);
     };
-    std::stable_sort(columns.begin(), columns.end(), [&](const auto& left, const auto& right) {
-      return order(left) < order(right);
-    });
+    sort_by(columns, order);
     for (std::size_t index = 0; index < columns.size(); ++index)
       column_of_[key_of(*columns[index].stack)] = index;
   }
@@ -147,13 +145,10 @@ class Arranger {
     };
     digest(archive_.runs);
     digest(archive_.comparisons);
-    std::vector<const std::vector<SideDigest>*> all;
-    all.reserve(archive_.superseded.size() + overview_.digests.size());
-    for (const auto& sides : archive_.superseded) all.push_back(&sides);
+    std::vector<const std::vector<SideDigest>*> all =
+        mapped(archive_.superseded, [](const auto& sides) { return &sides; });
     for (const auto& sides : overview_.digests) all.push_back(sides.get());
-    std::stable_sort(all.begin(), all.end(), [](const auto* one, const auto* other) {
-      return one->at(0).provenance.started < other->at(0).provenance.started;
-    });
+    sort_by(all, [](const auto* one) { return one->at(0).provenance.started; });
     for (const auto* sides : all) {
       throw_if_interrupted();
       // A case against itself is one moment of its history, and not two.
@@ -246,15 +241,11 @@ class Arranger {
       std::string& last = last_measured[{workload_of(outcome.label), outcome.column}];
       last = std::max(last, outcome.provenance->started);
     }
-    std::copy_if(
-        all.begin(), all.end(), std::back_inserter(overview_.outcomes),
-        [&](const Outcome& outcome) {
-          return last_measured[{outcome.label, outcome.column}] <= outcome.provenance->started;
-        });
-    std::stable_sort(overview_.outcomes.begin(), overview_.outcomes.end(),
-                     [](const auto& left, const auto& right) {
-                       return precedence_of(left) > precedence_of(right);
-                     });
+    overview_.outcomes += filtered(all, [&](const Outcome& outcome) {
+      return last_measured[{outcome.label, outcome.column}] <= outcome.provenance->started;
+    });
+    sort_by(
+        overview_.outcomes, [](const auto& left) { return precedence_of(left); }, std::greater<>());
   }
 
   void write_headline() {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "report/terminal.hpp"
 #include "support/units.hpp"
 
@@ -87,8 +85,7 @@ Block figures_block(const Compilation& compile) {
   }
   for (const auto& name : phases) {
     add("compiling: " + name, [&](const auto& side) {
-      const auto phase = std::find_if(side.phases.begin(), side.phases.end(),
-                                      [&](const Phase& one) { return one.name == name; });
+      const auto phase = find_if(side.phases, [&](const Phase& one) { return one.name == name; });
       return time(phase == side.phases.end() ? std::nullopt : std::optional(phase->ms));
     });
   }
@@ -147,16 +144,12 @@ Document compile_blocks(const Compilation& compile) {
 Strings compile_findings(const Compilation& compile) {
   constexpr std::size_t kMostPlaces = 3;
   const auto telling = [&](const CompileEvents& events) {
-    CompileEvents kept;
-    std::copy_if(events.begin(), events.end(), std::back_inserter(kept),
-                 [&](const auto& event) { return event.is_new || !compile.base; });
-    return kept;
+    return filtered(events, [&](const auto& event) { return event.is_new || !compile.base; });
   };
   Strings clauses;
   const std::string adjective = compile.base ? "new " : "";
   if (const auto breaks = telling(compile.own.graph_breaks); !breaks.empty()) {
-    Strings places;
-    for (const auto& event : breaks) places.push_back(event.place());
+    Strings places = mapped(breaks, [](const auto& event) { return event.place(); });
     clauses.push_back(fmt::format(
         "it has {} at {} ({})",
         breaks.size() == 1 ? "a " + adjective + "graph break" : adjective + "graph breaks",

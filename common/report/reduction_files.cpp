@@ -25,7 +25,7 @@ std::pair<StringMap, StringMap> installable_keys(const ReducedRepro& repro) {
     for (auto key = parts.keys.begin(); key != parts.keys.end();) {
       const bool is_users =
           key->first == "label" || starts_with(key->first, "git") ||
-          starts_with(key->first, kPackageKey) ||
+          starts_with(key->first, kPackagePrefix) ||
           (starts_with(key->first, "env.") && side.environment.settings.count(key->first) == 0);
       key = is_users ? parts.keys.erase(key) : std::next(key);
     }

@@ -16,8 +16,8 @@ Strings measuring_options(const Environment& loaded, Metric metric) {
   Strings options;
   if (!loaded.facts.empty()) options = {"--device", loaded.fact(Fact::device)};
   if (!loaded.facts.empty() && !loaded.on_gpu())
-    options.insert(options.end(), {"--threads", loaded.fact(Fact::threads)});
-  if (metric != Metric::wall) options.insert(options.end(), {"--metric", name_of(metric)});
+    options += {"--threads", loaded.fact(Fact::threads)};
+  if (metric != Metric::wall) options += {"--metric", name_of(metric)};
   return options;
 }
 
@@ -57,9 +57,7 @@ std::optional<std::pair<std::string, std::string>> key_for(const EnvironmentDiff
     return {{key, Version(value).first_parts(2).text()}};
   // A version with a local label or an origin is not to be had from an index.
   if (!difference.is_imported || includes(value, "+") || includes(value, " ")) return std::nullopt;
-  const bool follows_torch =
-      comes_with_torch(package) || starts_with(package, "cuda-") || ends_with(package, "-triton");
-  if (package == "torch" || (follows_torch && torch_differs)) return std::nullopt;
+  if (package == "torch" || (follows_torch(package) && torch_differs)) return std::nullopt;
   return {{key, value}};
 }
 
@@ -144,8 +142,7 @@ std::string stack_at(const Change& change, bool is_good, bool is_shared) {
   const Environment& loaded = side.measured.environment;
   StackParts parts = split_stack(is_shared ? shared_stack(side.measured) : side.measured.stack);
   const auto differs = [&](const std::string& key) {
-    return std::any_of(change.differences.begin(), change.differences.end(),
-                       [&](const auto& row) { return row.key == key; });
+    return any_of(change.differences, [&](const auto& row) { return row.key == key; });
   };
   const bool torch_differs = differs("torch") && !loaded.fact(Fact::torch).empty();
   if (torch_differs) {

@@ -70,7 +70,7 @@ void add_rows(EnvironmentRows& rows, const Overview& overview, StringMap Environ
       repeats_a_fact = repeats_a_fact && lookup(loaded.facts, key) == cells.back();
     }
     if (repeats_a_fact) continue;
-    const std::string name = of_packages ? std::string(kPackageKey) + key : key;
+    const std::string name = of_packages ? kPackagePrefix + key : key;
     const bool is_idle = of_packages && imported.count(key) == 0;
     if (distinct.size() == 1) {
       rows.alike.push_back(shared_row(name, distinct));
@@ -78,7 +78,7 @@ void add_rows(EnvironmentRows& rows, const Overview& overview, StringMap Environ
       (is_idle ? idle : rows.differing).push_back(shared_row(name, cells, is_idle));
     }
   }
-  rows.differing.insert(rows.differing.end(), idle.begin(), idle.end());
+  rows.differing += idle;
 }
 
 }  // namespace

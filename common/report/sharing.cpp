@@ -41,14 +41,14 @@ Block anonymous_block(Block block) {
 
 std::string shared_value(const std::string& key, const std::string& value) {
   const bool is_place =
-      starts_with(key, kPackageKey) && value.find_first_of("/:") != std::string::npos;
+      starts_with(key, kPackagePrefix) && value.find_first_of("/:") != std::string::npos;
   return is_place || key == "label" || key == "workload" ? anonymous(value) : withhold(key, value);
 }
 
 KnownPaths::KnownPaths(const Overview& overview) : before_(known_paths) {
   for (const auto& column : overview.columns) note_path(leading_path(column.stack->stack));
   std::vector<Outcome> outcomes = overview.outcomes;
-  outcomes.insert(outcomes.end(), overview.retired.begin(), overview.retired.end());
+  outcomes += overview.retired;
   for (const auto& outcome : outcomes) {
     for (const auto& [name, file] :
          outcome.run != nullptr ? outcome.run->workload_files : outcome.comparison->workload_files)

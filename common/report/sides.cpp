@@ -18,8 +18,7 @@ Strings clauses_of_remark(const Measurement& measurement) {
 }
 
 double time_in_phase(const Phases& phases, const std::string& name) {
-  const auto found = std::find_if(phases.begin(), phases.end(),
-                                  [&](const Phase& phase) { return phase.name == name; });
+  const auto found = find_if(phases, [&](const Phase& phase) { return phase.name == name; });
   return found == phases.end() ? 0 : found->ms;
 }
 
@@ -63,9 +62,7 @@ std::string difference_by_phase(const ComparedCase& compared) {
   const auto share_of = [&](const std::string& name) {
     return (time_in_phase(after, name) - time_in_phase(before, name)) / difference;
   };
-  std::stable_sort(names.begin(), names.end(), [&](const auto& one, const auto& other) {
-    return share_of(one) > share_of(other);
-  });
+  sort_by(names, share_of, std::greater<>());
   Strings clauses;
   for (const auto& name : names) {
     if (share_of(name) < kShareWorthSaying) break;

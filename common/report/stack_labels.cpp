@@ -25,7 +25,7 @@ std::string shortened_head(const std::string& head, const std::vector<StackParts
   if (head.size() <= kLongestLabelPart || !includes(head, "/") || includes(head, " ")) return head;
   const Strings folders = split(head, '/');
   const auto own = std::find_if(folders.rbegin(), folders.rend(), [&](const std::string& folder) {
-    return !folder.empty() && std::none_of(all.begin(), all.end(), [&](const StackParts& other) {
+    return !folder.empty() && !any_of(all, [&](const StackParts& other) {
       return other.head != head && contains(split(other.head, '/'), folder);
     });
   });
@@ -44,7 +44,7 @@ std::string what_sets_apart(const StackParts& own, const std::vector<StackParts>
   Strings shared;
   Strings distinct;
   const auto add = [&](const std::string& piece, const auto& has_it) {
-    (std::all_of(all.begin(), all.end(), has_it) ? shared : distinct).push_back(piece);
+    (all_of(all, has_it) ? shared : distinct).push_back(piece);
   };
   if (!own.head.empty())
     add(shortened_head(own.head, all), [&](const auto& other) { return other.head == own.head; });

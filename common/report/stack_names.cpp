@@ -28,9 +28,7 @@ std::string StackNames::of(const MeasuredStack& stack) const {
 }
 
 Strings StackNames::labels() const {
-  Strings labels;
-  for (const auto& column : overview_.columns) labels.push_back(of(*column.stack));
-  return labels;
+  return mapped(overview_.columns, [&](const auto& column) { return of(*column.stack); });
 }
 
 std::string StackNames::of_column(std::size_t column) const {

@@ -17,9 +17,8 @@ std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verd
   for (const auto& judged : cases) {
     if (judged.verdict == verdict) found.push_back(&judged);
   }
-  std::stable_sort(found.begin(), found.end(), [](const Case* one, const Case* other) {
-    return urgency_of(*one) > urgency_of(*other);
-  });
+  sort_by(
+      found, [](const Case* one) { return urgency_of(*one); }, std::greater<>());
   return found;
 }
 
@@ -71,8 +70,8 @@ bool loaded_the_same(const Comparison& comparison) {
   const bool knows_code = !comparison.base.environment.fact(Fact::code).empty();
   const auto& differences = comparison.differences;
   return comparison.base.stack != comparison.candidate.stack &&
-         std::all_of(differences.begin(), differences.end(),
-                     [&](const auto& difference) { return difference.key == "git" && knows_code; });
+         all_of(differences,
+                [&](const auto& difference) { return difference.key == "git" && knows_code; });
 }
 
 void add_not_seen(Strings& clauses, const std::optional<JobNotes>& job) {
@@ -119,8 +118,7 @@ void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict)
   const bool slower = verdict == Verdict::slower;
 
   // The job is what the user waits for.
-  const auto job = std::find_if(found.begin(), found.end(),
-                                [](auto* one) { return one->base.notes.job.has_value(); });
+  const auto job = find_if(found, [](auto* one) { return one->base.notes.job.has_value(); });
   const ComparedCase* largest = job != found.end() ? *job : most_changed(comparison, verdict);
   const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
                      : slower                            ? "larger"
@@ -205,8 +203,7 @@ std::string summarize(const Comparison& comparison) {
   add_change(clauses, comparison, Verdict::slower);
   add_clause(clauses, cases, Verdict::error, "could not be measured");
   const auto undecided = cases_with(cases, Verdict::inconclusive);
-  const bool is_open = !std::all_of(undecided.begin(), undecided.end(),
-                                    [&](auto* one) { return is_only_detail(*one, cases); });
+  const bool is_open = !all_of(undecided, [&](auto* one) { return is_only_detail(*one, cases); });
   if (is_open) add_clause(clauses, cases, Verdict::inconclusive, "is undecided");
   if (is_open && !comparison.provenance.interrupted) {
     clauses.back() +=

@@ -21,7 +21,7 @@ std::string command_on_both(const Sweep& sweep, const char* verb, const std::str
                    portable_stack(sweep.candidate),
                    "--device",
                    loaded.fact(Fact::device)};
-  if (!loaded.on_gpu()) words.insert(words.end(), {"--threads", loaded.fact(Fact::threads)});
+  if (!loaded.on_gpu()) words += {"--threads", loaded.fact(Fact::threads)};
   return shell_line(words);
 }
 

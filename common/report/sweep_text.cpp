@@ -73,8 +73,7 @@ Strings remarks_on(const Sweep& sweep) {
     lines.push_back(fmt::format("{} {}: {}", counted_with_commas(sweep.count(verdict), "case"),
                                 what, first_few(ops_with_verdict(sweep, verdict), kMostNamed)));
   };
-  Strings unconfirmed;
-  for (const auto& finding : sweep.unconfirmed) unconfirmed.push_back(finding.name);
+  Strings unconfirmed = mapped(sweep.unconfirmed, [](const auto& finding) { return finding.name; });
   if (!unconfirmed.empty()) {
     lines.push_back(fmt::format("{} showed in the replay, and not in a snippet: {}",
                                 counted(unconfirmed.size(), "more change"),
@@ -126,7 +125,7 @@ std::string advise(const Sweep& sweep, const Invocation& invocation, const fs::p
                     sweep.candidate.stack};
   // The command that merges shards was not given the threads that they were measured with.
   if (!loaded.on_gpu() && !contains(invocation.options, "--threads"))
-    bisect.insert(bisect.end(), {"--threads", loaded.fact(Fact::threads)});
+    bisect += {"--threads", loaded.fact(Fact::threads)};
   return fmt::format("to find what brought it: {}\nto keep it as a test:    {}\n",
                      invocation.line(bisect),
                      shell_line({invocation.program, "new", worst.name, "--from", folder}));

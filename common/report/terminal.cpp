@@ -99,12 +99,10 @@ std::string calls_cell(const Measurement& measurement) {
 }
 
 std::string notes_below_table(const RunResult& result, bool is_short) {
-  std::vector<const RunCase*> gravest_first;
-  gravest_first.reserve(result.cases.size());
-  for (const auto& judged : result.cases) gravest_first.push_back(&judged);
-  std::stable_sort(
-      gravest_first.begin(), gravest_first.end(),
-      [](const auto* one, const auto* other) { return urgency_of(*one) > urgency_of(*other); });
+  std::vector<const RunCase*> gravest_first =
+      mapped(result.cases, [](const auto& judged) { return &judged; });
+  sort_by(
+      gravest_first, [](const auto* one) { return urgency_of(*one); }, std::greater<>());
   Remarks remarks;
   for (const RunCase* judged : gravest_first) remarks.add(judged->name(), reason_of(*judged));
   for (const auto& judged : result.cases) remarks.add(judged.name(), warnings_about(judged));

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "judge/baselines.hpp"
@@ -44,8 +43,7 @@ void add_bad_values(const Measurement& measurement, Strings& warnings) {
   if (measurement.outputs.empty() || measurement.extent() == Extent::piece) return;
   for (const auto& tensor : measurement.outputs.front().tensors) {
     const auto& values = tensor.values;
-    if (!values.empty() &&
-        std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
+    if (!values.empty() && all_of(values, [](double value) { return std::isnan(value); }))
       return add_once(warnings, std::string("an output holds nothing but NaN or infinity"));
   }
 }
@@ -82,14 +80,11 @@ void add_doubts_about_limits(const RunCase& judged, Strings& warnings) {
 }
 
 Strings as_notes(const Strings& notes) {
-  Strings lines;
-  for (const auto& note : notes) lines.push_back("note: " + note);
-  return lines;
+  return mapped(notes, [](const auto& note) { return "note: " + note; });
 }
 
 bool any_mentions(const Strings& lines, const std::string& words) {
-  return std::any_of(lines.begin(), lines.end(),
-                     [&](const auto& line) { return includes(line, words); });
+  return any_of(lines, [&](const auto& line) { return includes(line, words); });
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "model/result.hpp"
 #include "report/document.hpp"

@@ -5,7 +5,6 @@
 #include "judge/baselines.hpp"
 #include "judge/recording.hpp"
 #include "support/errors.hpp"
-#include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
@@ -30,7 +29,7 @@ Strings cases_needing_baseline(const RunResult& result, const ThresholdStore& st
           store.in_force(name, lookup(result.workload_files, name), result.measured.environment);
     }
     const Thresholds& in_force = by_workload[name];
-    const auto latency = std::find_if(in_force.begin(), in_force.end(), [&](const auto& threshold) {
+    const auto latency = find_if(in_force, [&](const auto& threshold) {
       return threshold.case_name == judged.name() && threshold.metric == metric &&
              !threshold.is_portable();
     });

@@ -89,9 +89,7 @@ Strings cases_to_pair(const Subject& subject) {
 }
 
 Strings names_on_base(const CasePairs& pairs) {
-  Strings names;
-  for (const auto& pair : pairs.names) names.push_back(pair.first);
-  return names;
+  return mapped(pairs.names, [](const auto& pair) { return pair.first; });
 }
 
 }  // namespace
@@ -145,8 +143,7 @@ Side paired_candidate(Side candidate, const CasePairs& pairs) {
       return std::find(subject.asked.begin(), subject.asked.end(), name);
     };
     if (subject.asked.size() == 1) continue;
-    std::stable_sort(list->begin(), list->end(),
-                     [&](const auto& one, const auto& other) { return place(one) < place(other); });
+    sort_by(*list, place);
   }
   if (subject.sum) {
     subject.sum->name = renamed(aliases.alias_of, subject.sum->name);

@@ -1,7 +1,5 @@
 #include "studies/roofline.hpp"
 
-#include <fmt/format.h>
-
 #include "judge/roofline.hpp"
 #include "model/files/peaks_store.hpp"
 #include "model/weighted_sum.hpp"

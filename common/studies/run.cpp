@@ -68,9 +68,9 @@ class WorkloadRun {
     }
     // A case that is measured for another's ratio is then held to its own limits too.
     for (const auto& ratio : rule_.thresholds) measurer_.add_case(ratio.relative_to);
-    std::copy_if(
-        in_force.begin(), in_force.end(), std::back_inserter(rule_.thresholds),
-        [&](const auto& threshold) { return !threshold.is_ratio() && applies(threshold); });
+    rule_.thresholds += filtered(in_force, [&](const auto& threshold) {
+      return !threshold.is_ratio() && applies(threshold);
+    });
     if (subject_.finds_cases_by_running) note_missing_cases(in_force);
     rule_.limits_tested = std::max(rule_.limits_tested, rule_.thresholds.size());
     for (const auto& limits : store_.unapplied(
@@ -100,10 +100,10 @@ class WorkloadRun {
     const auto& measurements = measurer_.measurements();
     if (measurer_.has_only_faults()) return false;
     return options_.counts_work ||
-           std::any_of(rule_.thresholds.begin(), rule_.thresholds.end(),
-                       [](const auto& threshold) { return threshold.roofline.has_value(); }) ||
-           std::any_of(measurements.begin(), measurements.end(),
-                       [](const auto& measurement) { return measurement.notes.work.has_value(); });
+           any_of(rule_.thresholds,
+                  [](const auto& threshold) { return threshold.roofline.has_value(); }) ||
+           any_of(measurements,
+                  [](const auto& measurement) { return measurement.notes.work.has_value(); });
   }
 
   void find_peaks() {
@@ -158,10 +158,9 @@ class WorkloadRun {
   }
 
   [[nodiscard]] std::vector<RunCase> judge() const {
-    std::vector<RunCase> cases;
-    for (const auto& measurement : measurer_.measurements())
-      cases.push_back(judge_case(measurement, measurer_.measurements(), rule_));
-    return cases;
+    return mapped(measurer_.measurements(), [&](const auto& measurement) {
+      return judge_case(measurement, measurer_.measurements(), rule_);
+    });
   }
 
   const ThresholdStore& store_;

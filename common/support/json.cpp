@@ -166,9 +166,7 @@ std::vector<JsonNode> JsonNode::items_of(const std::string& key) const {
 }
 
 Strings JsonNode::texts_of(const std::string& key) const {
-  Strings texts;
-  for (const auto& item : items_of(key)) texts.push_back(item.text());
-  return texts;
+  return mapped(items_of(key), [](const auto& item) { return item.text(); });
 }
 
 StringMap JsonNode::text_map_of(const std::string& key) const {

@@ -104,7 +104,7 @@ Child::Child(const Command& command) {
   const Descriptor our_end(report[0]);
   Descriptor launchers_end = out_of_the_way(report[1]);
   const std::string first = arguments.empty() ? program->string() : arguments[0];
-  arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
+  arguments += command.arguments;
   Strings environment = environment_with(command.environment);
   const auto argv = pointers_to(arguments);
   const auto envp = pointers_to(environment);

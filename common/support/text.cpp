@@ -1,11 +1,14 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/tokenizer.hpp>
 #include <cctype>
 #include <cstdint>
 #include <numeric>
+
+#include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
@@ -92,13 +95,12 @@ Strings split(std::string_view text, char separator) {
   return parts;
 }
 
+Strings words_of(std::string_view text) {
+  return filtered(split(text, ' '), [](const std::string& word) { return !word.empty(); });
+}
+
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    if (index > 0) joined += separator;
-    joined += parts[index];
-  }
-  return joined;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string first_few(Strings names, std::size_t most) {
@@ -171,7 +173,7 @@ std::string shell_line(const Strings& arguments) {
   };
   Strings words;
   for (const auto& argument : arguments) {
-    const bool plain = !argument.empty() && std::all_of(argument.begin(), argument.end(), is_plain);
+    const bool plain = !argument.empty() && all_of(argument, is_plain);
     words.push_back(plain ? argument : "'" + replace_all(argument, "'", "'\\''") + "'");
   }
   return join(words, " ");
@@ -201,6 +203,11 @@ std::string unknown_name(std::string_view kind, std::string_view word, const Str
   if (!is_like(word, guess)) return valid.size() <= 2 * kMostListed ? message + list : message;
   message += fmt::format("; did you mean '{}'?", guess);
   return valid.size() > 1 && valid.size() <= kMostListed ? message + list : message;
+}
+
+std::size_t position_of(std::string_view kind, const std::string& word, const Strings& valid) {
+  if (!contains(valid, word)) throw BadInput(unknown_name(kind, word, valid));
+  return std::find(valid.begin(), valid.end(), word) - valid.begin();
 }
 
 Strings differing_keys(const StringMap& one, const StringMap& other) {

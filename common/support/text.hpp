@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "support/ranges.hpp"
 
 namespace perfrepro {
 
@@ -22,6 +22,8 @@ std::string trim(std::string_view text);
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 Strings split(std::string_view text, char separator);
+/// Between spaces, however many.
+Strings words_of(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 /// "a, b and 3 more".
 std::string first_few(Strings names, std::size_t most);
@@ -59,32 +61,18 @@ std::string lookup(const StringMap& map, const std::string& key);
 /// Those that only one has, or that have different values.
 Strings differing_keys(const StringMap& one, const StringMap& other);
 
+/// The position of a word among the valid ones. Throws BadInput with `unknown_name`.
+std::size_t position_of(std::string_view kind, const std::string& word, const Strings& valid);
+
+template <class Enum>
+Enum parse_name(std::string_view kind, const std::string& word) {
+  return static_cast<Enum>(position_of(kind, word, names_of(Enum{})));
+}
+
 /// For an enumeration whose `names_of` lists its names in order.
 template <class Enum, class = decltype(names_of(Enum{}))>
 const std::string& name_of(Enum value) {
   return names_of(value).at(static_cast<std::size_t>(value));
-}
-
-template <class Range, class Value>
-bool contains(const Range& range, const Value& value) {
-  return std::find(std::begin(range), std::end(range), value) != std::end(range);
-}
-
-template <class Value>
-std::vector<Value> operator+(std::vector<Value> first, const std::vector<Value>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-template <class Value>
-std::vector<Value>& operator+=(std::vector<Value>& first, const std::vector<Value>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-template <class Value>
-void add_once(std::vector<Value>& values, const Value& value) {
-  if (!contains(values, value)) values.push_back(value);
 }
 
 }  // namespace perfrepro

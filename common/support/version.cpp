@@ -68,8 +68,7 @@ bool Version::is_plain(std::string_view text) {
 int Version::part(std::size_t index) const { return index < parts_.size() ? parts_[index] : 0; }
 
 std::string Version::text() const {
-  Strings numbers;
-  for (const int number : parts_) numbers.push_back(std::to_string(number));
+  Strings numbers = mapped(parts_, [](const int number) { return std::to_string(number); });
   std::string text = join(numbers, ".");
   constexpr std::array<const char*, 3> kPhases = {"a", "b", "rc"};
   if (phase_ != Phase::final)
@@ -127,8 +126,8 @@ std::optional<std::string> newest_covered(const Version& wanted, const Strings& 
 
 Strings neighbouring_versions(const Version& wanted, const Strings& versions) {
   const Strings sorted = sorted_versions(versions);
-  const auto above = std::find_if(sorted.begin(), sorted.end(),
-                                  [&](const auto& version) { return wanted < Version(version); });
+  const auto above =
+      find_if(sorted, [&](const auto& version) { return wanted < Version(version); });
   return {above - std::min<std::ptrdiff_t>(2, above - sorted.begin()),
           above + std::min<std::ptrdiff_t>(2, sorted.end() - above)};
 }

@@ -34,6 +34,7 @@ class Version {
   [[nodiscard]] bool covers(const Version& other) const;
 
   friend bool operator<(const Version& left, const Version& right);
+  friend bool operator>(const Version& left, const Version& right) { return right < left; }
   friend bool operator==(const Version& left, const Version& right) {
     return !(left < right) && !(right < left);
   }

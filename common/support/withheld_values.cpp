@@ -177,9 +177,8 @@ std::string with_placeholders(const std::string& text) {
   }
   std::string shown;
   for (std::size_t at = 0; at < text.size();) {
-    const auto found = std::find_if(placeholders.begin(), placeholders.end(), [&](const auto& one) {
-      return stands_at(text, at, one.first);
-    });
+    const auto found =
+        find_if(placeholders, [&](const auto& one) { return stands_at(text, at, one.first); });
     shown += found == placeholders.end() ? text.substr(at, 1) : found->second;
     at += found == placeholders.end() ? 1 : found->first.size();
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 #include <set>
@@ -118,8 +117,7 @@ void BuildInputs::remove_stale_outputs() {
     const bool is_unrecorded = no_record || fs::last_write_time(file) > recorded;
     if (!is_unrecorded && changed.empty()) continue;
     const DependencyRule rule = read_dependency_file(file, folder_);
-    if (!is_unrecorded && std::none_of(rule.inputs.begin(), rule.inputs.end(), is_changed))
-      continue;
+    if (!is_unrecorded && !any_of(rule.inputs, is_changed)) continue;
     if (!rule.output.empty()) fs::remove(folder_ / rule.output);
     fs::remove(file);
   }

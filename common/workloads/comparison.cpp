@@ -33,19 +33,16 @@ class ComparisonSampler final : public Sampler {
 Side side_of(const Preparation& preparation, const DeclaredSubject& declared) {
   const Installation& installation = preparation.installation;
   const StackResolver resolver(installation, preparation.stack.device);
-  Side failed;
-  try {
+  Side side;
+  const auto fault = fault_of([&] {
     const Stack stack = declared.stack.empty() ? preparation.stack
                                                : resolver.provide(resolver.plan(declared.stack));
-    return prepare_workloads(installation, stack, {declared.workload},
-                             {false, 0, preparation.purpose})
-        .at(0);
-  } catch (const CannotRunHere& error) {
-    failed.subject.fault = {Verdict::skipped, error.what()};
-  } catch (const CannotMeasure& error) {
-    failed.subject.fault = {Verdict::error, error.what()};
-  }
-  return failed;
+    side =
+        prepare_workloads(installation, stack, {declared.workload}, {false, 0, preparation.purpose})
+            .at(0);
+  });
+  if (fault) side.subject.fault = fault;
+  return side;
 }
 
 ComparedSubject prepare_subject(const Preparation& preparation, const DeclaredSubject& declared) {
@@ -62,6 +59,8 @@ ComparedSubject prepare_subject(const Preparation& preparation, const DeclaredSu
   return prepared;
 }
 
+}  // namespace
+
 std::shared_ptr<Sampler> comparison_sampler(const Preparation& preparation, Subject& subject) {
   std::vector<ComparedSubject> subjects;
   for (const auto& declared : subjects_of(preparation.installation, preparation.declared)) {
@@ -72,16 +71,9 @@ std::shared_ptr<Sampler> comparison_sampler(const Preparation& preparation, Subj
   }
   subject.gpu_cases = subject.cpu_cases;
   const auto has_fault = [](const auto& one) { return one.side.subject.fault.has_value(); };
-  if (!subjects.empty() && std::all_of(subjects.begin(), subjects.end(), has_fault))
+  if (!subjects.empty() && all_of(subjects, has_fault))
     subjects.front().side.subject.fault->raise();
   return std::make_shared<ComparisonSampler>(std::move(subjects));
-}
-
-}  // namespace
-
-WorkloadKind comparison_kind() {
-  return {[](const Installation&, const Declaration&) { return std::optional<Declaration>(); },
-          comparison_sampler};
 }
 
 }  // namespace perfrepro

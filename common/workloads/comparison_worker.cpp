@@ -20,8 +20,7 @@ protocol::TimingJob job_for(const ComparedSubject& subject, protocol::TimingJob 
 class ComparisonWorker final : public Worker {
  public:
   explicit ComparisonWorker(const std::vector<ComparedSubject>& subjects) : subjects_(subjects) {
-    first_ = &*std::find_if(subjects.begin(), subjects.end(),
-                            [](const auto& subject) { return !subject.side.subject.fault; });
+    first_ = &*find_if(subjects, [](const auto& subject) { return !subject.side.subject.fault; });
   }
 
   void send(const protocol::Request& request) override {

@@ -5,7 +5,6 @@
 #include "measure/worker_process.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
-#include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {

@@ -15,25 +15,16 @@ struct Preparation {
   const Installation& installation;
   const Stack& stack;
   const Declaration& declared;
-  /// What `to_compile` asked for, once it is built.
+  /// The C++ program that was built for it, if it needs one.
   fs::path program;
   Purpose purpose = Purpose::measuring;
 };
 
-struct WorkloadKind {
-  /// The C++ program that must be built for each stack, if there is one.
-  std::optional<Declaration> (*to_compile)(const Installation&, const Declaration&);
-  /// Installs what the workload needs. If it leaves the subject's cases empty, a worker is asked
-  /// for them. Unless it is for measuring, there need be no sampler. Throws CannotRunHere or
-  /// CannotMeasure.
-  std::shared_ptr<Sampler> (*make_sampler)(const Preparation&, Subject&);
-};
-
-WorkloadKind repro_kind();
-WorkloadKind python_kind();
-WorkloadKind replay_kind();
-WorkloadKind command_kind();
-WorkloadKind comparison_kind();
+/// One for each kind. It installs what the workload needs, and throws CannotRunHere or
+/// CannotMeasure. If it leaves the subject's cases empty, a worker is asked for them. Unless it is
+/// for measuring, there need be no sampler.
+using MakeSampler = std::shared_ptr<Sampler>(const Preparation&, Subject&);
+MakeSampler repro_sampler, python_sampler, replay_sampler, command_sampler, comparison_sampler;
 
 /// What the samplers of all kinds share: they hold a worker to the stack's LibTorch.
 class StackSampler : public Sampler {

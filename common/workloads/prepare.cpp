@@ -1,29 +1,29 @@
 #include "workloads/prepare.hpp"
 
-#include <fmt/format.h>
-
 #include "support/errors.hpp"
 #include "support/queue.hpp"
 #include "workloads/kinds.hpp"
+#include "workloads/replay.hpp"
 #include "workloads/stack_build.hpp"
 
 namespace perfrepro {
 namespace {
 
-WorkloadKind kind_of(const Declaration& declared) {
-  switch (declared.kind()) {
-    case Declaration::Kind::python:
-      return python_kind();
-    case Declaration::Kind::replay:
-      return replay_kind();
-    case Declaration::Kind::command:
-      return command_kind();
-    case Declaration::Kind::comparison:
-      return comparison_kind();
-    case Declaration::Kind::repro:
-      break;
-  }
-  return repro_kind();
+MakeSampler* sampler_maker(Declaration::Kind kind) {
+  using Kind = Declaration::Kind;
+  static const std::map<Kind, MakeSampler*> makers = {{Kind::repro, repro_sampler},
+                                                      {Kind::python, python_sampler},
+                                                      {Kind::replay, replay_sampler},
+                                                      {Kind::command, command_sampler},
+                                                      {Kind::comparison, comparison_sampler}};
+  return makers.at(kind);
+}
+
+/// The C++ program that must be built for each stack, if there is one.
+std::optional<Declaration> program_of(const Installation& installation,
+                                      const Declaration& declared) {
+  if (declared.kind() == Declaration::Kind::replay) return replay_declaration(installation);
+  return declared.kind() == Declaration::Kind::repro ? std::optional(declared) : std::nullopt;
 }
 
 Subject subject_of(const Workload& workload) {
@@ -32,13 +32,7 @@ Subject subject_of(const Workload& workload) {
 
 /// A failure of the step becomes the subject's fault.
 void attempt(Side& side, const std::function<void()>& step) {
-  try {
-    if (!side.subject.fault) step();
-  } catch (const CannotRunHere& error) {
-    side.subject.fault = {Verdict::skipped, error.what()};
-  } catch (const CannotMeasure& error) {
-    side.subject.fault = {Verdict::error, error.what()};
-  }
+  if (!side.subject.fault) side.subject.fault = fault_of(step);
   if (side.subject.fault) side.sampler.reset();
 }
 
@@ -53,8 +47,7 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     subject.stack = stack.spec;
     subject.device = stack.device;
     subject.fault = why_not_built(workload.declaration, stack, for_any_device);
-    const auto compiled =
-        kind_of(workload.declaration).to_compile(installation, workload.declaration);
+    const auto compiled = program_of(installation, workload.declaration);
     if (compiled && !subject.fault) subject.fault = why_not_for_programs(stack.spec);
     if (compiled && !subject.fault) subject.fault = why_not_built(*compiled, stack, for_any_device);
     build_of.push_back(compiled && !subject.fault ? std::optional(to_build.size()) : std::nullopt);
@@ -67,7 +60,7 @@ std::vector<Side> build_and_install(const Installation& installation, const Stac
     const BuiltRepro own = build_of[index] ? built.at(*build_of[index]) : BuiltRepro{};
     attempt(side, [&] {
       if (!own.failure.empty()) throw CannotMeasure(own.failure);
-      side.sampler = kind_of(declared).make_sampler(
+      side.sampler = sampler_maker(declared.kind())(
           {installation, stack, declared, own.program, plan.purpose}, side.subject);
     });
   }

@@ -2,8 +2,6 @@
 
 #include <pwd.h>
 
-#include <array>
-
 #include "matrix/install/package_cache.hpp"
 #include "support/guardian.hpp"
 #include "view/protocol.hpp"
@@ -86,8 +84,7 @@ Strings cache_prefixes(const Command& command) {
     for (const auto& entry : cache.entries) {
       const std::string prefix = ends_with(entry, "/") ? as_prefix(start / folder / entry)
                                                        : as_prefix(start / folder) + entry;
-      if (std::none_of(never_caches.begin(), never_caches.end(),
-                       [&](const auto& place) { return starts_with(place, prefix); }))
+      if (!any_of(never_caches, [&](const auto& place) { return starts_with(place, prefix); }))
         prefixes.push_back(prefix);
     }
   }

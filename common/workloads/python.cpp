@@ -46,6 +46,8 @@ class PythonSampler final : public StackSampler {
   std::shared_ptr<TemporaryFolder> kept_;
 };
 
+}  // namespace
+
 std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject& subject) {
   const Installation& installation = preparation.installation;
   const Declaration& declared = preparation.declared;
@@ -60,13 +62,6 @@ std::shared_ptr<Sampler> python_sampler(const Preparation& preparation, Subject&
       launch.stack.checkout ? launch.relocated(fs::current_path()) : fs::path()};
   return std::make_shared<PythonSampler>(installation, launch.stack,
                                          in_private_view(command, installation));
-}
-
-}  // namespace
-
-WorkloadKind python_kind() {
-  return {[](const Installation&, const Declaration&) { return std::optional<Declaration>(); },
-          python_sampler};
 }
 
 }  // namespace perfrepro

@@ -5,12 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "machine/host.hpp"
-#include "matrix/git/furnishing.hpp"
+#include "matrix/git/untracked_files.hpp"
 #include "matrix/install/layer.hpp"
 #include "matrix/install/python_environment.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
-#include "support/progress.hpp"
 #include "support/queue.hpp"
 #include "support/withheld_values.hpp"
 #include "workloads/private_view.hpp"
@@ -91,7 +90,8 @@ void complete_checkout(const Preparation& preparation, PythonLaunch& launch) {
   if (const std::string line = launch.stack.spec.value(kBuildKey); !line.empty())
     build_checkout(real_value(kBuildKey, line), preparation.installation, launch);
   const fs::path start = declared.command ? declared.folder : fs::current_path();
-  for (const auto& note : furnish(*launch.stack.checkout, files_named_by(declared), start))
+  for (const auto& note :
+       link_untracked_files(*launch.stack.checkout, files_named_by(declared), start))
     launch.notes.push_back(fmt::format("git={}: {}", ref, note));
   if (declared.command && !starts_with(declared.command->words.at(0), "python")) {
     launch.notes.push_back(
@@ -160,10 +160,9 @@ PythonLaunch launch_python(const Preparation& preparation) {
   if (!stack.spec.value("git").empty() && !declared.folder.empty())
     check_out(declared, work_tree, launch);
   const PythonEnvironment python =
-      provide_python(preparation.installation, stack,
-                     read_requirements(declared.python_packages, declared.requirements));
+      provide_python(stack, read_requirements(declared.python_packages, declared.requirements));
   launch.interpreter = python.interpreter;
-  launch.notes.insert(launch.notes.end(), python.notes.begin(), python.notes.end());
+  launch.notes += python.notes;
   stack.libtorch = python.libtorch;
   StringMap& variables = launch.variables = stack.environment();
   variables.emplace("PYTHONHASHSEED", "0");

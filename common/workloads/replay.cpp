@@ -12,17 +12,13 @@
 namespace perfrepro {
 namespace {
 
-Declaration replay_declaration(const Installation& installation) {
-  return declarations_in(installation, {installation.resources / "common/harness/replay"}).at(0);
-}
-
 void add_to_plan(Plan& plan, ReplayOp op, const StringMap& settings) {
   choose_fillings(op.op, op.arguments);
   for_each_tensor(op.arguments,
                   [](TensorForm& tensor) { tensor.dtype = find_dtype(tensor.dtype)->in_libtorch; });
   Strings& words =
       plan.ops.emplace_back(PlannedOp{op.name, op.op, op.arguments, op.is_backward}).settings;
-  for (const auto& [key, value] : settings) words.insert(words.end(), {key, value});
+  for (const auto& [key, value] : settings) words += {key, value};
 }
 
 std::shared_ptr<Sampler> sampler_of_plan(const Preparation& preparation, Plan& plan,
@@ -35,6 +31,12 @@ std::shared_ptr<Sampler> sampler_of_plan(const Preparation& preparation, Plan& p
   const auto scratch = std::make_shared<TemporaryFolder>();
   write_file_atomically(scratch->path() / "plan", words.str());
   return program_sampler(preparation, {{kPlanVariable, scratch->path() / "plan"}}, scratch);
+}
+
+}  // namespace
+
+Declaration replay_declaration(const Installation& installation) {
+  return declarations_in(installation, {installation.resources / "common/harness/replay"}).at(0);
 }
 
 std::shared_ptr<Sampler> replay_sampler(const Preparation& preparation, Subject& subject) {
@@ -51,15 +53,6 @@ std::shared_ptr<Sampler> replay_sampler(const Preparation& preparation, Subject&
   for (const auto& line : describe_left_out(replay))
     subject.notes.push_back(name + " leaves out " + line);
   return sampler_of_plan(preparation, plan, subject);
-}
-
-}  // namespace
-
-WorkloadKind replay_kind() {
-  return {[](const Installation& installation, const Declaration& /*declared*/) {
-            return std::optional(replay_declaration(installation));
-          },
-          replay_sampler};
 }
 
 ReplayProgram::ReplayProgram(const Installation& installation, Stack stack)

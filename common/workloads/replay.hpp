@@ -7,6 +7,9 @@
 
 namespace perfrepro {
 
+/// Of the one program that runs every replay.
+Declaration replay_declaration(const Installation& installation);
+
 /// The replay program of one stack, for a sweep, which gives it batch after batch of ops.
 class ReplayProgram {
  public:

@@ -25,6 +25,8 @@ protocol::CaseList cases_of_program(const fs::path& program, Sampler& sampler) {
   return cases;
 }
 
+}  // namespace
+
 std::shared_ptr<Sampler> repro_sampler(const Preparation& preparation, Subject& subject) {
   auto sampler = program_sampler(preparation);
   const protocol::CaseList cases = cases_of_program(preparation.program, *sampler);
@@ -33,13 +35,6 @@ std::shared_ptr<Sampler> repro_sampler(const Preparation& preparation, Subject& 
   subject.gpu_cases = cases.on_gpu;
   subject.executable = preparation.program;
   return sampler;
-}
-
-}  // namespace
-
-WorkloadKind repro_kind() {
-  return {[](const Installation&, const Declaration& declared) { return std::optional(declared); },
-          repro_sampler};
 }
 
 }  // namespace perfrepro

@@ -6,7 +6,6 @@
 #include "matrix/build_tools.hpp"
 #include "support/errors.hpp"
 #include "support/file_lock.hpp"
-#include "support/process.hpp"
 #include "support/progress.hpp"
 #include "workloads/build_inputs.hpp"
 
@@ -53,8 +52,7 @@ class StackBuild {
   [[nodiscard]] std::string build(const std::vector<Declaration>& repros) const {
     Completed completed = configure(repros);
     if (completed.status.ok()) {
-      Strings targets;
-      for (const auto& repro : repros) targets.push_back(target_of(repro));
+      Strings targets = mapped(repros, [](const auto& repro) { return target_of(repro); });
       completed = build_targets(installation_.cmake, folder_,
                                 repros.empty() ? Strings{"recorder"} : targets);
     }
@@ -83,10 +81,9 @@ class StackBuild {
                      "-B", folder_, "-DPERFREPRO_LIBTORCH=" + libtorch_.root.string(),
                      "-DPERFREPRO_DRIVER=" + installation_.driver_library.string()}};
     if (is_in_project) {
-      command.arguments.insert(
-          command.arguments.end(),
+      command.arguments +=
           {"-C", repros[0].project_options,
-           "-DCMAKE_PROJECT_INCLUDE=" + (own_project / "InUsersProject.cmake").string()});
+           "-DCMAKE_PROJECT_INCLUDE=" + (own_project / "InUsersProject.cmake").string()};
     }
     if (!fs::exists(folder_ / "CMakeCache.txt")) {
       command.arguments.emplace_back(find_program("ninja") ? "-GNinja" : "-GUnix Makefiles");
@@ -133,10 +130,9 @@ Completed build_targets(const std::string& cmake, const fs::path& folder, const 
   Command command{{cmake, "--build", folder, "--parallel",
                    jobs.empty() ? std::to_string(usable_cores()) : jobs, "--target"},
                   {{"MAKEFLAGS", ""}}};
-  command.arguments.insert(command.arguments.end(), targets.begin(), targets.end());
+  command.arguments += targets;
   // Ninja would delete the dependency files that BuildInputs reads.
-  if (fs::exists(folder / "build.ninja"))
-    command.arguments.insert(command.arguments.end(), {"--", "-d", "keepdepfile"});
+  if (fs::exists(folder / "build.ninja")) command.arguments += {"--", "-d", "keepdepfile"};
   BuildInputs inputs(folder);
   inputs.remove_stale_outputs();
   Completed completed = run_with_progress(command, "building");
@@ -176,8 +172,7 @@ std::vector<BuiltRepro> build_repros(const Installation& installation, const Lib
     const auto belongs = [&](const Declaration& repro) {
       return repro.project.empty() != is_in_project;
     };
-    std::vector<Declaration> own;
-    std::copy_if(repros.begin(), repros.end(), std::back_inserter(own), belongs);
+    std::vector<Declaration> own = filtered(repros, belongs);
     if (own.empty()) continue;
     const auto programs = build_together(
         StackBuild(installation, libtorch, is_in_project ? 0 : repros_to_come, is_in_project),

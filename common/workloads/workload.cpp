@@ -70,8 +70,7 @@ Workload workload_of_file(const std::vector<Declaration>& known, const fs::path&
     if (declaration.sources == Strings{file}) return {declaration};
   }
   // Or conv2d.py would be held to the thresholds of the repro conv2d.
-  if (std::any_of(known.begin(), known.end(),
-                  [&](const auto& other) { return other.name == name; }))
+  if (any_of(known, [&](const auto& other) { return other.name == name; }))
     name += is_python ? "_py" : "_replay";
   Declaration declaration;
   declaration.name = name;
@@ -100,9 +99,8 @@ Workloads workloads_at(const Installation& installation, const std::vector<Decla
     found.push_back(workload_of_file(known, path));
   } else if (includes(read_file(path / "CMakeLists.txt"), "perfrepro_add_repro")) {
     for (const auto& declaration : declarations_in(installation, {path})) {
-      const bool is_known = std::any_of(known.begin(), known.end(), [&](const auto& other) {
-        return other.folder == declaration.folder;
-      });
+      const bool is_known =
+          any_of(known, [&](const auto& other) { return other.folder == declaration.folder; });
       found.push_back({declaration, {}, is_known ? "" : fs::canonical(path).string()});
     }
   }
@@ -193,8 +191,7 @@ Workload workload_of_command(const std::vector<Declaration>& known, const Comman
       name_of_file(name.empty() ? fs::path(file).stem() += ".py" : fs::path(name + ".py"));
   if (!name.empty() && declaration.name != name)
     throw BadInput(fmt::format("--name takes letters, digits and '_', as in {}", declaration.name));
-  if (std::any_of(known.begin(), known.end(),
-                  [&](const auto& other) { return other.name == declaration.name; }))
+  if (any_of(known, [&](const auto& other) { return other.name == declaration.name; }))
     declaration.name += "_command";
   declaration.folder = fs::current_path();
   declaration.command = command;
@@ -220,9 +217,8 @@ TorchNeed need_of_torch(const Workloads& workloads) {
            (includes(text, "tensorflow") || includes(text, "keras") || includes(text, "jax") ||
             contains(declared.labels, kReducedLabel));
   };
-  return !workloads.empty() && std::all_of(workloads.begin(), workloads.end(), does_without)
-             ? TorchNeed::optional
-             : TorchNeed::required;
+  return !workloads.empty() && all_of(workloads, does_without) ? TorchNeed::optional
+                                                               : TorchNeed::required;
 }
 
 int preferred_threads(const Workloads& workloads) {
@@ -232,9 +228,8 @@ int preferred_threads(const Workloads& workloads) {
 }
 
 std::optional<Device> preferred_device(const Workloads& workloads) {
-  const bool all_cpu = std::all_of(workloads.begin(), workloads.end(), [](const auto& workload) {
-    return workload.declaration.device == "cpu";
-  });
+  const bool all_cpu =
+      all_of(workloads, [](const auto& workload) { return workload.declaration.device == "cpu"; });
   return all_cpu && !workloads.empty() ? std::optional(Device{}) : std::nullopt;
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "matrix/axes/axis.hpp"
-#include "support/errors.hpp"
 
 namespace perfrepro {
 

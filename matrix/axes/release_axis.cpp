@@ -73,7 +73,7 @@ Axis torch_axis(const std::string& good, const std::string& bad, PackageSource s
   Strings between = among_nightlies ? Strings{} : versions_between(good, bad, releases);
   if (between.empty()) between = versions_between(good, bad, early);
   Axis axis = axis_of(between, offered, "not to be had from " + name_of(source));
-  const auto like = std::find_if(packages.begin(), packages.end(), [&](const Package& package) {
+  const auto like = find_if(packages, [&](const Package& package) {
     return package.product == "torch" && package.source == source &&
            contains(between, package.version) &&
            (source == PackageSource::pip || package.cuda.empty() == Version(cuda).empty());

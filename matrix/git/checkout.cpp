@@ -21,14 +21,15 @@ Completed run_git(const fs::path& work_tree, const Strings& arguments,
       {"/usr/bin/env"}, {{"GIT_OPTIONAL_LOCKS", "0"}, {"GIT_LFS_SKIP_SMUDGE", "1"}}, work_tree};
   for (const char* name :
        {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"})
-    command.arguments.insert(command.arguments.end(), {"-u", name});
+    command.arguments += {"-u", name};
   command.environment.insert(variables.begin(), variables.end());
   // With no search upwards, since the cache may itself lie in a repository.
   command.environment["GIT_CEILING_DIRECTORIES"] = work_tree.parent_path();
-  command.arguments.insert(command.arguments.end(),
-                           {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c",
-                            "submodule.recurse=false"});
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  command.arguments.emplace_back("git");
+  for (const char* setting :
+       {"core.hooksPath=/dev/null", "core.fsmonitor=", "submodule.recurse=false"})
+    command.arguments += {"-c", setting};
+  command.arguments += arguments;
   return run_command(command);
 }
 

@@ -23,7 +23,7 @@ Strings requirements_in(const fs::path& file) {
   try {
     const EnvironmentFile read = read_environment_file(file);
     Strings lines = read.packages.lines;
-    lines.insert(lines.end(), read.packages.with_torch.begin(), read.packages.with_torch.end());
+    lines += read.packages.with_torch;
     if (!read.torch.empty()) lines.push_back("torch==" + read.torch);
     std::sort(lines.begin(), lines.end());
     return lines;

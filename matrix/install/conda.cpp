@@ -17,8 +17,7 @@ fs::path micromamba_program() {
 Command micromamba(Strings arguments) {
   if (!has_micromamba())
     throw CannotMeasure("source=conda needs micromamba on PATH; install it, or use source=pip");
-  if (arguments.at(0) != "clean")
-    arguments.insert(arguments.end(), {"--override-channels", "-c", "conda-forge"});
+  if (arguments.at(0) != "clean") arguments += {"--override-channels", "-c", "conda-forge"};
   arguments.insert(arguments.begin(), micromamba_program());
   const fs::path root = cache_folder() / "conda";
   fs::create_directories(root / "home");

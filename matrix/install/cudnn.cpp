@@ -73,7 +73,7 @@ std::vector<CudnnCopy> cudnn_copies_on_machine() {
   }
   for (const char* variable : {"CUDNN_ROOT", "CUDA_HOME", "CONDA_PREFIX"}) {
     const fs::path root = environment_variable(variable);
-    if (!root.empty()) folders.insert(folders.end(), {root / "lib", root / "lib64"});
+    if (!root.empty()) folders += {root / "lib", root / "lib64"};
   }
   for (const auto& package : installed_packages()) {
     for (const auto& folder : library_folders_of(package)) folders.push_back(folder);

@@ -58,7 +58,7 @@ Command pip_command(const Strings& arguments) {
                               {"PIP_NO_INPUT", "1"},
                               {"PIP_QUIET", "0"},
                               {"PIP_DISABLE_PIP_VERSION_CHECK", "1"}});
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  command.arguments += arguments;
   return command;
 }
 
@@ -117,8 +117,8 @@ Command uv_pip_command(const Strings& arguments, const std::string& index, bool 
   // Outside the user's project, whose overrides and sources are not a stack's.
   fs::create_directories(cache_folder());
   Command command{{uv_program(), "pip"}, uv_folders(), cache_folder()};
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-  command.arguments.insert(command.arguments.end(), {"--color", "never"});
+  command.arguments += arguments;
+  command.arguments += {"--color", "never"};
   // Addresses may hold passwords, so they are in no argument.
   StringMap& variables = command.environment;
   for (const auto& [name, value] : uv_variables_for(options)) {

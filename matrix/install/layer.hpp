@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "matrix/install/requirements.hpp"
 #include "matrix/probe.hpp"

@@ -22,7 +22,7 @@ bool may_name_a_file(const std::string& line) {
 
 std::string ask_about_local_files(const fs::path& python, const Strings& question) {
   Command command{{python, "-B", resources_folder() / "matrix" / "install" / "local_files.py"}};
-  command.arguments.insert(command.arguments.end(), question.begin(), question.end());
+  command.arguments += question;
   const Completed completed = run_command(command);
   require_success(completed, "the local files among the requirements could not be read");
   return last_lines(trim(completed.output), 1);
@@ -89,8 +89,7 @@ class LayerFiller {
 
  private:
   [[nodiscard]] bool is_asked_for(const std::string& name) const {
-    return std::any_of(lines_.begin(), lines_.end(),
-                       [&](const Line& line) { return line.wanted.name == name; });
+    return any_of(lines_, [&](const Line& line) { return line.wanted.name == name; });
   }
 
   static void loosen(Line& line, const std::string& cause) {
@@ -104,7 +103,7 @@ class LayerFiller {
   }
 
   /// Drops its version, and the next time the line itself, as far as its source allows.
-  void give_way(Line& line, const std::string& cause, const std::string& log = "") {
+  void relax(Line& line, const std::string& cause, const std::string& log = "") {
     const bool is_soft = source_ == PinSource::inherited ||
                          (source_ == PinSource::with_option && !line.place.empty());
     if (is_soft && !line.wanted.specifier.empty()) return loosen(line, cause);
@@ -165,21 +164,20 @@ class LayerFiller {
   /// With the options among all the lines, which name indexes and constraints.
   [[nodiscard]] Completed uv(Strings arguments, Lines lines) const {
     const auto is_option = [](const Line& line) { return starts_with(line.text, "-"); };
-    lines.erase(std::remove_if(lines.begin(), lines.end(), is_option), lines.end());
-    std::copy_if(lines_.begin(), lines_.end(), std::back_inserter(lines), is_option);
+    remove_where(lines, is_option);
+    lines += filtered(lines_, is_option);
     if (arguments.at(0) == "install") arguments.emplace_back("--requirement");
-    arguments.insert(arguments.end(),
-                     {write("requirements.txt", lines), "--python", folder_ / "bin" / "python"});
+    arguments += {write("requirements.txt", lines), "--python", folder_ / "bin" / "python"};
     if (!constraints_.empty())
-      arguments.insert(arguments.end(), {"--constraint", write("constraints.txt", constraints_)});
+      arguments += {"--constraint", write("constraints.txt", constraints_)};
     for (const auto& line : lines) {
       if (line.needs_wheel && !line.wanted.name.empty() && line.wanted.url.empty())
-        arguments.insert(arguments.end(), {"--only-binary", line.wanted.name});
+        arguments += {"--only-binary", line.wanted.name};
     }
     // A key wins over the date.
     if (const std::string date = stack_.spec.value("date");
         !date.empty() && source_ != PinSource::stack_key)
-      arguments.insert(arguments.end(), {"--exclude-newer", date});
+      arguments += {"--exclude-newer", date};
     return run_with_progress(
         uv_pip_command(arguments, stack_.release ? stack_.release->index : "", /*is_extra=*/true),
         "installing");
@@ -217,19 +215,19 @@ class LayerFiller {
     Line& line = lines_.at(solved);
     if (const Completed alone = resolve({line}, {"--no-deps"}); alone.status.ok()) {
       if (!install_with_valid_ranges(line))
-        give_way(line, "it cannot be installed with the other packages",
-                 first(solved + 1).last_words(10));
+        relax(line, "it cannot be installed with the other packages",
+              first(solved + 1).last_words(10));
     } else if (const Strings pythons = pythons_with_wheel(line); !pythons.empty()) {
       const std::string& nearest =
           Version(python_.version) < Version(pythons[0]) ? pythons[0] : pythons.back();
-      give_way(line, fmt::format(
-                         "it has no wheel for Python {}, only for {}; add ,python={} to the stack",
-                         python_.version, join(pythons, ", "), nearest));
+      relax(line,
+            fmt::format("it has no wheel for Python {}, only for {}; add ,python={} to the stack",
+                        python_.version, join(pythons, ", "), nearest));
     } else if (!std::exchange(line.needs_wheel, false)) {  // one with no wheel at all is built
-      give_way(line,
-               line.wanted.specifier.empty() ? "no index has a package " + line.wanted.name
-                                             : "no index has that version for this machine",
-               alone.last_words(10));
+      relax(line,
+            line.wanted.specifier.empty() ? "no index has a package " + line.wanted.name
+                                          : "no index has that version for this machine",
+            alone.last_words(10));
     }
     return solved;
   }
@@ -336,7 +334,7 @@ Strings fill_layer(const fs::path& folder, const Stack& stack, const Requirement
 
 std::string digest_of_local_files(const fs::path& python, const Strings& lines) {
   Strings question = {"digest"};
-  std::copy_if(lines.begin(), lines.end(), std::back_inserter(question), may_name_a_file);
+  question += filtered(lines, may_name_a_file);
   return question.size() == 1 ? "" : ask_about_local_files(python, question);
 }
 

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "model/package_source.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
+#include "support/fields.hpp"
 
 namespace perfrepro {
 
@@ -33,8 +32,7 @@ struct Package {
 using Packages = std::vector<Package>;
 
 /// Leaves out the index, whose address may hold a password.
-Json to_json(const Package& package);
-Package read_package(const JsonNode& node);
+void fields(Fields& io, Package& package);
 
 Strings versions_of(const Packages& packages);
 

@@ -31,7 +31,7 @@ Packages packages_with(const char* record_name) {
   for (const auto& folder : folder_entries(stacks_folder())) {
     const fs::path record = folder / record_name;
     if (const auto text = try_read_file(record))
-      packages.push_back(read_package(JsonNode::parse(*text, record.string())));
+      packages.push_back(read_as<Package>(JsonNode::parse(*text, record.string())));
   }
   return packages;
 }

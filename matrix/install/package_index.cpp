@@ -18,20 +18,14 @@ namespace {
 
 Packages remembered(const std::string& question, const std::function<Packages()>& ask) {
   const fs::path file = cache_folder() / "index" / (question + ".json");
-  const auto read = [&] {
-    Packages packages;
-    for (const auto& node : JsonNode::load(file).items()) packages.push_back(read_package(node));
-    return packages;
-  };
+  const auto read = [&] { return read_as<Packages>(JsonNode::load(file)); };
   std::error_code missing;
   const auto written = fs::last_write_time(file, missing);
   if (!missing && fs::file_time_type::clock::now() - written < std::chrono::hours(24))
     return read();
   try {
     Packages packages = ask();
-    Json list = Json::array();
-    for (const auto& package : packages) list.push_back(to_json(package));
-    write_json_file(file, list);
+    write_json_file(file, to_json(packages));
     return packages;
   } catch (const CannotMeasure&) {
     if (missing) throw;
@@ -56,7 +50,7 @@ std::string cuda_from_digits(const std::string& text) {
 
 void add_if_new(Packages& packages, const Package& package) {
   const auto same = [&](const auto& other) { return other.id() == package.id(); };
-  if (std::none_of(packages.begin(), packages.end(), same)) packages.push_back(package);
+  if (!any_of(packages, same)) packages.push_back(package);
 }
 
 Packages ask_for_torch_wheels(const std::string& index, const KnownReleases& known,
@@ -175,8 +169,7 @@ Packages read_conda_cudnn(const JsonNode& answer, const std::string& cuda_major)
   Packages packages;
   for (const auto& build : answer.at("result").items_of("pkgs")) {
     const auto needs = build.texts_of("depends");
-    if (std::none_of(needs.begin(), needs.end(), names_this_cuda) ||
-        std::any_of(needs.begin(), needs.end(), is_cudnn)) {
+    if (!any_of(needs, names_this_cuda) || any_of(needs, is_cudnn)) {
       continue;
     }
     const std::string version = build.at("version").text();

@@ -18,7 +18,7 @@
 namespace perfrepro {
 namespace {
 
-std::optional<fs::path> own_interpreter(const Installation& installation, const Stack& stack) {
+std::optional<fs::path> own_interpreter(const Stack& stack) {
   if (stack.libtorch.is_absent()) return interpreter_without_torch(stack.spec);
   const fs::path& root = stack.libtorch.root;
   std::vector<fs::path> candidates;
@@ -40,7 +40,7 @@ std::optional<fs::path> own_interpreter(const Installation& installation, const 
     if (!fs::is_regular_file(candidate)) continue;
     const auto python = probe_interpreter(candidate);
     if (!python || python->torch.empty()) continue;
-    const auto found = locate_libtorch(installation, python->torch);
+    const auto found = locate_libtorch(python->torch);
     if (found && found->root == root) return fs::absolute(candidate);
   }
   return std::nullopt;
@@ -65,7 +65,7 @@ std::string lines_named_in(const std::string& log, const Requirements& listed) {
 fs::path conda_environment_with(const Stack& stack, const Strings& companions,
                                 const Requirements& listed) {
   Strings specs = companions;
-  specs.insert(specs.end(), listed.conda.begin(), listed.conda.end());
+  specs += listed.conda;
   fs::path prefix = python_layers_folder(stack.release) / ("conda-" + digest_of(specs));
   make_once(prefix, join(specs, ", "), [&] {
     // A file's packages may need another Python, but a companion must not bring one along.
@@ -145,14 +145,14 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
   return folder;
 }
 
-struct Wishes {
+struct LayerRequest {
   PinSource source;
   Requirements packages;
 };
 
 /// In the order of their layers.
-std::vector<Wishes> wishes_for(const Stack& stack, const Requirements& inherited,
-                               const Requirements& asked) {
+std::vector<LayerRequest> layer_requests(const Stack& stack, const Requirements& inherited,
+                                         const Requirements& asked) {
   Requirements listed;
   if (!stack.spec.file.empty()) {
     const EnvironmentFile file = read_environment_file(stack.spec.file);
@@ -177,7 +177,7 @@ std::vector<Wishes> wishes_for(const Stack& stack, const Requirements& inherited
     const auto is_replaced = [&, &key = name](const std::string& line) {
       return package_name(line.substr(0, line.find_first_of(" =<>!~[;@"))) == key;
     };
-    lines.erase(std::remove_if(lines.begin(), lines.end(), is_replaced), lines.end());
+    remove_where(lines, is_replaced);
   }
   return {{PinSource::inherited, inherited},
           {PinSource::environment_file, listed},
@@ -204,15 +204,13 @@ fs::path interpreter_of_release(const std::string& release) {
   return package_prefix(python) / "bin" / "python";
 }
 
-PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
-                                 const Requirements& asked) {
-  const std::optional<fs::path> own = own_interpreter(installation, stack);
+PythonEnvironment provide_python(const Stack& stack, const Requirements& asked) {
+  const std::optional<fs::path> own = own_interpreter(stack);
   PythonEnvironment python{own ? *own : interpreter_for_wheels(stack), stack.libtorch};
   const auto replaced =
-      stack.replaced ? own_interpreter(installation, {stack.spec, stack.device, *stack.replaced})
-                     : std::nullopt;
+      stack.replaced ? own_interpreter({stack.spec, stack.device, *stack.replaced}) : std::nullopt;
   const auto layers =
-      wishes_for(stack, inherited_packages(stack.spec, python.interpreter, replaced), asked);
+      layer_requests(stack, inherited_packages(stack.spec, python.interpreter, replaced), asked);
   // PyPI's torchvision does not load into conda-forge's torch.
   const bool is_conda = stack.release && stack.release->source == PackageSource::conda;
   Strings companions;
@@ -225,18 +223,16 @@ PythonEnvironment provide_python(const Installation& installation, const Stack& 
   if (is_conda && !(companions.empty() && listed.conda.empty()))
     prefix = conda_environment_with(stack, companions, listed);
   if (!listed.with_torch.empty()) prefix = environment_with_pins(stack, listed.with_torch);
-  if (prefix) python = {*prefix / "bin" / "python", locate_libtorch(installation, *prefix).value()};
+  if (prefix) python = {*prefix / "bin" / "python", locate_libtorch(*prefix).value()};
   python.program_folders = {python.interpreter.parent_path()};
   for (auto [source, packages] : layers) {
-    if (!is_conda)
-      packages.lines.insert(packages.lines.end(), packages.companions.begin(),
-                            packages.companions.end());
+    if (!is_conda) packages.lines += packages.companions;
     for (const auto& note : packages.notes) add_once(python.notes, note);
     if (packages.lines.empty()) continue;
     const Layer layer = provide_layer(python.interpreter, stack, packages, source);
     python.interpreter = layer.interpreter;
     python.program_folders.insert(python.program_folders.begin(), layer.interpreter.parent_path());
-    python.notes.insert(python.notes.end(), layer.notes.begin(), layer.notes.end());
+    python.notes += layer.notes;
   }
   if (stack.spec.packages().empty()) return python;
   for (const auto& [name, package] : packages_in(require_interpreter(python.interpreter).sites)) {

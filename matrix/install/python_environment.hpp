@@ -26,7 +26,6 @@ fs::path interpreter_of_release(const std::string& release);
 /// those of the stack's file, then those `asked` for, and last those of its `pkg.` keys. Each layer
 /// is made once, so stacks that differ in `pkg.` keys alone share all the others. Throws
 /// CannotRunHere for a LibTorch with no Python, and CannotMeasure if an install fails.
-PythonEnvironment provide_python(const Installation& installation, const Stack& stack,
-                                 const Requirements& asked);
+PythonEnvironment provide_python(const Stack& stack, const Requirements& asked);
 
 }  // namespace perfrepro

@@ -21,21 +21,21 @@ bool is_version_of(const Version& wanted, const Package& package) {
 
 class ReleaseSearch {
  public:
-  ReleaseSearch(const StackSpec& spec, const TorchShelves& shelves)
-      : shelves_(shelves), wanted_(spec.value("torch")), source_(spec.source()) {}
+  ReleaseSearch(const StackSpec& spec, const TorchIndexes& indexes)
+      : indexes_(indexes), wanted_(spec.value("torch")), source_(spec.source()) {}
 
   /// `cudas` are the variants to ask an index for.
   std::optional<Package> find(const Strings& cudas, const Suits& suits) {
     // "2.3" means the newest 2.3.x, which only an index can tell.
     const bool is_exact = wanted_.first_parts(2).text() != wanted_.text();
-    auto installed = best_of(shelves_.installed, suits);
+    auto installed = best_of(indexes_.installed, suits);
     if (installed && is_exact) return installed;
-    for (const auto source : source_ ? std::vector{*source_} : shelves_.sources) {
+    for (const auto source : source_ ? std::vector{*source_} : indexes_.sources) {
       for (const auto& cuda : cudas) {
         try {
-          Packages offered = shelves_.offered(source, cuda);
+          Packages offered = indexes_.offered(source, cuda);
           check_until_one_suits(offered, suits);
-          seen_.insert(seen_.end(), offered.begin(), offered.end());
+          seen_ += offered;
           if (auto found = best_of(offered, suits)) return found;
         } catch (const CannotMeasure& error) {
           failure_ = error.what();
@@ -46,7 +46,7 @@ class ReleaseSearch {
   }
 
   [[noreturn]] void explain_absence(const std::string& cuda) const {
-    if (!source_ && shelves_.sources.empty()) {
+    if (!source_ && indexes_.sources.empty()) {
       throw CannotMeasure("installing a stack needs micromamba, pip or uv, and none is here");
     }
     Strings builds;
@@ -56,7 +56,7 @@ class ReleaseSearch {
                fmt::format("cuda={},source={}", package.cuda.empty() ? kNoCuda : package.cuda,
                            name_of(package.source)));
     }
-    const bool is_release = newest_covered(wanted_, shelves_.known.torch).has_value();
+    const bool is_release = newest_covered(wanted_, indexes_.known.torch).has_value();
     if (builds.empty() && !failure_.empty() && (is_release || seen_.empty())) {
       throw CannotMeasure(failure_);
     }
@@ -69,7 +69,7 @@ class ReleaseSearch {
                           ? "; set PERFREPRO_PIP_INDEX to the index or folder that has its wheel"
                           : ""));
     }
-    Strings cudas = shelves_.known.cuda;
+    Strings cudas = indexes_.known.cuda;
     for (const auto& package : seen_) {
       if (!package.cuda.empty()) cudas.push_back(package.cuda);
     }
@@ -87,12 +87,11 @@ class ReleaseSearch {
 
  private:
   void check_until_one_suits(Packages& offered, const Suits& suits) const {
-    std::stable_sort(offered.begin(), offered.end(), [](const Package& left, const Package& right) {
-      return Version(right.version) < Version(left.version);
-    });
+    sort_by(
+        offered, [](const Package& package) { return Version(package.version); }, std::greater<>());
     for (auto& package : offered) {
       if (!is_version_of(wanted_, package)) continue;
-      package = shelves_.checked(package);
+      package = indexes_.checked(package);
       if (suits(package)) return;
     }
   }
@@ -112,7 +111,7 @@ class ReleaseSearch {
     return best;
   }
 
-  const TorchShelves& shelves_;
+  const TorchIndexes& indexes_;
   Version wanted_;
   std::optional<PackageSource> source_;
   Packages seen_;
@@ -134,24 +133,24 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
          (has_its_cuda || !is_release) && spec.source().value_or(package.source) == package.source;
 }
 
-TorchShelves real_shelves(const KnownReleases& known, const std::string& python) {
-  TorchShelves shelves{{}, {}, nullptr, known, with_own_cuda};
+TorchIndexes real_indexes(const KnownReleases& known, const std::string& python) {
+  TorchIndexes indexes{{}, {}, nullptr, known, with_own_cuda};
   for (const auto& package : installed_packages()) {
     if ((package.has_named_python ? package.python : "") == python)
-      shelves.installed.push_back(package);
+      indexes.installed.push_back(package);
   }
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
-    if (has_installer(source)) shelves.sources.emplace_back(source);
+    if (has_installer(source)) indexes.sources.emplace_back(source);
   }
-  shelves.offered = [known, python](PackageSource source, const std::string& cuda) {
+  indexes.offered = [known, python](PackageSource source, const std::string& cuda) {
     return offered_torch(source, cuda, known, python);
   };
-  return shelves;
+  return indexes;
 }
 
 Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
-                       const TorchShelves& shelves) {
-  ReleaseSearch search(spec, shelves);
+                       const TorchIndexes& indexes) {
+  ReleaseSearch search(spec, indexes);
   const std::string cuda = spec.value("cuda");
   if (!cuda.empty() && cuda != kNoCuda) {
     const auto has_cuda = [&](const Package& package) {
@@ -167,7 +166,7 @@ Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
   }
   if (cuda.empty() && (gpu || spec.wants_gpu())) {
     const auto found = search.find(
-        {shelves.known.wheel_cuda(Version(spec.value("torch")))}, [&](const Package& package) {
+        {indexes.known.wheel_cuda(Version(spec.value("torch")))}, [&](const Package& package) {
           return !package.cuda.empty() && (!gpu || !why_package_cannot_run(package, gpu));
         });
     if (found) return *found;

@@ -15,7 +15,7 @@ namespace perfrepro {
 bool is_package_of(const StackSpec& spec, const Package& package);
 
 /// Where builds of torch come from.
-struct TorchShelves {
+struct TorchIndexes {
   Packages installed;
   /// The sources that have an installer on this machine, in order of preference.
   std::vector<PackageSource> sources;
@@ -28,7 +28,7 @@ struct TorchShelves {
 };
 
 /// With `python`, they hold only builds for that release of Python.
-TorchShelves real_shelves(const KnownReleases& known, const std::string& python = "");
+TorchIndexes real_indexes(const KnownReleases& known, const std::string& python = "");
 
 /// The build that a `torch=...` stack means. It downloads nothing but indexes.
 ///
@@ -36,6 +36,6 @@ TorchShelves real_shelves(const KnownReleases& known, const std::string& python 
 /// CPU. Throws BadInput with the nearest versions if there is no such release, and CannotRunHere if
 /// the release exists but no source that this machine reaches has it for that CUDA.
 Package choose_release(const StackSpec& spec, const std::optional<Gpu>& gpu,
-                       const TorchShelves& shelves);
+                       const TorchIndexes& indexes);
 
 }  // namespace perfrepro

@@ -157,6 +157,11 @@ bool comes_with_torch(const std::string& package) {
                                  contains(libraries, parts[1]) && parts.back() != "frontend");
 }
 
+bool follows_torch(const std::string& package) {
+  return comes_with_torch(package) || starts_with(package, "cuda-") ||
+         ends_with(package, "-triton");
+}
+
 Strings constraints_for(const std::string& torch_version) {
   const Version torch = Version(torch_version).release();
   if (torch.empty()) return {};

@@ -40,6 +40,8 @@ bool is_companion(const std::string& package);
 
 /// What `pip freeze` lists because one particular torch needed it.
 bool comes_with_torch(const std::string& package);
+/// Those, and any other whose version is decided by a wheel of torch.
+bool follows_torch(const std::string& package);
 
 /// Lines of a constraints file that keep this torch, and keep what is added fit for it.
 Strings constraints_for(const std::string& torch_version);

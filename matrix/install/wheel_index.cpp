@@ -10,9 +10,9 @@ namespace {
 /// uv cannot list versions. pip can from 21.2 on.
 Strings versions_for(const Strings& question, const std::string& index, std::string& failure) {
   Command command = pip_command({"index", "versions", "--retries", "1"});
-  command.arguments.insert(command.arguments.end(), question.begin(), question.end());
+  command.arguments += question;
   if (!wheels_in(index).empty()) {
-    command.arguments.insert(command.arguments.end(), {"--find-links", fs::absolute(index)});
+    command.arguments += {"--find-links", fs::absolute(index)};
   } else if (!index.empty()) {
     command.environment["PIP_INDEX_URL"] = index;
   }

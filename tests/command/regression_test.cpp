@@ -13,7 +13,7 @@ class Regression : public CommandTest {
     const Installation installation = Installation::find({});
     const StackResolver resolver(installation, Device{});
     try {
-      python_ = provide_python(installation, resolver.provide(resolver.plan("current")), {});
+      python_ = provide_python(resolver.provide(resolver.plan("current")), {});
     } catch (const CannotRunHere& error) {
       PERFREPRO_SKIP_OUTSIDE_CI(error.what());
     }

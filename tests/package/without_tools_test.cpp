@@ -108,7 +108,7 @@ message("${torch_version} ${torch_cuda} ${torch_root}")
                                                  {"conda", "2.4.1 12.0"},
                                                  {package, "2.4.1 12.0"},
                                                  {"tmp", " "}}) {
-    const LibTorch found = locate_libtorch({}, path(place)).value_or(LibTorch{});
+    const LibTorch found = locate_libtorch(path(place)).value_or(LibTorch{});
     EXPECT_EQ(found.version + " " + found.cuda, versions) << place;
     EXPECT_EQ(trim(expect_of(
                   true, {PERFREPRO_CMAKE, "-DSHARE=" + (unpacked() / "share/perfrepro").string(),

@@ -126,7 +126,7 @@ TEST(ShippedStacks, NameOnlyKnownReleases) {
 class Releases : public testing::Test {
  protected:
   Releases() {
-    shelves_.offered = [this](PackageSource source, const std::string& /*cuda*/) -> Packages {
+    indexes_.offered = [this](PackageSource source, const std::string& /*cuda*/) -> Packages {
       if (offline_) throw CannotMeasure("offline");
       if (source == PackageSource::pip)
         return {{"torch", "2.2.0", "12.1", PackageSource::pip, ""},
@@ -140,15 +140,15 @@ class Releases : public testing::Test {
     };
   }
   std::string choose(const std::string& text, const std::optional<Gpu>& gpu = {}) {
-    return choose_release(shipped_matrix().parse(text), gpu, shelves_).id();
+    return choose_release(shipped_matrix().parse(text), gpu, indexes_).id();
   }
   void go_offline_with(const Package& installed) {
-    shelves_.installed = {installed};
+    indexes_.installed = {installed};
     offline_ = true;
   }
   /// The wheels of these releases turn out to be for another CUDA than they are listed with.
   void let_wheels_name(const StringMap& cudas) {
-    shelves_.checked = [this, cudas](Package package) {
+    indexes_.checked = [this, cudas](Package package) {
       if (package.source != PackageSource::pip) return package;
       checked_.push_back(package.version);
       if (cudas.count(package.version) > 0) package.cuda = cudas.at(package.version);
@@ -160,7 +160,7 @@ class Releases : public testing::Test {
  private:
   Strings checked_;
   bool offline_ = false;
-  TorchShelves shelves_{{},
+  TorchIndexes indexes_{{},
                         {PackageSource::conda, PackageSource::pip},
                         nullptr,
                         KnownReleases::read(source_folder() / "matrix" / "releases.json")};

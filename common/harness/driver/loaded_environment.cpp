@@ -1,11 +1,8 @@
 #include "harness/driver/loaded_environment.hpp"
 
-#include <fmt/format.h>
-
 #include "machine/gpu_monitor.hpp"
 #include "machine/host.hpp"
 #include "support/files.hpp"
-#include "support/shared_library.hpp"
 
 namespace perfrepro {
 namespace {

@@ -149,10 +149,7 @@ void CaseTimer::take_stock() {
 }
 
 Numbers CaseTimer::each(double Call::*figure) const {
-  Numbers values;
-  values.reserve(calls_.size());
-  for (const auto& call : calls_) values.push_back(call.*figure);
-  return values;
+  return mapped(calls_, [&](const auto& call) { return call.*figure; });
 }
 
 Sample CaseTimer::sample(bool on_gpu) const {

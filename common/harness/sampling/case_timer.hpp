@@ -1,8 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <utility>
-#include <vector>
 
 #include "harness/sampling/call.hpp"
 #include "harness/sampling/pace.hpp"

@@ -50,9 +50,7 @@ std::optional<Repeats> eager_steps(const Timeline& timeline, const std::string& 
     return all.front();
   const auto all = repeats_of(timeline, Span::Kind::call);
   if (all.empty()) return std::nullopt;
-  return *std::max_element(all.begin(), all.end(), [](const auto& one, const auto& other) {
-    return one.seconds < other.seconds;
-  });
+  return *max_by(all, [](const auto& one) { return one.seconds; });
 }
 
 }  // namespace
@@ -62,10 +60,10 @@ std::optional<Marker> find_marker(const Timeline& timeline, const std::string& w
   const auto eager = eager_steps(timeline, wanted);
   const Marker replay{Span::Kind::replay, ""};
   // The eager steps were then only the warm-up for a capture.
-  const auto later_replays = std::count_if(timeline.begin(), timeline.end(), [&](const Span& span) {
+  const auto later_replays = count_if(timeline, [&](const Span& span) {
     return replay.marks(span) && (!eager || span.end > eager->last_end);
   });
-  if (later_replays > static_cast<std::ptrdiff_t>(eager ? eager->count : 1)) return replay;
+  if (later_replays > (eager ? eager->count : 1)) return replay;
   if (!eager) return std::nullopt;
   if (preferred && preferred->kind == eager->marker.kind) {
     for (const auto& repeats : repeats_of(timeline, preferred->kind)) {

@@ -179,7 +179,7 @@ double steps_needed(const StepSeries& series, const JobShape& shape, std::size_t
   const double stalls = share_of_stalls(series, all);
   // Noise cannot explain a phase that is missing, and a slowdown may lie in it.
   const auto lacks_phase = [&](const PhaseTimes& projected) {
-    return std::any_of(PhaseTimes::kAll.begin(), PhaseTimes::kAll.end(), [&](JobPhase phase) {
+    return any_of(PhaseTimes::kAll, [&](JobPhase phase) {
       const bool matters = phase == JobPhase::prompt || whole[phase] > job * tolerance / 4;
       return matters && projected[phase] < whole[phase] / 2;
     });

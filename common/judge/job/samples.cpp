@@ -142,7 +142,7 @@ double busy_share_of_steps(const StepSeries& series, const Timeline& timeline) {
 }
 
 double cores_until_first_step(const StepSeries& series, const Timeline& timeline) {
-  const auto usage = std::find_if(timeline.begin(), timeline.end(), [&](const Span& span) {
+  const auto usage = find_if(timeline, [&](const Span& span) {
     return span.kind == Span::Kind::usage && span.end >= series.steps[0].end;
   });
   return usage == timeline.end() ? 0 : usage->value / usage->end;

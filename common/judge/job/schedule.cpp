@@ -100,8 +100,8 @@ std::vector<Moves> moves_of_loops(const Timeline& timeline) {
   Strings gone_back;
   for (const Span& span : timeline) {
     if (span.kind != Span::Kind::loop) continue;
-    const auto known = std::find_if(loops.begin(), loops.end(),
-                                    [&](const Moves& one) { return one[0]->place == span.place; });
+    const auto known =
+        find_if(loops, [&](const Moves& one) { return one[0]->place == span.place; });
     if (known != loops.end() && span.count < known->back()->count) {
       gone_back.push_back(span.place);
       loops.erase(known);
@@ -142,9 +142,9 @@ double steps_until_end(StepSeries& series, const Moves& moves, bool counts_steps
 void find_end(StepSeries& series, const Timeline& timeline, const Strings& step_counters) {
   const std::vector<Moves> loops = moves_of_loops(timeline);
   // Those before it have ended.
-  const auto outermost = std::find_if(
-      loops.begin(), loops.end(),
-      [place = outermost_loop(timeline)](const Moves& one) { return one[0]->place == place; });
+  const auto outermost = find_if(loops, [place = outermost_loop(timeline)](const Moves& one) {
+    return one[0]->place == place;
+  });
   for (auto loop = outermost; loop != loops.end(); ++loop) {
     const Moves& moves = *loop;
     const Span& first = *moves.front();

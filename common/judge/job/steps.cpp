@@ -226,9 +226,7 @@ class StepSplitter {
 }  // namespace
 
 double StepSeries::steps_seen() const {
-  double count = 0;
-  for (const JobStep& step : steps) count += step.weight;
-  return count;
+  return sum_of(steps, [](const JobStep& step) { return step.weight; });
 }
 
 StepSeries steps_of(const Timeline& timeline, const Marker& marker, double now) {

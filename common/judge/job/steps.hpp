@@ -31,9 +31,7 @@ class PhaseTimes {
     for (const JobPhase phase : kAll) (*this)[phase] += times * more[phase];
   }
   [[nodiscard]] double total() const {
-    double sum = 0;
-    for (const double seconds : seconds_) sum += seconds;
-    return sum;
+    return sum_of(seconds_, [](const double seconds) { return seconds; });
   }
 
  private:

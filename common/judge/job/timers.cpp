@@ -115,17 +115,14 @@ std::vector<Timer> timers_in(const std::vector<const Timeline*>& timelines, Time
   }
   const auto times_no_work = [](const Timer& timer) {
     const auto has_no_calls = [](const Span& reading) { return reading.count <= 0; };
-    return !timer.failure &&
-           (timer.readings.empty() ||
-            std::any_of(timer.readings.begin(), timer.readings.end(), has_no_calls));
+    return !timer.failure && (timer.readings.empty() || any_of(timer.readings, has_no_calls));
   };
-  timers.erase(std::remove_if(timers.begin(), timers.end(), times_no_work), timers.end());
+  remove_where(timers, times_no_work);
   return timers;
 }
 
 const Timer* find_timer(const std::vector<Timer>& timers, const std::string& name) {
-  const auto found = std::find_if(timers.begin(), timers.end(),
-                                  [&](const Timer& timer) { return timer.name == name; });
+  const auto found = find_if(timers, [&](const Timer& timer) { return timer.name == name; });
   return found == timers.end() ? nullptr : &*found;
 }
 

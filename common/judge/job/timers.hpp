@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "judge/job/marker.hpp"
 #include "model/measurement.hpp"
 #include "model/timeline.hpp"

@@ -62,8 +62,7 @@ Digested digested(const RunResult& result, Metric metric) {
       kept.subjects.push_back(hash(place_of(part.measured) +
                                    subject_of(judged.measurement, part.workload_files, metric)));
   };
-  if (std::all_of(result.cases.begin(), result.cases.end(),
-                  [](const auto& judged) { return judged.own_facts.empty(); })) {
+  if (all_of(result.cases, [](const auto& judged) { return judged.own_facts.empty(); })) {
     add(result);
   } else {
     for (const auto& part : result.split_by_threads()) add(part);
@@ -135,13 +134,11 @@ std::vector<ArchiveFile*> latest_among(std::vector<ArchiveFile*> files, Archive&
   const auto is_whole = [](const ArchiveFile* file) {
     return !std::holds_alternative<Digested>(file->content);
   };
-  files.erase(std::remove_if(files.begin(), files.end(), is_whole), files.end());
+  remove_where(files, is_whole);
   const auto started = [](const ArchiveFile* file) -> const std::string& {
     return std::get<Digested>(file->content).sides.at(0).provenance.started;
   };
-  std::stable_sort(files.begin(), files.end(), [&](const auto* one, const auto* other) {
-    return started(one) < started(other);
-  });
+  sort_by(files, started);
   std::set<std::size_t> results;
   std::set<std::size_t> subjects;
   std::vector<ArchiveFile*> latest;
@@ -202,9 +199,7 @@ std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places, Strings& 
 
 template <class Result>
 void sort_by_age(std::vector<Result>& results) {
-  std::stable_sort(results.begin(), results.end(), [](const auto& left, const auto& right) {
-    return left.provenance.started < right.provenance.started;
-  });
+  sort_by(results, [](const auto& left) { return left.provenance.started; });
 }
 
 template <class Result>

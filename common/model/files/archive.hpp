@@ -28,8 +28,8 @@ struct Archive {
 
   [[nodiscard]] std::size_t size() const {
     // Any other explanation counts as its run or its comparison.
-    const auto of_traces = std::count_if(explanations.begin(), explanations.end(),
-                                         [](const auto& one) { return !one.traces.empty(); });
+    const auto of_traces =
+        count_if(explanations, [](const auto& one) { return !one.traces.empty(); });
     return runs.size() + comparisons.size() + bisections.size() + sweeps.size() +
            superseded.size() + of_traces;
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "support/json.hpp"
 
 /// Every result is kept in the cache, so that history needs no server and no figure is lost.

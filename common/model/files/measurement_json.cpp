@@ -45,8 +45,7 @@ void summary_fields(Fields& io, const Measurement& measurement) {
   const auto& samples = measurement.samples;
   for (const Metric metric : kMetrics) {
     add(key_of(metric), measurement.figure(metric));
-    if (std::any_of(samples.begin(), samples.end(),
-                    [&](const auto& sample) { return sample.means.count(metric) > 0; }))
+    if (any_of(samples, [&](const auto& sample) { return sample.means.count(metric) > 0; }))
       add("mean_" + key_of(metric), measurement.figure(metric, Statistic::over_calls));
   }
   for (const auto& [key, member] : kSampleDetails) add(key, measurement.in_most_processes(member));

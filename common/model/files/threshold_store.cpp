@@ -9,9 +9,8 @@ namespace perfrepro {
 namespace {
 
 Thresholds thresholds_of(const Thresholds& file, const std::string& name, const std::string& path) {
-  Thresholds own;
-  std::copy_if(file.begin(), file.end(), std::back_inserter(own),
-               [&](const auto& threshold) { return belongs_to(threshold, name, path); });
+  Thresholds own =
+      filtered(file, [&](const auto& threshold) { return belongs_to(threshold, name, path); });
   return take_thresholds_of(own, name, path);
 }
 
@@ -117,7 +116,7 @@ void update_thresholds(const fs::path& file, const RunResult& result,
       own.push_back(std::move(threshold));
   }
   if (!change(own)) return;
-  all.insert(all.end(), own.begin(), own.end());
+  all += own;
   write_thresholds(file, std::move(all));
 }
 

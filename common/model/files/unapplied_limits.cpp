@@ -79,7 +79,7 @@ std::vector<UnappliedLimits> find_unapplied_limits(const std::vector<Thresholds>
     }
   }
   if (has_limits) return found[Why::misnamed_file];
-  if (std::none_of(baseline.begin(), baseline.end(), is_own)) {
+  if (!any_of(baseline, is_own)) {
     // A baseline outlives many scratch files, so only one from the same folder counts.
     const fs::path folder = fs::path(workload.path).parent_path();
     for (const auto& threshold : baseline) {
@@ -89,7 +89,7 @@ std::vector<UnappliedLimits> find_unapplied_limits(const std::vector<Thresholds>
     }
   }
   std::vector<UnappliedLimits> all;
-  for (const auto& [why, limits] : found) all.insert(all.end(), limits.begin(), limits.end());
+  for (const auto& [why, limits] : found) all += limits;
   return all;
 }
 

@@ -13,9 +13,7 @@ double time_in_kernels(const ProfiledOp& op, const Strings& words) {
   double ms = 0;
   for (const auto& [name, part] : op.parts) {
     const std::string lowered = lower_case(name);
-    if (std::any_of(words.begin(), words.end(),
-                    [&](const auto& word) { return includes(lowered, word); }))
-      ms += part.ms;
+    if (any_of(words, [&](const auto& word) { return includes(lowered, word); })) ms += part.ms;
   }
   return ms;
 }

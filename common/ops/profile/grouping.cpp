@@ -23,10 +23,7 @@ ProfiledOp joined_op(const std::vector<const ProfiledOp*>& members, const std::s
 template <class Item>
 std::vector<const ProfiledOp*> sides_of(const std::vector<const Item*>& items,
                                         ProfiledOp Item::*side) {
-  std::vector<const ProfiledOp*> ops;
-  ops.reserve(items.size());
-  for (const Item* item : items) ops.push_back(&(item->*side));
-  return ops;
+  return mapped(items, [&](const Item* item) { return &(item->*side); });
 }
 
 }  // namespace
@@ -54,9 +51,8 @@ std::vector<OpPair> grouped_over_shapes(const std::vector<OpPair>& pairs) {
   for (const auto& pair : pairs) by_name[pair.either().name].push_back(&pair);
   std::vector<OpPair> grouped;
   for (auto& [name, members] : by_name) {
-    std::stable_sort(members.begin(), members.end(), [&](auto* left, auto* right) {
-      return std::abs(change(left)) > std::abs(change(right));
-    });
+    sort_by(
+        members, [&](auto* left) { return std::abs(change(left)); }, std::greater<>());
     double whole = 0;
     for (const OpPair* member : members) whole += change(member);
     if (members.size() >= kFewestShapes && 2 * std::abs(change(members[0])) < std::abs(whole)) {
@@ -76,15 +72,14 @@ Profile grouped_over_shapes(const Profile& profile) {
   for (const auto& op : profile.ops) pairs.push_back({{}, op});
   Profile grouped{profile.on_gpu, {}};
   for (const auto& pair : grouped_over_shapes(pairs)) grouped.ops.push_back(pair.candidate);
-  std::stable_sort(grouped.ops.begin(), grouped.ops.end(),
-                   [](const auto& left, const auto& right) { return left.ms > right.ms; });
+  sort_by(
+      grouped.ops, [](const auto& left) { return left.ms; }, std::greater<>());
   return grouped;
 }
 
 void fold_into_compiled_region(std::vector<OpPair>& pairs) {
-  const auto region = std::find_if(pairs.begin(), pairs.end(), [](const auto& pair) {
-    return pair.base.name == kCompiledRegion;
-  });
+  const auto region =
+      find_if(pairs, [](const auto& pair) { return pair.base.name == kCompiledRegion; });
   if (region == pairs.end()) return;
   ProfiledOp& whole = region->candidate;
   for (auto& pair : pairs) {
@@ -93,9 +88,7 @@ void fold_into_compiled_region(std::vector<OpPair>& pairs) {
     whole.name = std::string(kCompiledRegion) + " + eager ops";
     whole.count = std::max(whole.count, 1.0);
   }
-  pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
-                             [](const auto& pair) { return pair.either().name.empty(); }),
-              pairs.end());
+  remove_where(pairs, [](const auto& pair) { return pair.either().name.empty(); });
 }
 
 }  // namespace perfrepro

@@ -102,10 +102,8 @@ std::optional<std::pair<ProfiledOp, std::string>> as_index_select(const Profiled
   if (op.op != "index" || !op.call || op.call->arguments.size() != 2) return std::nullopt;
   const auto& subscripts = op.call->arguments[1].items;
   const auto is_given = [](const Argument& item) { return item.kind != Argument::Kind::none; };
-  const auto index = std::find_if(subscripts.begin(), subscripts.end(), is_given);
-  if (std::count_if(subscripts.begin(), subscripts.end(), is_given) != 1 ||
-      !holds_indices(index->tensor))
-    return std::nullopt;
+  const auto index = find_if(subscripts, is_given);
+  if (count_if(subscripts, is_given) != 1 || !holds_indices(index->tensor)) return std::nullopt;
   const std::int64_t axis = index - subscripts.begin();
   Argument flat = *index;
   flat.tensor.shape = {std::llround(elements_in(index->tensor.shape))};

@@ -250,7 +250,7 @@ class Profiler {
 
 bool ProfiledOp::involves(std::string_view word) const {
   const auto holds_it = [&](const std::string& text) { return includes(lower_case(text), word); };
-  return holds_it(name) || std::any_of(inner_ops.begin(), inner_ops.end(), holds_it);
+  return holds_it(name) || any_of(inner_ops, holds_it);
 }
 
 void ProfiledOp::add(const ProfiledOp& other) {
@@ -265,9 +265,7 @@ void ProfiledOp::add(const ProfiledOp& other) {
 }
 
 double Profile::total_ms() const {
-  double total = 0;
-  for (const auto& op : ops) total += op.ms;
-  return total;
+  return sum_of(ops, [](const auto& op) { return op.ms; });
 }
 
 Profile profile_of(const Trace& trace, const ProfileRequest& request) {
@@ -304,8 +302,8 @@ Profile median_profile(const std::vector<Profile>& processes) {
     profile.ops.back().least_ms = absent > 0 ? 0 : seen.front()->ms;
     profile.ops.back().most_ms = seen.back()->ms;
   }
-  std::stable_sort(profile.ops.begin(), profile.ops.end(),
-                   [](const auto& left, const auto& right) { return left.ms > right.ms; });
+  sort_by(
+      profile.ops, [](const auto& left) { return left.ms; }, std::greater<>());
   return profile;
 }
 

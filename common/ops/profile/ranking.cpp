@@ -88,8 +88,8 @@ std::string change_of(const OpPart& part) {
 
 void sort_by_change(std::vector<OpPart>& parts) {
   const auto size = [](const OpPart& part) { return std::abs(part.ms - part.base_ms); };
-  std::stable_sort(parts.begin(), parts.end(),
-                   [&](const auto& left, const auto& right) { return size(left) > size(right); });
+  sort_by(
+      parts, [&](const auto& left) { return size(left); }, std::greater<>());
 }
 
 /// The largest first, and without the dust.
@@ -97,11 +97,9 @@ void order_parts(std::vector<OpPart>& parts) {
   constexpr double kSmallestShare = 0.005;
   double total = 0;
   for (const auto& part : parts) total += std::max(part.ms, part.base_ms);
-  parts.erase(std::remove_if(parts.begin(), parts.end(),
-                             [&](const auto& part) {
-                               return std::max(part.ms, part.base_ms) <= total * kSmallestShare;
-                             }),
-              parts.end());
+  remove_where(parts, [&](const auto& part) {
+    return std::max(part.ms, part.base_ms) <= total * kSmallestShare;
+  });
   sort_by_change(parts);
 }
 
@@ -126,9 +124,7 @@ std::vector<OpPair> line_up(const Profile& base, const Profile& candidate) {
   gather_pieces(pairs, &OpPair::candidate, &OpPair::base);
   gather_pieces(pairs, &OpPair::base, &OpPair::candidate);
   pair_by_shapes(pairs);
-  pairs.erase(std::remove_if(pairs.begin(), pairs.end(),
-                             [](const auto& pair) { return pair.either().name.empty(); }),
-              pairs.end());
+  remove_where(pairs, [](const auto& pair) { return pair.either().name.empty(); });
   return pairs;
 }
 
@@ -154,8 +150,8 @@ std::vector<std::pair<double, OpPair>> rank_changes(const std::vector<OpPair>& p
                                      : pair.candidate.most_ms < pair.base.least_ms;
     if (is_apart && share >= kSmallestShare) ranked.emplace_back(share, pair);
   }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& left, const auto& right) { return left.first > right.first; });
+  sort_by(
+      ranked, [](const auto& left) { return left.first; }, std::greater<>());
   return ranked;
 }
 

@@ -42,9 +42,10 @@ class CallWriter {
       return fmt::format("${}$", inputs.size() - 1);
     }
     if (argument.kind == Argument::Kind::list) {
-      Strings items;
-      for (const auto& item : argument.items) items.push_back(expression(item));
-      return "[" + join(items, ", ") + "]";
+      return "[" +
+             join(mapped(argument.items, [&](const auto& item) { return expression(item); }),
+                  ", ") +
+             "]";
     }
     if (argument.kind == Argument::Kind::none) return "None";
     if (argument.kind == Argument::Kind::boolean) return argument.integer != 0 ? "True" : "False";

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "model/work.hpp"
 #include "ops/trace/trace.hpp"
 

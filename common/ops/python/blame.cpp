@@ -153,8 +153,7 @@ std::vector<ChangedDefault> changed_arguments(const ExplainedFunction& guilty,
     const auto is_same = [&now = function.identity](const auto& entry) {
       return entry.second.identity.name == now.name && entry.second.identity.package == now.package;
     };
-    const auto before =
-        base.count(key) > 0 ? base.find(key) : std::find_if(base.begin(), base.end(), is_same);
+    const auto before = base.count(key) > 0 ? base.find(key) : find_if(base, is_same);
     for (const auto& [argument, value] :
          before == base.end() ? StringMap{} : before->second.defaults) {
       const std::string later = lookup(function.defaults, argument);

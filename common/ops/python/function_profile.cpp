@@ -19,9 +19,7 @@ class ProcessProfile {
   [[nodiscard]] double ms() const { return 1e3 * dump_.at("seconds").get<double>(); }
   [[nodiscard]] double event_ms() const { return 1e3 * dump_.at("event_seconds").get<double>(); }
   [[nodiscard]] double events() const {
-    double count = 0;
-    for (const auto& edge : edges_) count += edge.figures.calls;
-    return count;
+    return sum_of(edges_, [](const auto& edge) { return edge.figures.calls; });
   }
 
   /// About half of an event's cost falls to the caller, and the rest inside the callee. Where one
@@ -118,7 +116,7 @@ class ProcessProfile {
     std::vector<Edge> collections;
     for (const Json& row : dump_.at("collections")) {
       const Edge collection{row.at(0), row.at(1), figures_from(row, 2)};
-      const bool asked_for_it = std::any_of(edges_.begin(), edges_.end(), [&](const Edge& edge) {
+      const bool asked_for_it = any_of(edges_, [&](const Edge& edge) {
         return edge.caller == collection.caller &&
                dump_.at("functions").at(edge.callee).at("name") == "<built-in method gc.collect>";
       });
@@ -135,7 +133,7 @@ class ProcessProfile {
       edge.figures.own_ms -= std::exchange(debt->second, 0);
     }
     take_from_own_time(owed);
-    edges_.insert(edges_.end(), collections.begin(), collections.end());
+    edges_ += collections;
   }
 
   void take_from_own_time(const std::map<int, double>& owed) {
@@ -166,9 +164,7 @@ std::vector<CallFigures*> waits_in(FunctionProfile& profile) {
 }
 
 double own_ms_of(const std::vector<CallFigures*>& calls) {
-  double ms = 0;
-  for (const CallFigures* figures : calls) ms += figures->own_ms;
-  return ms;
+  return sum_of(calls, [](const CallFigures* figures) { return figures->own_ms; });
 }
 
 }  // namespace

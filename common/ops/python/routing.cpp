@@ -170,7 +170,7 @@ bool Routing::is_callers_doing(const CallGraph::Edge& edge) const {
 bool Routing::is_as_before_elsewhere(const CallGraph::Edge& edge) const {
   constexpr double kSmallPart = 0.1;
   const auto& incoming = graph_.nodes[edge.callee].incoming;
-  return std::any_of(incoming.begin(), incoming.end(), [&](int index) {
+  return any_of(incoming, [&](int index) {
     const CallGraph::Edge& other = graph_.edges[index];
     return other.base.total_ms > 0 &&
            !differ_clearly(other.base.total_ms, other.candidate.total_ms) &&
@@ -195,7 +195,7 @@ bool Routing::replaces_another(const CallGraph::Edge& edge) const {
 /// The same calls come from another caller now.
 bool Routing::has_only_moved(const CallGraph::Edge& edge) const {
   const auto& incoming = graph_.nodes[edge.callee].incoming;
-  return std::any_of(incoming.begin(), incoming.end(), [&](int index) {
+  return any_of(incoming, [&](int index) {
     const CallGraph::Edge& other = graph_.edges[index];
     return !differ_clearly(other.base.calls, edge.candidate.calls) &&
            !differ_clearly(other.candidate.calls, edge.base.calls);

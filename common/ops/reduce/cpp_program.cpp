@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-
 #include "model/settings.hpp"
 #include "ops/reduce/python_program.hpp"
 

@@ -39,9 +39,7 @@ std::string with_numbers_edited(const std::string& code, const Edit& edit) {
 Sizes strides_for(const Sizes& shape, const TensorForm& before) {
   std::vector<std::size_t> order(before.strides.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
-    return before.strides[left] < before.strides[right];
-  });
+  sort_by(order, [&](std::size_t left) { return before.strides[left]; });
   Sizes strides = before.strides;
   std::int64_t old_extent = 1;
   std::int64_t new_extent = 1;
@@ -98,14 +96,13 @@ std::vector<int> Fragment::results() const {
 
 bool Fragment::is_whole() const {
   const auto needed = inputs();
-  return !results().empty() && std::all_of(needed.begin(), needed.end(), [](const auto& input) {
-    return input.tensor.has_value();
-  });
+  return !results().empty() &&
+         all_of(needed, [](const auto& input) { return input.tensor.has_value(); });
 }
 
 bool Fragment::uses_torch() const {
   return !is_of_library() || !inputs().empty() || !context.empty() || !settings.empty() ||
-         std::any_of(calls.begin(), calls.end(), [](const auto& call) {
+         any_of(calls, [](const auto& call) {
            return contains(call.imports, "torch") || contains(call.packages, "torch");
          });
 }

@@ -34,9 +34,8 @@ def skipping(make):
 )";
 
 std::string tuple_of(const Sizes& sizes) {
-  Strings items;
-  for (const auto size : sizes) items.push_back(std::to_string(size));
-  return "(" + join(items, ", ") + (sizes.size() == 1 ? ",)" : ")");
+  return "(" + join(mapped(sizes, [](const auto size) { return std::to_string(size); }), ", ") +
+         (sizes.size() == 1 ? ",)" : ")");
 }
 
 std::string values_code(const CallInput& input, bool on_gpu) {
@@ -143,11 +142,12 @@ class FunctionWriter {
   void add_backward_alone(const std::string& code) {
     const char* backward =
         "return lambda: torch.autograd.grad(output, inputs, upstream, **options)";
-    lines_.insert(
-        lines_.end(),
-        {"output = " + code, "output = output if torch.is_tensor(output) else output[0]",
-         "upstream = torch.randn_like(output)", "inputs = [" + join(needing_gradients_, ", ") + "]",
-         R"(options = {"retain_graph": True, "allow_unused": True})", backward});
+    lines_ += {"output = " + code,
+               "output = output if torch.is_tensor(output) else output[0]",
+               "upstream = torch.randn_like(output)",
+               "inputs = [" + join(needing_gradients_, ", ") + "]",
+               R"(options = {"retain_graph": True, "allow_unused": True})",
+               backward};
   }
 
   void add_forward(const Strings& timed) {
@@ -179,18 +179,17 @@ class FunctionWriter {
     if (fragment_.pass == Fragment::Pass::forward) {
       body.push_back("return " + forward);
     } else {
-      body.insert(body.end(),
-                  {"outputs = " + forward, "upstream = [torch.ones_like(y) for y in outputs]",
-                   // A library's objects hold parameters, which the program cannot name.
-                   fragment_.is_of_library()
-                       ? "torch.autograd.backward(outputs, upstream)"
-                       : fmt::format("return torch.autograd.grad(outputs, [{}], upstream, "
-                                     "allow_unused=True)",
-                                     join(needing_gradients_, ", "))});
+      body += {"outputs = " + forward, "upstream = [torch.ones_like(y) for y in outputs]",
+               // A library's objects hold parameters, which the program cannot name.
+               fragment_.is_of_library()
+                   ? "torch.autograd.backward(outputs, upstream)"
+                   : fmt::format("return torch.autograd.grad(outputs, [{}], upstream, "
+                                 "allow_unused=True)",
+                                 join(needing_gradients_, ", "))};
     }
     lines_.emplace_back("def call():");
     add_indented(lines_, body);
-    lines_.insert(lines_.end(), {"", "return call"});
+    lines_ += {"", "return call"};
   }
 
   const Fragment& fragment_;

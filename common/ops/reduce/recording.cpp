@@ -92,8 +92,7 @@ std::vector<Fragment> with_varying_lengths(const std::vector<Fragment>& fragment
   std::set<std::size_t> merged;
   for (const auto& [key, members] : families) {
     const auto is_merged = [&](const auto& member) { return merged.count(member.second) > 0; };
-    if (members.size() < kFewestLengths || std::any_of(members.begin(), members.end(), is_merged))
-      continue;
+    if (members.size() < kFewestLengths || any_of(members, is_merged)) continue;
     const auto& [most, longest] = *members.rbegin();
     Fragment& family =
         found.emplace_back(varying(fragments[longest], members.begin()->first, most));
@@ -197,9 +196,8 @@ std::vector<Fragment> distinct_library_calls(const Recording& recording) {
     if (fragment.is_whole()) all.push_back(fragment);
   }
   all = merged_if_alike(all);
-  std::stable_sort(all.begin(), all.end(), [](const auto& left, const auto& right) {
-    return left.calls.back().ms > right.calls.back().ms;
-  });
+  sort_by(
+      all, [](const auto& left) { return left.calls.back().ms; }, std::greater<>());
   return all;
 }
 

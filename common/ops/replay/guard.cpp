@@ -96,10 +96,9 @@ double elements_asked_for(const std::string& op, const OpArguments& arguments) {
 
 bool is_identifier(const std::string& text) {
   constexpr std::size_t kLongest = 100;
-  return !text.empty() && text.size() <= kLongest &&
-         std::all_of(text.begin(), text.end(), [](char letter) {
-           return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-         });
+  return !text.empty() && text.size() <= kLongest && all_of(text, [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  });
 }
 
 std::optional<std::string> why_refused(const std::string& op, const OpArguments& arguments) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 #include <unordered_map>
 
@@ -158,9 +157,8 @@ class Importer {
   }
 
   [[nodiscard]] bool is_chosen(const std::string& op) const {
-    return only_.empty() || std::any_of(only_.begin(), only_.end(), [&](const auto& pattern) {
-             return matches_op(pattern, op);
-           });
+    return only_.empty() ||
+           any_of(only_, [&](const auto& pattern) { return matches_op(pattern, op); });
   }
 
   Replay finish() {
@@ -200,10 +198,8 @@ class Importer {
           format_milliseconds(earlier_work_ / 1e3) +
           " of GPU work was launched before the trace began, and is not counted");
     for (const auto& [name, time] : custom_ops_) replay.custom_ops.push_back(name);
-    std::stable_sort(replay.custom_ops.begin(), replay.custom_ops.end(),
-                     [&](const auto& left, const auto& right) {
-                       return custom_ops_[left] > custom_ops_[right];
-                     });
+    sort_by(
+        replay.custom_ops, [&](const auto& left) { return custom_ops_[left]; }, std::greater<>());
     return replay;
   }
 
@@ -262,8 +258,7 @@ Replay replay_of(const Trace& trace, const Strings& only, const std::string& sou
   for (const auto& pattern : only) {
     const Strings names = importer.op_names();
     const auto matches = [&](const auto& op) { return matches_op(pattern, op); };
-    if (std::none_of(names.begin(), names.end(), matches))
-      throw BadInput("--only: " + unknown_name("op", pattern, names));
+    if (!any_of(names, matches)) throw BadInput("--only: " + unknown_name("op", pattern, names));
   }
   if (replay.ops.empty()) {
     throw BadInput(fmt::format("no op of {} can be replayed{}{}", source,

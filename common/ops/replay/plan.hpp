@@ -5,7 +5,6 @@
 
 #include <cstring>
 #include <istream>
-#include <map>
 #include <ostream>
 
 #include "../trace/argument.hpp"

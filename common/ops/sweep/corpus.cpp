@@ -99,8 +99,8 @@ CorpusCases cases_of_shard(const CorpusCases& cases, Shard shard) {
   std::map<std::string, std::size_t> counts;
   for (const auto* one : cases) ++counts[one->op.op];
   std::vector<std::pair<std::string, std::size_t>> ops(counts.begin(), counts.end());
-  std::stable_sort(ops.begin(), ops.end(),
-                   [](const auto& left, const auto& right) { return left.second > right.second; });
+  sort_by(
+      ops, [](const auto& left) { return left.second; }, std::greater<>());
   // The largest op that is left goes to the shard that has least.
   std::vector<std::size_t> loads(shard.count);
   std::set<std::string> own;
@@ -109,10 +109,7 @@ CorpusCases cases_of_shard(const CorpusCases& cases, Shard shard) {
     *lightest += count;
     if (lightest - loads.begin() + 1 == shard.number) own.insert(op);
   }
-  CorpusCases kept;
-  std::copy_if(cases.begin(), cases.end(), std::back_inserter(kept),
-               [&](const auto* one) { return own.count(one->op.op) > 0; });
-  return kept;
+  return filtered(cases, [&](const auto* one) { return own.count(one->op.op) > 0; });
 }
 
 std::string digest_of(const CorpusCases& cases) {

@@ -241,8 +241,7 @@ Json to_json(const Argument& argument) {
 }
 
 std::string shape_text(const Sizes& shape) {
-  Strings sizes;
-  for (const auto size : shape) sizes.push_back(std::to_string(size));
+  Strings sizes = mapped(shape, [](const auto size) { return std::to_string(size); });
   return sizes.empty() ? "scalar" : join(sizes, "x");
 }
 

@@ -63,10 +63,7 @@ class Bisector {
     const auto rank = [](const Culprit& culprit) {
       return std::pair(finding_of(culprit).is_blamed(), culprit.step.pair.ratio().estimate);
     };
-    if (!bisection_.is_joint) {
-      std::stable_sort(culprits_.begin(), culprits_.end(),
-                       [&](const auto& one, const auto& other) { return rank(other) < rank(one); });
-    }
+    if (!bisection_.is_joint) sort_by(culprits_, rank, std::greater<>());
     for (const auto& culprit : culprits_) {
       Finding& finding = bisection_.findings.emplace_back(finding_of(culprit));
       finding.is_refuted = finding.is_refuted || is_refuted;
@@ -86,7 +83,7 @@ class Bisector {
     const auto is_of_culprit = [&](const std::string& key) {
       return contains(culprit.changes, key) || contains(culprit.moved_along, key);
     };
-    if (std::all_of(others.begin(), others.end(), is_of_culprit)) return;
+    if (all_of(others, is_of_culprit)) return;
     const auto alone =
         trials_
             .compare(Wanted::again(whole_.good),

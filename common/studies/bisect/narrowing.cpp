@@ -41,16 +41,13 @@ std::vector<Culprit> Narrowing::culprits_of(const Pair& pair) {
 
 Strings Narrowing::ordered_changes(const Pair& pair) {
   Strings changes = changes_between(pair.good, pair.bad, named_);
-  if (!suspects_ && std::count_if(changes.begin(), changes.end(), is_package) > 1)
-    suspects_ = tools_.profile(pair);
+  if (!suspects_ && count_if(changes, is_package) > 1) suspects_ = tools_.profile(pair);
   const auto share_of = [&](const std::string& key) {
     const bool is_suspect =
         suspects_ && suspects_->count(key) > 0 && pair.good.values.count(key) > 0;
     return is_suspect ? suspects_->at(key).share : 0;
   };
-  std::stable_sort(changes.begin(), changes.end(), [&](const auto& one, const auto& other) {
-    return share_of(one) > share_of(other);
-  });
+  sort_by(changes, share_of, std::greater<>());
   return changes;
 }
 
@@ -58,7 +55,7 @@ Strings Narrowing::ordered_changes(const Pair& pair) {
 /// most of the lost time is in changed code of one, and none in the others.
 bool Narrowing::only_the_first_is_to_blame(const Pair& pair, const Strings& changes) const {
   constexpr double kMost = 0.5;
-  if (changes.size() < 2 || !std::all_of(changes.begin(), changes.end(), is_package)) return false;
+  if (changes.size() < 2 || !all_of(changes, is_package)) return false;
   Suspects suspects = tools_.profile(pair);
   return std::none_of(changes.begin() + 1, changes.end(),
                       [&](const auto& key) { return suspects.count(key) > 0; }) &&
@@ -117,8 +114,7 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
   };
   for (const auto& key : stubborn_) put_last(key);
   for (std::size_t tried = 0; tried < std::min(changes.size(), kMostOrders); ++tried) {
-    Strings names;
-    for (const auto& key : order) names.push_back(axis_name(key));
+    Strings names = mapped(order, [](const auto& key) { return axis_name(key); });
     const bool has_suspect = suspects_ && suspects_->count(order.front()) > 0;
     const Line line = line_of_changes(step.pair, order, writer_, has_suspect);
     SearchPlan plan{kChangesAxis, names, 0, 0, tools_.cost_of(step.pair, line)};
@@ -128,8 +124,7 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
     // Undoing one package may drag others along, so that as much differs as before.
     const auto is_narrower = [&](const Pair& pair) {
       const Strings left = changes_between(pair.good, pair.bad, named_);
-      return std::any_of(changes.begin(), changes.end(),
-                         [&](const auto& key) { return !contains(left, key); }) &&
+      return any_of(changes, [&](const auto& key) { return !contains(left, key); }) &&
              visited_.count(differences_of(pair, left)) == 0;
     };
     if (steps.size() == 1 && !is_narrower(steps[0].pair)) {
@@ -141,9 +136,8 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
       found.pair = part.pair;
       // Those were versions of a change that has now been cleared, unless it is still here.
       const Strings left = changes_between(found.pair.good, found.pair.bad, named_);
-      Strings still_searched;
-      std::copy_if(searched.begin(), searched.end(), std::back_inserter(still_searched),
-                   [&](const auto& key) { return contains(left, key); });
+      Strings still_searched =
+          filtered(searched, [&](const auto& key) { return contains(left, key); });
       const bool is_same_axis = !searched.empty() && contains(left, searched.back());
       narrow(is_same_axis ? found : Step{found.pair}, still_searched);
     }
@@ -181,17 +175,13 @@ bool Narrowing::search_versions(const Step& step, const Strings& changes, const 
   const Axis axis = axis_between(key, pair, writer_.source_of(pair.bad.values));
   if (axis.versions.empty()) return false;
   // What has been narrowed must not drift apart again.
-  Strings free;
-  std::copy_if(changes.begin(), changes.end(), std::back_inserter(free),
-               [&](const auto& other) { return !contains(searched, other); });
+  Strings free = filtered(changes, [&](const auto& other) { return !contains(searched, other); });
   const bool goes_on = !searched.empty() && searched.back() == key;
   searched.push_back(key);
   const SearchPlan plan{
       axis_name(key), {version_at(pair.good, key), version_at(pair.bad, key)}, 0, 0, axis.cost};
   for (Step found : steps_along(line_of_versions(pair, free, key, axis, writer_), pair, plan)) {
-    if (goes_on)
-      found.not_ruled_out.insert(found.not_ruled_out.end(), step.not_ruled_out.begin(),
-                                 step.not_ruled_out.end());
+    if (goes_on) found.not_ruled_out += step.not_ruled_out;
     narrow(found, searched);
   }
   return true;

@@ -9,11 +9,9 @@
 namespace perfrepro {
 namespace {
 
-bool follows_torch(const std::string& key) {
+bool moves_with_torch(const std::string& key) {
   const std::string name = axis_name(key);
-  return starts_with(key, kPackagePrefix) &&
-         (is_companion(name) || comes_with_torch(name) || starts_with(name, "cuda-") ||
-          ends_with(name, "-triton"));
+  return starts_with(key, kPackagePrefix) && (is_companion(name) || follows_torch(name));
 }
 
 }  // namespace
@@ -58,7 +56,7 @@ Strings changes_between(const Point& good, const Point& bad, const Strings& name
   const bool torch_differs = good.value("torch") != bad.value("torch");
   std::array<Strings, count> ranks;
   for (const auto& key : differing_keys(good.values, bad.values)) {
-    if (torch_differs && (key == kEnvironmentAxis || follows_torch(key))) continue;
+    if (torch_differs && (key == kEnvironmentAxis || moves_with_torch(key))) continue;
     Rank rank = key == "cudnn" || key == "cuda"             ? cudnn
                 : key == "python"                           ? python
                 : key == "torch" || key == kEnvironmentAxis ? torch
@@ -74,7 +72,7 @@ Strings changes_between(const Point& good, const Point& bad, const Strings& name
   }
   const Strings unused_packages = std::exchange(ranks[unused], {});
   Strings changes;
-  for (const auto& keys : ranks) changes.insert(changes.end(), keys.begin(), keys.end());
+  for (const auto& keys : ranks) changes += keys;
   if (!changes.empty() && changes != Strings{kEnvironmentAxis}) return changes;
   for (const auto& key : unused_packages)
     changes.insert(good.values.count(key) > 0 ? changes.begin() : changes.end(), key);
@@ -84,7 +82,7 @@ Strings changes_between(const Point& good, const Point& bad, const Strings& name
 Configuration with_change(Configuration values, const std::string& key,
                           const Configuration& other) {
   for (const auto& moved : differing_keys(values, other)) {
-    if (moved != key && !(key == "torch" && (moved == kEnvironmentAxis || follows_torch(moved))))
+    if (moved != key && !(key == "torch" && (moved == kEnvironmentAxis || moves_with_torch(moved))))
       continue;
     values.erase(moved);
     if (other.count(moved) > 0) values[moved] = other.at(moved);

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "model/bisection.hpp"
-#include "model/stack_text.hpp"
 
 namespace perfrepro {
 

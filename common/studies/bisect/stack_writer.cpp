@@ -67,7 +67,8 @@ StackWriter::StackWriter(BisectEnds ends, std::array<Point, 2> loaded)
 
 PackageSource StackWriter::source_of(const Configuration& values) const {
   const std::string environment = lookup(values, kEnvironmentAxis);
-  if (contains(package_source_names(), environment)) return parse_package_source(environment);
+  if (contains(names_of(PackageSource{}), environment))
+    return parse_name<PackageSource>("source", environment);
   return ends_.at(environment == "GOOD" ? 0 : 1).source;
 }
 

@@ -14,8 +14,7 @@ BisectTrials::BisectTrials(CompareStacks compare, std::vector<Comparison> earlie
 
 const ComparedCase& BisectTrials::followed(const Comparison& comparison) const {
   const auto& cases = comparison.cases;
-  const auto found = std::find_if(cases.begin(), cases.end(),
-                                  [&](const auto& other) { return other.name() == case_name_; });
+  const auto found = find_if(cases, [&](const auto& other) { return other.name() == case_name_; });
   return found == cases.end() ? cases.at(0) : *found;
 }
 

@@ -72,8 +72,7 @@ bool bears_on(const CureInfo& cure, const Profile& profile,
       share += includes(function.module, cure.words) ? function.share : 0;
   } else {
     for (const auto& op : profile.ops) {
-      const bool is_named = std::any_of(words.begin(), words.end(),
-                                        [&](const auto& word) { return op.involves(word); });
+      const bool is_named = any_of(words, [&](const auto& word) { return op.involves(word); });
       if (is_named && op.ms > 0 && has_tensor_for(cure, op)) share += op.ms / profile.total_ms();
     }
   }

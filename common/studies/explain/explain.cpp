@@ -60,9 +60,7 @@ class Explainer {
                         measurement.fault ? 0 : measurement.figure(options_.metric).value_or(0));
     };
     const auto& all = alone_.measurements();
-    return *std::max_element(all.begin(), all.end(), [&](const auto& left, const auto& right) {
-      return size(left) < size(right);
-    });
+    return *max_by(all, size);
   }
 
   /// All cases once, and then the longest and its known cure.
@@ -146,7 +144,7 @@ class Explainer {
     const auto cannot_be_set = [&](const Setting& setting) {
       return !sides_.back().sampler->takes_setting(setting.first);
     };
-    settings.erase(std::remove_if(settings.begin(), settings.end(), cannot_be_set), settings.end());
+    remove_where(settings, cannot_be_set);
     return settings;
   }
 

@@ -47,14 +47,14 @@ std::optional<ProfiledOp> list_ops(Explanation& explanation, const Profile& ungr
 }
 
 bool has_new(const CompileEvents& events) {
-  return std::any_of(events.begin(), events.end(), [](const auto& event) { return event.is_new; });
+  return any_of(events, [](const auto& event) { return event.is_new; });
 }
 
 /// A stack converts a snippet's tensors, but cannot convert them back. A call that was recorded
 /// after such a conversion would be the same on both stacks.
 bool only_base_converts_tensors(const Comparison& comparison) {
   const StringMap unconverted = {{"dtype", "float32"}, {"channels_last", "off"}};
-  return std::any_of(unconverted.begin(), unconverted.end(), [&](const auto& plain) {
+  return any_of(unconverted, [&](const auto& plain) {
     const auto converts = [&](const Environment& loaded) {
       const std::string value = lookup(loaded.settings, plain.first);
       return !value.empty() && value != plain.second;
@@ -96,8 +96,7 @@ bool is_about_compiling(const ExplainedFunction& function) {
     return starts_with(name, "torch._dynamo") || starts_with(name, "torch._inductor") ||
            starts_with(name, "torch._functorch");
   };
-  return is_compilers(function.module) ||
-         std::any_of(function.path.begin(), function.path.end(), is_compilers);
+  return is_compilers(function.module) || any_of(function.path, is_compilers);
 }
 
 /// A new graph break may be harmless, so the time has to be in or around compiled code too.

@@ -6,7 +6,6 @@
 #include "ops/profile/snippet.hpp"
 #include "studies/explain/profiles.hpp"
 #include "studies/explain/trials.hpp"
-#include "support/errors.hpp"
 #include "support/progress.hpp"
 #include "support/units.hpp"
 

@@ -1,7 +1,5 @@
 #include "studies/explain/traces.hpp"
 
-#include <cmath>
-
 #include "ops/profile/grouping.hpp"
 #include "ops/python/blame.hpp"
 #include "ops/python/traced_functions.hpp"
@@ -45,9 +43,7 @@ LoadedTrace load_trace(const fs::path& file) {
 
 /// Two traces are set side by side by what both of them hold.
 std::vector<Profile> profile_traces(std::vector<LoadedTrace>& traces, Strings& notes) {
-  const auto all = [&](const auto& holds) {
-    return std::all_of(traces.begin(), traces.end(), holds);
-  };
+  const auto all = [&](const auto& holds) { return all_of(traces, holds); };
   const bool on_gpu = all([](const auto& trace) { return !trace.events.device.empty(); });
   const bool by_op = all([](const auto& trace) { return trace.has_ops; });
   const bool by_shape = all([](const auto& trace) { return trace.has_shapes; });
@@ -92,10 +88,9 @@ void list_traced_ops(Explanation& explanation, const Profile& base, const Profil
     // These rest on idle times and on the cost of recording, which only our own runs measure.
     explanation.ops.back().diagnoses.clear();
   }
-  std::stable_sort(explanation.ops.begin(), explanation.ops.end(),
-                   [](const auto& left, const auto& right) {
-                     return std::pair(left.share, left.ms) > std::pair(right.share, right.ms);
-                   });
+  sort_by(
+      explanation.ops, [](const auto& left) { return std::pair(left.share, left.ms); },
+      std::greater<>());
   if (candidate.on_gpu)
     explanation.kernels = compare_parts(sum_of_ops(base), sum_of_ops(candidate));
   for (auto& kernel : explanation.kernels)
@@ -105,9 +100,8 @@ void list_traced_ops(Explanation& explanation, const Profile& base, const Profil
 }  // namespace
 
 Explanation explain_traces(const std::vector<fs::path>& files) {
-  std::vector<LoadedTrace> traces;
-  traces.reserve(files.size());
-  for (const auto& file : files) traces.push_back(load_trace(file));
+  std::vector<LoadedTrace> traces =
+      mapped(files, [](const auto& file) { return load_trace(file); });
   Explanation explanation;
   const std::vector<Profile> profiles = profile_traces(traces, explanation.notes);
   std::vector<FunctionProfile> functions;

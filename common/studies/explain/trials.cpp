@@ -4,7 +4,6 @@
 
 #include "judge/sequential_test.hpp"
 #include "measure/loop.hpp"
-#include "support/errors.hpp"
 #include "support/progress.hpp"
 
 namespace perfrepro {

@@ -8,7 +8,6 @@
 #include "studies/explain/findings.hpp"
 #include "studies/explain/snippet_check.hpp"
 #include "studies/reduce/timing.hpp"
-#include "support/errors.hpp"
 #include "support/progress.hpp"
 
 namespace perfrepro {
@@ -17,10 +16,8 @@ namespace {
 /// A step or a timer says what to record, where a job or a whole run would record all.
 const ComparedCase* case_to_reduce(const Comparison& comparison) {
   Comparison parts = comparison;
-  parts.cases.erase(
-      std::remove_if(parts.cases.begin(), parts.cases.end(),
-                     [](const ComparedCase& compared) { return compared.base.is_whole_program(); }),
-      parts.cases.end());
+  remove_where(parts.cases,
+               [](const ComparedCase& compared) { return compared.base.is_whole_program(); });
   const ComparedCase* part = most_changed(parts, Verdict::slower);
   return part == nullptr ? most_changed(comparison, Verdict::slower)
                          : find_case(comparison, part->name());
@@ -44,8 +41,7 @@ double lost_ms_of(const ComparedCase& compared) {
 }
 
 bool has_timed_calls(const Recording& recording) {
-  return std::any_of(recording.calls.begin(), recording.calls.end(),
-                     [](const RecordedCall& call) { return !call.is_setup; });
+  return any_of(recording.calls, [](const RecordedCall& call) { return !call.is_setup; });
 }
 
 /// Those that the workload made for itself, which are the same on both sides.

@@ -39,8 +39,8 @@ std::vector<SlowCalls> causes_among(const std::vector<Screened>& all, const Sear
   std::vector<SlowCalls> causes;
   causes.reserve(by_function.size());
   for (const auto& [name, cause] : by_function) causes.push_back(cause);
-  std::stable_sort(causes.begin(), causes.end(),
-                   [](const auto& left, const auto& right) { return left.share > right.share; });
+  sort_by(
+      causes, [](const auto& left) { return left.share; }, std::greater<>());
   while (causes.size() > 1 &&
          (causes.size() > kMostCauses || causes.back().share < kLeastShareOfCause))
     causes.pop_back();
@@ -48,9 +48,8 @@ std::vector<SlowCalls> causes_among(const std::vector<Screened>& all, const Sear
 }
 
 double elements_of(const Fragment& fragment) {
-  double elements = 0;
-  for (const auto& input : fragment.inputs()) elements += elements_in(input.tensor.value().shape);
-  return elements;
+  return sum_of(fragment.inputs(),
+                [](const auto& input) { return elements_in(input.tensor.value().shape); });
 }
 
 Fragment with_tensors(Fragment fragment, void (*edit)(TensorForm&)) {
@@ -164,9 +163,8 @@ double share_of_all(const std::vector<SlowCalls>& causes) {
 std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& goal) {
   constexpr std::size_t kMostScreened = 300;
   std::vector<Fragment> fragments = distinct_ops(recording);
-  std::stable_sort(fragments.begin(), fragments.end(), [](const auto& left, const auto& right) {
-    return left.count * elements_of(left) > right.count * elements_of(right);
-  });
+  sort_by(
+      fragments, [](const auto& left) { return left.count * elements_of(left); }, std::greater<>());
   fragments.resize(std::min(fragments.size(), kMostScreened));
   const std::vector<Screened> alone = goal.screen(fragments, 1);
   std::vector<SlowCalls> causes = causes_among(alone, goal);
@@ -182,7 +180,7 @@ std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& go
   if (share_of_all(again) > share_of_all(causes)) causes = again;
   if (share_of_all(causes) >= kLeastShareReduced) return causes;
   const auto is_compiled = [](const Fragment& fragment) { return !fragment.compile.empty(); };
-  long_ones.erase(std::remove_if(long_ones.begin(), long_ones.end(), is_compiled), long_ones.end());
+  remove_where(long_ones, is_compiled);
   std::vector<SlowCalls> together =
       causes_among(goal.screen(with_producers(long_ones, recording), 1), goal);
   // These overlap, so their shares cannot be added.

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files/result_file.hpp"
-#include "model/files/sweep_json.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 
@@ -55,10 +54,9 @@ Sweep in_batches(const SweepOptions& options, const std::string& stage, std::siz
       whole->stack = part->stack;
       whole->environment.merge(part->environment);
     }
-    all.cases.insert(all.cases.end(), batch.cases.begin(), batch.cases.end());
-    all.findings.insert(all.findings.end(), batch.findings.begin(), batch.findings.end());
-    all.unconfirmed.insert(all.unconfirmed.end(), batch.unconfirmed.begin(),
-                           batch.unconfirmed.end());
+    all.cases += batch.cases;
+    all.findings += batch.findings;
+    all.unconfirmed += batch.unconfirmed;
     for (const auto& note : batch.notes) add_once(all.notes, note);
   }
   clear_status();

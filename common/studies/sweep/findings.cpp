@@ -65,9 +65,8 @@ class FindingGrouper {
   }
 
   void add(Indices members, const std::string& condition) {
-    std::stable_sort(members.begin(), members.end(), [&](std::size_t left, std::size_t right) {
-      return ratio_from_python(left) > ratio_from_python(right);
-    });
+    sort_by(
+        members, [&](std::size_t left) { return ratio_from_python(left); }, std::greater<>());
     SweepFinding finding{{}, swept_[members.front()], {}, condition};
     for (const std::size_t index : members) {
       finding.cases.push_back(swept_[index].name);

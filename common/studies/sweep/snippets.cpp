@@ -7,7 +7,6 @@
 #include "ops/profile/kernel_name.hpp"
 #include "ops/profile/snippet.hpp"
 #include "studies/sweep/batches.hpp"
-#include "support/errors.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -86,8 +85,7 @@ void judge_snippet(SweepFinding& finding, const Measurement& base, const Measure
 void run_snippets(std::vector<SweepFinding>& findings, const SweepBench& bench,
                   const SweepOptions& options) {
   constexpr double kStretch = 3;
-  Strings codes;
-  for (const auto& finding : findings) codes.push_back(finding.snippet.code);
+  Strings codes = mapped(findings, [](const auto& finding) { return finding.snippet.code; });
   SidePair sides = bench.snippets(codes);
   for (Side& side : sides) {
     if (side.subject.fault) side.subject.fault->raise();

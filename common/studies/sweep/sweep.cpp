@@ -53,7 +53,7 @@ SweptCase swept_case(const CorpusCase& one, const Measurement& base, const Measu
 bool tunes_in_first_call(const SidePair& sides, const CorpusCases& cases) {
   const auto tunes = [](const StringMap& keys) { return lookup(keys, "cudnn.benchmark") == "on"; };
   return tunes(sides[0].subject.stack.keys) || tunes(sides[1].subject.stack.keys) ||
-         std::any_of(cases.begin(), cases.end(), [&](auto* one) { return tunes(one->settings); });
+         any_of(cases, [&](auto* one) { return tunes(one->settings); });
 }
 
 class Sweeper {

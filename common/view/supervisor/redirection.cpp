@@ -264,9 +264,8 @@ class Redirection {
 
 void redirect(Call& call, const StringMap& aliases) {
   const auto& kinds = watched_calls();
-  const auto kind = std::find_if(kinds.begin(), kinds.end(), [&](const SystemCall& one) {
-    return one.number == call.registers.number();
-  });
+  const auto kind =
+      find_if(kinds, [&](const SystemCall& one) { return one.number == call.registers.number(); });
   if (kind == kinds.end()) refuse(ENOSYS);  // a filter of the program's own asked for a tracer
   Redirection redirection(call, *kind);
   if (const auto alias = aliases.find(redirection.text()); alias != aliases.end()) {

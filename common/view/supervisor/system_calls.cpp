@@ -45,9 +45,7 @@ sock_filter load_argument(int index) {
 }
 sock_filter answer(std::uint32_t verdict) { return instruction(BPF_RET | BPF_K, verdict); }
 
-void append(Program& program, const Program& more) {
-  program.insert(program.end(), more.begin(), more.end());
-}
+void append(Program& program, const Program& more) { program += more; }
 
 void add_rule(Program& program, long number, const Program& rule) {
   program.push_back(instruction(BPF_JMP | BPF_JEQ, number, 0, static_cast<int>(rule.size())));

@@ -43,9 +43,9 @@ KnownCommand& known_command(const Declaration& declared, const CommandLaunch& la
 
 /// Its cases, if those are known without running it.
 Strings plain_cases(const CommandSpec& spec) {
-  Strings names;
-  for (const auto& figure : figures_of(spec)) names.push_back(figure.name());
-  return spec.steps == "none" ? Strings{"whole"} : names;
+  return spec.steps == "none"
+             ? Strings{"whole"}
+             : mapped(figures_of(spec), [](const auto& figure) { return figure.name(); });
 }
 
 FirstRun first_plain_run(const CommandLaunch& launch, const protocol::Setup& setup,
@@ -283,6 +283,8 @@ void name_cases(const CommandSpec& spec, Purpose purpose, Subject& subject) {
   subject.gpu_cases = cases;
 }
 
+}  // namespace
+
 std::shared_ptr<Sampler> command_sampler(const Preparation& preparation, Subject& subject) {
   for (const char* key : kKeysOfInputs) {
     if (preparation.stack.spec.value(key).empty()) continue;
@@ -298,13 +300,6 @@ std::shared_ptr<Sampler> command_sampler(const Preparation& preparation, Subject
   subject.notes = python.notes;
   KnownCommand& known = known_command(preparation.declared, launch);
   return std::make_shared<CommandSampler>(python.stack, std::move(launch), known);
-}
-
-}  // namespace
-
-WorkloadKind command_kind() {
-  return {[](const Installation&, const Declaration&) { return std::optional<Declaration>(); },
-          command_sampler};
 }
 
 }  // namespace perfrepro

@@ -29,9 +29,7 @@ Strings words_of_unit(const std::string& text, const std::string& spaces) {
     if (!is_letter && letter != '/' && !includes(spaces, {&letter, 1})) break;
     plain += is_letter ? std::string(1, letter) : letter == '/' ? " per " : " ";
   }
-  Strings words = split(plain, ' ');
-  words.erase(std::remove(words.begin(), words.end(), ""), words.end());
-  return words;
+  return words_of(plain);
 }
 
 bool is_word_for_rate(const std::string& word) {

@@ -38,8 +38,8 @@ LaterRun::LaterRun(const CommandLaunch& launch, const protocol::Setup& setup, Fi
 
 bool LaterRun::is_far_enough(const SeenRun& seen, bool allows_for_drift) const {
   const double seconds = seen.seconds_of_steps();
-  const bool times_job = std::any_of(round_.cases.begin(), round_.cases.end(),
-                                     [](const auto& name) { return ends_with(name, "/job"); });
+  const bool times_job =
+      any_of(round_.cases, [](const auto& name) { return ends_with(name, "/job"); });
   const bool must_end =
       times_job && (allows_for_drift ? first_.must_end_despite_drift : first_.must_end);
   const double needed = allows_for_drift ? plan_.early_steps : plan_.steps_needed;
@@ -66,7 +66,7 @@ bool LaterRun::has_read_timers() {
   if (wanted.empty() || plan_.timers_need_end) return wanted.empty();
   const std::vector<Timer> timers = watch_.run().timers(plan_.timer_names);
   return watch_.seen().seconds_of_steps() > 2 * first_.seconds_of_steps ||
-         std::all_of(wanted.begin(), wanted.end(), [&](const std::string& name) {
+         all_of(wanted, [&](const std::string& name) {
            const Timer* timer = find_timer(timers, name);
            return timer != nullptr && timer->readings.size() > 2;
          });

@@ -11,7 +11,6 @@
 #include "matrix/install/package_cache.hpp"
 #include "model/files/result_json.hpp"
 #include "model/settings.hpp"
-#include "support/clock.hpp"
 #include "support/errors.hpp"
 #include "support/guardian.hpp"
 #include "workloads/command/google_benchmark.hpp"
@@ -230,9 +229,7 @@ double CommandRun::seconds() const {
 
 std::vector<fs::path> CommandRun::files_ending(const char* extension) const {
   std::vector<fs::path> files = folder_entries(folder_.path());
-  files.erase(std::remove_if(files.begin(), files.end(),
-                             [&](const fs::path& file) { return file.extension() != extension; }),
-              files.end());
+  remove_where(files, [&](const fs::path& file) { return file.extension() != extension; });
   return files;
 }
 

@@ -71,7 +71,7 @@ std::string CommandSpec::identity(const fs::path& folder) const {
   };
   if (std::any_of(words.begin(), script_among(words), is_choice))
     choices.insert(choices.begin(), words.begin(), script_among(words));
-  choices.insert(choices.end(), figures.begin(), figures.end());
+  choices += figures;
   if (!serve.empty()) choices.push_back(serve);
   const bool is_file = fs::is_regular_file(file, absent);
   if (!is_file) choices.push_back(script());

@@ -13,8 +13,7 @@ bool is_suite_of(const fs::path& file, const std::string& prefix) {
   const std::string text = "\n" + read_text_file(file);
   const Strings of_others = {"__main__", "\ndef bench_", "\nbench_", " import bench_"};
   return includes(text, "def " + prefix) &&
-         std::none_of(of_others.begin(), of_others.end(),
-                      [&](const std::string& sign) { return includes(text, sign); });
+         !any_of(of_others, [&](const std::string& sign) { return includes(text, sign); });
 }
 
 }  // namespace

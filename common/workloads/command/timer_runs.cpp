@@ -50,8 +50,7 @@ void plan_timer_runs(const CommandLaunch& launch, Watch& watch, FirstRun& first)
   first.is_suite = watch.seen().is_suite;
   const auto is_of_suite = [](const Timer& timer) { return timer.is_of_a_suite; };
   // A script's first process has hooks for steps, which would lengthen what its timers measure.
-  if (std::any_of(first.timers.begin(), first.timers.end(), is_of_suite))
-    first.samples = samples_of_timers(first.timers);
+  if (any_of(first.timers, is_of_suite)) first.samples = samples_of_timers(first.timers);
   const auto& timelines = watch.run().timelines();
   const Span* usage = last_span(timelines.begin()->second, Span::Kind::usage);
   if (timelines.size() > 1 || usage == nullptr) return;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "judge/job/schedule.hpp"
 #include "machine/background.hpp"
 #include "machine/memory.hpp"
@@ -114,9 +112,7 @@ void Watch::cut_pass_after(double seconds) {
   constexpr double kFewestBatches = 12;
   const std::vector<LoaderPass> passes = passes_in(*seen_.timeline);
   if (passes.empty() || seen_.ranks.size() > 1) return;
-  const LoaderPass& pass = *std::max_element(
-      passes.begin(), passes.end(),
-      [](auto& one, auto& other) { return one.last_batch_end < other.last_batch_end; });
+  const LoaderPass& pass = *max_by(passes, [](auto& one) { return one.last_batch_end; });
   const double taken = pass.last_batch_end - pass.first_batch_end;
   if (contains(cut_, pass.number) || pass.is_limited || pass.batches < kFewestBatches ||
       taken < seconds || pass.seconds_left() < taken)

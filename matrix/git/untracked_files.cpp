@@ -1,4 +1,4 @@
-#include "matrix/git/furnishing.hpp"
+#include "matrix/git/untracked_files.hpp"
 
 #include <fmt/format.h>
 
@@ -23,9 +23,9 @@ bool is_compiled_program(const fs::path& file) {
 
 constexpr std::size_t kMostNamedFiles = 4;
 
-class Furnisher {
+class FileLinker {
  public:
-  explicit Furnisher(const Checkout& checkout)
+  explicit FileLinker(const Checkout& checkout)
       : checkout_(checkout), theirs_(checkout.work_tree()), ours_(checkout.folder()) {}
 
   void add_named_file(const fs::path& file, bool is_workload) {
@@ -173,15 +173,15 @@ class Furnisher {
 
 }  // namespace
 
-Strings furnish(const Checkout& checkout, const std::vector<fs::path>& named,
-                const fs::path& folder) {
+Strings link_untracked_files(const Checkout& checkout, const std::vector<fs::path>& named,
+                             const fs::path& folder) {
   try {
-    Furnisher furnisher(checkout);
-    for (const auto& file : named) furnisher.add_named_file(file, &file == named.data());
+    FileLinker linker(checkout);
+    for (const auto& file : named) linker.add_named_file(file, &file == named.data());
     if (const auto start = checkout.counterpart(folder)) fs::create_directories(*start);
-    furnisher.add_large_files();
-    furnisher.add_untracked_files();
-    return furnisher.finish();
+    linker.add_large_files();
+    linker.add_untracked_files();
+    return linker.finish();
   } catch (const fs::filesystem_error& error) {
     throw CannotMeasure(fmt::format("the checkout could not be completed: {}", error.what()));
   }

@@ -11,7 +11,7 @@ namespace perfrepro {
 /// Those of `named` that are files of the work tree alone are copied; the first is the workload's
 /// own file. Files that git does not track, such as data, are linked. perfrepro_worker/revision.py
 /// imports no code through a link. `folder` is where the workload starts. Throws CannotMeasure.
-Strings furnish(const Checkout& checkout, const std::vector<fs::path>& named,
-                const fs::path& folder);
+Strings link_untracked_files(const Checkout& checkout, const std::vector<fs::path>& named,
+                             const fs::path& folder);
 
 }  // namespace perfrepro
