@@ -40,6 +40,7 @@ class CommandTest : public InScratchFolder {
       arguments.insert(
           std::find(arguments.begin(), arguments.end(), "--"),
           {"--thresholds", path("thresholds"), "--json", path("result.json"), "--threads", "1"});
+      if (is_verbose_) arguments.insert(arguments.begin() + 1, "--verbose");
     }
     arguments.insert(arguments.begin(), PERFREPRO_PROGRAM);
     Command made{arguments, variables_};
@@ -66,6 +67,9 @@ class CommandTest : public InScratchFolder {
   }
 
   void set_variable(const std::string& name, const std::string& value) { variables_[name] = value; }
+
+  /// Tests read all that a command can say, unless they are about what it prints by default.
+  void leave_out_verbose() { is_verbose_ = false; }
 
   [[nodiscard]] Json result() const { return JsonNode::load(path("result.json")).raw(); }
 
@@ -107,6 +111,7 @@ class CommandTest : public InScratchFolder {
 
  private:
   StringMap variables_;
+  bool is_verbose_ = true;
 };
 
 /// For tests of Python files, which need PyTorch: `current` may be a LibTorch alone.

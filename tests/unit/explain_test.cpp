@@ -4,6 +4,7 @@
 #include "ops/profile/op_names.hpp"
 #include "ops/profile/ranking.hpp"
 #include "ops/profile/snippet.hpp"
+#include "report/explanation_text.hpp"
 #include "report/markdown.hpp"
 #include "studies/explain/cures.hpp"
 #include "tests/unit/made_up_trace.hpp"

@@ -5,6 +5,7 @@
 #include "report/ctest_output.hpp"
 #include "report/html.hpp"
 #include "report/markdown.hpp"
+#include "report/sections.hpp"
 #include "report/sharing.hpp"
 #include "tests/helpers.hpp"
 
@@ -32,8 +33,8 @@ TEST(Overviews, PutRegressionsFirstAndVersionsInOrder) {
   EXPECT_EQ(overview.outcomes.at(0).column, 1U);
   EXPECT_EQ(overview.headline, "4 results on 2 stacks; latest verdicts: 1 regressed, 1 pass");
   EXPECT_NEAR(overview.cases.at("a/b").at(1).step_from_previous.value().estimate, 9, 0.01);
-  EXPECT_EQ(overview.environment_rows(true),
-            (std::map<std::string, Strings>{{"torch", {"2.9.0", "2.10.0"}}}));
+  EXPECT_EQ(environment_rows(overview, true).differing,
+            (std::vector<Strings>{{"torch", "2.9.0", "2.10.0"}}));
 }
 
 TEST(Overviews, SayWhatChangedWhenALatencyMoved) {
@@ -148,10 +149,21 @@ TEST(Pages, HoldTheInventoryAndTheCallsOfTheLatestRunOnly) {
   }
 }
 
-TEST(Markdown, KeepsNamesAsText) {
-  EXPECT_EQ(markdown_text("<script>a & b|c</script>"),
-            "&lt;script&gt;a &amp; b\\|c&lt;/script&gt;");
-  EXPECT_EQ(markdown_text("_a_ conv_transpose\n[x](y)"), "\\_a\\_ conv_transpose \\[x\\](y)");
+TEST(Documents, KeepNamesAsTextInMarkdown) {
+  EXPECT_THAT(to_markdown({paragraph("", "<script>a & b|c</script>")}),
+              HasSubstr("&lt;script&gt;a &amp; b\\|c&lt;/script&gt;"));
+  EXPECT_THAT(to_markdown({{"", {"name"}, {{"_a_ conv_transpose\n[x](y)"}}}}),
+              HasSubstr("| \\_a\\_ conv_transpose \\[x\\](y) |"));
+}
+
+TEST(Documents, HaveTheSameCellsInEachPrinterAndNoEmptyBlock) {
+  const Document document{{"times", {"case", ">wall"}, {{"a/b", "1 ms"}, {"c", "20 ms"}}},
+                          {"nothing", {"case"}}};
+  EXPECT_THAT(to_terminal(document), AllOf(HasSubstr("a/b    1 ms\n"), HasSubstr("c     20 ms\n")));
+  EXPECT_THAT(to_markdown(document), HasSubstr("| a/b | 1 ms |\n| c | 20 ms |\n"));
+  EXPECT_EQ(to_page(document).at(0).at("rows"), Json(document[0].rows));
+  EXPECT_THAT(to_terminal(document) + to_markdown(document) + to_page(document).dump(),
+              Not(HasSubstr("nothing")));
 }
 
 TEST(Markdown, NamesNoPath) {
