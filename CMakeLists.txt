@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25...4.4)
-project(perfrepro VERSION 0.2.0 LANGUAGES CXX
+project(perfrepro VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Reproducible PyTorch performance regressions, as CTest tests")
 
 option(PERFREPRO_BUILD_TESTS "Build the project's own tests" OFF)

@@ -70,8 +70,9 @@ case "$mode" in
   tests)
     # Ubuntu has Chromium only as a snap, which the report's test cannot use.
     if grep --quiet '^ID=debian' /etc/os-release; then packages+=(chromium); fi
-    install_missing "${packages[@]}" git libgmock-dev libxml2-utils
+    install_missing "${packages[@]}" git libgmock-dev libvalijson-dev libxml2-utils
     build all -DPERFREPRO_BUILD_TESTS=ON
+    echo "Set-up and building took $SECONDS s."
     exec ctest --test-dir "$build_folder" -L self-test --no-tests=error --output-on-failure --parallel "$cores" "$@"
     ;;
   packages) install_missing "${packages[@]}" "$@" ;;

@@ -1,6 +1,6 @@
 # Configures, builds and tests one stack, and submits it as one CDash build:
 #   ctest -S ci/dashboard.cmake -V
-# docs/ci.md lists the environment variables that it reads.
+# docs/suite.md lists the environment variables that it reads.
 cmake_minimum_required(VERSION 3.25...4.4)
 include("${CMAKE_CURRENT_LIST_DIR}/cdash/outbox.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/../cmake/PerfreproWithhold.cmake")

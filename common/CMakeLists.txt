@@ -18,8 +18,10 @@ _perfrepro_library(workloads workloads perfrepro_measure perfrepro_ops perfrepro
 _perfrepro_library(studies studies perfrepro_workloads)
 _perfrepro_library(report report perfrepro_studies)
 
-# The simulations of error rates make millions of intervals, also in a build that is not optimised.
-target_compile_options(perfrepro_judge PRIVATE $<$<CONFIG:None>:-O3>)
+# The simulations make millions of intervals and messages, also in a build that is not optimised.
+foreach(library support model judge)
+  target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:None>:-O2>)
+endforeach()
 # A first result waits for this build, and only reading traces gains from more optimising.
 foreach(library support machine model sampling judge report)
   target_compile_options(perfrepro_${library} PRIVATE $<$<CONFIG:Release>:-O1>)

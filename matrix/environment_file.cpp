@@ -54,7 +54,7 @@ class EnvironmentReader {
       if (label == "python version") take_python(number, value.substr(0, value.find(' ')));
       if (label == "cuda used to build pytorch") take_cuda(number, value);
       if (label == "rocm used to build pytorch" && !Version(value).empty())
-        read_.notes.push_back(place_of(number) + ": a build for ROCm cannot be had");
+        read_.notes.push_back(place_of(number) + ": a build for ROCm is not available");
       if (starts_with(label, "[pip") && line.find_first_of("=@") != std::string::npos)
         packages.push_back({number, line.substr(line.find(']') + 1)});
     }
@@ -174,7 +174,7 @@ class EnvironmentReader {
       keys = split_stack("torch=" + version).keys;
     } catch (const BadInput&) {
       read_.torch_fault = fmt::format(
-          "{}: '{}' cannot be had, because it names no published release of torch; add "
+          "{}: '{}' is not available, because it names no published release of torch; add "
           ",torch=VERSION to the stack",
           place, line);
       return;
@@ -203,7 +203,7 @@ class EnvironmentReader {
     try {
       return stack_value(key, value.empty() ? written : value);
     } catch (const BadInput& error) {
-      throw BadInput(fmt::format("{} cannot be had: {}", place_of(number), error.what()));
+      throw BadInput(fmt::format("{} is not available: {}", place_of(number), error.what()));
     }
   }
 
@@ -273,7 +273,7 @@ void start_from_file(const fs::path& file, StackSpec& spec) {
   spec.origin = StackSpec::Origin::release;
   if (described.cuda == kNoCuda && !spec.wants_gpu()) spec.keys.emplace("cuda", kNoCuda);
   if (!described.packages.conda.empty()) spec.keys.emplace("source", "conda");
-  // Those pins belong to PyPI's wheel. One with a label, which names its CUDA, is not to be had
+  // Those pins belong to PyPI's wheel. One with a label, which names its CUDA, is not available
   // there.
   if (!described.packages.with_torch.empty() && described.cuda.empty() &&
       spec.value("torch") == described.torch)

@@ -14,7 +14,7 @@ struct EnvironmentFile {
   std::string torch;
   std::string cuda;
   std::string python;
-  /// Why the file's line for torch cannot be had, if it cannot. A `torch` key then cures that.
+  /// Why the file's line for torch is not available, if so. A `torch` key then cures that.
   std::string torch_fault;
   Requirements packages;
   Strings notes;

@@ -35,7 +35,7 @@ std::string python_for_lock(const StackSpec& spec) {
     if (fits(python) || (!python.empty() && Version(python).covers(Version(wanted.pin()))))
       return python;
   }
-  throw BadInput(fmt::format("{} is for Python {}, which cannot be had", spec.lock.string(),
+  throw BadInput(fmt::format("{} is for Python {}, which is not available", spec.lock.string(),
                              wanted.specifier));
 }
 

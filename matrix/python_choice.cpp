@@ -105,10 +105,10 @@ void choose_python(StackPlan& plan, const EnvironmentFile& file, const KnownRele
     replace_build(plan, build_like(plan, plan.torch_version(), python, needs_conda, known));
   } catch (const std::runtime_error& error) {
     const std::string cause =
-        fmt::format("torch {} cannot be had for Python {}; for that Python, {}",
+        fmt::format("torch {} is not available for Python {}; for that Python, {}",
                     plan.torch_version(), python, error.what());
     if (!named.empty()) throw CannotMeasure(cause);
-    plan.notes.push_back("the file's Python gives way, because " + cause);
+    plan.notes.push_back("the file's Python is replaced, because " + cause);
   }
 }
 

@@ -144,7 +144,8 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
   return plans;
 }
 
-/// A file tells of another machine, so its CUDA and its Python give way where they cannot be had.
+/// A file tells of another machine, so its CUDA and its Python are replaced where they are not
+/// available.
 StackPlan StackResolver::plan_on(StackSpec spec, std::optional<Device> device) const {
   spec.is_work_tree =
       has_revisions_ && spec.origin == StackSpec::Origin::current && spec.value("git").empty();
@@ -172,7 +173,7 @@ StackPlan StackResolver::plan_on(StackSpec spec, std::optional<Device> device) c
       plan = plan_libtorch(with_cuda, device);
     } catch (const std::runtime_error& error) {
       notes.push_back(
-          fmt::format("the file's CUDA {} cannot be had: {}", file.cuda, gist_of(error.what())));
+          fmt::format("the file's CUDA {} is not available: {}", file.cuda, gist_of(error.what())));
     }
   }
   if (!plan) plan = plan_libtorch(spec, device);

@@ -48,11 +48,16 @@ target_sources(unit_tests PRIVATE ${input_sources})
 target_link_libraries(unit_tests PRIVATE JPEG::JPEG)
 
 # Of the rule's error rates, which need it optimised.
-_perfrepro_test_program(simulation "${plain_libraries}")
+_perfrepro_test_program(simulation "${plain_libraries}" COST 20)
+# The linker keeps the first copy of a template, and the workers' protocol needs optimised ones.
+target_link_options(simulation_tests PRIVATE
+  "$<TARGET_OBJECTS:perfrepro_support>" "$<TARGET_OBJECTS:perfrepro_model>")
 
 # Of the command, with real repros on `current`.
 _perfrepro_test_program(command "${plain_libraries}" FIXTURES_REQUIRED test_repros)
 add_dependencies(command_tests perfrepro)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+target_include_directories(command_tests SYSTEM PRIVATE "${VALIJSON_INCLUDE_DIR}")
 add_test(NAME build_test_repros
          COMMAND perfrepro build "${CMAKE_CURRENT_SOURCE_DIR}/repros/faults" "${CMAKE_CURRENT_SOURCE_DIR}/repros/probe")
 set_tests_properties(build_test_repros PROPERTIES LABELS self-test FIXTURES_SETUP test_repros RUN_SERIAL TRUE)

@@ -115,9 +115,9 @@ struct FakeHistory {
       // Long calls, so that a process makes few.
       const double ms = 1000 * cost(load(stack));
       if (ms == 0) throw CannotMeasure("it will not install");
-      const auto time = [this, ms, luck = std::map<int, double>()](const FakeCall& call) mutable {
+      const auto time = [this, ms, bias = std::map<int, double>()](const FakeCall& call) mutable {
         return ms *
-               std::exp(noise * luck.try_emplace(call.process, std::normal_distribution()(random))
+               std::exp(noise * bias.try_emplace(call.process, std::normal_distribution()(random))
                                     .first->second);
       };
       Side side = side_of(std::make_shared<FakeSampler>(
@@ -146,7 +146,7 @@ struct FakeHistory {
         continue;
       axis.versions.push_back(version);
       if (source == PackageSource::conda && contains(lacking_in_conda.value_or(Strings{}), version))
-        axis.unavailable[version] = "not to be had from conda";
+        axis.unavailable[version] = "not available from conda";
     }
     return axis;
   }

@@ -8,7 +8,7 @@
 namespace perfrepro {
 
 /// A made-up corpus on the fake machine. Each call takes 1 ms on the base, times its process's
-/// luck.
+/// bias.
 class FakeSweep {
  public:
   /// How many times as long a case takes on the candidate. It may throw CannotMeasure.
@@ -53,7 +53,7 @@ class FakeSweep {
 
   FakeMachine machine;
   SweepCorpus corpus;
-  /// The standard deviation of a process's luck, in logarithms.
+  /// The standard deviation of a process's bias, in logarithms.
   double spread = 0.02;
   fs::path journal;
   /// Where each side spends its time, in every case.
@@ -68,10 +68,10 @@ class FakeSweep {
       std::map<std::string, FakeCase> made;
       for (const auto* one : cases) {
         const auto cost = [this, one, side, in_snippet, &slowdown,
-                           luck = 1.0](const FakeCall& call) mutable {
-          if (call.index == 0) luck = std::exp(spread * std::normal_distribution()(random_));
+                           bias = 1.0](const FakeCall& call) mutable {
+          if (call.index == 0) bias = std::exp(spread * std::normal_distribution()(random_));
           if (call.index == 0 && side == 1) ++processes[one->name];
-          return luck * (side == 0 ? 1 : slowdown(*one, in_snippet));
+          return bias * (side == 0 ? 1 : slowdown(*one, in_snippet));
         };
         made["fake/" + std::to_string(1000 + made.size())] = {cost};
       }

@@ -1,4 +1,4 @@
-"""The calls that a corpus is made of, as a replay file writes them; see docs/replay.md."""
+"""The calls that a corpus is made of, as a replay file writes them; see docs/reference.md."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +10,9 @@ HERE = Path(__file__).resolve().parent
 EXTRA_WORK = HERE / "extra_work"
 PREFETCHING = HERE / "prefetching"
 CALL_MILLISECONDS = (1, 3, 10)
-# A plain number is also a kind: that many percent of steady extra work.
-SLOWDOWNS = ("stall5", "stall20", "stall50", "growth", "storage", "prefetch")
-UNCHANGED = ("loader", "garbage", "compile", "transformer")
+# A plain number is also a kind: that many percent of steady extra work. So is a script of scripts/
+# with such a number, as in `dense:25`, or `noisy:50/20` for a stall after every 20th step.
+NAMED = "stall5 stall20 stall50 growth storage prefetch loader garbage compile transformer".split()
 
 Variables = dict[str, int]
 
@@ -25,25 +26,20 @@ class Pair:
 
 
 def is_kind(kind: str) -> bool:
-    return kind.isdigit() or kind in SLOWDOWNS + UNCHANGED
+    return kind in NAMED or re.fullmatch(r"\d+|\w+:\d+(/\d+)?", kind) is not None
 
 
-def suits_peers(kind: str) -> bool:
-    return kind.isdigit() or kind.startswith("stall")
-
-
-def is_unchanged(kind: str) -> bool:
-    return kind == "0" or kind in UNCHANGED
-
-
-def rank_of(kind: str) -> tuple[bool, bool, int]:
-    """The order of a table: unchanged pairs first, and steady work first among its like."""
-    place = int(kind) if kind.isdigit() else (SLOWDOWNS + UNCHANGED).index(kind)
-    return not is_unchanged(kind), not kind.isdigit(), place
+def pair_of_scripts(script: str, percent: str, period: str = "1") -> Pair:
+    # SIDE keeps the two stacks apart, as a user's are, so that neither reuses the other's runs.
+    base = {"EXTRA_PERCENT": 0, "SIDE": 0, "STALL_EVERY": int(period)}
+    candidate = {**base, "EXTRA_PERCENT": int(percent), "SIDE": 1}
+    return Pair(HERE / "scripts" / f"{script}.py", base, candidate)
 
 
 def pair_for(kind: str, index: int, images_per_millisecond: float) -> Pair:
     """The length of a call goes round CALL_MILLISECONDS as the index of the trial rises."""
+    if ":" in kind:
+        return pair_of_scripts(*re.split("[:/]", kind))
     if kind.isdigit():
         return Pair(EXTRA_WORK, {"EXTRA_PERCENT": 0}, {"EXTRA_PERCENT": int(kind)})
     if kind == "compile":

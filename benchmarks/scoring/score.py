@@ -1,82 +1,48 @@
 """Scores `perfrepro compare`, and its peers, on unchanged pairs and on slowdowns of known size.
 
 Each trial is added to the log as it ends, so a run can be stopped, and goes on where it was.
-docs/accuracy.md gives the method, and how to install the peers.
+benchmarks/README.md gives the method, and how to install the peers.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
-import random
-import signal
+import math
+import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import asdict
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from kinds import (
-    EXTRA_WORK,
-    SLOWDOWNS,
-    UNCHANGED,
-    Pair,
-    Variables,
-    is_kind,
-    pair_for,
-    suits_peers,
-)
-from peers import Asv, GoogleBenchmark, Peer, TorchTimer
-from trials import OURS, Trial, table
+from kinds import EXTRA_WORK, NAMED, Pair, Variables, is_kind, pair_for
+from peers import run_peers, verdict_of
 
 BAD_INPUT = 2
+BY_GRAVITY = ["same", "faster", "inconclusive", "slower", "skipped", "wrong", "error"]
+
+Trial = dict[str, Any]
 
 
-def counts_in(text: str) -> dict[str, int]:
-    counts = {}
-    for kind, _, count in (part.rpartition("x") for part in text.split(",")):
-        if not is_kind(kind) or not count.isdigit():
-            named = ", ".join(SLOWDOWNS + UNCHANGED)
-            raise argparse.ArgumentTypeError(
-                f"write KINDxCOUNT, where KIND is a percentage or one of {named}"
-            )
-        counts[str(int(kind)) if kind.isdigit() else kind] = int(count)
-    return counts
+def kind_and_count(text: str) -> tuple[str, int]:
+    kind, _, count = text.rpartition("x")
+    if not is_kind(kind) or not count.isdigit():
+        raise argparse.ArgumentTypeError(f"a KIND is PERCENT, SCRIPT:PERCENT[/PERIOD] or {NAMED}")
+    return kind, int(count)
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("perfrepro", help="the built command")
+    parser.add_argument("perfrepro", type=Path, help="the built command")
     parser.add_argument("log", type=Path, help="a file of trials, one JSON object a line")
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--metric", default="wall")
-    parser.add_argument("--tolerance", help="percent; by default, perfrepro's")
-    parser.add_argument("--budget", default="30", help="seconds for one verdict, or `default`")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument(
-        "--trials",
-        type=counts_in,
-        default="0x100,1x20,2x20,5x20,10x20,25x20,100x20",
-        help=f"KINDxCOUNT,... A number is a steady slowdown in percent. The other slowdowns are "
-        f"{', '.join(SLOWDOWNS)}; the other unchanged pairs are {', '.join(UNCHANGED)}",
-    )
-    parser.add_argument(
-        "--peer-trials",
-        type=counts_in,
-        default={},
-        help="how many of those the peers take part in; they need this Python to have `current`",
-    )
-    parser.add_argument("--compare-py", type=Path, help="Google Benchmark's tools/compare.py")
-    options = parser.parse_args()
-    if options.peer_trials and (options.device != "cpu" or not options.compare_py):
-        parser.error("--peer-trials needs --device cpu and --compare-py")
-    if not all(suits_peers(kind) for kind in options.peer_trials):
-        parser.error("the peers take part only in steady slowdowns and in stalls")
-    if options.budget == "default":
-        options.budget = None
-    return options
+    parser.add_argument("trials", nargs="+", type=kind_and_count, metavar="KINDxCOUNT")
+    parser.add_argument("--options", type=shlex.split, default=[], help="further ones of compare")
+    parser.add_argument("--compare-py", type=Path, help="brings in the peers, for scripts that end")
+    return parser.parse_args()
 
 
 def stack_with(variables: Variables) -> str:
@@ -84,110 +50,84 @@ def stack_with(variables: Variables) -> str:
     return ",".join(["current", *(f"env.{name}={value:06}" for name, value in variables.items())])
 
 
-def result_of(options: argparse.Namespace, folder: Path, *arguments: object) -> Any:
+def result_of(options: argparse.Namespace, folder: Path, name: str, *arguments: object) -> Any:
     result = folder / "result.json"
     result.unlink(missing_ok=True)
-    command = [options.perfrepro, *arguments, "--json", result, "--no-history"]
-    command += ["--device", options.device, "--threads", options.threads]
-    ended = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    command = [options.perfrepro.resolve(), name, "--json", result, "--no-history"]
+    words = list(map(str, [*command, *options.options, *arguments]))
+    ended = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
     if ended.returncode == BAD_INPUT or not result.exists():
         sys.exit(ended.stdout + ended.stderr)
     return json.loads(result.read_text())
 
 
-def images_per_millisecond(options: argparse.Namespace, folder: Path) -> float:
-    """How much work makes a call of a given length on this machine."""
-    (case,) = result_of(options, folder, "run", EXTRA_WORK)["cases"]
-    return 100 / float(case["wall_ms"])
-
-
-def try_perfrepro(options: argparse.Namespace, kind: str, pair: Pair, folder: Path) -> Trial:
-    arguments = [pair.workload, stack_with(pair.base), stack_with(pair.candidate), *pair.options]
-    for name in ("metric", "tolerance", "budget"):
-        if getattr(options, name) is not None:
-            arguments += [f"--{name}", getattr(options, name)]
+def try_pair(options: argparse.Namespace, kind: str, pair: Pair, folder: Path) -> list[Trial]:
+    is_script = ":" in kind
+    arguments: list[object] = [stack_with(pair.base), stack_with(pair.candidate), *pair.options]
+    if is_script:
+        arguments += ["--", "python", pair.workload]
+    else:
+        # So that no trial's seconds include a build or an install.
+        subprocess.check_output([options.perfrepro, "build", pair.workload, *pair.options])
+        arguments.insert(0, pair.workload)
     started = time.monotonic()
     result = result_of(options, folder, "compare", *arguments)
     seconds = time.monotonic() - started
-    (case,) = result["cases"]
-    base = case.get("base") or {}
-    return Trial(
-        OURS,
-        kind,
-        case["verdict"],
-        seconds,
-        **{key: case.get(key) for key in ("ratio", "low", "high", "reason")},
-        processes=base.get("processes"),
-        call_ms=base.get("wall_ms"),
-        tolerance_percent=result["tolerance_percent"],
-    )
-
-
-def try_peer(peer: Peer, pair: Pair, ours: Trial) -> Trial:
-    started = time.monotonic()
-    found = peer.judge(pair, ours.seconds)
-    seconds = time.monotonic() - started
-    at_tolerance = found.verdict_at(ours.tolerance_percent or 0)
-    return Trial(peer.name, ours.kind, found.verdict, seconds, found.ratio, at_tolerance)
-
-
-def schedule(trials: dict[str, int]) -> list[tuple[str, int]]:
-    """Each kind is spread evenly over the run, so that all meet the same machine."""
-    places = [(kind, index) for kind, count in trials.items() for index in range(count)]
-    return sorted(places, key=lambda place: (place[1] + 0.5) / trials[place[0]])
-
-
-def build(options: argparse.Namespace, workload: Path, *arguments: str) -> str:
-    command = [options.perfrepro, "build", workload, *arguments]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    first = result["cases"][0]
+    verdict = max((case["verdict"] for case in result["cases"]), key=BY_GRAVITY.index)
+    found = {"perfrepro": (verdict, first["ratio"], seconds)}
+    if is_script and options.compare_py:
+        # The peers get as long as we took, and our tolerance. They see only the job.
+        found["perfrepro, the job"] = (first["verdict"], first["ratio"], seconds)
+        runs = math.ceil(1e3 * seconds / (first["base"]["wall_ms"] + first["candidate"]["wall_ms"]))
+        started = time.monotonic()
+        for peer, (p_value, ratio) in run_peers(pair, runs, options.compare_py, folder).items():
+            verdict = verdict_of(p_value, ratio, result["tolerance_percent"])
+            found[peer] = (verdict, ratio, time.monotonic() - started)
+    keys = ("kind", "tool", "verdict", "ratio", "seconds")
+    return [dict(zip(keys, (kind, tool, *own), strict=True)) for tool, own in found.items()]
 
 
 def run_trials(options: argparse.Namespace, trials: list[Trial], folder: Path) -> None:
-    def keep(trial: Trial) -> None:
-        trials.append(trial)
-        with options.log.open("a") as log:
-            print(json.dumps(asdict(trial)), file=log)
-        print(f"{trial.kind}, {trial.tool}: {trial.verdict} in {trial.seconds:.1f} s", flush=True)
-
-    def done(tool: str, kind: str) -> int:
-        return sum((trial.tool, trial.kind) == (tool, kind) for trial in trials)
-
-    program = build(options, EXTRA_WORK)
-    for kind in options.trials.keys() & {"prefetch", "transformer"}:
-        pair = pair_for(kind, 0, 0)  # so that no trial's seconds include a build or an install
-        build(options, pair.workload, *pair.options)
-    is_all_steady = all(kind.isdigit() for kind in options.trials)
-    speed = 0 if is_all_steady else images_per_millisecond(options, folder)
-    peers: list[Peer] = []
-    if options.peer_trials:
-        peers = [
-            GoogleBenchmark(folder, options.threads, program, options.compare_py),
-            Asv(folder, options.threads),
-            TorchTimer(options.threads),
-        ]
-    for kind, index in schedule(options.trials):
-        if done(OURS, kind) > index:
+    counts = dict(options.trials)
+    images_per_millisecond = 0.0
+    if any(kind in NAMED for kind in counts):
+        (case,) = result_of(options, folder, "run", EXTRA_WORK)["cases"]
+        images_per_millisecond = 100 / case["wall_ms"]
+    places = [(kind, index) for kind, count in counts.items() for index in range(count)]
+    # Each kind is spread evenly over the run, so that all meet the same machine.
+    for kind, index in sorted(places, key=lambda place: (place[1] + 0.5) / counts[place[0]]):
+        if sum((one["kind"], one["tool"]) == (kind, "perfrepro") for one in trials) > index:
             continue
-        pair = pair_for(kind, index, speed)
-        ours = try_perfrepro(options, kind, pair, folder)
-        keep(ours)
-        due = (index + 1) * options.peer_trials.get(kind, 0) / options.trials[kind]
-        for peer in random.sample(peers, len(peers)):
-            if done(peer.name, kind) < due:
-                keep(try_peer(peer, pair, ours))
+        added = try_pair(options, kind, pair_for(kind, index, images_per_millisecond), folder)
+        trials += added
+        with options.log.open("a") as log:
+            log.writelines(json.dumps(trial) + "\n" for trial in added)
+
+
+def print_table(trials: list[Trial]) -> None:
+    print("| Kind | Tool | Verdicts | Ratios | Median | Longest |")
+    for kind, tool in sorted({(trial["kind"], trial["tool"]) for trial in trials}):
+        own = [trial for trial in trials if (trial["kind"], trial["tool"]) == (kind, tool)]
+        counts = Counter(trial["verdict"] for trial in own).most_common()
+        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts)
+        ratios = [trial["ratio"] for trial in own if trial["ratio"]] or [math.nan]
+        seconds = [trial["seconds"] for trial in own]
+        print(
+            f"| {kind} | {tool} | {verdicts} | {min(ratios):.3f} to {max(ratios):.3f} "
+            f"| {statistics.median(seconds):.1f} s | {max(seconds):.1f} s |"
+        )
 
 
 def main() -> None:
     options = parse_arguments()
     lines = options.log.read_text().splitlines() if options.log.exists() else []
-    trials = [Trial(**json.loads(line)) for line in lines]
+    trials = [json.loads(line) for line in lines]
     try:
         with tempfile.TemporaryDirectory() as folder:
             run_trials(options, trials, Path(folder))
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
     finally:
-        print(table(trials))
+        print_table(trials)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# A CDash of one's own; docs/cdash.md has the steps, and says what has been tried.
+# A CDash of one's own; README.md here has the steps, and says what has been tried.
 name: perfrepro-cdash
 
 services:

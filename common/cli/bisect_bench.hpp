@@ -54,7 +54,7 @@ class BisectBench {
   /// Holds every stack to the device of the ends.
   StackResolver resolver_;
   BisectEnds ends_;
-  /// The latest last. The slow end is in most comparisons, and may have been dear to build.
+  /// The latest last. The slow end is in most comparisons, and may have been slow to build.
   std::deque<Side> prepared_;
   TimeLeft comparisons_;
   /// What the ends were judged by.

@@ -31,7 +31,7 @@ Subcommand new_subcommand();
 /// Is told the name of each case before it is measured.
 using OnCase = std::function<void(const std::string&)>;
 
-/// Provides the stack, builds the workloads and runs them. A stack that cannot be had gives a
+/// Provides the stack, builds the workloads and runs them. A stack that is not available gives a
 /// result too, with the reason on each case.
 RunResult measure_workloads(const MeasuringContext& context, const std::string& stack_name,
                             const Workloads& workloads, const ThresholdStore& store,

@@ -6,7 +6,7 @@
 
 /// Optimal partitioning with PELT's pruning (Killick, Fearnhead and Eckley, J. Am. Stat. Assoc.
 /// 107, 2012), on the logarithms of the runs' medians. A segment is level or sloped. Hampel's
-/// filter first removes single disturbed runs. See docs/history.md.
+/// filter first removes single disturbed runs. See docs/verdicts.md.
 namespace perfrepro {
 
 struct ChangePoint {

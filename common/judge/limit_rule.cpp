@@ -128,7 +128,7 @@ RunCase judge_case(const Measurement& measurement, const std::vector<Measurement
     judged.unheld = is_held ? std::nullopt : std::optional(limit);
   }
   sort_by(judged.limits,
-          [](const auto& left) { return std::pair(-severity_of(left.verdict), left.catches()); });
+          [](const auto& item) { return std::pair(-severity_of(item.verdict), item.catches()); });
   if (rule.peaks) judged.share_of_peak = share_of_peak(judged.measurement, *rule.peaks);
   return judged;
 }

@@ -12,7 +12,7 @@
 namespace perfrepro {
 namespace {
 
-// docs/thresholds.md gives the reason for each margin.
+// docs/verdicts.md gives the reason for each margin.
 constexpr double kGpuMargin = 0.15;
 constexpr double kCpuMargin = 0.40;
 constexpr double kMemoryMargin = 0.15;
@@ -137,7 +137,7 @@ std::optional<Omission> relate_to_roofline(Numbers& values, Threshold& entry,
 Threshold::Recorded furthest_machine(Threshold& entry, Threshold::Recorded latest) {
   auto& seen = entry.roofline->seen;
   seen[latest.hardware] = round_to_digits(latest.value, 3);
-  const auto furthest = max_by(seen, [](const auto& left) { return left.second; });
+  const auto furthest = max_by(seen, [](const auto& item) { return item.second; });
   if (furthest->first == latest.hardware) return latest;
   if (entry.recorded && entry.recorded->hardware == furthest->first) return *entry.recorded;
   return {furthest->second, latest.date, 0, "", furthest->first};

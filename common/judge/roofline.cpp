@@ -50,7 +50,7 @@ std::optional<double> share_of_peak(const Measurement& measurement, const Peaks&
 }
 
 double roofline_margin(const Work& work, const Peaks& peaks) {
-  // docs/thresholds.md gives the figures behind these.
+  // docs/verdicts.md gives the figures behind these.
   constexpr double kOnGpu = 1.5;
   constexpr double kOnHost = 3;
   const bool follows_host =

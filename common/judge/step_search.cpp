@@ -69,7 +69,7 @@ void StepSearch::note(std::size_t index, Level level) {
   unknown_in_a_row_ = level == Level::unknown ? unknown_in_a_row_ + 1 : 0;
 }
 
-/// A broken point costs one probe. Where several follow each other, the search leaves that stretch.
+/// A broken point costs one probe. Where several follow each other, the search leaves that range.
 std::optional<std::size_t> StepSearch::nearest_to_middle(std::size_t low, std::size_t high) const {
   const std::size_t middle = (low + high + 1) / 2;
   for (const std::size_t index : {middle, middle - 1, middle + 1}) {

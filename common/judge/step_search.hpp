@@ -24,12 +24,12 @@ bool cancel_out(const Interval& rise, const Interval& fall, double tolerance);
 /// the last, and neither is probed.
 ///
 /// A point that is slow, but not as slow as the end, counts as another level: it may belong to a
-/// slowdown that was mended later.
+/// slowdown that was fixed later.
 class StepSearch {
  public:
   enum class Order {
     halving,
-    /// Back from the slow end, a series at a time. This also finds a mended slowdown of the same
+    /// Back from the slow end, a series at a time. This also finds a fixed slowdown of the same
     /// size as the last one.
     walking,
     /// Each point undoes one more change, so what breaks one is likely to break all before it.

@@ -108,8 +108,7 @@ bool shows_slowdown(const Numbers& ratios, double in_replay, double tolerance) {
   constexpr double kPlainlySlower = 1.5;
   if (ratios.empty()) return false;
   const double wanted = std::max(1 + tolerance, std::min(std::sqrt(in_replay), kPlainlySlower));
-  return median(ratios) > wanted &&
-         *std::min_element(ratios.begin(), ratios.end()) > 1 + tolerance / 2;
+  return median(ratios) > wanted && min_of(ratios) > 1 + tolerance / 2;
 }
 
 std::vector<CaseGroup> group_by_traits(const std::vector<Strings>& traits,

@@ -84,15 +84,15 @@ bool differs_steadily(const ComparedCase& compared, const CompareRule& rule) {
 
 /// While a verdict is open, a round spends as long on timing as on all else. That takes at most
 /// twice as long as the best split, whether the noise lies within processes or between them.
-double next_stretch(const std::vector<const ComparedCase*>& open, const CompareRule& rule,
-                    const Progress& progress) {
-  constexpr double kLeastStretch = 0.25;
-  constexpr double kMostStretch = 8;
+double next_sample_time_factor(const std::vector<const ComparedCase*>& open,
+                               const CompareRule& rule, const Progress& progress) {
+  constexpr double kLeastSampleTimeFactor = 0.25;
+  constexpr double kMostSampleTimeFactor = 8;
   const auto is_on_gpu = [](const ComparedCase* one) { return one->base.launches().has_value(); };
   // Kernels hardly vary within a process, so only more processes can confirm a change in them.
   if (rule.metric == Metric::device && any_of(open, is_on_gpu)) {
     const auto differs = [&](const ComparedCase* one) { return differs_steadily(*one, rule); };
-    return all_of(open, differs) ? kLeastStretch : 1;
+    return all_of(open, differs) ? kLeastSampleTimeFactor : 1;
   }
   double timed_seconds = 0;
   for (const ComparedCase* compared : open) {
@@ -107,8 +107,8 @@ double next_stretch(const std::vector<const ComparedCase*>& open, const CompareR
   }
   if (progress.rounds < kFewestForSame || !is_time_of_calls(rule.metric) || timed_seconds == 0)
     return 1;
-  return std::clamp(progress.last.stretch * (progress.last_seconds / timed_seconds - 1), 1.0,
-                    kMostStretch);
+  return std::clamp(progress.last.sample_time_factor * (progress.last_seconds / timed_seconds - 1),
+                    1.0, kMostSampleTimeFactor);
 }
 
 bool looks_regressed(const RunCase& judged) {
@@ -167,7 +167,7 @@ std::optional<Round> next_round(const std::vector<ComparedCase>& cases, const Co
   // A first call pays for whatever the cases before it have not loaded, so all of them stay.
   if (rule.metric == Metric::first_call && !round.cases.empty()) round.cases = sound;
   if (progress.rounds < kFewestProcesses) round.detailed = round.cases;
-  round.stretch = next_stretch(open, rule, progress);
+  round.sample_time_factor = next_sample_time_factor(open, rule, progress);
   const ErrorRates rates =
       rule.rates.shared_by(rule.cases_tested > 0 ? rule.cases_tested : sound.size());
   return within_budget(round, goal.effort, progress, rounds_to_confirm_change(rates));

@@ -48,7 +48,7 @@ struct Finding {
   Strings not_told_apart = {};
   /// Versions between the two.
   Strings untested = {};
-  /// Later versions that were not measured, and in which it might have been mended.
+  /// Later versions that were not measured, and in which it might have been fixed.
   Strings not_ruled_out = {};
   /// Undoing it on BAD was shown not to help.
   bool is_refuted = false;

@@ -10,7 +10,7 @@ namespace perfrepro {
 
 struct CaseDigest {
   std::string name;
-  /// One value for each process. Results of the first release have no means.
+  /// One value for each process. A stored result may have no means.
   Numbers typical;
   Numbers over_calls = {};
   Phases phases = {};

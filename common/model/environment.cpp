@@ -45,7 +45,7 @@ bool follows_the_release(const std::string& key, const std::string& base,
                   key);
 }
 
-/// A C++ repro has no packages, and nor has a result of the first release.
+/// A C++ repro has no packages, and a stored result may have none.
 void add_package_differences(const Environment& base, const Environment& candidate,
                              std::vector<EnvironmentDifference>& differences) {
   if (base.packages.empty() || candidate.packages.empty()) return;

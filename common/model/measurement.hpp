@@ -42,7 +42,7 @@ struct Sample {
   /// Samples of different cases in one round were taken together.
   int round = 0;
   /// In saved results, samples that have the same number here, other than 0, come from forks of
-  /// one process, and share its luck.
+  /// one process, and share its memory layout.
   int parent = 0;
   /// Those that were timed, after the warm-up.
   int calls = 0;
@@ -189,7 +189,7 @@ struct Measurement {
       std::optional<double> Sample::*member) const;
   /// The calls that a process timed, as a median. Rarer events than that may not have been seen.
   [[nodiscard]] int calls() const;
-  /// Results of the first release have none, and a mean is not to be held against a median.
+  /// A stored result may have none, and a mean is not to be held against a median.
   [[nodiscard]] bool has_means() const;
   [[nodiscard]] std::optional<double> launches() const;
   [[nodiscard]] std::optional<double> launching_ms() const;

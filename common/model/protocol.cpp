@@ -38,7 +38,8 @@ void fields_of(Message& message, const Field& field) {
   if constexpr (std::is_same_v<Message, Setup>)
     each(m.device.gpu, m.threads, m.settings, m.profiles);
   if constexpr (std::is_same_v<Message, TimingJob>) {
-    each(m.round.cases, m.round.detailed, m.round.deciding, m.round.calls, m.round.stretch);
+    each(m.round.cases, m.round.detailed, m.round.deciding, m.round.calls,
+         m.round.sample_time_factor);
     each(m.to_check, m.is_brief, m.company.has_partner, m.company.takes_turns, m.own_processes);
   }
   if constexpr (std::is_same_v<Message, TracingJob>) {

@@ -21,7 +21,7 @@ struct Round {
   /// The fewest calls to time, for the cases that need more than usual.
   std::map<std::string, int> calls = {};
   /// Sampling goes on this many times as long as usual. Under 1, the warm-up is shortened too.
-  double stretch = 1;
+  double sample_time_factor = 1;
   /// How many rounds are likely from here on, counting this one. Their workers may start together.
   int rounds_expected = 1;
   /// Of the budget, if there is one.

@@ -164,8 +164,7 @@ void write_thresholds(const fs::path& file, Thresholds thresholds) {
   const auto order = [](const Threshold& threshold) {
     return std::pair(threshold.limited(), threshold.workload_file);
   };
-  std::sort(thresholds.begin(), thresholds.end(),
-            [&](const auto& left, const auto& right) { return order(left) < order(right); });
+  sort_by(thresholds, [&](const auto& item) { return order(item); });
   for (auto& threshold : thresholds) scale_figures(threshold, 1 / size_of_unit(threshold.unit));
   write_json_file(file, {{"format", kThresholdsFormat}, {"thresholds", to_json(thresholds)}});
 }

@@ -76,7 +76,7 @@ struct EarlierStack {
   bool torch_changed = false;
 };
 
-/// The stack that a limit was recorded on, as near as it can be had from the present one.
+/// The stack that a limit was recorded on, as near as it can be derived from the present one.
 EarlierStack stack_when_recorded(const std::string& stack, const StringMap& then,
                                  const StringMap& now) {
   StackParts earlier = split_stack(stack);

@@ -171,7 +171,7 @@ void put_into_words(Bisection& bisection) {
   }
   if (!bisection.not_ruled_out.empty()) {
     bisection.notes.push_back(
-        "not ruled out: that it was mended and came back within versions that were not measured: " +
+        "not ruled out: that it was fixed and came back within versions that were not measured: " +
         listed(bisection.not_ruled_out));
   }
 }

@@ -75,7 +75,7 @@ const Acceptance* acceptance_of(const Series& series, const Column& column,
 }
 
 std::vector<Numbers> values_of(const Series& series) {
-  // A mean is not to be held against the typical call of the first release.
+  // A mean is not to be held against a stored result that has only typical calls.
   const bool has_means =
       !any_of(series.measured, [](const auto& point) { return point.figures->over_calls.empty(); });
   return mapped(series.measured, [&](const auto& point) {
@@ -155,7 +155,7 @@ void find_changes(Overview& overview, const HistoryRule& rule) {
     const bool is_open = change.status == ChangeStatus::unanswered;
     return std::tuple(is_open, is_open ? change.point.ratio : 0, change.first_bad.started());
   };
-  sort_by(overview.changes, rank, std::greater<>());
+  sort_descending(overview.changes, rank);
 }
 
 const char* name_of(ChangePoint::Kind kind) {

@@ -14,9 +14,8 @@ namespace {
 
 template <class Cause>
 double share_of_all(const std::vector<Cause>& causes) {
-  double share = 0;
-  for (const auto& cause : causes) share += cause.name == kOutsideOps ? 0 : cause.share;
-  return share;
+  return sum_of(causes,
+                [&](const auto& cause) { return cause.name == kOutsideOps ? 0 : cause.share; });
 }
 
 std::string accounts_for(const std::string& cause, double share, const Explanation& explanation) {

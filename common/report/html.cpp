@@ -1,21 +1,58 @@
 #include "report/html.hpp"
 
 #include <fmt/format.h>
+#include <cmath>
 
 #include <nlohmann/json.hpp>
 
+#include "judge/growth.hpp"
+#include "model/result.hpp"
 #include "report/answer.hpp"
 #include "report/changes.hpp"
-#include "report/html_sides.hpp"
 #include "report/run_table.hpp"
 #include "report/sections.hpp"
 #include "report/sharing.hpp"
 #include "report/summary.hpp"
 #include "report/terminal.hpp"
+#include "support/json.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
 namespace {
+
+/// Rounded to the four digits that a chart can show: a year of runs has a million figures.
+double drawn(double value) {
+  if (value <= 0) return 0;
+  const double scale = std::pow(10.0, std::clamp(3 - std::floor(std::log10(value)), 0.0, 12.0));
+  return std::round(value * scale) / scale;
+}
+
+/// What the page shows of one side of a verdict: its figures, its phases and its calls in order.
+Json side_data(const Measurement& measurement) {
+  const Measurement judged = longest_samples(measurement);
+  Json data = {{"processes", judged.samples.size()},
+               {"calls", judged.calls()},
+               {"remark", notes_cell(measurement)},
+               {"phases", Json::array()},
+               {"series", Json::array()}};
+  const auto add = [&](const char* key, std::optional<double> value) {
+    if (value) data[key] = drawn(*value);
+  };
+  add("typical", judged.figure(Metric::wall));
+  if (judged.has_means()) add("mean", judged.figure(Metric::wall, Statistic::over_calls));
+  add("longest", judged.median_of(&Sample::longest_ms));
+  add("first", measurement.figure(Metric::first_call));
+  add("memory", measurement.figure(Metric::memory));
+  for (const auto& phase : judged.phases())
+    data["phases"].push_back({{"phase", phase.name}, {"ms", drawn(phase.ms)}});
+  for (const auto& sample : judged.samples) {
+    if (sample.calls_ms.empty()) continue;
+    Numbers times = sample.calls_ms;
+    std::transform(times.begin(), times.end(), times.begin(), drawn);
+    data["series"].push_back({{"calls", sample.calls}, {"ms", times}});
+  }
+  return data;
+}
 
 /// [started, median, low, high, limit or null, verdict or "", commit or "", the value of each
 /// process...]

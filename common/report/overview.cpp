@@ -244,8 +244,7 @@ class Arranger {
     overview_.outcomes += filtered(all, [&](const Outcome& outcome) {
       return last_measured[{outcome.label, outcome.column}] <= outcome.provenance->started;
     });
-    sort_by(
-        overview_.outcomes, [](const auto& left) { return precedence_of(left); }, std::greater<>());
+    sort_descending(overview_.outcomes, [](const auto& item) { return precedence_of(item); });
   }
 
   void write_headline() {

@@ -8,7 +8,7 @@ namespace perfrepro {
 
 /// "tidy (train.py:10)", "unique (numpy/lib/arraysetops.py:138), in a DataLoader worker".
 std::string function_title(const ExplainedFunction& function);
-/// Goes on from a clause about the function: its dearest callee, and a caller that was rewritten.
+/// Goes on from a clause about the function: its slowest callee, and a caller that was rewritten.
 std::string where_in_the_code(const ExplainedFunction& function);
 
 /// `of_what` ends the title, as in "in train/step".

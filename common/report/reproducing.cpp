@@ -55,7 +55,7 @@ std::optional<std::pair<std::string, std::string>> key_for(const EnvironmentDiff
   if (key == "python" &&
       !(Version(difference.base).first_parts(2) == Version(difference.candidate).first_parts(2)))
     return {{key, Version(value).first_parts(2).text()}};
-  // A version with a local label or an origin is not to be had from an index.
+  // A version with a local label or an origin is not available from an index.
   if (!difference.is_imported || includes(value, "+") || includes(value, " ")) return std::nullopt;
   if (package == "torch" || (follows_torch(package) && torch_differs)) return std::nullopt;
   return {{key, value}};

@@ -62,7 +62,7 @@ std::string difference_by_phase(const ComparedCase& compared) {
   const auto share_of = [&](const std::string& name) {
     return (time_in_phase(after, name) - time_in_phase(before, name)) / difference;
   };
-  sort_by(names, share_of, std::greater<>());
+  sort_descending(names, share_of);
   Strings clauses;
   for (const auto& name : names) {
     if (share_of(name) < kShareWorthSaying) break;

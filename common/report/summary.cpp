@@ -17,8 +17,7 @@ std::vector<const Case*> cases_with(const std::vector<Case>& cases, Verdict verd
   for (const auto& judged : cases) {
     if (judged.verdict == verdict) found.push_back(&judged);
   }
-  sort_by(
-      found, [](const Case* one) { return urgency_of(*one); }, std::greater<>());
+  sort_descending(found, [](const Case* one) { return urgency_of(*one); });
   return found;
 }
 

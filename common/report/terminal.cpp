@@ -101,8 +101,7 @@ std::string calls_cell(const Measurement& measurement) {
 std::string notes_below_table(const RunResult& result, bool is_short) {
   std::vector<const RunCase*> gravest_first =
       mapped(result.cases, [](const auto& judged) { return &judged; });
-  sort_by(
-      gravest_first, [](const auto* one) { return urgency_of(*one); }, std::greater<>());
+  sort_descending(gravest_first, [](const auto* one) { return urgency_of(*one); });
   Remarks remarks;
   for (const RunCase* judged : gravest_first) remarks.add(judged->name(), reason_of(*judged));
   for (const auto& judged : result.cases) remarks.add(judged.name(), warnings_about(judged));

@@ -66,6 +66,21 @@ void sort_by(Range& range, Key key, Order order = {}) {
   });
 }
 
+template <class Range, class Key>
+void sort_descending(Range& range, Key key) {
+  sort_by(range, key, std::greater<>());
+}
+
+template <class Range>
+auto min_of(const Range& range) {
+  return *std::min_element(range.begin(), range.end());
+}
+
+template <class Range>
+auto max_of(const Range& range) {
+  return *std::max_element(range.begin(), range.end());
+}
+
 /// The first with the greatest key.
 template <class Range, class Key>
 auto max_by(Range& range, Key key) {

@@ -110,8 +110,7 @@ bool is_nightly_or_candidate(std::string_view version) {
 }
 
 Strings sorted_versions(Strings versions) {
-  std::sort(versions.begin(), versions.end(),
-            [](const auto& left, const auto& right) { return Version(left) < Version(right); });
+  sort_by(versions, [](const auto& item) { return Version(item); });
   versions.erase(std::unique(versions.begin(), versions.end()), versions.end());
   return versions;
 }

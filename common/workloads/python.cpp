@@ -15,7 +15,8 @@ class PythonSampler final : public StackSampler {
   PythonSampler(const Installation& installation, const Stack& stack, Command command)
       : StackSampler(stack), installation_(installation), command_(std::move(command)) {}
 
-  /// Each has an empty compile cache: autotuning is a matter of luck, which a cache would fix.
+  /// Each has an empty compile cache: autotuning varies from run to run, and a cache would freeze
+  /// one outcome.
   std::unique_ptr<Worker> start() override {
     const auto folder = kept_ ? kept_ : std::make_shared<TemporaryFolder>();
     Command command = command_;

@@ -10,7 +10,7 @@ namespace perfrepro {
 struct Axis {
   /// From the good side to the bad one, with neither end. They may run backwards in time.
   Strings versions;
-  /// Those of them that exist but cannot be had, with the reason.
+  /// Those of them that exist but are not available, with the reason.
   StringMap unavailable = {};
   /// What trying one takes, in words.
   std::string cost = {};

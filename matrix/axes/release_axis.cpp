@@ -72,7 +72,7 @@ Axis torch_axis(const std::string& good, const std::string& bad, PackageSource s
   }
   Strings between = among_nightlies ? Strings{} : versions_between(good, bad, releases);
   if (between.empty()) between = versions_between(good, bad, early);
-  Axis axis = axis_of(between, offered, "not to be had from " + name_of(source));
+  Axis axis = axis_of(between, offered, "not available from " + name_of(source));
   const auto like = find_if(packages, [&](const Package& package) {
     return package.product == "torch" && package.source == source &&
            contains(between, package.version) &&
@@ -99,7 +99,7 @@ Axis cudnn_axis(const std::string& good, const std::string& bad, int cuda_major,
     if (!newest_covered(Version(series), all)) all.push_back(series + ".0");
   }
   Axis axis = axis_of(versions_between(good, bad, all), offered,
-                      "not to be had from this machine or an index");
+                      "not available from this machine or an index");
   axis.cost = install_cost({"cudnn", bad, "", PackageSource::pip, ""}, on_disk);
   return axis;
 }

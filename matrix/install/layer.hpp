@@ -10,13 +10,14 @@
 /// A layer is a virtual environment in the cache that also sees the packages of the one below it.
 namespace perfrepro {
 
-/// Where a layer's packages were asked for, which decides what becomes of a pin that cannot be had.
+/// Where a layer's packages were asked for, which decides what becomes of a pin that is not
+/// available.
 enum class PinSource {
-  /// In the user's environment for another Python: it gives way, or is left out.
+  /// In the user's environment for another Python: it is replaced, or is left out.
   inherited,
-  /// In the file that is the stack: it is an error, but gives way to what torch needs.
+  /// In the file that is the stack: it is an error, unless torch needs another version.
   environment_file,
-  /// With `--with`, which is left to uv, or with `-r`, whose pins give way.
+  /// With `--with`, which is left to uv, or with `-r`, whose pins may be replaced.
   with_option,
   /// With `pkg.`: it is an error.
   stack_key
@@ -24,7 +25,7 @@ enum class PinSource {
 
 struct Layer {
   fs::path interpreter;
-  /// What gave way, and what else had to move.
+  /// What was replaced, and what else had to move.
   Strings notes;
 };
 

@@ -99,7 +99,7 @@ class LayerFiller {
   }
 
   [[noreturn]] static void refuse(const Line& line, const std::string& cause) {
-    throw CannotMeasure(fmt::format("{} cannot be had: {}", line.shown, cause));
+    throw CannotMeasure(fmt::format("{} is not available: {}", line.shown, cause));
   }
 
   /// Drops its version, and the next time the line itself, as far as its source allows.
@@ -306,7 +306,7 @@ class LayerFiller {
     for (const auto& line : lines_) {
       asked.push_back(line.text);
       if (!line.loosened.empty())
-        notes_.push_back(fmt::format("{} gave way to {}: {}", line.shown,
+        notes_.push_back(fmt::format("{} was replaced by {}: {}", line.shown,
                                      after[line.wanted.name].version, line.loosened));
     }
     if (moved.empty()) return;

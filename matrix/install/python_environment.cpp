@@ -76,7 +76,7 @@ fs::path conda_environment_with(const Stack& stack, const Strings& companions,
         listed.conda.empty()
             ? fmt::format("conda-forge has no {} for torch {}; try source=pip",
                           join(companions, " and "), stack.libtorch.version)
-            : fmt::format("{} cannot be had from conda-forge beside torch {}",
+            : fmt::format("{} is not available from conda-forge beside torch {}",
                           lines_named_in(completed.log, listed), stack.libtorch.version));
   });
   return prefix;
@@ -172,7 +172,7 @@ std::vector<LayerRequest> layer_requests(const Stack& stack, const Requirements&
       continue;
     }
     (is_companion(name) ? keyed.companions : keyed.lines).push_back(requirement_for(name, version));
-    // The key wins, also over a line that could not be had.
+    // The key wins, also over a line that was not available.
     auto& lines = listed.lines;
     const auto is_replaced = [&, &key = name](const std::string& line) {
       return package_name(line.substr(0, line.find_first_of(" =<>!~[;@"))) == key;

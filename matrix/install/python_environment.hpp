@@ -14,7 +14,7 @@ struct PythonEnvironment {
   Strings program_folders = {};
   /// The exact version that each `pkg.NAME` came to, by NAME.
   StringMap pinned = {};
-  /// What was asked for and gave way, and what else had to move.
+  /// What was asked for and was replaced, and what else had to move.
   Strings notes = {};
 };
 

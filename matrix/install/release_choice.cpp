@@ -87,8 +87,7 @@ class ReleaseSearch {
 
  private:
   void check_until_one_suits(Packages& offered, const Suits& suits) const {
-    sort_by(
-        offered, [](const Package& package) { return Version(package.version); }, std::greater<>());
+    sort_descending(offered, [](const Package& package) { return Version(package.version); });
     for (auto& package : offered) {
       if (!is_version_of(wanted_, package)) continue;
       package = indexes_.checked(package);

@@ -45,7 +45,7 @@ if(PERFREPRO_PRECOMPILE)
   set_property(SOURCE "${harness}/torch/main.cpp" PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-# What this finds is for us to mend, so no repro depends on it. ci/lint.sh compiles it.
+# What this finds is for us to fix, so no repro depends on it. ci/lint.sh compiles it.
 if(torch_cupti_include)
   add_library(nvidia_abi_check OBJECT EXCLUDE_FROM_ALL nvidia_abi_check.cpp)
   target_compile_features(nvidia_abi_check PRIVATE cxx_std_17)

@@ -8,4 +8,4 @@ endif()
 perfrepro_add_repro(slow_conv_transpose1d SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
                     SUMMARY "conv_transpose1d on 1x128x1382, 128x1x16 (lengths from 846 to 1382)"
                     BASE "torch=2.1.2,cuda=none,source=conda"
-                    KNOWN "PyTorch has not mended it in every release")
+                    KNOWN "PyTorch has not fixed it in every release")

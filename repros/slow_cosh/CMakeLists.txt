@@ -9,4 +9,4 @@ endif()
 perfrepro_add_repro(slow_cosh SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
                     SUMMARY "cosh on 16384x1 with its backward pass"
                     BASE "torch=2.10.0,cuda=none,source=pip"
-                    KNOWN "PyTorch has not mended it")
+                    KNOWN "PyTorch has not fixed it")

@@ -8,4 +8,4 @@ endif()
 perfrepro_add_repro(slow_cosh_sinh SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
                     SUMMARY "cosh, sinh on 64x256x1, 64x256x1"
                     BASE "torch=2.10.0,cuda=none,source=pip"
-                    KNOWN "PyTorch has not mended it")
+                    KNOWN "PyTorch has not fixed it")

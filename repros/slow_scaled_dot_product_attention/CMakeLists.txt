@@ -8,4 +8,4 @@ endif()
 perfrepro_add_repro(slow_scaled_dot_product_attention SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
                     SUMMARY "scaled_dot_product_attention on 4x72x8, 4x72x8, 4x72x8, 1x72x72 with its backward pass"
                     BASE "torch=2.13.0,cuda=none,source=pip"
-                    KNOWN "PyTorch has not mended it")
+                    KNOWN "PyTorch has not fixed it")

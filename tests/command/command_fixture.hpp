@@ -5,6 +5,7 @@
 
 #include "support/json.hpp"
 #include "support/process.hpp"
+#include "tests/command/result_schema.hpp"
 #include "tests/helpers.hpp"
 
 namespace perfrepro {
@@ -53,6 +54,7 @@ class CommandTest : public InScratchFolder {
     const Completed completed = run_command(command(arguments));
     EXPECT_EQ(completed.status.text(), ExitStatus{status}.text()) << shell_line(arguments) << '\n'
                                                                   << completed.log;
+    check_new_results();
     return completed.log;
   }
 
@@ -63,6 +65,7 @@ class CommandTest : public InScratchFolder {
     const Completed completed = run_command(started);
     EXPECT_EQ(completed.status.text(), ExitStatus{status}.text()) << completed.log;
     EXPECT_THAT(processes_left(), IsEmpty());
+    check_new_results();
     return completed.log;
   }
 
@@ -87,7 +90,7 @@ class CommandTest : public InScratchFolder {
   }
 
   /// Sends SIGINT to the command once it has printed `cue`, and returns its exit status.
-  [[nodiscard]] int interrupt_after(const std::string& cue, const Strings& arguments) const {
+  [[nodiscard]] int interrupt_after(const std::string& cue, const Strings& arguments) {
     Command started = command(arguments);
     started.arguments.insert(started.arguments.begin(), {"sh", "-c", "echo $$; exec \"$@\"", "sh"});
     Child child(started);
@@ -96,6 +99,7 @@ class CommandTest : public InScratchFolder {
       if (includes(line->text, cue)) kill(pid, SIGINT);
     }
     EXPECT_THAT(processes_left(), IsEmpty());
+    check_new_results();
     return child.ended().value().code;
   }
 
@@ -110,6 +114,20 @@ class CommandTest : public InScratchFolder {
   }
 
  private:
+  /// Holds each result in the test's folder to the schema, wherever a command has written it.
+  void check_new_results() {
+    for (const auto& entry : fs::recursive_directory_iterator(
+             path(""), fs::directory_options::skip_permission_denied)) {
+      if (entry.path().extension() != ".json" || !entry.is_regular_file()) continue;
+      const std::string text = try_read_file(entry.path()).value_or("");
+      if (!checked_.insert(text).second) continue;
+      const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+      if (!json.is_object() || json.value("perfrepro", "") != PERFREPRO_VERSION) continue;
+      EXPECT_THAT(schema_violations(json), IsEmpty()) << entry.path();
+    }
+  }
+
+  std::set<std::string> checked_;
   StringMap variables_;
   bool is_verbose_ = true;
 };

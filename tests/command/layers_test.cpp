@@ -87,13 +87,13 @@ TEST_F(Layers, APinWithNoWheelIsAnErrorInAStackAndGivesWayInRequirements) {
   offer("gamma", "1.0", 1);
   const fs::path freeze = write("freeze.txt", "alpha==1.0\ngamma @ file:///feedstock/gamma/work\n");
   EXPECT_THAT(run_alpha(0, stack, {"-r", freeze}),
-              AllOf(HasSubstr("freeze.txt:1: 'alpha==1.0' gave way to 2.0"),
-                    HasSubstr("gamma/work' gave way to 1.0")));
+              AllOf(HasSubstr("freeze.txt:1: 'alpha==1.0' was replaced by 2.0"),
+                    HasSubstr("gamma/work' was replaced by 1.0")));
   const fs::path file =
       write("empty_bench.py", "def bench_nothing(device):\n    return lambda: 0\n");
   EXPECT_THAT(
       expect(3, {"list", file, "--stack", stack, "-r", write("typo.txt", "alpha\nalhpa==1\n")}),
-      HasSubstr("typo.txt:2: 'alhpa==1' cannot be had"));
+      HasSubstr("typo.txt:2: 'alhpa==1' is not available"));
 }
 
 TEST_F(Layers, APinThatClashesIsAnErrorInAStackAndGivesWayInRequirements) {
@@ -103,9 +103,9 @@ TEST_F(Layers, APinThatClashesIsAnErrorInAStackAndGivesWayInRequirements) {
   offer("gamma", "1.0", 1);
   const fs::path file = write("clash.txt", "gamma==1.0\nbeta==1.0\nalpha==1.0\n");
   EXPECT_THAT(run_alpha(0, own_stack(), {"-r", file}),
-              HasSubstr("clash.txt:3: 'alpha==1.0' gave way to 2.0"));
+              HasSubstr("clash.txt:3: 'alpha==1.0' was replaced by 2.0"));
   EXPECT_THAT(run_alpha(3, file.string() + ",torch=none"),
-              HasSubstr("clash.txt:3: 'alpha==1.0' cannot be had"));
+              HasSubstr("clash.txt:3: 'alpha==1.0' is not available"));
 }
 
 TEST_F(Layers, TakeAnOldReleaseWhoseRangeHasAWildcard) {

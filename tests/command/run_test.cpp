@@ -104,6 +104,27 @@ TEST_F(Running, RecordsAndAcceptsASlowdownOnlyWithAReason) {
   EXPECT_EQ(entry.at("accepted").at(0).at("reason"), "a larger \"cache\"");
 }
 
+TEST_F(Running, RecordsNoNumberOfThreadsWhileAnotherNeedsAReason) {
+  const Strings record = {"record", "--from", path("both.json"), "--metric", "memory"};
+  expect(0, {"run", allocate(), "--metric", "memory"});
+  Json both = result();
+  Json other = both.at("cases").at(0);
+  other["name"] = "probe/other";
+  other["environment"] = {{"threads", "2"}, {"hardware", "box-2-threads"}};
+  both["cases"].push_back(other);
+  write_json_file(path("both.json"), both);
+  for (const std::string& file :
+       {both["environment"].value("hardware", ""), std::string("box-2-threads")}) {
+    const fs::path tight = write("thresholds/" + file + ".json", R"({"format": 1, "thresholds": [
+      {"case": "probe/allocate", "metric": "memory", "limit": 1, "unit": "MiB"},
+      {"case": "probe/other", "metric": "memory", "limit": 1, "unit": "MiB"}]})");
+    EXPECT_THAT(expect(2, record), HasSubstr("nothing was stored"));
+    EXPECT_THAT(folder_entries(path("thresholds")), ElementsAre(tight));
+    fs::remove(tight);
+  }
+  EXPECT_THAT(expect(0, record), HasSubstr("stored 2 limits"));
+}
+
 TEST_F(Running, AnInterruptedRecordLeavesTheFileWhole) {
   const std::string faults = test_repro("faults");
   expect(0, {"record", faults + "/before", "--processes", "3"});
@@ -168,6 +189,18 @@ TEST_F(Running, ComparesTwoStacksSideBySide) {
   EXPECT_THAT(expect(0, {"compare", allocate(), "current", "current", "--metric", "memory"}),
               HasSubstr("no case is"));
   EXPECT_EQ(outcome("probe/allocate"), "same: ");
+}
+
+TEST_F(Running, PrintsAFewLinesUnlessAskedForAll) {
+  const Strings compare = {"compare",  allocate(), "current", "current,env.PROBE_MIB=120",
+                           "--metric", "memory"};
+  const std::string all = expect(1, compare);
+  leave_out_verbose();
+  const std::string brief = trim(expect(1, compare));
+  EXPECT_THAT(brief, AllOf(HasSubstr("95% interval"), EndsWith(result().value("summary", "?"))));
+  EXPECT_LE(split(brief, '\n').size(), 10U) << brief;
+  EXPECT_THAT(all, HasSubstr("perfrepro bisect"));
+  EXPECT_THAT(brief, Not(HasSubstr("perfrepro bisect")));
 }
 
 TEST_F(Running, ComparesTwoSavedResults) {

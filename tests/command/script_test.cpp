@@ -45,7 +45,7 @@ TEST_F(Script, AStepIsAWholeRoundOfSeveralOptimizers) {
   EXPECT_GT(waiting_ms(step), 4 * kPauseMs);
 }
 
-TEST_F(Script, ValidationIsAPhaseOfTheJobAndNoPartOfAStep) {
+TEST_F(Script, ValidationIsAPhaseOfTheJob) {
   expect_here(0, {"run", "--processes", "1", "--budget", "4", "--", "python",
                   python_file("script.py"), "validates"});
   const Json job = case_named("script/job");

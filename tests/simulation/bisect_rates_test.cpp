@@ -22,7 +22,7 @@ class DrawnHistory : public FakeHistory {
         if (chance(0.05)) broken_.emplace(key, all[index]);
       }
     }
-    if (chance(0.5)) draw_mended_slowdown();
+    if (chance(0.5)) draw_fixed_slowdown();
     cost = [this](const Configuration& loaded) { return cost_of(loaded); };
   }
 
@@ -67,7 +67,7 @@ class DrawnHistory : public FakeHistory {
   }
 
   /// On a cause's own axis, where it can mislead.
-  void draw_mended_slowdown() {
+  void draw_fixed_slowdown() {
     Change begins = draw_change();
     if (!causes_.empty()) begins.key = causes_[0].key;
     const Strings& all = versions.at(begins.key);
@@ -87,7 +87,7 @@ class DrawnHistory : public FakeHistory {
       if (cause.key == begins.key && contains(Strings(&all[low], &all[high] + 1), cause.version))
         return;
     }
-    mended_ = {begins, all[end]};
+    fixed_ = {begins, all[end]};
   }
 
   [[nodiscard]] double cost_of(const Configuration& loaded) const {
@@ -101,15 +101,15 @@ class DrawnHistory : public FakeHistory {
     if (!is_joint_ || std::all_of(causes_.begin(), causes_.end(), is_in)) {
       for (const auto& cause : causes_) time *= is_in(cause) ? cause.slowdown : 1;
     }
-    if (mended_ && is_in(mended_->first) && !has(loaded, mended_->first.key, mended_->second))
-      time *= mended_->first.slowdown;
+    if (fixed_ && is_in(fixed_->first) && !has(loaded, fixed_->first.key, fixed_->second))
+      time *= fixed_->first.slowdown;
     return time;
   }
 
   std::vector<Change> causes_;
   bool is_joint_ = false;
-  /// With the version that mends it.
-  std::optional<std::pair<Change, std::string>> mended_;
+  /// With the version that fixes it.
+  std::optional<std::pair<Change, std::string>> fixed_;
   std::set<std::pair<std::string, std::string>> broken_;
 };
 

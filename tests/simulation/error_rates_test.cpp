@@ -12,7 +12,7 @@ namespace perfrepro {
 namespace {
 
 using Generator = std::mt19937_64;
-/// The logarithm of one process's luck, given how many processes came before it on either side.
+/// The logarithm of one process's bias, given how many processes came before it on either side.
 using Noise = std::function<double(Generator&, int)>;
 
 const std::map<std::string, Noise>& noises() {
@@ -20,7 +20,7 @@ const std::map<std::string, Noise>& noises() {
   static const std::map<std::string, Noise> all = {
       {"a quiet GPU", [](Generator& random, int) { return Normal(0, 0.003)(random); }},
       {"a shared CPU", [](Generator& random, int) { return Normal(0, 0.07)(random); }},
-      {"luck at import", [](Generator& random, int) { return Normal(0, 0.12)(random); }},
+      {"variation at import", [](Generator& random, int) { return Normal(0, 0.12)(random); }},
       {"heavy tails",
        [](Generator& random, int) { return 0.03 * std::student_t_distribution<>(1.5)(random); }},
       {"drift",
@@ -69,9 +69,9 @@ std::vector<Decision> whole_loop(Generator& random, const Noise& noise, const Tr
   const auto side_taking = [&](double ms) {
     std::map<std::string, FakeCase> cases;
     for (int index = 0; index < trial.cases; ++index) {
-      cases["fake/" + std::to_string(index)] = {[&, ms, luck = 0.0](const FakeCall& call) mutable {
-        if (call.index == 0) luck = noise(random, processes++ / trial.cases);
-        return ms * std::exp(luck);
+      cases["fake/" + std::to_string(index)] = {[&, ms, bias = 0.0](const FakeCall& call) mutable {
+        if (call.index == 0) bias = noise(random, processes++ / trial.cases);
+        return ms * std::exp(bias);
       }};
     }
     return side_of(std::make_shared<FakeSampler>(machine, cases));

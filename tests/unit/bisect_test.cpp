@@ -38,7 +38,7 @@ class Bisect : public testing::Test, protected FakeHistory {
   }
 };
 
-TEST_F(Bisect, DoesNotBlameASlowdownThatWasMended) {
+TEST_F(Bisect, DoesNotBlameASlowdownThatWasFixed) {
   const Bisection found = search_releases({{"2.1.0", 1},
                                            {"2.2.0", 25},
                                            {"2.3.0", 25},
@@ -55,7 +55,7 @@ TEST_F(Bisect, DoesNotBlameASlowdownThatWasMended) {
           "torch 2.7.0 is the first slow release: fake/step is 3.00 times slower than on 2.6.0"));
 }
 
-TEST_F(Bisect, TellsByItsSizeWhichOfTwoSlowdownsWasMended) {
+TEST_F(Bisect, TellsByItsSizeWhichOfTwoSlowdownsWasFixed) {
   const Bisection found =
       search_releases({{"2.3.0", 1}, {"2.4.0", 5}, {"2.5.0", 10}, {"2.6.0", 2}});
   EXPECT_EQ(verdict_of(found), "torch 2.4.0 2.5.0");
@@ -63,7 +63,7 @@ TEST_F(Bisect, TellsByItsSizeWhichOfTwoSlowdownsWasMended) {
               ElementsAre(std::pair<const std::string, std::string>("torch", "2.3.0")));
   kept.clear();
   EXPECT_THAT(search_releases({{"2.3.0", 1}, {"2.4.0", 2}, {"2.5.0", 4}, {"2.6.0", 2}}).summary,
-              AllOf(StartsWith("nothing is blamed"), HasSubstr("mended later")));
+              AllOf(StartsWith("nothing is blamed"), HasSubstr("fixed later")));
 }
 
 TEST(BisectionStep, AsksOnlyWhichEndAPointIsNearerTo) {
@@ -295,7 +295,7 @@ TEST_F(Bisect, NamesAnyOf200CommitsIn14Comparisons) {
   }
 }
 
-TEST_F(Bisect, DoesNotBlameACommitWhoseSlowdownWasMendedBeforeAnotherOfItsSize) {
+TEST_F(Bisect, DoesNotBlameACommitWhoseSlowdownWasFixedBeforeAnotherOfItsSize) {
   versions["git"] = numbered_versions("git", 200);
   cost = [&](const Configuration& loaded) {
     return has(loaded, "git", "c170") || (has(loaded, "git", "c60") && !has(loaded, "git", "c130"))

@@ -21,6 +21,16 @@ TEST(Job, IsSplitIntoPhasesThatAddUp) {
     EXPECT_NEAR(job[phase], seconds, 1e-6);
 }
 
+TEST(Job, HasStepsOfWhichValidationIsNoPart) {
+  MadeUpProgram::Epochs epochs{1, 200};
+  epochs.validates_every = 7;
+  MadeUpProgram program;
+  program.train(epochs);
+  const Sample step = step_sample(program.series(), program.timeline());
+  EXPECT_NEAR(step.means.at(Metric::wall), 12, 1e-6);
+  EXPECT_NEAR(step.longest_ms.value(), 12, 1e-6);
+}
+
 TEST(Job, AddsUpWhateverItsSpansAre) {
   std::mt19937 random(3);  // NOLINT(cert-msc*): the same on every run
   const std::array kinds = {"optimizer", "call", "backward", "save", "compile", "train",

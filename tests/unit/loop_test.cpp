@@ -188,29 +188,29 @@ TEST_F(OnAFakeMachine, KernelsThatSlowDownBehindABusyHostAreJudgedByDeviceTime) 
 }
 
 /// Of the round after six in which the device times of a GPU's kernels were these.
-double stretch_after(double typical_ms, double mean_ms) {
+double sample_time_factor_after(double typical_ms, double mean_ms) {
   const auto side = [](double typical, double mean) {
     Measurement measurement{"fake/step"};
     for (int round = 0; round < 6; ++round) {
       Sample& sample = measurement.samples.emplace_back();
-      const double luck = 1 + 0.02 * ((round + static_cast<int>(mean)) % 3);
+      const double bias = 1 + 0.02 * ((round + static_cast<int>(mean)) % 3);
       sample.round = round;
       sample.calls = 2;
       sample.launches = 100;
-      sample.figures = {{Metric::wall, typical}, {Metric::device, typical * luck}};
-      sample.means = {{Metric::wall, mean}, {Metric::device, mean * luck}};
+      sample.figures = {{Metric::wall, typical}, {Metric::device, typical * bias}};
+      sample.means = {{Metric::wall, mean}, {Metric::device, mean * bias}};
     }
     return measurement;
   };
   const CompareGoal goal{{Metric::device, 0.005, 1}};
   const ComparedCase compared = compare_case(side(100, 100), side(typical_ms, mean_ms), goal.rule);
-  return next_round({compared}, goal, {6, 18, {}, 3}).value().stretch;
+  return next_round({compared}, goal, {6, 18, {}, 3}).value().sample_time_factor;
 }
 
 TEST(DeviceTimeOnAGpu, IsSampledBrieflyOnlyToConfirmASteadyChange) {
-  EXPECT_EQ(stretch_after(101, 101), 0.25);
-  EXPECT_EQ(stretch_after(100, 101), 1) << "a stall needs all the calls";
-  EXPECT_EQ(stretch_after(99.9, 99.9), 1);
+  EXPECT_EQ(sample_time_factor_after(101, 101), 0.25);
+  EXPECT_EQ(sample_time_factor_after(100, 101), 1) << "a stall needs all the calls";
+  EXPECT_EQ(sample_time_factor_after(99.9, 99.9), 1);
 }
 
 TEST_F(OnAFakeMachine, TheBudgetIsNotOverrunByMoreThanARound) {
@@ -253,11 +253,11 @@ TEST_F(OnAFakeMachine, TooFewProcessesAreSaidToBeSo) {
 }
 
 TEST_F(OnAFakeMachine, TheLuckOfAFirstProcessNeitherRaisesNorHidesASlowdown) {
-  const auto lucky_once = [](double first_ms, double ms) {
+  const auto first_differs = [](double first_ms, double ms) {
     return FakeCase{[=](const FakeCall& call) { return call.process == 0 ? first_ms : ms; }};
   };
-  EXPECT_EQ(compare(steady(5), lucky_once(10, 5)).verdict, Verdict::same);
-  EXPECT_EQ(compare(steady(5), lucky_once(5, 6)).verdict, Verdict::slower);
+  EXPECT_EQ(compare(steady(5), first_differs(10, 5)).verdict, Verdict::same);
+  EXPECT_EQ(compare(steady(5), first_differs(5, 6)).verdict, Verdict::slower);
 }
 
 TEST_F(OnAFakeMachine, ManyCasesAreDecidedHoweverLongARoundTakes) {

@@ -107,7 +107,7 @@ TEST(CpuPeaks, AreMeasuredForNoMoreThreadsThanThereAreCores) {
 }
 
 TEST(PeakKernels, AssembleForEachGenerationOfCard) {
-  if (!find_program("ptxas")) GTEST_SKIP() << "needs the CUDA Toolkit's ptxas";
+  if (!find_program("ptxas")) PERFREPRO_SKIP_OUTSIDE_CI("needs the CUDA Toolkit's ptxas");
   const TemporaryFolder scratch;
   for (const auto& [capability, target, count] : {std::tuple("6.1", "sm_75", 2U),
                                                   {"7.5", "sm_75", 3U},

@@ -44,7 +44,7 @@ TEST(Turns, CancelWhatTheMachineDoesToBothSides) {
 }
 
 TEST(Sampling, GoesOnAsLongAsStartingTookOnceTheFewestRoundsHaveNotDecided) {
-  const auto stretch_after = [](const Numbers& candidate_ms, double round_seconds) {
+  const auto sample_time_factor_after = [](const Numbers& candidate_ms, double round_seconds) {
     Measurement base = measured("a/b", Numbers(candidate_ms.size(), 10));
     Measurement candidate = measured("a/b", candidate_ms);
     base.samples.back().calls = candidate.samples.back().calls = 50;
@@ -52,12 +52,12 @@ TEST(Sampling, GoesOnAsLongAsStartingTookOnceTheFewestRoundsHaveNotDecided) {
     return next_round({compare_case(base, candidate, goal.rule)}, goal,
                       {candidate_ms.size(), 0, {}, round_seconds})
         .value()
-        .stretch;
+        .sample_time_factor;
   };
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 4), 3);
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 1.5), 1);
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10, 10}, 100), 8);
-  EXPECT_DOUBLE_EQ(stretch_after({12, 8, 10}, 4), 1);
+  EXPECT_DOUBLE_EQ(sample_time_factor_after({12, 8, 10, 10}, 4), 3);
+  EXPECT_DOUBLE_EQ(sample_time_factor_after({12, 8, 10, 10}, 1.5), 1);
+  EXPECT_DOUBLE_EQ(sample_time_factor_after({12, 8, 10, 10}, 100), 8);
+  EXPECT_DOUBLE_EQ(sample_time_factor_after({12, 8, 10}, 4), 1);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ bool needs_cupti_before_set_up();
 void prepare_cupti();
 
 /// Adds the GPU's busy time and launch count to a sample that has its wall time. Returns the reason
-/// if they cannot be had, and otherwise the empty string.
+/// if they are not available, and otherwise the empty string.
 std::string sample_gpu_work(Bench& bench, detail::Body& body, const Pace& pace, Sample& sample);
 
 /// The most memory that one call takes, over what was held before it.

@@ -31,7 +31,7 @@ void CaseTimer::warm_up() {
     wall_ms += call.wall_ms;
     look_for_background_work();
     if (call.wall_ms >= 2 * pace_.warm_up_ms) {
-      // One this long is too dear to throw away. If it was a one-off, that shows later.
+      // One this long is too costly to throw away. If it was a one-off, that shows later.
       turns_ms_.push_back(call.wall_ms);
       keep(std::move(call));
     } else {
@@ -158,7 +158,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   sample.calls = static_cast<int>(wall.size());
   sample.figures[Metric::wall] = median(wall);
   sample.means[Metric::wall] = mean_of(wall);
-  sample.longest_ms = *std::max_element(wall.begin(), wall.end());
+  sample.longest_ms = max_of(wall);
   sample.calls_ms = thinned_calls(wall);
   sample.time_growth = growth_of(wall);
   sample.memory_growth_mib = leak_per_call(held_);

@@ -9,8 +9,8 @@ constexpr Pace kSecondaryPace = {20, 30, 0, 0, 1};
 Pace deciding_pace(const protocol::TimingJob& job, const std::string& case_name) {
   Pace pace = job.is_brief ? kBriefPace : Pace{};
   for (double* length : {&pace.sampling_ms, &pace.wanted_calls, &pace.patience_ms})
-    *length *= job.round.stretch;
-  pace.warm_up_ms *= std::min(job.round.stretch, 1.0);
+    *length *= job.round.sample_time_factor;
+  pace.warm_up_ms *= std::min(job.round.sample_time_factor, 1.0);
   pace.turn_ms = std::min(pace.turn_ms, pace.sampling_ms);
   if (const auto asked = job.round.calls.find(case_name); asked != job.round.calls.end())
     pace.fewest_calls = std::max(pace.fewest_calls, asked->second);

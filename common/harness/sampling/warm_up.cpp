@@ -13,7 +13,7 @@ WarmUpFinding find_warm_up(const Numbers& call_ms, std::size_t earlier) {
   if (call_ms.size() < 2) return {};
   const double late = median(
       Numbers(call_ms.begin() + static_cast<std::ptrdiff_t>(call_ms.size() / 2), call_ms.end()));
-  const double longest = *std::max_element(call_ms.begin(), call_ms.end());
+  const double longest = max_of(call_ms);
   const double slow = std::max(kSlowTimes * late, late + kShareOfLongest * (longest - late));
   double excess = 0;
   std::size_t count = 0;

@@ -59,7 +59,7 @@ Timeline on_gpu_clock(Timeline timeline) {
   Timeline kept;
   for (Span& span : timeline) {
     if (is_behind && is_work(span) && span.end > last_queued && span.end < last_reached) continue;
-    // What the recording took does not stretch with the queue.
+    // What the recording took does not grow with the queue.
     const double seconds = span.seconds();
     span.end = moved(span.end);
     span.start = span.kind == Span::Kind::own ? std::max(span.end - seconds, moved(span.start))

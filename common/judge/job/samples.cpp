@@ -94,7 +94,7 @@ Sample step_sample(const StepSeries& series, const Timeline& timeline) {
   sample.figures[Metric::wall] = median(times);
   sample.means[Metric::wall] = mean.total();
   sample.figures[Metric::first_call] = 1e3 * series.steps[0].end;
-  sample.longest_ms = *std::max_element(times.begin(), times.end());
+  sample.longest_ms = max_of(times);
   sample.calls_ms = thinned_calls(times);
   sample.time_growth = growth_of(times);
   const double waiting = mean[JobPhase::waiting_for_data];
@@ -150,9 +150,8 @@ double cores_until_first_step(const StepSeries& series, const Timeline& timeline
 
 double samples_per_step(const StepSeries& series) {
   const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
-  double samples = 0;
-  for (const JobStep* step : steady) samples += step->samples;
-  return samples / static_cast<double>(steady.size());
+  return sum_of(steady, [&](const JobStep* step) { return step->samples; }) /
+         static_cast<double>(steady.size());
 }
 
 Outputs results_in(const Timeline& timeline, const Marker& marker) {

@@ -161,7 +161,7 @@ Sample timer_sample(const Timer& timer) {
   sample.figures[Metric::wall] = median(times);
   sample.figures[Metric::first_call] = ms_a_call(timer.readings.front());
   sample.means[Metric::wall] = std::max(least, 1e3 * steady.seconds() / steady.calls());
-  sample.longest_ms = *std::max_element(times.begin(), times.end());
+  sample.longest_ms = max_of(times);
   return sample;
 }
 

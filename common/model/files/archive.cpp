@@ -199,7 +199,7 @@ std::vector<ArchiveFile> files_in(const std::vector<fs::path>& places, Strings& 
 
 template <class Result>
 void sort_by_age(std::vector<Result>& results) {
-  sort_by(results, [](const auto& left) { return left.provenance.started; });
+  sort_by(results, [](const auto& item) { return item.provenance.started; });
 }
 
 template <class Result>

@@ -75,9 +75,7 @@ std::vector<Sweep> read_shards(const fs::path& folder) {
     throw BadInput(fmt::format("{} holds no shard-K-of-N.json, which `sweep --shard K/N` writes",
                                folder.string()));
   }
-  std::sort(shards.begin(), shards.end(), [](const auto& left, const auto& right) {
-    return left.shard.number < right.shard.number;
-  });
+  sort_by(shards, [](const auto& item) { return item.shard.number; });
   return shards;
 }
 

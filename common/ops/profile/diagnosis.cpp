@@ -87,8 +87,7 @@ Strings diagnose(const Measurement& measurement, const Profile& profile) {
   constexpr double kNoticedMs = 50;
   const double wall = measurement.figure(Metric::wall).value_or(0);
   const double device = measurement.figure(Metric::device).value_or(0);
-  double waits = 0;
-  for (const auto& op : profile.ops) waits += op.waits;
+  const double waits = sum_of(profile.ops, [&](const auto& op) { return op.waits; });
   Strings found = diagnose_idling(measurement.launches().value_or(0), waits, device, wall);
   const double first = measurement.figure(Metric::first_call).value_or(0);
   // Where each call pays for a new shape, the first call's cost is no finding of its own.

@@ -51,10 +51,8 @@ std::vector<OpPair> grouped_over_shapes(const std::vector<OpPair>& pairs) {
   for (const auto& pair : pairs) by_name[pair.either().name].push_back(&pair);
   std::vector<OpPair> grouped;
   for (auto& [name, members] : by_name) {
-    sort_by(
-        members, [&](auto* left) { return std::abs(change(left)); }, std::greater<>());
-    double whole = 0;
-    for (const OpPair* member : members) whole += change(member);
+    sort_descending(members, [&](auto* item) { return std::abs(change(item)); });
+    const double whole = sum_of(members, [&](const OpPair* member) { return change(member); });
     if (members.size() >= kFewestShapes && 2 * std::abs(change(members[0])) < std::abs(whole)) {
       const std::string shapes = counted(members.size(), "shape");
       grouped.push_back({joined_op(sides_of(members, &OpPair::base), shapes),
@@ -72,8 +70,7 @@ Profile grouped_over_shapes(const Profile& profile) {
   for (const auto& op : profile.ops) pairs.push_back({{}, op});
   Profile grouped{profile.on_gpu, {}};
   for (const auto& pair : grouped_over_shapes(pairs)) grouped.ops.push_back(pair.candidate);
-  sort_by(
-      grouped.ops, [](const auto& left) { return left.ms; }, std::greater<>());
+  sort_descending(grouped.ops, [](const auto& item) { return item.ms; });
   return grouped;
 }
 

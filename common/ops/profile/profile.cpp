@@ -59,8 +59,7 @@ std::map<const HostEvent*, double> weigh_calls(const std::vector<const HostEvent
   std::map<const HostEvent*, double> weights;
   for (auto& [name, own] : by_case) {
     if (request.weights.count(name) == 0) continue;
-    std::sort(own.begin(), own.end(),
-              [](auto* left, auto* right) { return left->duration < right->duration; });
+    sort_by(own, [](auto* item) { return item->duration; });
     own.resize((own.size() + 1) / 2);
     for (const auto* call : own)
       weights[call] = request.weights.at(name) / static_cast<double>(own.size());
@@ -293,8 +292,7 @@ Profile median_profile(const std::vector<Profile>& processes) {
   }
   Profile profile{processes.at(0).on_gpu, {}};
   for (auto& [key, seen] : views) {
-    std::sort(seen.begin(), seen.end(),
-              [](auto* left, auto* right) { return left->ms < right->ms; });
+    sort_by(seen, [](auto* item) { return item->ms; });
     // A process that did not run the op took no time for it.
     const std::size_t absent = processes.size() - seen.size();
     if (absent > processes.size() / 2) continue;
@@ -302,8 +300,7 @@ Profile median_profile(const std::vector<Profile>& processes) {
     profile.ops.back().least_ms = absent > 0 ? 0 : seen.front()->ms;
     profile.ops.back().most_ms = seen.back()->ms;
   }
-  sort_by(
-      profile.ops, [](const auto& left) { return left.ms; }, std::greater<>());
+  sort_descending(profile.ops, [](const auto& item) { return item.ms; });
   return profile;
 }
 

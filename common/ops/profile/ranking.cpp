@@ -88,15 +88,14 @@ std::string change_of(const OpPart& part) {
 
 void sort_by_change(std::vector<OpPart>& parts) {
   const auto size = [](const OpPart& part) { return std::abs(part.ms - part.base_ms); };
-  sort_by(
-      parts, [&](const auto& left) { return size(left); }, std::greater<>());
+  sort_descending(parts, [&](const auto& item) { return size(item); });
 }
 
 /// The largest first, and without the dust.
 void order_parts(std::vector<OpPart>& parts) {
   constexpr double kSmallestShare = 0.005;
-  double total = 0;
-  for (const auto& part : parts) total += std::max(part.ms, part.base_ms);
+  const double total =
+      sum_of(parts, [&](const auto& part) { return std::max(part.ms, part.base_ms); });
   remove_where(parts, [&](const auto& part) {
     return std::max(part.ms, part.base_ms) <= total * kSmallestShare;
   });
@@ -150,8 +149,7 @@ std::vector<std::pair<double, OpPair>> rank_changes(const std::vector<OpPair>& p
                                      : pair.candidate.most_ms < pair.base.least_ms;
     if (is_apart && share >= kSmallestShare) ranked.emplace_back(share, pair);
   }
-  sort_by(
-      ranked, [](const auto& left) { return left.first; }, std::greater<>());
+  sort_descending(ranked, [](const auto& item) { return item.first; });
   return ranked;
 }
 

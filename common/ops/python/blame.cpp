@@ -99,8 +99,7 @@ ExplainedFunction describe_function(int node, const CallGraph& graph, const Rout
   std::map<std::string, double> inside;
   gather_inside(node, function.ms, graph, routing, inside);
   for (const auto& [name, ms] : inside) function.inside.push_back(name);
-  std::sort(function.inside.begin(), function.inside.end(),
-            [&](const auto& left, const auto& right) { return inside[left] > inside[right]; });
+  sort_descending(function.inside, [&](const auto& item) { return inside[item]; });
   return function;
 }
 

@@ -223,8 +223,7 @@ void Routing::spread(int node, double ms) {
       return by_change ? std::max(ms > 0 ? change_of(edge) : -change_of(edge), 0.0)
                        : edge.base.total_ms + edge.candidate.total_ms;
     };
-    double sum = 0;
-    for (const int edge : incoming) sum += weight(edge);
+    const double sum = sum_of(incoming, [&](const int edge) { return weight(edge); });
     if (sum == 0) continue;
     for (const int edge : incoming) follow(edge, ms * weight(edge) / sum);
     return;

@@ -39,7 +39,7 @@ std::string with_numbers_edited(const std::string& code, const Edit& edit) {
 Sizes strides_for(const Sizes& shape, const TensorForm& before) {
   std::vector<std::size_t> order(before.strides.size());
   std::iota(order.begin(), order.end(), 0);
-  sort_by(order, [&](std::size_t left) { return before.strides[left]; });
+  sort_by(order, [&](std::size_t item) { return before.strides[item]; });
   Sizes strides = before.strides;
   std::int64_t old_extent = 1;
   std::int64_t new_extent = 1;

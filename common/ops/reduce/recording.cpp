@@ -169,7 +169,7 @@ std::vector<Fragment> with_producers(const std::vector<Fragment>& singles,
   std::vector<Fragment> chains;
   for (const auto& single : singles) {
     const std::vector<int>& outputs = single.calls.back().outputs;
-    const std::size_t last = producers.at(*std::max_element(outputs.begin(), outputs.end()));
+    const std::size_t last = producers.at(max_of(outputs));
     Fragment& chain = chains.emplace_back(
         fragment_of(slice_to(last, kLongestSlice, recording, producers), recording));
     // Calls that look like the last may come after others, so the rarest function bounds the count.
@@ -196,8 +196,7 @@ std::vector<Fragment> distinct_library_calls(const Recording& recording) {
     if (fragment.is_whole()) all.push_back(fragment);
   }
   all = merged_if_alike(all);
-  sort_by(
-      all, [](const auto& left) { return left.calls.back().ms; }, std::greater<>());
+  sort_descending(all, [](const auto& item) { return item.calls.back().ms; });
   return all;
 }
 

@@ -198,8 +198,7 @@ class Importer {
           format_milliseconds(earlier_work_ / 1e3) +
           " of GPU work was launched before the trace began, and is not counted");
     for (const auto& [name, time] : custom_ops_) replay.custom_ops.push_back(name);
-    sort_by(
-        replay.custom_ops, [&](const auto& left) { return custom_ops_[left]; }, std::greater<>());
+    sort_descending(replay.custom_ops, [&](const auto& item) { return custom_ops_[item]; });
     return replay;
   }
 

@@ -46,9 +46,7 @@ void require_small_file(const fs::path& file) {
 }  // namespace
 
 double Replay::coverage() const {
-  double share = 0;
-  for (const auto& op : ops) share += op.share;
-  return std::min(share, 1.0);
+  return std::min(sum_of(ops, [&](const auto& op) { return op.share; }), 1.0);
 }
 
 void fields(Fields& io, ReplayOp& op) {

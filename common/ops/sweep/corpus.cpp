@@ -99,8 +99,7 @@ CorpusCases cases_of_shard(const CorpusCases& cases, Shard shard) {
   std::map<std::string, std::size_t> counts;
   for (const auto* one : cases) ++counts[one->op.op];
   std::vector<std::pair<std::string, std::size_t>> ops(counts.begin(), counts.end());
-  sort_by(
-      ops, [](const auto& left) { return left.second; }, std::greater<>());
+  sort_descending(ops, [](const auto& item) { return item.second; });
   // The largest op that is left goes to the shard that has least.
   std::vector<std::size_t> loads(shard.count);
   std::set<std::string> own;

@@ -43,8 +43,7 @@ void link_launches(Trace& trace) {
     if (event.kind == HostEvent::Kind::cuda_call && event.link >= 0)
       calls.emplace(event.link, index);
   }
-  std::sort(trace.device.begin(), trace.device.end(),
-            [](const auto& left, const auto& right) { return left.start < right.start; });
+  sort_by(trace.device, [](const auto& item) { return item.start; });
   for (auto& work : trace.device) {
     const auto call = calls.find(work.correlation);
     if (call == calls.end()) continue;
@@ -97,8 +96,7 @@ std::vector<const HostEvent*> traced_calls(const Trace& trace) {
     if (event.kind == HostEvent::Kind::annotation && starts_with(*event.name, kCallMarker))
       calls.push_back(&event);
   }
-  std::sort(calls.begin(), calls.end(),
-            [](auto* left, auto* right) { return left->start < right->start; });
+  sort_by(calls, [](auto* item) { return item->start; });
   return calls;
 }
 

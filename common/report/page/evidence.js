@@ -46,7 +46,7 @@ function callsFigure(sides, names, noun) {
   return element("div", { className: "calls" }, callsChart(sides, names, noun),
     element("small", {}, `Time by ${noun}, after the warm-up.`,
       sides.some((side) => side.series.length > 1) ? " The paler line is a second process." : "",
-      isThinned ? ` Each stretch shows its shortest and its longest ${noun}.` : ""));
+      isThinned ? ` Each interval shows its shortest and its longest ${noun}.` : ""));
 }
 
 function differencesOf(outcome, names) {

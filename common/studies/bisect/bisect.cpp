@@ -40,8 +40,8 @@ Finding finding_of(const Culprit& culprit) {
   for (auto key = changes.begin() + 1; key != changes.end(); ++key)
     finding.not_told_apart.push_back(in_words(*key));
   for (const auto& key : culprit.moved_along) finding.moved_along.push_back(in_words(key));
-  if (culprit.step.may_be_mended)
-    finding.not_told_apart.emplace_back("a slowdown that was mended later");
+  if (culprit.step.may_be_fixed)
+    finding.not_told_apart.emplace_back("a slowdown that was fixed later");
   return finding;
 }
 
@@ -63,7 +63,7 @@ class Bisector {
     const auto rank = [](const Culprit& culprit) {
       return std::pair(finding_of(culprit).is_blamed(), culprit.step.pair.ratio().estimate);
     };
-    if (!bisection_.is_joint) sort_by(culprits_, rank, std::greater<>());
+    if (!bisection_.is_joint) sort_descending(culprits_, rank);
     for (const auto& culprit : culprits_) {
       Finding& finding = bisection_.findings.emplace_back(finding_of(culprit));
       finding.is_refuted = finding.is_refuted || is_refuted;

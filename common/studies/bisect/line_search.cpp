@@ -28,7 +28,7 @@ class LineSearch {
     if (line_.order != StepSearch::Order::undoing) match_falls_to_rises();
     for (const auto& [place, step] : rises_) {
       auto& steps =
-          step.has_later_fall && step.is_undone_alone == false ? result_.mended : result_.steps;
+          step.has_later_fall && step.is_undone_alone == false ? result_.fixed : result_.steps;
       steps.insert(steps.begin(), step);
     }
     for (const auto& [index, point] : points_) result_.points.push_back(point);
@@ -99,7 +99,7 @@ class LineSearch {
     if (!line_.without || after != descent.search.before() + 1 ||
         descent.drop(after - 1) < descent.drop(after))
       return std::nullopt;
-    // On the end of the whole line, since a slowdown that is still there in a part may be mended
+    // On the end of the whole line, since a slowdown that is still there in a part may be fixed
     // later.
     const Point& slow = whole_.bad;
     const auto pair =
@@ -111,7 +111,7 @@ class LineSearch {
     return pair->is_slower();
   }
 
-  /// Halving may end at a slowdown that was mended, if the one that came later is just as large. So
+  /// Halving may end at a slowdown that was fixed, if the one that came later is just as large. So
   /// unless undoing the step proves it, points after it are spot-checked.
   std::optional<bool> descend(Descent& descent) {
     // With the ends, the final pair and the pin, that is six more comparisons than halving takes.
@@ -164,10 +164,10 @@ class LineSearch {
       }
       if (is_settled) continue;
       if (alike.size() == 1) {
-        result_.mended.push_back(rises_.extract(alike[0]).mapped());
+        result_.fixed.push_back(rises_.extract(alike[0]).mapped());
       } else if (earlier.size() > 1) {
         for (const std::size_t own : alike.empty() ? earlier : alike)
-          rises_.at(own).may_be_mended = rises_.at(own).is_undone_alone != true;
+          rises_.at(own).may_be_fixed = rises_.at(own).is_undone_alone != true;
       }
     }
   }

@@ -11,7 +11,7 @@ struct Line {
     std::string version;
     Wanted wanted;
     int series = 0;
-    /// Why it cannot be had, if that is known ahead.
+    /// Why it is not available, if that is known ahead.
     std::string unavailable = {};
   };
 
@@ -31,14 +31,14 @@ struct Step {
   std::optional<bool> is_undone_alone = {};
   /// A later version got faster; and that may have been the end of this very slowdown.
   bool has_later_fall = false;
-  bool may_be_mended = false;
+  bool may_be_fixed = false;
 };
 
 struct LineResult {
   /// The latest first.
   std::vector<Step> steps;
   /// Those that a later step of the same size took back.
-  std::vector<Step> mended = {};
+  std::vector<Step> fixed = {};
   /// One that the search led to, but that was not shown slower, with its two versions.
   std::optional<Pair> unconfirmed = {};
   Strings unconfirmed_versions = {};

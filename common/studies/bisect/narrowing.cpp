@@ -47,7 +47,7 @@ Strings Narrowing::ordered_changes(const Pair& pair) {
         suspects_ && suspects_->count(key) > 0 && pair.good.values.count(key) > 0;
     return is_suspect ? suspects_->at(key).share : 0;
   };
-  sort_by(changes, share_of, std::greater<>());
+  sort_descending(changes, share_of);
   return changes;
 }
 
@@ -97,7 +97,7 @@ std::vector<Step> Narrowing::steps_along(const Line& line, const Pair& pair, Sea
     bisection_.final_pair = result.unconfirmed->comparison;
     bisection_.final_releases = result.unconfirmed_versions;
   }
-  for (const auto& step : result.mended) {
+  for (const auto& step : result.fixed) {
     bisection_.notes.push_back(fmt::format(
         "a step of {} from {} to {} is not blamed, because a later one of its size takes it back",
         format_ratio(step.pair.ratio().estimate), step.pair.good.stack, step.pair.bad.stack));

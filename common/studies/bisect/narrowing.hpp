@@ -13,7 +13,7 @@ struct Culprit {
 };
 
 /// Narrows a slower pair, by its changes and by their versions in turn, to pairs that differ in as
-/// little as can be had. It goes by what each stack loaded, so whatever a version forces to move
+/// little as possible. It goes by what each stack loaded, so whatever a version forces to move
 /// with it becomes a change that is then tried by itself.
 class Narrowing {
  public:

@@ -34,8 +34,8 @@ class StackWriter {
   [[nodiscard]] static Configuration with_torch(Configuration values, const std::string& torch,
                                                 PackageSource source);
 
-  /// The first holds everything. The others let go of what a release of torch may not be had with,
-  /// but never of the `varied` keys.
+  /// The first holds everything. The others let go of what a release of torch may not be available
+  /// with, but never of the `varied` keys.
   [[nodiscard]] Strings stacks_for(const Configuration& values, const Strings& varied) const;
 
  private:

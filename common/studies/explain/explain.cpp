@@ -126,8 +126,9 @@ class Explainer {
   std::vector<Setting> settings_to_try(const Profile& profile,
                                        std::vector<Setting>& together) const {
     constexpr double kWorthTrying = 0.25;
-    double in_ops = 0;
-    for (const auto& op : explanation_.ops) in_ops += starts_with(op.name, "aten::") ? op.share : 0;
+    const double in_ops = sum_of(explanation_.ops, [&](const auto& op) {
+      return starts_with(op.name, "aten::") ? op.share : 0;
+    });
     const bool is_in_ops = explanation_.lead == Explanation::Lead::ops || in_ops >= kWorthTrying;
     std::vector<Setting> settings =
         settings_worth_trying(is_in_ops ? profile : Profile{profile.on_gpu, {}},

@@ -88,9 +88,7 @@ void list_traced_ops(Explanation& explanation, const Profile& base, const Profil
     // These rest on idle times and on the cost of recording, which only our own runs measure.
     explanation.ops.back().diagnoses.clear();
   }
-  sort_by(
-      explanation.ops, [](const auto& left) { return std::pair(left.share, left.ms); },
-      std::greater<>());
+  sort_descending(explanation.ops, [](const auto& item) { return std::pair(item.share, item.ms); });
   if (candidate.on_gpu)
     explanation.kernels = compare_parts(sum_of_ops(base), sum_of_ops(candidate));
   for (auto& kernel : explanation.kernels)

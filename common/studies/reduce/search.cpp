@@ -39,8 +39,7 @@ std::vector<SlowCalls> causes_among(const std::vector<Screened>& all, const Sear
   std::vector<SlowCalls> causes;
   causes.reserve(by_function.size());
   for (const auto& [name, cause] : by_function) causes.push_back(cause);
-  sort_by(
-      causes, [](const auto& left) { return left.share; }, std::greater<>());
+  sort_descending(causes, [](const auto& item) { return item.share; });
   while (causes.size() > 1 &&
          (causes.size() > kMostCauses || causes.back().share < kLeastShareOfCause))
     causes.pop_back();
@@ -155,16 +154,13 @@ Screened descend(Screened best, const SearchGoal& goal, int most_steps,
 }  // namespace
 
 double share_of_all(const std::vector<SlowCalls>& causes) {
-  double share = 0;
-  for (const auto& cause : causes) share += cause.share;
-  return share;
+  return sum_of(causes, [&](const auto& cause) { return cause.share; });
 }
 
 std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& goal) {
   constexpr std::size_t kMostScreened = 300;
   std::vector<Fragment> fragments = distinct_ops(recording);
-  sort_by(
-      fragments, [](const auto& left) { return left.count * elements_of(left); }, std::greater<>());
+  sort_descending(fragments, [](const auto& item) { return item.count * elements_of(item); });
   fragments.resize(std::min(fragments.size(), kMostScreened));
   const std::vector<Screened> alone = goal.screen(fragments, 1);
   std::vector<SlowCalls> causes = causes_among(alone, goal);

@@ -15,8 +15,8 @@ Screened least_slowdown(const Fragment& fragment, const Measurement& base,
   const Numbers ratios = ratios_by_round(candidate, base, Metric::wall);
   const Numbers times = base.values(Metric::wall, Statistic::typical);
   if (ratios.empty()) return {fragment};
-  const double base_ms = *std::min_element(times.begin(), times.end());
-  return {fragment, base_ms, base_ms * *std::min_element(ratios.begin(), ratios.end())};
+  const double base_ms = min_of(times);
+  return {fragment, base_ms, base_ms * min_of(ratios)};
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ Recording record(const ReduceTools& tools, const ComparedCase& slowed, const cha
 
 Screen screen_on_stacks(const ReduceTools& tools, const ProgramSetting& setting) {
   return [&tools, setting](const std::vector<Fragment>& fragments, int rounds) {
-    constexpr double kStretchToAccept = 3;
+    constexpr double kSampleTimeFactorToAccept = 3;
     std::vector<Screened> screened;
     if (fragments.empty()) return screened;
     show_status("  timing " + counted(fragments.size(), "fragment"));
@@ -66,7 +66,7 @@ Screen screen_on_stacks(const ReduceTools& tools, const ProgramSetting& setting)
         if (!pair.base(index).fault && !pair.candidate(index).fault)
           round.cases.push_back(pair.base(index).name);
       }
-      round.stretch = rounds > 1 ? kStretchToAccept : 1;
+      round.sample_time_factor = rounds > 1 ? kSampleTimeFactorToAccept : 1;
       const bool is_done = static_cast<int>(so_far.rounds) == rounds || round.cases.empty();
       return is_done ? std::nullopt : std::optional(round);
     });

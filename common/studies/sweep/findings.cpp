@@ -65,8 +65,7 @@ class FindingGrouper {
   }
 
   void add(Indices members, const std::string& condition) {
-    sort_by(
-        members, [&](std::size_t left) { return ratio_from_python(left); }, std::greater<>());
+    sort_descending(members, [&](std::size_t item) { return ratio_from_python(item); });
     SweepFinding finding{{}, swept_[members.front()], {}, condition};
     for (const std::size_t index : members) {
       finding.cases.push_back(swept_[index].name);

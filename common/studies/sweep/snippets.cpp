@@ -84,7 +84,7 @@ void judge_snippet(SweepFinding& finding, const Measurement& base, const Measure
 /// it has when a user runs it. A GPU's processes start too slowly for that.
 void run_snippets(std::vector<SweepFinding>& findings, const SweepBench& bench,
                   const SweepOptions& options) {
-  constexpr double kStretch = 3;
+  constexpr double kSampleTimeFactor = 3;
   Strings codes = mapped(findings, [](const auto& finding) { return finding.snippet.code; });
   SidePair sides = bench.snippets(codes);
   for (Side& side : sides) {
@@ -99,7 +99,7 @@ void run_snippets(std::vector<SweepFinding>& findings, const SweepBench& bench,
     if (so_far.rounds == kFewestProcesses * rounds_a_pass) return std::nullopt;
     const std::size_t place = so_far.rounds % rounds_a_pass;
     Round round{options.on_gpu ? names : Strings{names[place]}};
-    round.stretch = kStretch;
+    round.sample_time_factor = kSampleTimeFactor;
     return round;
   });
   for (std::size_t index = 0; index < findings.size(); ++index)

@@ -118,7 +118,7 @@ class Sweeper {
     PairInTurns pair(sides, options_.measure);
     Round round{sides[0].subject.cpu_cases};
     // As brief as the device's noise allows.
-    round.stretch = options_.on_gpu ? 0.2 : 0.3;
+    round.sample_time_factor = options_.on_gpu ? 0.2 : 0.3;
     // On a GPU, loading kernels and planning take longer than the calls, and are the host's work.
     round.sets_up_together = options_.on_gpu && !tunes_in_first_call(sides, batch);
     pair.run([&](const Progress& so_far) {
@@ -141,7 +141,7 @@ class Sweeper {
     std::vector<std::optional<SweepVerdict>> verdicts(batch.size());
     pair.run([&](const Progress& /*so_far*/) {
       Round round;
-      round.stretch = kTwoTurns;
+      round.sample_time_factor = kTwoTurns;
       round.rounds_expected = 3;
       for (std::size_t index = 0; index < batch.size(); ++index) {
         auto& verdict = verdicts[index];

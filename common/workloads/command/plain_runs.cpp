@@ -15,7 +15,7 @@ protocol::Sampled sample_of_values(const Numbers& values, const std::string& rem
   sample.calls = static_cast<int>(values.size());
   sample.figures[Metric::wall] = median(values);
   sample.means[Metric::wall] = std::accumulate(values.begin(), values.end(), 0.0) / sample.calls;
-  sample.longest_ms = *std::max_element(values.begin(), values.end());
+  sample.longest_ms = max_of(values);
   sampled.notes.remark = remark;
   sampled.notes.is_command = true;
   return sampled;

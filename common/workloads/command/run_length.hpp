@@ -10,7 +10,7 @@ namespace perfrepro {
 constexpr std::size_t kFewestSteps = 12;
 
 /// Every process is timed for at least this long, warm-up included. Beside a partner, more
-/// processes tell more than longer ones, since what is left of the noise is each one's own luck.
+/// processes tell more than longer ones, since what is left of the noise lies between processes.
 constexpr double kLeastSeconds = 1.5;
 constexpr double kLeastSecondsBesidePartner = 0.5;
 

@@ -8,4 +8,4 @@ endif()
 perfrepro_add_repro(slow_sinh SOURCES repro.cpp LABELS reduced DEVICE cpu THREADS 1
                     SUMMARY "sinh on 16384x1 with its backward pass"
                     BASE "torch=2.10.0,cuda=none,source=pip"
-                    KNOWN "PyTorch has not mended it")
+                    KNOWN "PyTorch has not fixed it")

@@ -31,7 +31,7 @@ class Import(NamedTuple):
     module: str
 
 
-def mend_events() -> None:
+def patch_events() -> None:
     """From Python 3.12 cProfile takes all threads for one. It also misses the call of a method of
     pybind11's but not its return, and then loses track of every function that is running."""
     monitoring: Any = getattr(sys, "monitoring", None)
@@ -63,9 +63,9 @@ def mend_events() -> None:
         callback = event and monitoring.register_callback(tool, event, None)
         if callback:
             wrap = for_builtins if name in ("CALL", "C_RETURN", "C_RAISE") else for_python
-            mended = wrap(callback)
-            monitoring.register_callback(tool, event, mended)
-            keep_from_compiler(mended.__code__)
+            wrapped = wrap(callback)
+            monitoring.register_callback(tool, event, wrapped)
+            keep_from_compiler(wrapped.__code__)
     monitoring.set_events(tool, events)
 
 
@@ -88,7 +88,7 @@ def seconds_per_event() -> float:
     plain = quickest_loop()
     profile = cProfile.Profile()
     profile.enable()
-    mend_events()
+    patch_events()
     profiled = quickest_loop()
     profile.disable()
     return max(profiled - plain, 0) / calls
@@ -127,7 +127,7 @@ class FunctionProfiler:
             self.resumed_at = time.perf_counter()
             self.imports.resume()
             self.profile.enable()
-            mend_events()
+            patch_events()
 
     def pause(self) -> None:
         if self.resumed_at is not None:

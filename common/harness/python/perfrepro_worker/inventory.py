@@ -17,7 +17,7 @@ from .sites import is_installed
 # Gives the text of one of a package's metadata files, if it has that file.
 Reader = Callable[[str], Optional[str]]
 
-# Results of the first release have these as facts of their own.
+# A result has these among its facts too.
 LISTED_APART = ("numpy", "timm", "torchaudio", "torchvision", "transformers", "triton")
 
 
