@@ -26,6 +26,7 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
   command_timeout_ = options.timeout;
   records_commit_ = true;
   detail = options.is_verbose || is_in_dashboard() ? Detail::full : Detail::brief;
+  if (detail == Detail::brief) seconds_between_logged_statuses() = 4 * kSecondsBetweenNews;
   const auto& [spec, name] = options.command;
   if (!spec.words.empty()) {
     command_ = workload_of_command(known_repros(), spec, name);

@@ -4,8 +4,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <string>
 
+#include "support/clock.hpp"
 #include "support/program_output.hpp"
 #include "support/text.hpp"
 
@@ -30,12 +32,23 @@ inline void progress(const std::string& line) {
   std::fputs((as_printed(line) + '\n').c_str(), stderr);
 }
 
+/// How far apart a log gets its status lines.
+inline double& seconds_between_logged_statuses() {
+  static double seconds = 0;
+  return seconds;
+}
+
 /// Progress that is of no interest afterwards. On a terminal it lasts until the next such line or
 /// `clear_status`.
 inline void show_status(const std::string& line) {
-  if (!has_status_line()) return progress(line);
-  clear_status();
-  std::fputs(("\033[?7l" + as_printed(line) + "\033[?7h").c_str(), stderr);  // without wrapping
+  static std::optional<Stopwatch> since_logged;
+  if (has_status_line()) {
+    clear_status();
+    std::fputs(("\033[?7l" + as_printed(line) + "\033[?7h").c_str(), stderr);  // without wrapping
+  } else if (!since_logged || since_logged->seconds() >= seconds_between_logged_statuses()) {
+    since_logged.emplace();
+    progress(line);
+  }
 }
 
 }  // namespace perfrepro

@@ -116,8 +116,8 @@ TEST_F(Running, RecordsNoNumberOfThreadsWhileAnotherNeedsAReason) {
   for (const std::string& file :
        {both["environment"].value("hardware", ""), std::string("box-2-threads")}) {
     const fs::path tight = write("thresholds/" + file + ".json", R"({"format": 1, "thresholds": [
-      {"case": "probe/allocate", "metric": "memory", "limit": 1, "unit": "MiB"},
-      {"case": "probe/other", "metric": "memory", "limit": 1, "unit": "MiB"}]})");
+      {"case": "probe/allocate", "workload": "probe", "metric": "memory", "limit": 1, "unit": "MiB"},
+      {"case": "probe/other", "workload": "probe", "metric": "memory", "limit": 1, "unit": "MiB"}]})");
     EXPECT_THAT(expect(2, record), HasSubstr("nothing was stored"));
     EXPECT_THAT(folder_entries(path("thresholds")), ElementsAre(tight));
     fs::remove(tight);
@@ -199,8 +199,8 @@ TEST_F(Running, PrintsAFewLinesUnlessAskedForAll) {
   const std::string brief = trim(expect(1, compare));
   EXPECT_THAT(brief, AllOf(HasSubstr("95% interval"), EndsWith(result().value("summary", "?"))));
   EXPECT_LE(split(brief, '\n').size(), 10U) << brief;
-  EXPECT_THAT(all, HasSubstr("perfrepro bisect"));
-  EXPECT_THAT(brief, Not(HasSubstr("perfrepro bisect")));
+  EXPECT_THAT(all, HasSubstr("\ncandidate  current,env.PROBE_MIB=120: torch"));
+  EXPECT_THAT(brief, Not(HasSubstr("\ncandidate  ")));
 }
 
 TEST_F(Running, ComparesTwoSavedResults) {

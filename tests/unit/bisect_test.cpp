@@ -158,7 +158,7 @@ TEST_F(Bisect, NamesOnePackageOfManyWithItsPin) {
   EXPECT_EQ(found.comparisons, compared.size());
   EXPECT_THAT(
       describe(found),
-      HasSubstr("to undo it: p17==1.4.0\n  checked: BAD is 2.00x the stack /bad,pkg.p17=1.4.0"));
+      HasSubstr("to undo it: p17==1.4.0\nchecked: BAD is 2.00x the stack /bad,pkg.p17=1.4.0"));
   const Json stored = to_json(found);
   EXPECT_EQ(to_json(read_as<Bisection>(JsonNode::parse(json_line(stored), "stored")))
                 .at("findings")
@@ -291,7 +291,7 @@ TEST_F(Bisect, NamesAnyOf200CommitsIn14Comparisons) {
     const Bisection found = search();
     EXPECT_EQ(found.first_bad, commit);
     EXPECT_LE(found.comparisons, 14) << commit << ": " << join(compared, " ");
-    EXPECT_THAT(describe(found), HasSubstr("to undo it: git revert " + commit + "\n  checked"));
+    EXPECT_THAT(describe(found), HasSubstr("to undo it: git revert " + commit + "\nchecked"));
   }
 }
 

@@ -219,8 +219,9 @@ TEST_F(Month, OneEnvironmentInManyFoldersHasOneName) {
   }
   const Overview& seen = overview();
   EXPECT_EQ(seen.columns.size(), 1U);
-  EXPECT_THAT(markdown_report(seen), AllOf(HasSubstr("| a/step | torch=none,python=3.11 | 1.30x |"),
-                                           Not(HasSubstr("jobs"))));
+  EXPECT_THAT(markdown_report(seen),
+              AllOf(HasSubstr("| a/step | torch=none,python=3.11 | step on 2026-01-09 | 1.30x |"),
+                    Not(HasSubstr("jobs"))));
 }
 
 TEST_F(Month, EachNumberOfThreadsHasItsOwnHistory) {

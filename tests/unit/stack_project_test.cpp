@@ -49,6 +49,7 @@ TEST(ShippedRepros, HaveNoLabelThatIsPartOfAnother) {
   const std::regex declared("LABELS ([a-z -]+)");
   Strings labels = {"compare", "sweep"};
   for (const auto& folder : folder_entries(source_folder() / "repros")) {
+    if (!fs::is_directory(folder)) continue;
     const std::string text = read_file(folder / "CMakeLists.txt");
     std::smatch found;
     ASSERT_TRUE(std::regex_search(text, found, declared)) << folder;
