@@ -12,7 +12,8 @@ PREFETCHING = HERE / "prefetching"
 CALL_MILLISECONDS = (1, 3, 10)
 # A plain number is also a kind: that many percent of steady extra work. So is a script of scripts/
 # with such a number, as in `dense:25`, or `noisy:50/20` for a stall after every 20th step.
-NAMED = "stall5 stall20 stall50 growth storage prefetch loader garbage compile transformer".split()
+SLOWDOWNS = ("stall5", "stall20", "stall50", "growth", "storage", "prefetch")
+NAMED = (*SLOWDOWNS, "loader", "garbage", "compile", "transformer")
 
 Variables = dict[str, int]
 

@@ -5,6 +5,7 @@
 #include "cli/bisect_bench.hpp"
 #include "cli/commands.hpp"
 #include "model/files/result_file.hpp"
+#include "model/files/result_json.hpp"
 #include "report/bisection_text.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"

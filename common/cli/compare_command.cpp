@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/rival_commands.hpp"
 #include "model/files/result_file.hpp"
+#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
 #include "report/terminal.hpp"

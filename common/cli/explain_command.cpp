@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/rival_commands.hpp"
+#include "model/files/result_json.hpp"
 #include "ops/trace/trace.hpp"
 #include "report/explanation_text.hpp"
 #include "report/reasons.hpp"

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
+#include "model/files/result_json.hpp"
 #include "report/ctest_output.hpp"
 #include "report/reasons.hpp"
 #include "report/run_table.hpp"

@@ -5,6 +5,8 @@
 #include <functional>
 #include <limits>
 
+#include "support/ranges.hpp"
+
 namespace perfrepro {
 namespace {
 

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/text.hpp"
+
 namespace perfrepro {
 
 /// Something that a process of a command did. perfrepro_worker/timeline/ writes one to a line, as

@@ -108,7 +108,7 @@ class Fields {
   }
   template <class Value>
   void transfer(std::optional<Value>& value) {
-    if (reads()) value.emplace();
+    if (reads()) value = Value();
     if (value) transfer(*value);
   }
   template <class Value>

@@ -148,7 +148,7 @@ TEST_F(Layers, AreBisectedToAPackageAndItsRelease) {
           "--figure", "value (\\d+)", "--lower-is-better", "--", "python", "-c",
           "import alpha, beta; print('value', alpha.VALUE)"});
   EXPECT_THAT(printed, AllOf(HasSubstr("plan: undo 2 changes on BAD"),
-                             HasSubstr("to undo it: alpha==2.0\n  checked")));
+                             HasSubstr("to undo it: alpha==2.0\nchecked")));
   EXPECT_EQ(result().at("axis"), "alpha");
   EXPECT_EQ(result().at("last_good"), "2.0");
   EXPECT_EQ(result().at("first_bad"), "3.0");

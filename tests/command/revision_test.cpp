@@ -94,7 +94,7 @@ TEST_F(Revisions, AreBuiltAndBisectedPastOneThatDoesNotBuild) {
   EXPECT_THAT(completed.log,
               AllOf(HasSubstr("the build `sh 'build it.sh'` failed"),
                     HasSubstr("(change 5) is the first slow revision"),
-                    HasSubstr("git revert " + commits[5].substr(0, 10) + "\n  checked")));
+                    HasSubstr("git revert " + commits[5].substr(0, 10) + "\nchecked")));
   EXPECT_EQ(result().at("axis"), "git");
   EXPECT_EQ(result().at("last_good"), commits[4]);
   EXPECT_EQ(result().at("first_bad"), commits[5]);

@@ -44,8 +44,8 @@ TEST(Overviews, SayWhatChangedWhenALatencyMoved) {
         night(day, "current", day < 5 ? "2.1.2" : "2.3.0", day < 5 ? 6 : 150, Verdict::unchecked));
   }
   EXPECT_THAT(markdown_report(arrange(archive, Metric::wall)),
-              HasSubstr("| 2026-01-15 | a/b | torch=2.3.0 | 25.0x | torch 2.1.2 -&gt; 2.3.0 | step "
-                        "| unanswered |"));
+              HasSubstr("| a/b | torch=2.3.0 | step on 2026-01-15 | 25.0x | unanswered | torch "
+                        "2.1.2 -&gt; 2.3.0 |"));
 }
 
 TEST(Overviews, ForgetAFailedBuildOnceItHasRun) {

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "support/ranges.hpp"
+
 namespace perfrepro {
 
 WarmUpFinding find_warm_up(const Numbers& call_ms, std::size_t earlier) {

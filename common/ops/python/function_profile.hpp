@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/explanation.hpp"
+#include "support/json.hpp"
 
 namespace perfrepro {
 

@@ -1,6 +1,7 @@
 #include "ops/python/routing.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace perfrepro {
 namespace {

@@ -1,5 +1,7 @@
 #include "studies/explain/traces.hpp"
 
+#include <cmath>
+
 #include "ops/profile/grouping.hpp"
 #include "ops/python/blame.hpp"
 #include "ops/python/traced_functions.hpp"

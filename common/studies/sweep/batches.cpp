@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files/result_file.hpp"
+#include "model/files/result_json.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
 

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 
+#include "support/ranges.hpp"
 #include "view/protocol.hpp"
 #include "view/supervisor/paths.hpp"
 
