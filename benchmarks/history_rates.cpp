@@ -11,6 +11,7 @@
 
 #include "judge/trends.hpp"
 #include "model/files/archive.hpp"
+#include "support/json.hpp"
 
 namespace perfrepro {
 namespace {

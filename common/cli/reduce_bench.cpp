@@ -103,6 +103,8 @@ void ReduceBench::look_up_in_catalogue(ReducedRepro& repro) const {
       continue;
     show_status("trying the catalogue's " + known.name);
     CompareOptions options = options_;
+    // On other threads its first call alone can take minutes.
+    if (known.threads > 0) options.measure.threads = known.threads;
     options.is_settled = [](const ComparedCase& compared) {
       return compared.verdict != Verdict::inconclusive ||
              (compared.ratio && !compared.too_few_processes && compared.ratio->low < 1);
