@@ -63,10 +63,7 @@ void Bench::begin_phase(const char* name) {
 }
 
 int Bench::index_of(const std::string& name) const {
-  const Strings names = case_names(backend_, device_.is_gpu());
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw BadInput(unknown_name("case", name, names));
-  return static_cast<int>(found - names.begin());
+  return static_cast<int>(position_of("case", name, case_names(backend_, device_.is_gpu())));
 }
 
 void Bench::synchronize() const {

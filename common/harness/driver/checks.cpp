@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "harness/driver/connection.hpp"
 #include "support/program_output.hpp"
 
 namespace perfrepro {
@@ -10,17 +11,17 @@ namespace {
 
 class CaseCheck : public testing::Test {
  public:
-  CaseCheck(Bench& bench, std::string name, const CheckListener& listener)
-      : bench_(bench), name_(std::move(name)), listener_(listener) {}
+  CaseCheck(Bench& bench, std::string name, bool is_worker)
+      : bench_(bench), name_(std::move(name)), is_worker_(is_worker) {}
 
   void TestBody() override {
-    if (listener_.on_begin) listener_.on_begin(name_);
+    if (is_worker_) emit(protocol::Began{name_, protocol::Stage::check});
     try {
       judge(bench_.check(name_));
     } catch (const detail::Skipped& skipped) {
       GTEST_SKIP() << skipped.what();
     } catch (const std::exception& error) {
-      if (listener_.on_failure) listener_.on_failure(name_, describe_failure(error));
+      if (is_worker_) give_up(describe_failure(error));
       FAIL() << without_marks(describe_failure(error));
     }
   }
@@ -41,23 +42,23 @@ class CaseCheck : public testing::Test {
                          : fmt::format("relative error {:.2g} against {}, where {:.2g} is allowed",
                                        check.error, check.reference, check.allowed_error);
     }
-    if (listener_.on_checked) listener_.on_checked(name_, check);
+    if (is_worker_) emit(protocol::Checked{name_, check});
     if (check.reference.empty()) GTEST_SKIP() << check.reason;
   }
 
   Bench& bench_;
   std::string name_;
-  const CheckListener& listener_;
+  bool is_worker_;
 };
 
 }  // namespace
 
-int run_checks(Bench& bench, const Strings& cases, const CheckListener& listener) {
+int run_checks(Bench& bench, const Strings& cases, bool is_worker) {
   for (const auto& name : cases) {
     const auto slash = name.find('/');
     testing::RegisterTest(name.substr(0, slash).c_str(), name.substr(slash + 1).c_str(), nullptr,
-                          nullptr, __FILE__, __LINE__, [&bench, name, &listener]() -> CaseCheck* {
-                            return new CaseCheck(bench, name, listener);
+                          nullptr, __FILE__, __LINE__, [&bench, name, is_worker]() -> CaseCheck* {
+                            return new CaseCheck(bench, name, is_worker);
                           });
   }
   return RUN_ALL_TESTS();

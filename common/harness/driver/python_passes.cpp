@@ -7,78 +7,65 @@
 namespace perfrepro {
 namespace {
 
-class PythonPassRunner {
- public:
-  PythonPassRunner(Bench& bench, const PythonAdapter& python, const protocol::TracingJob& job)
-      : bench_(bench), python_(python), job_(job), name_(job.cases.at(0)) {}
-
-  Json run() {
-    emit(protocol::Began{name_, protocol::Stage::profile});
-    if (!job_.python.uses_profiler && !job_.python.reads_indices)
-      tracer_.emplace(bench_, /*for_replay=*/false, Pace{}).set_recording(true);
-    bench_.with_case(name_, [&](detail::Body& body) {
-      if (tracer_) tracer_->set_recording(false);
-      warm_up_for_tracing(bench_, body, {});
-      if (job_.python.reads_indices) return read_indices(body);
-      python_.tell("annotate_kernels");
-      tracer_ ? record_ops(body) : profile_ops(body);
-      python_.tell("restore_kernels");
-      profile_functions(body);
-      details_["compile"] = python_.tell("describe_compiling");
-    });
-    return details_;
+void profile_ops(Bench& bench, detail::Body& body, const PythonAdapter& python,
+                 const protocol::TracingJob& job) {
+  python.ask({"start_trace", bench.device().is_gpu()});
+  const Stopwatch tracing;
+  for (int calls = 0; wants_more_traced(calls, tracing, {}); ++calls) {
+    bench.prepare(body);
+    python.ask({"begin_marker", kCallMarker + job.cases.at(0)});
+    bench.time_prepared(body);
+    python.tell("end_marker");
   }
+  python.ask({"stop_trace", job.file});
+}
 
- private:
-  void record_ops(detail::Body& body) {
-    tracer_->trace_calls(name_, body);
-    tracer_->set_recording(false);
-    tracer_->write(job_.file);
-    tracer_.reset();
-  }
-
-  void profile_ops(detail::Body& body) {
-    python_.ask({"start_trace", bench_.device().is_gpu()});
-    const Stopwatch tracing;
-    for (int calls = 0; wants_more_traced(calls, tracing, {}); ++calls) {
-      bench_.prepare(body);
-      python_.ask({"begin_marker", kCallMarker + name_});
-      bench_.time_prepared(body);
-      python_.tell("end_marker");
-    }
-    python_.ask({"stop_trace", job_.file});
-  }
-
-  void profile_functions(detail::Body& body) {
-    int calls = 0;
-    python_.tell("start_functions");
-    for (const Stopwatch clock;
-         calls < (clock.seconds() < 1 ? job_.python.most_calls : job_.python.fewest_calls); ++calls)
-      bench_.time(body);
-    python_.tell("stop_functions");
-    details_["calls"] = calls;
-  }
-
-  void read_indices(detail::Body& body) {
-    python_.tell("start_index_patterns");
-    bench_.time(body);
-    details_["indices"] = python_.tell("stop_index_patterns");
-    write_file_atomically(job_.file, "[]");
-  }
-
-  Bench& bench_;
-  const PythonAdapter& python_;
-  const protocol::TracingJob& job_;
-  const std::string& name_;
-  std::optional<Tracer> tracer_;
-  Json details_ = Json::object();
-};
+/// Returns the calls that it made.
+int profile_functions(Bench& bench, detail::Body& body, const PythonAdapter& python,
+                      const protocol::TracingJob& job) {
+  int calls = 0;
+  python.tell("start_functions");
+  for (const Stopwatch clock;
+       calls < (clock.seconds() < 1 ? job.python.most_calls : job.python.fewest_calls); ++calls)
+    bench.time(body);
+  python.tell("stop_functions");
+  return calls;
+}
 
 }  // namespace
 
 void do_python_passes(Bench& bench, const PythonAdapter& python, const protocol::TracingJob& job,
                       const fs::path& profiles) {
-  write_json_file(profiles / protocol::kPythonDetails, PythonPassRunner(bench, python, job).run());
+  const std::string& name = job.cases.at(0);
+  emit(protocol::Began{name, protocol::Stage::profile});
+  std::optional<Tracer> tracer;
+  if (!job.python.uses_profiler && !job.python.reads_indices)
+    tracer.emplace(bench, /*for_replay=*/false, Pace{}).set_recording(true);
+
+  Json details = Json::object();
+  bench.with_case(name, [&](detail::Body& body) {
+    if (tracer) tracer->set_recording(false);
+    warm_up_for_tracing(bench, body, {});
+    if (job.python.reads_indices) {
+      python.tell("start_index_patterns");
+      bench.time(body);
+      details["indices"] = python.tell("stop_index_patterns");
+      return write_file_atomically(job.file, "[]");
+    }
+    python.tell("annotate_kernels");
+    if (tracer) {
+      tracer->trace_calls(name, body);
+      tracer->set_recording(false);
+      tracer->write(job.file);
+      tracer.reset();
+    } else {
+      profile_ops(bench, body, python, job);
+    }
+    python.tell("restore_kernels");
+    details["calls"] = profile_functions(bench, body, python, job);
+    details["compile"] = python.tell("describe_compiling");
+  });
+  write_json_file(profiles / protocol::kPythonDetails, details);
 }
 
 }  // namespace perfrepro

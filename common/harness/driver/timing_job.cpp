@@ -38,10 +38,8 @@ class Timing {
   }
 
   void check_cases() {
-    Strings names;
-    for (const auto& name : job_.to_check) {
-      if (!contains(skipped_, name)) names.push_back(name);
-    }
+    const Strings names =
+        filtered(job_.to_check, [&](const auto& name) { return !contains(skipped_, name); });
     if (names.empty()) return;
     // The user's GTEST_FILTER or sharding must not thin the checks out.
     for (const char* name : {"GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX"}) unsetenv(name);
@@ -53,15 +51,7 @@ class Timing {
     auto& printers = testing::UnitTest::GetInstance()->listeners();
     delete printers.Release(printers.default_result_printer());
 
-    CheckListener listener;
-    listener.on_begin = [](const auto& name) {
-      emit(protocol::Began{name, protocol::Stage::check});
-    };
-    listener.on_checked = [](const auto& name, const Check& check) {
-      emit(protocol::Checked{name, check});
-    };
-    listener.on_failure = [](const auto& /*name*/, const auto& cause) { give_up(cause); };
-    run_checks(bench_, names, listener);
+    run_checks(bench_, names, /*is_worker=*/true);
   }
 
  private:
@@ -88,10 +78,9 @@ class Timing {
     sampled.sample =
         sample_calls(bench_, body, wall_pace(job_, sampled.case_name, on_gpu), with_details,
                      sampled.outputs, job_.company.takes_turns ? awaits : nullptr);
-    if (gpu_monitor_) {
-      for (const auto& sign : gpu_monitor_->disturbances(static_cast<unsigned>(job_.own_processes)))
-        sampled.sample.disturbances.push_back(sign);
-    }
+    if (gpu_monitor_)
+      sampled.sample.disturbances +=
+          gpu_monitor_->disturbances(static_cast<unsigned>(job_.own_processes));
     sampled.is_complete = !on_gpu || !with_details;
     // CUPTI would lengthen later wall times. After the last there are none, which saves a set-up.
     if (cases_left_.size() == 1 && !sampled.is_complete && !needs_cupti_before_set_up()) {

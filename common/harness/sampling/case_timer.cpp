@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "harness/sampling/warm_up.hpp"
 #include "model/call_series.hpp"
+#include "support/ranges.hpp"
 #include "support/units.hpp"
 
 namespace perfrepro {
@@ -17,6 +17,44 @@ double total_of(const Numbers& values) {
 }
 double mean_of(const Numbers& values) {
   return total_of(values) / static_cast<double>(values.size());
+}
+
+/// Tells slow calls that belong to the warm-up, such as a recompile, from stalls that come back.
+struct WarmUpFinding {
+  /// How many of the calls, from the first on, are still warm-up.
+  std::size_t calls = 0;
+  /// If the slow calls may be either: how many calls in all will tell. Otherwise 0.
+  std::size_t calls_to_tell = 0;
+};
+
+/// `earlier` is the number of calls that came before these. Slow calls are warm-up once they have
+/// stayed away for twice as many calls as it took them to appear.
+WarmUpFinding find_warm_up(const Numbers& call_ms, std::size_t earlier) {
+  // A call is slow if it takes this many times a late call, and is of a kind with the longest.
+  constexpr double kSlowTimes = 2;
+  constexpr double kShareOfLongest = 0.25;
+  // Slow calls that add less than this to the total change no verdict.
+  constexpr double kShareThatMatters = 0.05;
+  if (call_ms.size() < 2) return {};
+  const double late = median(
+      Numbers(call_ms.begin() + static_cast<std::ptrdiff_t>(call_ms.size() / 2), call_ms.end()));
+  const double longest = max_of(call_ms);
+  const double slow = std::max(kSlowTimes * late, late + kShareOfLongest * (longest - late));
+  double excess = 0;
+  std::size_t count = 0;
+  std::size_t end = 0;
+  for (std::size_t index = 0; index < call_ms.size(); ++index) {
+    if (call_ms[index] <= slow) continue;
+    excess += call_ms[index] - late;
+    ++count;
+    end = index + 1;
+  }
+  if (excess <= kShareThatMatters * total_of(call_ms)) return {};
+  const std::size_t enough = end + 2 * (earlier + end);
+  if (call_ms.size() >= enough) return {end, 0};
+  // Several slow calls with quick ones between them have come back already.
+  const bool may_be_warm_up = count == 1 || 2 * count > end || 3 * end <= call_ms.size();
+  return {0, may_be_warm_up ? enough : 0};
 }
 
 }  // namespace
@@ -148,9 +186,7 @@ void CaseTimer::take_stock() {
   needs_more_ = true;
 }
 
-Numbers CaseTimer::each(double Call::*figure) const {
-  return mapped(calls_, [&](const auto& call) { return call.*figure; });
-}
+Numbers CaseTimer::each(double Call::*figure) const { return mapped(calls_, figure); }
 
 Sample CaseTimer::sample(bool on_gpu) const {
   const Numbers wall = each(&Call::wall_ms);
@@ -165,9 +201,7 @@ Sample CaseTimer::sample(bool on_gpu) const {
   if (on_gpu) sample.launching_ms = median(each(&Call::launching_ms));
   // The mean, because the kernel counts other threads' time only at its ticks.
   if (!on_gpu) sample.figures[Metric::device] = mean_of(each(&Call::cpu_ms));
-  std::vector<Phases> phases;
-  for (const auto& call : calls_) phases.push_back(call.phases);
-  sample.phases = median_phases(phases);
+  sample.phases = median_phases(mapped(calls_, &Call::phases));
   const double one_off =
       total_of(warm_up_ms_) - mean_of(wall) * static_cast<double>(warm_up_ms_.size());
   if (one_off > std::max(Pace{}.warm_up_ms, mean_of(wall))) sample.one_off_ms = one_off;
