@@ -3,13 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace perfrepro {
 namespace {
-
-fs::path folder_of_process(pid_t process) { return "/proc/" + std::to_string(process); }
 
 bool waits_for_the_outside(const fs::path& thread) {
   // The threads of the CUDA driver and of jemalloc wait for as long as the process lives.
@@ -39,7 +36,7 @@ std::vector<pid_t> descendants(pid_t process) {
   for (const auto& thread : folder_entries(folder_of_process(process) / "task")) {
     for (const auto& word : split(trim(try_read_file(thread / "children").value_or("")), ' ')) {
       found.push_back(std::stoi(word));
-      for (const pid_t below : descendants(found.back())) found.push_back(below);
+      found += descendants(found.back());
     }
   }
   return found;
@@ -50,8 +47,7 @@ bool has_background_work() {
   for (const auto& thread : folder_entries("/proc/self/task")) {
     if (thread.filename() != own && waits_for_the_outside(thread)) return true;
   }
-  const auto below = descendants(getpid());
-  return !all_of(below, is_idle_helper);
+  return !all_of(descendants(getpid()), is_idle_helper);
 }
 
 }  // namespace perfrepro

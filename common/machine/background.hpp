@@ -4,7 +4,11 @@
 
 #include <vector>
 
+#include "support/files.hpp"
+
 namespace perfrepro {
+
+inline fs::path folder_of_process(pid_t process) { return "/proc/" + std::to_string(process); }
 
 /// The processes that this one has started, and theirs.
 std::vector<pid_t> descendants(pid_t process);

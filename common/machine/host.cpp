@@ -23,8 +23,7 @@ double own_ticks() {
   std::vector<pid_t> processes = descendants(getpid());
   processes.push_back(getpid());
   for (const pid_t process : processes) {
-    const std::string status =
-        try_read_file("/proc/" + std::to_string(process) + "/stat").value_or(")");
+    const std::string status = try_read_file(folder_of_process(process) / "stat").value_or(")");
     const Strings fields = split(trim(status.substr(status.rfind(')') + 1)), ' ');
     // In user and in system mode, of itself and of the children that it has waited for.
     for (std::size_t field = kUserTicks; field < std::min(kUserTicks + 4, fields.size()); ++field)
@@ -57,9 +56,7 @@ double number_field_of(const fs::path& file, const std::string& key) {
 
 std::string cpu_model() {
   if (auto model = field_of("/proc/cpuinfo", "model name"); !model.empty()) return model;
-  utsname system{};
-  uname(&system);
-  return trim(std::string(system.machine) + " " + field_of("/proc/cpuinfo", "CPU part"));
+  return trim(machine_architecture() + " " + field_of("/proc/cpuinfo", "CPU part"));
 }
 
 std::string operating_system() {
@@ -147,7 +144,7 @@ void CpuMonitor::look_away(const std::function<void()>& wait) {
 
 double CpuMonitor::seconds_kept_waiting() const {
   double seconds = 0;
-  for (const auto& thread : folder_entries("/proc/" + std::to_string(worker_) + "/task")) {
+  for (const auto& thread : folder_entries(folder_of_process(worker_) / "task")) {
     double running_ns = 0;
     double waiting_ns = 0;
     std::istringstream(try_read_file(thread / "schedstat").value_or("")) >> running_ns >>

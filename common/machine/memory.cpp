@@ -31,19 +31,17 @@ double private_memory_mebibytes() {
   double pages = 0;
   for (const pid_t process : processes) {
     const Strings counts =
-        split(try_read_file("/proc/" + std::to_string(process) + "/statm").value_or("0 0 0"), ' ');
+        split(try_read_file(folder_of_process(process) / "statm").value_or("0 0 0"), ' ');
     if (counts.size() > 2) pages += std::stod(counts[1]) - std::stod(counts[2]);
   }
   return pages * static_cast<double>(getpagesize()) / kBytesPerMebibyte;
 }
 
 double proportional_mebibytes(const std::vector<pid_t>& processes) {
-  return sum_of(processes,
-                [](const pid_t process) {
-                  return number_field_of("/proc/" + std::to_string(process) + "/smaps_rollup",
-                                         "Pss_Anon");
-                }) /
-         1024;
+  const auto kibibytes = [](pid_t process) {
+    return number_field_of(folder_of_process(process) / "smaps_rollup", "Pss_Anon");
+  };
+  return sum_of(processes, kibibytes) / 1024;
 }
 
 FootprintMeter::FootprintMeter(Device device) {

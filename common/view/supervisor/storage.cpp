@@ -45,9 +45,7 @@ Storage::~Storage() {
 
 bool Storage::is_shared(const std::string& path) const {
   const std::string folder = path + '/';
-  for (const auto& start : shared_) {
-    if (starts_with(folder, start)) return true;
-  }
+  if (any_of(shared_, [&](const auto& start) { return starts_with(folder, start); })) return true;
   return is_within(path, "/proc") || is_within(path, "/sys") ||
          (is_within(path, "/dev") && !is_within(path, kSharedMemory));
 }

@@ -46,11 +46,9 @@ sock_filter load_argument(int index) {
 }
 sock_filter answer(std::uint32_t verdict) { return instruction(BPF_RET | BPF_K, verdict); }
 
-void append(Program& program, const Program& more) { program += more; }
-
 void add_rule(Program& program, long number, const Program& rule) {
   program.push_back(instruction(BPF_JMP | BPF_JEQ, number, 0, static_cast<int>(rule.size())));
-  append(program, rule);
+  program += rule;
 }
 
 Program rule_for(const SystemCall& call) {
@@ -66,9 +64,12 @@ Program rule_for(const SystemCall& call) {
     rule = answer_if_flag(AT_EMPTY_PATH, SECCOMP_RET_ALLOW);
   if (opens) rule = answer_if_flag(O_ACCMODE | O_CREAT | O_TRUNC, SECCOMP_RET_TRACE);
   if (opens || call.action == Action::read || call.action == Action::working_folder) {
-    append(rule, {load_argument(1), instruction(BPF_ALU | BPF_XOR, kPassKey),
-                  instruction(BPF_MISC | BPF_TAX, 0), load_argument(5),
-                  instruction(BPF_JMP | BPF_JEQ | BPF_X, 0, 0, 1), answer(SECCOMP_RET_ALLOW)});
+    rule += {load_argument(1),
+             instruction(BPF_ALU | BPF_XOR, kPassKey),
+             instruction(BPF_MISC | BPF_TAX, 0),
+             load_argument(5),
+             instruction(BPF_JMP | BPF_JEQ | BPF_X, 0, 0, 1),
+             answer(SECCOMP_RET_ALLOW)};
   }
   rule.push_back(answer(SECCOMP_RET_TRACE));
   return rule;

@@ -25,10 +25,6 @@ def dynamo_utils() -> Any:
     return sys.modules.get("torch._dynamo.utils")
 
 
-def compiled_graphs() -> int:
-    return int(dynamo_utils().counters["stats"]["unique_graphs"]) if dynamo_utils() else 0
-
-
 def traced_frames() -> int:
     return int(dynamo_utils().counters["frames"]["total"]) if dynamo_utils() else 0
 
@@ -176,7 +172,7 @@ class CompileLog:
                 limit, function, path, line = found.groups()
                 fallbacks.append(event(function, path, int(line), "it reached " + limit))
         return {
-            "graphs": compiled_graphs(),
+            "graphs": int(utils.counters["stats"]["unique_graphs"]),
             "graph_breaks": breaks,
             "recompiles": recompiles,
             "fallbacks": fallbacks,

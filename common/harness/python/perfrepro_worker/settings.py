@@ -67,12 +67,8 @@ class Settings:
 
     def switch(self, key: str) -> Optional[bool]:
         """None if this release lacks it."""
-        for op in TF32_OPS.get(key, [])[:1]:
-            precision = (
-                backend_at(op + ".fp32_precision")
-                if hasattr(torch.backends, "fp32_precision")
-                else None
-            )
+        if key in TF32_OPS and hasattr(torch.backends, "fp32_precision"):
+            precision = backend_at(TF32_OPS[key][0] + ".fp32_precision")
             if precision is not None:
                 return bool(precision == "tf32")
         value = backend_at(self.table[key][0])

@@ -79,8 +79,8 @@ def comparisons_in(test: Any) -> List[Any]:
     return [test] if isinstance(test, ast.Compare) and len(test.ops) == 1 else []
 
 
-def names_in(node: Any) -> Any:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+def names_in(*nodes: Any) -> Any:
+    return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 @functools.lru_cache(maxsize=None)

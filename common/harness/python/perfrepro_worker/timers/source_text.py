@@ -6,7 +6,7 @@ import linecache
 import sys
 from typing import Any, List, NamedTuple, Optional
 
-from ..timeline.loops import name_called
+from ..timeline.loops import name_called, names_in
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Module)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -93,7 +93,7 @@ def is_summed(node: Any) -> bool:
     if not isinstance(node, ast.AugAssign) or not isinstance(loop, ast.For):
         return False
     tests = [x.test for x in ast.walk(loop) if isinstance(x, (ast.If, ast.IfExp))]
-    return not names_read_in(tests) & names_read_in([loop.target])
+    return not names_in(*tests) & names_in(loop.target)
 
 
 @functools.lru_cache(maxsize=None)
@@ -115,13 +115,9 @@ def clock_use_at(file: str, line: int) -> ClockUse:
     return ClockUse(is_returned and not starts, is_stored, starts, any(map(is_summed, differences)))
 
 
-def names_read_in(body: List[Any]) -> Any:
-    return {x.id for part in body for x in ast.walk(part) if isinstance(x, ast.Name)}
-
-
 def exponents_in(body: List[Any]) -> Any:
     powers = [x for part in body for x in ast.walk(part) if isinstance(x, ast.BinOp)]
-    return names_read_in([x.right for x in powers if isinstance(x.op, (ast.Pow, ast.LShift))])
+    return names_in(*(x.right for x in powers if isinstance(x.op, (ast.Pow, ast.LShift))))
 
 
 def parameters_of(loop: Any, body: List[Any]) -> List[str]:
@@ -132,7 +128,7 @@ def parameters_of(loop: Any, body: List[Any]) -> List[str]:
             target = target.elts[-1] if isinstance(target, ast.Tuple) else ast.Tuple([], ast.Load())
         source = source.args[0]
     counts = name_called(source) in ("range", "trange", "count") and len(source.args) < 3
-    used = exponents_in(body) if counts else names_read_in(body)
+    used = exponents_in(body) if counts else names_in(*body)
     return [x.id for x in ast.walk(target) if isinstance(x, ast.Name) and x.id in used]
 
 
