@@ -16,22 +16,22 @@ constexpr double kSlopePenalty = 16;
 constexpr std::size_t kFewestRunsOfSlope = 8;
 constexpr double kOutlierDeviations = 3;
 
-/// The standard deviation, from the median absolute deviation.
-double robust_deviation(Numbers values) {
-  constexpr double kNormalConsistency = 1.4826;
-  const double centre = median(values);
-  for (double& value : values) value = std::abs(value - centre);
-  return kNormalConsistency * median(values);
+/// Of the differences between runs that are `lag` apart: how far each lies from their median.
+Numbers deviations_at(std::size_t lag, const Numbers& levels) {
+  Numbers differences;
+  for (std::size_t index = lag; index < levels.size(); ++index)
+    differences.push_back((levels[index] - levels[index - lag]) / std::sqrt(2));
+  const double centre = median(differences);
+  return mapped(differences, [&](double difference) { return std::abs(difference - centre); });
 }
 
 /// From neighbouring runs, so that steps and drifts do not count as noise.
 double noise_of(const Numbers& levels, double least) {
-  Numbers differences;
-  for (std::size_t index = 1; index < levels.size(); ++index)
-    differences.push_back((levels[index] - levels[index - 1]) / std::sqrt(2));
+  // The standard deviation over the median absolute deviation.
+  constexpr double kNormalConsistency = 1.4826;
   // Few runs can agree by chance.
   constexpr double kRunsOfDoubt = 8;
-  return std::max(robust_deviation(differences), least) *
+  return std::max(kNormalConsistency * median(deviations_at(1, levels)), least) *
          (1 + kRunsOfDoubt / static_cast<double>(levels.size()));
 }
 
@@ -50,11 +50,7 @@ Numbers without_outliers(const Numbers& levels, double noise) {
 /// On a shared machine a disturbance can last, and neighbours then agree more than runs do. So this
 /// looks at the tail of the differences between runs that are a level's length apart.
 double lasting_noise_of(const Numbers& levels) {
-  Numbers differences;
-  for (std::size_t index = kFewestRunsOfLevel; index < levels.size(); ++index)
-    differences.push_back((levels[index] - levels[index - kFewestRunsOfLevel]) / std::sqrt(2));
-  const double centre = median(differences);
-  for (double& difference : differences) difference = std::abs(difference - centre);
+  Numbers differences = deviations_at(kFewestRunsOfLevel, levels);
   std::sort(differences.begin(), differences.end(), std::greater<>());
   // The largest tenth may be real steps, as may those of a slowdown and its recovery.
   const std::size_t real = std::max(differences.size() / 10, 2 * kFewestRunsOfLevel);

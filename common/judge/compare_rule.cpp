@@ -150,14 +150,12 @@ Strings names_on_either(const std::vector<Measurement>& base,
   for (const auto* side : {&base, &candidate}) {
     for (const auto& measurement : *side) add_once(names, measurement.name);
   }
-  Strings kept;
-  for (const auto& name : names) {
+  return filtered(names, [&](const std::string& name) {
     const auto is_its_case = [prefix = name + "/"](const auto& other) {
       return starts_with(other, prefix);
     };
-    if (name != workload_of(name) || !any_of(names, is_its_case)) kept.push_back(name);
-  }
-  return kept;
+    return name != workload_of(name) || !any_of(names, is_its_case);
+  });
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "judge/roofline.hpp"
 
+#include "support/ranges.hpp"
+
 namespace perfrepro {
 namespace {
 
@@ -64,9 +66,7 @@ bool is_same_work(const Work& left, const Work& right) {
     return one <= kMostRatio * other && other <= kMostRatio * one;
   };
   const auto all_flops = [](const Work& work) {
-    double sum = 0;
-    for (const auto& [precision, flops] : work.flops) sum += flops;
-    return sum;
+    return sum_of(work.flops, [](const auto& entry) { return entry.second; });
   };
   return is_near(all_flops(left), all_flops(right)) && is_near(left.bytes, right.bytes);
 }

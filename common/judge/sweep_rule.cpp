@@ -26,10 +26,6 @@ std::vector<Strings> conditions_of(const Strings& traits) {
   return conditions;
 }
 
-bool has_all_traits(const Strings& traits, const Strings& wanted) {
-  return all_of(wanted, [&](const auto& trait) { return contains(traits, trait); });
-}
-
 /// The condition under which the changed cases outnumber the unchanged ones by most.
 std::optional<CaseGroup> best_group(const std::vector<Strings>& traits,
                                     const std::vector<std::size_t>& left,
@@ -44,7 +40,7 @@ std::optional<CaseGroup> best_group(const std::vector<Strings>& traits,
   std::pair<double, int> best_score = {0, 0};
   for (auto& [condition, group] : groups) {
     const auto fits = [&traits, &wanted = condition](std::size_t index) {
-      return has_all_traits(traits[index], wanted);
+      return all_of(wanted, [&](const auto& trait) { return contains(traits[index], trait); });
     };
     group.members += filtered(left, fits);
     const auto against = count_if(unchanged, fits);

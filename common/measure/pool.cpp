@@ -18,14 +18,16 @@ double workers_within(const MemoryUse& idle, double peak) {
   return total >= peak + idle.used ? 2 : 1;
 }
 
-}  // namespace
-
+/// How many workers fit into memory together, from what one of them took while it was alone and
+/// idle, and from the most that one has taken since. At least 1.
 int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak) {
   constexpr double kPlenty = 1000;
   const Footprint most = peak.value_or(idle);
   return static_cast<int>(std::min({kPlenty, workers_within(idle.host, most.host.used),
                                     workers_within(idle.gpu, most.gpu.used)}));
 }
+
+}  // namespace
 
 Pool::Pool(const Side& side, const MeasureOptions& options, const std::string& profiles)
     : sampler_(side.sampler),

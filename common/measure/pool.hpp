@@ -7,10 +7,6 @@
 
 namespace perfrepro {
 
-/// How many workers fit into memory together, from what one of them took while it was alone and
-/// idle, and from the most that one has taken since. At least 1.
-int workers_that_fit(const Footprint& idle, const std::optional<Footprint>& peak);
-
 /// The workers of one subject that have been started, and wait for a job.
 class Pool {
  public:

@@ -5,6 +5,7 @@
 #include "matrix/build_tools.hpp"
 #include "matrix/libtorch.hpp"
 #include "support/json.hpp"
+#include "support/ranges.hpp"
 #include "support/version.hpp"
 
 namespace perfrepro {
@@ -91,10 +92,7 @@ std::vector<Declaration> catalogue(const Installation& installation) {
   for (auto& declaration : read_declarations(installation.declarations)) {
     if (declaration.folder.parent_path() != built_in) by_name[declaration.name] = declaration;
   }
-  std::vector<Declaration> all;
-  all.reserve(by_name.size());
-  for (auto& [name, declaration] : by_name) all.push_back(std::move(declaration));
-  return all;
+  return mapped(by_name, [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace perfrepro

@@ -52,9 +52,8 @@ class StackBuild {
   [[nodiscard]] std::string build(const std::vector<Declaration>& repros) const {
     Completed completed = configure(repros);
     if (completed.status.ok()) {
-      Strings targets = mapped(repros, [](const auto& repro) { return target_of(repro); });
       completed = build_targets(installation_.cmake, folder_,
-                                repros.empty() ? Strings{"recorder"} : targets);
+                                repros.empty() ? Strings{"recorder"} : mapped(repros, target_of));
     }
     if (completed.status.ok()) return {};
     fs::remove(folder_ / "configured");  // the cause may be a package that is about to be installed

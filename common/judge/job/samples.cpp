@@ -150,8 +150,7 @@ double cores_until_first_step(const StepSeries& series, const Timeline& timeline
 
 double samples_per_step(const StepSeries& series) {
   const std::vector<const JobStep*> steady = steady_steps(series, series.steps.size());
-  return sum_of(steady, [&](const JobStep* step) { return step->samples; }) /
-         static_cast<double>(steady.size());
+  return sum_of(steady, &JobStep::samples) / static_cast<double>(steady.size());
 }
 
 Outputs results_in(const Timeline& timeline, const Marker& marker) {

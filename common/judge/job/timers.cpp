@@ -1,7 +1,8 @@
 #include "judge/job/timers.hpp"
 
-#include <numeric>
 #include <set>
+
+#include "support/ranges.hpp"
 
 namespace perfrepro {
 namespace {
@@ -67,15 +68,9 @@ bool is_single_run(const Timer& timer) { return timer.is_of_a_suite && timer.cal
 
 }  // namespace
 
-double Timer::seconds() const {
-  return std::accumulate(readings.begin(), readings.end(), 0.0,
-                         [](double sum, const Span& reading) { return sum + reading.value; });
-}
+double Timer::seconds() const { return sum_of(readings, &Span::value); }
 
-double Timer::calls() const {
-  return std::accumulate(readings.begin(), readings.end(), 0.0,
-                         [](double sum, const Span& reading) { return sum + reading.count; });
-}
+double Timer::calls() const { return sum_of(readings, &Span::count); }
 
 std::vector<Timer> timers_in(const std::vector<const Timeline*>& timelines, TimerNames& names) {
   std::vector<const Span*> spans;
@@ -153,9 +148,7 @@ Sample timer_sample(const Timer& timer) {
   const auto ms_a_call = [&](const Span& reading) {
     return std::max(least, 1e3 * reading.value / reading.count);
   };
-  Numbers times;
-  std::transform(steady.readings.begin(), steady.readings.end(), std::back_inserter(times),
-                 ms_a_call);
+  const Numbers times = mapped(steady.readings, ms_a_call);
   Sample sample;
   sample.calls = static_cast<int>(std::min(steady.calls(), 1e9));
   sample.figures[Metric::wall] = median(times);

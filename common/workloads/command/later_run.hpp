@@ -1,7 +1,6 @@
 #pragma once
 
 #include "workloads/command/job.hpp"
-#include "workloads/command/run_in_turns.hpp"
 
 namespace perfrepro {
 

@@ -228,9 +228,8 @@ double CommandRun::seconds() const {
 }
 
 std::vector<fs::path> CommandRun::files_ending(const char* extension) const {
-  std::vector<fs::path> files = folder_entries(folder_.path());
-  remove_where(files, [&](const fs::path& file) { return file.extension() != extension; });
-  return files;
+  return filtered(folder_entries(folder_.path()),
+                  [&](const fs::path& file) { return file.extension() == extension; });
 }
 
 const std::map<pid_t, Timeline>& CommandRun::timelines() {

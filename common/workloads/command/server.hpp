@@ -2,7 +2,6 @@
 
 #include "workloads/command/figure_runs.hpp"
 #include "workloads/command/http_probe.hpp"
-#include "workloads/command/run_in_turns.hpp"
 
 namespace perfrepro {
 

@@ -21,6 +21,15 @@ RunPlan plan_of_timer_run(const FirstRun& first, const Round& round, protocol::C
   return plan;
 }
 
+/// Leaves out those that failed.
+ProcessSamples samples_of_timers(const std::vector<Timer>& timers) {
+  ProcessSamples samples;
+  for (const Timer& timer : timers) {
+    if (!timer.failure) samples[timer.name] = {{}, timer_sample(timer), timer_notes(timer)};
+  }
+  return samples;
+}
+
 }  // namespace
 
 void choose_timers(Watch& watch, const SeenRun& seen, FirstRun& first, SharedPlan& plan) {
@@ -40,8 +49,7 @@ void choose_timers(Watch& watch, const SeenRun& seen, FirstRun& first, SharedPla
       first.timers.push_back(std::move(timer));
   }
   if (plan.timers) return;
-  plan.timers.emplace();
-  for (const Timer& timer : first.timers) plan.timers->push_back(timer.name);
+  plan.timers = mapped(first.timers, &Timer::name);
   plan.timers_need_end = can_end && !first.timers.empty();
 }
 
@@ -60,14 +68,6 @@ void plan_timer_runs(const CommandLaunch& launch, Watch& watch, FirstRun& first)
   const long cores = first.is_suite ? 1 : std::lround(usage->value / usage->end);
   first.allowed_company = {!first.environment.on_gpu() && !launch.command.launcher.empty(),
                            /*takes_turns=*/true, cores > 0 && 2 * cores <= physical_cores()};
-}
-
-ProcessSamples samples_of_timers(const std::vector<Timer>& timers) {
-  ProcessSamples samples;
-  for (const Timer& timer : timers) {
-    if (!timer.failure) samples[timer.name] = {{}, timer_sample(timer), timer_notes(timer)};
-  }
-  return samples;
 }
 
 void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& timers,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "workloads/command/job.hpp"
-#include "workloads/command/run_in_turns.hpp"
 
 /// A command's own timers, and the cases of its suite.
 namespace perfrepro {
@@ -12,9 +11,6 @@ void choose_timers(Watch& watch, const SeenRun& seen, FirstRun& first, SharedPla
 /// For a command that has ended, and is measured by its timers and not by steps. Throws
 /// CannotMeasure if it is a suite with no case.
 void plan_timer_runs(const CommandLaunch& launch, Watch& watch, FirstRun& first);
-
-/// Leaves out those that failed.
-ProcessSamples samples_of_timers(const std::vector<Timer>& timers);
 
 /// To the samples of a run with steps. A timer around each step is compared for equal work too.
 void add_timers_beside_steps(ProcessSamples& samples, const std::vector<Timer>& timers,
