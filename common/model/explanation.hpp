@@ -138,7 +138,11 @@ struct Explanation {
   std::string summary;
 
   /// To `cures` or to `no_help`, by its verdict.
-  void add(const TriedCure& tried);
+  void add(const TriedCure& tried) {
+    (tried.verdict == Verdict::faster ? cures : no_help).push_back(tried);
+    sort_by(cures,
+            [](const auto& item) { return std::pair(item.is_for_snippet, item.ratio->estimate); });
+  }
   [[nodiscard]] bool has_two_sides() const { return comparison || traces.size() > 1; }
   /// Not for traces.
   [[nodiscard]] const MeasuredStack& subject() const {

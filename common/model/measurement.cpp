@@ -15,17 +15,7 @@ double ratio_of_figures(double over, double under, Metric metric) {
   return std::max(over, resolution_of(metric)) / std::max(under, resolution_of(metric));
 }
 
-}  // namespace
-
-std::optional<double> Sample::figure(Metric metric, Statistic statistic) const {
-  const auto typical = figures.find(metric);
-  if (typical == figures.end()) return std::nullopt;
-  if (statistic == Statistic::typical) return typical->second;
-  if (metric == Metric::memory) return typical->second + kLeakCalls * memory_growth_mib.value_or(0);
-  const double mean = means.count(metric) > 0 ? means.at(metric) : typical->second;
-  return statistic == Statistic::greater ? std::max(mean, typical->second) : mean;
-}
-
+/// Nothing if either lacks the figure.
 std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, Metric metric,
                                        Statistic statistic) {
   const auto top = over.figure(metric, statistic);
@@ -39,6 +29,17 @@ std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, 
     logarithms.push_back(
         std::log(ratio_of_figures(over.turns_ms[turn], under.turns_ms[turn], metric)));
   return std::exp(median(logarithms));
+}
+
+}  // namespace
+
+std::optional<double> Sample::figure(Metric metric, Statistic statistic) const {
+  const auto typical = figures.find(metric);
+  if (typical == figures.end()) return std::nullopt;
+  if (statistic == Statistic::typical) return typical->second;
+  if (metric == Metric::memory) return typical->second + kLeakCalls * memory_growth_mib.value_or(0);
+  const double mean = means.count(metric) > 0 ? means.at(metric) : typical->second;
+  return statistic == Statistic::greater ? std::max(mean, typical->second) : mean;
 }
 
 void Fault::raise() const {
@@ -66,9 +67,7 @@ void add_to_phase(Phases& phases, const std::string& name, double ms) {
   phases.push_back({name, ms});
 }
 
-double total_ms(const Phases& phases) {
-  return sum_of(phases, [](const auto& phase) { return phase.ms; });
-}
+double total_ms(const Phases& phases) { return sum_of(phases, &Phase::ms); }
 
 Phases median_phases(const std::vector<Phases>& repeats) {
   Phases medians;
@@ -133,9 +132,7 @@ std::optional<double> Measurement::items_per_second() const {
   return notes.items * 1e3 / median(wall);
 }
 
-Phases Measurement::phases() const {
-  return median_phases(mapped(samples, [](const auto& sample) { return sample.phases; }));
-}
+Phases Measurement::phases() const { return median_phases(mapped(samples, &Sample::phases)); }
 
 bool Measurement::was_disturbed() const {
   const std::size_t disturbed = count_if(samples, [](const auto& one) {

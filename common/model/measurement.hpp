@@ -210,10 +210,6 @@ struct Measurement {
 /// The GPU waits for the host much of the time, so the wall time is the host's.
 bool is_launch_bound(double launches, double device_ms, double wall_ms);
 
-/// Nothing if either lacks the figure.
-std::optional<double> ratio_of_samples(const Sample& over, const Sample& under, Metric metric,
-                                       Statistic statistic);
-
 /// This case over another, round by round. Typical wall times of processes that took turns are set
 /// against each other turn by turn.
 Numbers ratios_by_round(const Measurement& over, const Measurement& under, Metric metric,

@@ -21,6 +21,11 @@ const char* unit_of(Metric metric);
 std::string key_of(Metric metric);
 /// "wall time", "peak memory".
 const char* words_for(Metric metric);
+/// "slower" or "faster", and of memory "larger" or "smaller".
+inline const char* word_for_change(Metric metric, bool is_worse) {
+  if (metric == Metric::memory) return is_worse ? "larger" : "smaller";
+  return is_worse ? "slower" : "faster";
+}
 std::string format_figure(Metric metric, double value);
 
 /// Wall or device time, which unlike the other two are taken of many calls.

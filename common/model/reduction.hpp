@@ -30,7 +30,9 @@ struct ReducedRepro {
   [[nodiscard]] const Comparison& comparison() const { return explanation.comparison.value(); }
   [[nodiscard]] const Interval& ratio() const { return comparison().cases.at(0).ratio.value(); }
   /// Null unless the bisection blames one change.
-  [[nodiscard]] const Finding* blamed() const;
+  [[nodiscard]] const Finding* blamed() const {
+    return bisection && !bisection->first_bad.empty() ? &bisection->findings.at(0) : nullptr;
+  }
   /// The nearest two stacks on which it is slower.
   [[nodiscard]] const Comparison& pair() const {
     return blamed() != nullptr ? blamed()->pair : comparison();
@@ -54,9 +56,15 @@ struct Reduction {
   Strings notes;
   std::string summary;
 
-  [[nodiscard]] double share() const;
+  [[nodiscard]] double share() const { return sum_of(repros, &ReducedRepro::share); }
   /// The check that one of its repros has already made on these two stacks.
-  [[nodiscard]] std::optional<Comparison> check_on(const Strings& pair) const;
+  [[nodiscard]] std::optional<Comparison> check_on(const Strings& pair) const {
+    for (const auto& repro : repros) {
+      if (repro.check && pair == Strings{repro.check->base.stack, repro.check->candidate.stack})
+        return repro.check;
+    }
+    return std::nullopt;
+  }
 };
 
 }  // namespace perfrepro

@@ -74,9 +74,7 @@ std::string usual_value(const std::string& key) {
 }
 
 Strings setting_keys() {
-  Strings keys;
-  for (const auto& setting : kSettings) keys.emplace_back(setting.key);
-  return keys;
+  return mapped(kSettings, [](const SettingInfo& setting) { return std::string(setting.key); });
 }
 
 std::string setting_value(const std::string& key, const std::string& value) {

@@ -33,10 +33,9 @@ Strings split_at_commas(const std::string& text) {
 bool is_key_and_value(const std::string& part) { return part.find('=') < part.find('/'); }
 
 Strings plain_stack_keys() {
-  Strings keys = {"torch",  "cuda", "cudnn", "source",   "label",
-                  "python", "date", "git",   kRevertKey, kBuildKey};
-  for (const auto& setting : setting_keys()) keys.push_back(setting);
-  return keys;
+  return Strings{"torch",  "cuda", "cudnn", "source",   "label",
+                 "python", "date", "git",   kRevertKey, kBuildKey} +
+         setting_keys();
 }
 
 bool is_git_key(const std::string& key) {

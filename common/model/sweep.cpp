@@ -16,11 +16,9 @@ int whole_number_in(const std::string& text) {
   return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
 }
 
-bool is_worse_finding(const SweepFinding& left, const SweepFinding& right) {
-  const auto rank = [](const SweptCase& worst) {
-    return std::pair(worst.verdict, worst.ratio ? -worst.ratio->estimate : 0);
-  };
-  return rank(left.worst) < rank(right.worst);
+/// The worst is the lowest.
+std::pair<SweepVerdict, double> rank_of_finding(const SweepFinding& finding) {
+  return {finding.worst.verdict, finding.worst.ratio ? -finding.worst.ratio->estimate : 0};
 }
 
 /// What all shards of a sweep have in common.
@@ -66,7 +64,7 @@ void require_all_shards(const std::vector<Sweep>& shards) {
 void add_finding_of_shard(std::vector<SweepFinding>& findings, SweepFinding added) {
   const auto other = find_if(findings, [](const auto& finding) { return finding.is_overhead; });
   if (!added.is_overhead || other == findings.end()) return findings.push_back(std::move(added));
-  if (is_worse_finding(added, *other)) std::swap(added, *other);
+  if (rank_of_finding(added) < rank_of_finding(*other)) std::swap(added, *other);
   other->cases += added.cases;
   for (const auto& model : added.models) add_once(other->models, model);
 }
@@ -108,7 +106,7 @@ std::size_t Sweep::ops_covered() const {
 void Sweep::rank_findings() {
   std::set<std::string> taken;
   for (auto* list : {&findings, &unconfirmed}) {
-    std::stable_sort(list->begin(), list->end(), is_worse_finding);
+    sort_by(*list, rank_of_finding);
     for (auto& finding : *list) {
       const std::string& title = finding.worst.title;
       const std::string stem = replace_all(slugify(title.substr(0, title.find(':'))), "-", "_");

@@ -161,10 +161,7 @@ Thresholds read_thresholds(const fs::path& file) {
 }
 
 void write_thresholds(const fs::path& file, Thresholds thresholds) {
-  const auto order = [](const Threshold& threshold) {
-    return std::pair(threshold.limited(), threshold.workload_file);
-  };
-  sort_by(thresholds, [&](const auto& item) { return order(item); });
+  sort_by(thresholds, [](const auto& one) { return std::pair(one.limited(), one.workload_file); });
   for (auto& threshold : thresholds) scale_figures(threshold, 1 / size_of_unit(threshold.unit));
   write_json_file(file, {{"format", kThresholdsFormat}, {"thresholds", to_json(thresholds)}});
 }

@@ -34,8 +34,7 @@ Acceptances read_acceptances(const fs::path& file) {
 
 void add_acceptances(const fs::path& file, const Acceptances& added) {
   const FolderLock lock(fs::absolute(file).parent_path());
-  Acceptances all = read_acceptances(file);
-  all += added;
+  const Acceptances all = read_acceptances(file) + added;
   write_json_file(file, {{"format", 1}, {"accepted", to_json(all)}});
 }
 

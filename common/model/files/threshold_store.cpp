@@ -111,10 +111,8 @@ void update_thresholds(const fs::path& file, const RunResult& result,
   Strings names;
   for (const auto& judged : result.cases) add_once(names, workload_of(judged.name()));
   Thresholds own;
-  for (const auto& name : names) {
-    for (auto& threshold : take_thresholds_of(all, name, lookup(result.workload_files, name)))
-      own.push_back(std::move(threshold));
-  }
+  for (const auto& name : names)
+    own += take_thresholds_of(all, name, lookup(result.workload_files, name));
   if (!change(own)) return;
   all += own;
   write_thresholds(file, std::move(all));
