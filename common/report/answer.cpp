@@ -11,13 +11,8 @@
 namespace perfrepro {
 namespace {
 
-template <class Test>
-std::size_t count_outcomes(const Overview& overview, Test test) {
-  return count_if(overview.outcomes, test);
-}
-
 std::size_t count_verdict(const Overview& overview, Verdict verdict) {
-  return count_outcomes(overview, [&](const Outcome& one) { return one.verdict == verdict; });
+  return count_if(overview.outcomes, [&](const Outcome& one) { return one.verdict == verdict; });
 }
 
 /// "on new than on old", or of two cases "than a/old".
@@ -33,12 +28,9 @@ std::string than_its_base(const Outcome& outcome, const Strings& labels) {
 
 std::string ratio_in_words(const Outcome& outcome, const Strings& labels) {
   const double ratio = outcome.compared->ratio.value().estimate;
-  const bool is_memory = outcome.comparison->metric == Metric::memory;
-  const char* word = ratio < 1   ? (is_memory ? "smaller" : "faster")
-                     : is_memory ? "larger"
-                                 : "slower";
-  const std::string figure =
-      outcome.comparison->metric == Metric::first_call ? "the first call of " : "";
+  const Metric metric = outcome.comparison->metric;
+  const char* word = word_for_change(metric, /*is_worse=*/ratio >= 1);
+  const std::string figure = metric == Metric::first_call ? "the first call of " : "";
   return fmt::format("{}{} is {} {} {}", figure, outcome.label, format_excess(ratio), word,
                      than_its_base(outcome, labels));
 }
@@ -71,9 +63,10 @@ Strings tally_of(const Overview& overview) {
       {count_verdict(overview, Verdict::wrong), "with a wrong result"},
       {count_verdict(overview, Verdict::regressed), "regressed"},
       {count_verdict(overview, Verdict::slower), "slower"},
-      {count_outcomes(overview, std::mem_fn(&Outcome::leans_slow)), "undecided and leaning slow"},
+      {count_if(overview.outcomes, std::mem_fn(&Outcome::leans_slow)),
+       "undecided and leaning slow"},
       {count_verdict(overview, Verdict::error), "not measured because of an error"},
-      {count_outcomes(overview, std::mem_fn(&Outcome::is_open)), "without a verdict"}};
+      {count_if(overview.outcomes, std::mem_fn(&Outcome::is_open)), "without a verdict"}};
   Strings parts;
   std::size_t total = 0;
   for (const auto& [count, words] : counts) {
@@ -86,8 +79,8 @@ Strings tally_of(const Overview& overview) {
 }
 
 Answer answer_without_findings(const Overview& overview, const Strings& labels) {
-  const std::size_t open = count_outcomes(overview, std::mem_fn(&Outcome::is_open));
-  const std::size_t decided = count_outcomes(overview, [](const Outcome& one) {
+  const std::size_t open = count_if(overview.outcomes, std::mem_fn(&Outcome::is_open));
+  const std::size_t decided = count_if(overview.outcomes, [](const Outcome& one) {
     return !one.is_open() && one.verdict != Verdict::skipped;
   });
   const std::string lacking =
@@ -153,17 +146,16 @@ Answer answer_of(const Overview& overview, const Strings& labels) {
   } else {
     answer = answer_without_findings(overview, labels);
     // One result's own summary says how large a slowdown it rules out.
-    if (!outcomes.empty() && count_outcomes(overview, [&](const Outcome& one) {
-                               return one.provenance != outcomes.front().provenance;
-                             }) == 0) {
+    if (!outcomes.empty() && all_of(outcomes, [&](const auto& one) {
+          return one.provenance == outcomes[0].provenance;
+        })) {
       const Outcome& first = outcomes.front();
       const std::string& summary =
           first.run != nullptr ? first.run->summary : first.comparison->summary;
       if (!summary.empty()) answer.details.push_back(with_labels(summary, overview, labels));
     }
   }
-  if (count_outcomes(overview, [](const Outcome& one) { return one.provenance->interrupted; }) >
-      0) {
+  if (any_of(outcomes, [](const Outcome& one) { return one.provenance->interrupted; })) {
     answer.details.emplace_back("A measurement was interrupted, so cases may be missing");
     if (answer.verdict == Verdict::same) answer.verdict = Verdict::inconclusive;
   }

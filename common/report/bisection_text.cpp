@@ -18,10 +18,9 @@ std::string abbreviated(const std::string& version) {
   return is_commit ? version.substr(0, kShownDigits) : version;
 }
 
-std::string listed(Strings names) {
+std::string listed(const Strings& names) {
   constexpr std::size_t kMostListed = 8;
-  for (auto& name : names) name = abbreviated(name);
-  return first_few(names, kMostListed);
+  return first_few(mapped(names, abbreviated), kMostListed);
 }
 
 /// The normalised name of a package has no dot.
@@ -31,10 +30,6 @@ bool is_setting_axis(const std::string& axis) {
 
 const ComparedCase& slowed_case(const Comparison& pair) {
   return *most_changed(pair, Verdict::slower);
-}
-
-const char* word_for_worse(const Comparison& pair) {
-  return pair.metric == Metric::memory ? "larger" : "slower";
 }
 
 std::string culprit_name(const Finding& finding) {
@@ -69,7 +64,8 @@ std::string single_finding_in_words(const Finding& finding) {
       "{} {}: {} is {} {} than {} {}{}{}{}{}", culprit_name(finding),
       has_versions ? fmt::format("is the first slow {}{}", noun, has_gap ? " of those tested" : "")
                    : "brings it",
-      step.name(), format_excess(step.ratio->estimate), word_for_worse(finding.pair),
+      step.name(), format_excess(step.ratio->estimate),
+      word_for_change(finding.pair.metric, /*is_worse=*/true),
       has_versions ? "on" : "with " + finding.axis, abbreviated(finding.last_good),
       has_gap ? "; untested between them: " + listed(finding.untested) : "",
       finding.commits.empty() ? ""
@@ -104,7 +100,7 @@ std::string summarize_search(const Bisection& bisection) {
     const Comparison& pair = bisection.findings[0].pair;
     return fmt::format("it takes {} together: {} is then {} {}{}", join(blamed, " and "),
                        bisection.case_name, format_excess(slowed_case(pair).ratio->estimate),
-                       word_for_worse(pair), rest);
+                       word_for_change(pair.metric, /*is_worse=*/true), rest);
   }
   if (blamed.size() > 1)
     return fmt::format("{} changes each bring a part of the slowdown of {}: {}{}", blamed.size(),

@@ -180,13 +180,9 @@ std::string differences_in_words(const Change& change) {
 }
 
 std::string change_in_words(const Change& change, Metric metric) {
-  const bool rose = change.point.ratio > 1;
-  return fmt::format(
-      "{} {} {} {} {}", change.label,
-      change.point.kind == ChangePoint::Kind::step ? "got" : "drifted",
-      format_excess(change.point.ratio),
-      metric == Metric::memory ? (rose ? "larger" : "smaller") : (rose ? "slower" : "faster"),
-      when_in_words(change));
+  const char* verb = change.point.kind == ChangePoint::Kind::step ? "got" : "drifted";
+  return fmt::format("{} {} {} {} {}", change.label, verb, format_excess(change.point.ratio),
+                     word_for_change(metric, change.point.ratio > 1), when_in_words(change));
 }
 
 std::size_t count_unanswered(const std::vector<Change>& changes) {

@@ -107,92 +107,83 @@ class CaseTags {
   std::string prefix_;
 };
 
-/// The measurements that have the same name in every test, which CDash can show as columns.
-class TestColumns {
- public:
-  void add_case(const Measurement& measurement, const Strings& disturbances) {
-    if (!measurement.samples.empty()) has_measured_ = true;
-    if (!disturbances.empty()) ++disturbed_cases_;
-  }
-
-  void add_ratio(const std::string& case_name, double ratio) {
-    if (!std::isfinite(ratio) || (!worst_case_.empty() && ratio <= worst_ratio_)) return;
-    worst_ratio_ = ratio;
-    worst_case_ = case_name;
-  }
-
-  [[nodiscard]] std::string tags() const {
-    std::string output;
-    if (!has_measured_ && worst_case_.empty()) return output;
-    CaseTags test(output);
-    test.number("worst_ratio", worst_ratio_);
-    test.text("worst_case", worst_case_.empty() ? "none: no case was judged" : worst_case_);
-    test.number("disturbed_cases", disturbed_cases_);
-    return output;
-  }
-
- private:
-  bool has_measured_ = false;
-  int disturbed_cases_ = 0;
+struct WorstRatio {
   /// With nothing to divide by it stays 1, which claims neither a margin nor a regression.
-  double worst_ratio_ = 1;
-  std::string worst_case_;
+  double ratio = 1;
+  std::string case_name;
+
+  void add(const std::string& name, double value) {
+    if (std::isfinite(value) && (case_name.empty() || value > ratio)) *this = {value, name};
+  }
 };
 
-}  // namespace
+/// These two return the measurement of each side of the case.
+std::vector<const Measurement*> tag_figures(CaseTags& tags, WorstRatio& worst,
+                                            const RunCase& judged, const RunResult& /*result*/) {
+  for (const auto& limit : judged.limits)
+    worst.add(judged.name(), limit.measured.estimate / limit.limit);
+  tags.figures("", judged.measurement);
+  tags.limits(judged.limits);
+  if (judged.share_of_peak) tags.number("share_of_peak", *judged.share_of_peak);
+  if (!judged.limits.empty()) tags.text("limit", limit_in_full(judged.limits.front()));
+  return {&judged.measurement};
+}
 
-bool is_in_dashboard() { return !environment_variable("DASHBOARD_TEST_FROM_CTEST").empty(); }
+std::vector<const Measurement*> tag_figures(CaseTags& tags, WorstRatio& worst,
+                                            const ComparedCase& compared,
+                                            const Comparison& comparison) {
+  tags.figures("base_", compared.base);
+  tags.figures("candidate_", compared.candidate);
+  if (const auto& ratio = compared.ratio) {
+    worst.add(compared.name(), ratio->estimate);
+    const std::string name = name_of(comparison.metric) + "_ratio";
+    tags.number(name, ratio->estimate);
+    tags.number("low_" + name, ratio->low);
+    tags.number("high_" + name, ratio->high);
+    tags.number("limit_" + name,
+                1 + (compared.device ? default_tolerance(/*on_gpu=*/false) : comparison.tolerance));
+  }
+  return {&compared.base, &compared.candidate};
+}
 
-std::string ctest_tags(const RunResult& result) {
+template <class Result>
+std::string tags_of_cases(const Result& result) {
   std::string output;
-  TestColumns columns;
+  WorstRatio worst;
+  bool has_measured = false;
+  int disturbed_cases = 0;
   for (const auto& judged : result.cases) {
-    const Strings disturbances = judged.measurement.disturbances();
-    columns.add_case(judged.measurement, disturbances);
-    for (const auto& limit : judged.limits)
-      columns.add_ratio(judged.name(), limit.measured.estimate / limit.limit);
     CaseTags tags(output, judged.name());
-    tags.figures("", judged.measurement);
-    tags.limits(judged.limits);
-    if (judged.share_of_peak) tags.number("share_of_peak", *judged.share_of_peak);
-    if (!judged.limits.empty()) tags.text("limit", limit_in_full(judged.limits.front()));
+    Strings disturbances;
+    for (const Measurement* side : tag_figures(tags, worst, judged, result)) {
+      has_measured = has_measured || !side->samples.empty();
+      for (const auto& sign : side->disturbances()) add_once(disturbances, sign);
+    }
+    if (!disturbances.empty()) ++disturbed_cases;
     tags.verdict(judged.verdict, judged.reason);
     tags.lines("disturbances", disturbances);
     tags.lines("warnings", warnings_about(judged));
   }
   CaseTags(output, "result").lines("warnings", warnings_about(result));
   CaseTags(output).text("commit", result.provenance.commit_in_brief());
-  return columns.tags() + output;
+  if (!has_measured && worst.case_name.empty()) return output;
+
+  // These have the same name in every test, so CDash can show them as columns.
+  std::string columns;
+  CaseTags test(columns);
+  test.number("worst_ratio", worst.ratio);
+  test.text("worst_case", worst.case_name.empty() ? "none: no case was judged" : worst.case_name);
+  test.number("disturbed_cases", disturbed_cases);
+  return columns + output;
 }
 
-std::string ctest_tags(const Comparison& comparison) {
-  std::string output;
-  TestColumns columns;
-  for (const auto& compared : comparison.cases) {
-    Strings disturbances = compared.base.disturbances();
-    for (const auto& sign : compared.candidate.disturbances()) add_once(disturbances, sign);
-    columns.add_case(compared.candidate.samples.empty() ? compared.base : compared.candidate,
-                     disturbances);
-    CaseTags tags(output, compared.name());
-    tags.figures("base_", compared.base);
-    tags.figures("candidate_", compared.candidate);
-    if (const auto& ratio = compared.ratio) {
-      columns.add_ratio(compared.name(), ratio->estimate);
-      const std::string name = name_of(comparison.metric) + "_ratio";
-      tags.number(name, ratio->estimate);
-      tags.number("low_" + name, ratio->low);
-      tags.number("high_" + name, ratio->high);
-      tags.number("limit_" + name, 1 + (compared.device ? default_tolerance(/*on_gpu=*/false)
-                                                        : comparison.tolerance));
-    }
-    tags.verdict(compared.verdict, compared.reason);
-    tags.lines("disturbances", disturbances);
-    tags.lines("warnings", warnings_about(compared));
-  }
-  CaseTags(output, "result").lines("warnings", warnings_about(comparison));
-  CaseTags(output).text("commit", comparison.provenance.commit_in_brief());
-  return columns.tags() + output;
-}
+}  // namespace
+
+bool is_in_dashboard() { return !environment_variable("DASHBOARD_TEST_FROM_CTEST").empty(); }
+
+std::string ctest_tags(const RunResult& result) { return tags_of_cases(result); }
+
+std::string ctest_tags(const Comparison& comparison) { return tags_of_cases(comparison); }
 
 std::string ctest_tags(const std::vector<Change>& changes) {
   std::string output;

@@ -47,9 +47,7 @@ Json side_data(const Measurement& measurement) {
     data["phases"].push_back({{"phase", phase.name}, {"ms", drawn(phase.ms)}});
   for (const auto& sample : judged.samples) {
     if (sample.calls_ms.empty()) continue;
-    Numbers times = sample.calls_ms;
-    std::transform(times.begin(), times.end(), times.begin(), drawn);
-    data["series"].push_back({{"calls", sample.calls}, {"ms", times}});
+    data["series"].push_back({{"calls", sample.calls}, {"ms", mapped(sample.calls_ms, drawn)}});
   }
   return data;
 }
@@ -222,18 +220,14 @@ void make_anonymous(Json& data, StringMap& done) {
   }
 }
 
-Json shared_page_data(const Overview& overview) {
+}  // namespace
+
+std::string html_report(const Overview& overview, const fs::path& page_folder) {
   const KnownPaths known(overview);
   Json data = page_data(overview);
   StringMap done;
   make_anonymous(data, done);
-  return data;
-}
-
-}  // namespace
-
-std::string html_report(const Overview& overview, const fs::path& page_folder) {
-  return filled_page(page_folder, "page.js", shared_page_data(overview));
+  return filled_page(page_folder, "page.js", data);
 }
 
 std::string filled_page(const fs::path& page_folder, const std::string& script,

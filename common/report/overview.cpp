@@ -67,10 +67,7 @@ class Arranger {
     std::map<std::pair<Strings, StringMap>, const Result*> by_command;
     for (const auto& result : results)
       by_command[{result.provenance.command, workload_files_of(result)}] = &result;
-    std::vector<const Result*> latest;
-    latest.reserve(by_command.size());
-    for (const auto& [command, result] : by_command) latest.push_back(result);
-    return latest;
+    return mapped(by_command, [](const auto& entry) { return entry.second; });
   }
 
   /// A stack that never loaded has no hardware; it joins the column that it last had, if any.
@@ -171,7 +168,7 @@ class Arranger {
     for (const auto& judged : run.cases) {
       if (judged.measurement.samples.empty() && !judged.measurement.fault) continue;  // interrupted
       observe(labels_.of(run.workload_files, judged.name()), column,
-              {&run.provenance, &run.measured, &judged.measurement, &judged, &run});
+              {&run.provenance, &judged.measurement, &judged, &run});
     }
   }
 
@@ -186,9 +183,8 @@ class Arranger {
               ? base_label
               : labels_.of(comparison.workload_files, compared.candidate.name);
       if (compared.ratio && comparison.side_by_side) {
-        observe(base_label, base, {&comparison.provenance, &comparison.base, &compared.base});
-        observe(label, candidate,
-                {&comparison.provenance, &comparison.candidate, &compared.candidate});
+        observe(base_label, base, {&comparison.provenance, &compared.base});
+        observe(label, candidate, {&comparison.provenance, &compared.candidate});
       }
       // What was broken off undecided must not hide an earlier verdict.
       if (comparison.provenance.interrupted && compared.verdict == Verdict::inconclusive) continue;
@@ -244,7 +240,7 @@ class Arranger {
     overview_.outcomes += filtered(all, [&](const Outcome& outcome) {
       return last_measured[{outcome.label, outcome.column}] <= outcome.provenance->started;
     });
-    sort_descending(overview_.outcomes, [](const auto& item) { return precedence_of(item); });
+    sort_descending(overview_.outcomes, precedence_of);
   }
 
   void write_headline() {

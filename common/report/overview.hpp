@@ -21,7 +21,6 @@ struct Column {
 
 struct Observation {
   const Provenance* provenance = nullptr;
-  const MeasuredStack* stack = nullptr;
   const Measurement* measurement = nullptr;
   /// Null for one side of a comparison, which is held to no limit.
   const RunCase* judged = nullptr;

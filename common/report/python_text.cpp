@@ -27,10 +27,8 @@ std::string short_reason(const std::string& reason) {
   return line.size() > kLongest ? line.substr(0, kLongest - 3) + "..." : line;
 }
 
-int count_of(const CompileEvents& events) {
-  int count = 0;
-  for (const auto& event : events) count += event.count;
-  return count;
+std::string count_of(const CompileEvents& events) {
+  return fmt::format("{:.0f}", sum_of(events, &CompileEvent::count));
 }
 
 Block events_block(const Compilation& compile) {
@@ -70,8 +68,8 @@ Block figures_block(const Compilation& compile) {
   };
   const auto time = [](std::optional<double> ms) { return ms ? format_milliseconds(*ms) : "-"; };
   add("graphs", [](const auto& side) { return std::to_string(side.graphs); });
-  add("graph breaks", [](const auto& side) { return std::to_string(count_of(side.graph_breaks)); });
-  add("recompiles", [](const auto& side) { return std::to_string(count_of(side.recompiles)); });
+  add("graph breaks", [](const auto& side) { return count_of(side.graph_breaks); });
+  add("recompiles", [](const auto& side) { return count_of(side.recompiles); });
   add("functions that run eagerly",
       [](const auto& side) { return std::to_string(side.fallbacks.size()); });
   add("reasons to skip CUDA graphs", [](const auto& side) {
@@ -149,11 +147,11 @@ Strings compile_findings(const Compilation& compile) {
   Strings clauses;
   const std::string adjective = compile.base ? "new " : "";
   if (const auto breaks = telling(compile.own.graph_breaks); !breaks.empty()) {
-    Strings places = mapped(breaks, [](const auto& event) { return event.place(); });
     clauses.push_back(fmt::format(
         "it has {} at {} ({})",
         breaks.size() == 1 ? "a " + adjective + "graph break" : adjective + "graph breaks",
-        first_few(places, kMostPlaces), short_reason(breaks[0].reason)));
+        first_few(mapped(breaks, &CompileEvent::place), kMostPlaces),
+        short_reason(breaks[0].reason)));
   }
   if (const auto again = telling(compile.own.recompiles); !again.empty())
     clauses.push_back(fmt::format("{} ({}) is recompiled, because this guard fails: {}",

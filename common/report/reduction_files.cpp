@@ -72,9 +72,8 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
   const Environment& loaded = repro.comparison().candidate.environment;
   std::string others;
   for (const auto& folder : subfolders) others += "  add_subdirectory(" + folder + ")\n";
-  std::string with;
-  for (const auto& package : repro.packages)
-    with += (with.empty() ? " WITH " : " ") + cmake_text(package);
+  const Strings packages = mapped(repro.packages, cmake_text);
+  const std::string with = packages.empty() ? "" : " WITH " + join(packages, " ");
   return fmt::format(
       "if(NOT COMMAND perfrepro_add_repro)\n"
       "  cmake_minimum_required(VERSION 3.25)\n  project({0} CXX)\n  enable_testing()\n"
@@ -147,8 +146,8 @@ std::vector<Strings> versions_in_brief(const ReducedRepro& repro) {
   const Environment& candidate = repro.comparison().candidate.environment;
   std::vector<Strings> rows;
   const auto add = [&](const std::string& key, const StringMap Environment::*values) {
-    const Strings row = {key, shared_value(key, lookup(base.*values, key)),
-                         shared_value(key, lookup(candidate.*values, key))};
+    const Strings row =
+        shared_row(key, {lookup(base.*values, key), lookup(candidate.*values, key)});
     if (!(row[1] + row[2]).empty()) rows.push_back(row);
   };
   for (const auto& package : repro.packages) add(package, &Environment::packages);

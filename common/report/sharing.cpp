@@ -45,11 +45,15 @@ std::string shared_value(const std::string& key, const std::string& value) {
   return is_place || key == "label" || key == "workload" ? anonymous(value) : withhold(key, value);
 }
 
+Strings shared_row(const std::string& key, const Strings& values, bool is_idle_package) {
+  Strings row = {key + (is_idle_package ? " (not imported)" : "")};
+  for (const auto& value : values) row.push_back(shared_value(key, value));
+  return row;
+}
+
 KnownPaths::KnownPaths(const Overview& overview) : before_(known_paths) {
   for (const auto& column : overview.columns) note_path(leading_path(column.stack->stack));
-  std::vector<Outcome> outcomes = overview.outcomes;
-  outcomes += overview.retired;
-  for (const auto& outcome : outcomes) {
+  for (const auto& outcome : overview.outcomes + overview.retired) {
     for (const auto& [name, file] :
          outcome.run != nullptr ? outcome.run->workload_files : outcome.comparison->workload_files)
       note_path(fs::path(file).parent_path());

@@ -18,6 +18,8 @@ Block anonymous_block(Block block);
 /// The value of a fact, a setting or a stack's key. Those that are the user's own text are
 /// made anonymous.
 std::string shared_value(const std::string& key, const std::string& value);
+/// The key, and then each of its values in that form.
+Strings shared_row(const std::string& key, const Strings& values, bool is_idle_package = false);
 
 /// While one lives, `anonymous` also knows the paths of these results: a relative one has no form
 /// to find it by, and one with spaces has no clear end.

@@ -10,11 +10,8 @@ namespace perfrepro {
 namespace {
 
 Strings clauses_of_remark(const Measurement& measurement) {
-  Strings clauses;
-  for (const auto& clause : split(replace_all(measurement.notes.remark, "; ", "\n"), '\n')) {
-    if (!clause.empty()) clauses.push_back(clause);
-  }
-  return clauses;
+  return filtered(split(replace_all(measurement.notes.remark, "; ", "\n"), '\n'),
+                  [](const std::string& clause) { return !clause.empty(); });
 }
 
 double time_in_phase(const Phases& phases, const std::string& name) {
@@ -24,21 +21,18 @@ double time_in_phase(const Phases& phases, const std::string& name) {
 
 }  // namespace
 
-std::pair<std::string, std::string> stack_labels_of(const Comparison& comparison) {
+std::pair<std::string, std::string> sides_in_words(const Comparison& comparison,
+                                                   const ComparedCase& compared) {
   Strings stacks = {comparison.base.stack};
   add_once(stacks, comparison.candidate.stack);
   const Strings labels = short_labels(stacks);
-  return {labels.front(), labels.back()};
-}
-
-std::pair<std::string, std::string> names_of_sides(const Comparison& comparison,
-                                                   const ComparedCase& compared) {
+  if (!comparison.workloads) return {compared.name(), "on " + labels.back()};
   const std::string& base = compared.base.name;
   const std::string& candidate = compared.candidate.name;
-  const auto [before, after] = stack_labels_of(comparison);
-  if (before != after) return {base + " on " + before, candidate + " on " + after};
-  if (base == candidate) return {"the base's", "the candidate's " + candidate};
-  return {base, candidate};
+  if (labels.front() != labels.back())
+    return {candidate + " on " + labels.back(), "than " + base + " on " + labels.front()};
+  if (base == candidate) return {"the candidate's " + candidate, "than the base's"};
+  return {candidate, "than " + base};
 }
 
 std::string difference_by_phase(const ComparedCase& compared) {
@@ -68,7 +62,7 @@ std::string difference_by_phase(const ComparedCase& compared) {
     if (share_of(name) < kShareWorthSaying) break;
     clauses.push_back(fmt::format("{:.0f}% {}in {}: {} -> {}", 100 * std::min(share_of(name), 1.0),
                                   clauses.empty() ? "of the difference is " : "",
-                                  name == "rest"       ? "the rest of the step"
+                                  name == "rest"       ? "the step's own work"
                                   : name == "start_up" ? "start-up"
                                   : name == "other"    ? "other work"
                                                        : replace_all(name, "_", " "),

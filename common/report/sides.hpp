@@ -5,11 +5,9 @@
 /// The two sides of a comparison in words.
 namespace perfrepro {
 
-/// The short labels of the base's stack and the candidate's. They are alike if the stacks are.
-std::pair<std::string, std::string> stack_labels_of(const Comparison& comparison);
-
-/// The base's case and the candidate's, each with as much of its side as tells the two apart.
-std::pair<std::string, std::string> names_of_sides(const Comparison& comparison,
+/// What stands before and after "is 20% slower": {"a/step", "on new"}. Two workloads are each named
+/// with as much of their side as tells them apart: {"b/step", "than a/step"}.
+std::pair<std::string, std::string> sides_in_words(const Comparison& comparison,
                                                    const ComparedCase& compared);
 
 /// "96% of the difference is in waiting for data: 0.4 ms -> 9.1 ms", for a case whose wall time

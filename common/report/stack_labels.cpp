@@ -66,8 +66,7 @@ std::string what_sets_apart(const StackParts& own, const std::vector<StackParts>
 }  // namespace
 
 Strings short_labels(const Strings& stacks) {
-  std::vector<StackParts> all;
-  for (const auto& stack : stacks) all.push_back(parts_for_label(stack));
+  const std::vector<StackParts> all = mapped(stacks, parts_for_label);
   Strings labels;
   for (std::size_t index = 0; index < stacks.size(); ++index) {
     const std::string name = shown_name(stacks[index]);

@@ -36,19 +36,13 @@ void add_clause(Strings& clauses, const std::vector<Case>& cases, Verdict verdic
                                 predicate, reason.empty() ? "" : ": ", reason));
 }
 
-template <class Case>
-void add_count(Strings& clauses, const std::vector<Case>& cases, Verdict verdict) {
-  if (const auto count = cases_with(cases, verdict).size(); count > 0) {
-    clauses.push_back(fmt::format("{} {}", counted(count, "case"), name_of(verdict)));
-  }
-}
-
 template <class Result>
 std::string finish_summary(Strings clauses, const Result& result) {
   if (clauses.empty() && !result.cases.empty()) {
     return "nothing was measured: " + gist_of(result.cases.front().reason);
   }
-  add_count(clauses, result.cases, Verdict::skipped);
+  if (const auto skipped = cases_with(result.cases, Verdict::skipped); !skipped.empty())
+    clauses.push_back(counted(skipped.size(), "case") + " skipped");
   if (result.provenance.interrupted) clauses.insert(clauses.begin(), "interrupted");
   return clauses.empty() ? "nothing was measured" : join(clauses, "; ");
 }
@@ -114,20 +108,15 @@ std::string coarseness_of(const std::vector<RunCase>& cases) {
 void add_change(Strings& clauses, const Comparison& comparison, Verdict verdict) {
   const auto found = cases_with(comparison.cases, verdict);
   if (found.empty()) return;
-  const bool slower = verdict == Verdict::slower;
 
   // The job is what the user waits for.
   const auto job = find_if(found, [](auto* one) { return one->base.notes.job.has_value(); });
   const ComparedCase* largest = job != found.end() ? *job : most_changed(comparison, verdict);
-  const char* word = comparison.metric != Metric::memory ? name_of(verdict).c_str()
-                     : slower                            ? "larger"
-                                                         : "smaller";
-  const auto [base, candidate] = names_of_sides(comparison, *largest);
+  const char* word = word_for_change(comparison.metric, verdict == Verdict::slower);
+  const auto [subject, against] = sides_in_words(comparison, *largest);
   clauses.push_back(fmt::format(
-      "{} is {} {} {} ({} to {}){}", comparison.workloads ? candidate : largest->name(),
-      format_excess(largest->ratio->estimate), word,
-      comparison.workloads ? "than " + base : "on " + stack_labels_of(comparison).second,
-      format_ratio(largest->ratio->low), format_ratio(largest->ratio->high),
+      "{} is {} {} {} ({} to {}){}", subject, format_excess(largest->ratio->estimate), word,
+      against, format_ratio(largest->ratio->low), format_ratio(largest->ratio->high),
       largest->is_for_equal_work ? " for equal work"
       : job != found.end() ? (comparison.metric == Metric::wall ? ": " + times_of_job(**job) : "")
       : found.size() > 1
@@ -227,7 +216,7 @@ std::string summarize(const Comparison& comparison) {
       is_bounded = false;
   }
   if (is_bounded && worst) {
-    const char* word = comparison.metric == Metric::memory ? "larger" : "slower";
+    const char* word = word_for_change(comparison.metric, /*is_worse=*/true);
     // Rounded up, since people approve upgrades on this figure.
     const double bound = 1 + std::ceil((*worst - 1) * 1000) / 1000;
     clauses.push_back(*worst <= 1

@@ -30,17 +30,15 @@ std::string sweep_title(const Sweep& sweep) {
 }
 
 Block versions_block(const Sweep& sweep) {
-  StringMap keys = sweep.base.environment.facts;
-  keys.insert(sweep.candidate.environment.facts.begin(), sweep.candidate.environment.facts.end());
+  const StringMap& base = sweep.base.environment.facts;
+  const StringMap& candidate = sweep.candidate.environment.facts;
+  StringMap keys = base;
+  keys.insert(candidate.begin(), candidate.end());
   std::vector<Strings> rows;
-  for (const auto& [key, value] : keys) {
-    rows.push_back({key, shared_value(key, lookup(sweep.base.environment.facts, key)),
-                    shared_value(key, lookup(sweep.candidate.environment.facts, key))});
-  }
+  for (const auto& [key, value] : keys)
+    rows.push_back(shared_row(key, {lookup(base, key), lookup(candidate, key)}));
   for (const auto& row : sweep.differences) {
-    if (keys.count(row.key) > 0) continue;
-    rows.push_back(
-        {row.key, shared_value(row.key, row.base), shared_value(row.key, row.candidate)});
+    if (keys.count(row.key) == 0) rows.push_back(shared_row(row.key, {row.base, row.candidate}));
   }
   return {"Versions", {"key", "base", "candidate"}, rows};
 }
