@@ -49,4 +49,16 @@ std::string missing_build_tools(const Installation& installation) {
                      join(cures, " and "));
 }
 
+void run_cmake_script(const Installation& installation, const std::string& script,
+                      const StringMap& variables) {
+  Command command{{installation.cmake}};
+  for (const auto& [name, value] : variables) {
+    command.arguments.push_back(fmt::format("-D{}={}", name, value));
+  }
+  command.arguments.emplace_back("-P");
+  command.arguments.push_back(installation.resources / "cmake" / "scripts" / (script + ".cmake"));
+  const Completed completed = run_command(command);
+  if (!completed.status.ok()) throw BadInput(trim(completed.log));
+}
+
 }  // namespace perfrepro

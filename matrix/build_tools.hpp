@@ -4,6 +4,7 @@
 
 #include "matrix/installation.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace perfrepro {
 
@@ -16,5 +17,9 @@ class MissingBuildTools : public CannotMeasure {
 /// "needs CMake ..., and there is none on PATH: ...", with how to get what is missing. It is empty
 /// if CMake, a build program and a C++ compiler are all there.
 std::string missing_build_tools(const Installation& installation);
+
+/// Runs cmake/scripts/<script>.cmake. Throws BadInput with CMake's message if it fails.
+void run_cmake_script(const Installation& installation, const std::string& script,
+                      const StringMap& variables);
 
 }  // namespace perfrepro

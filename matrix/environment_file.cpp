@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "matrix/conda_file.hpp"
+#include "matrix/probe.hpp"
 #include "matrix/project_needs.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
@@ -51,7 +52,8 @@ class EnvironmentReader {
       const std::string label = lower_case(trim(line.substr(0, line.find(':'))));
       const std::string value = trim(line.substr(line.find(':') + 1));
       if (label == "pytorch version") torch.push_back({number, value});
-      if (label == "python version") take_python(number, value.substr(0, value.find(' ')));
+      if (label == "python version")
+        read_.python = minor_release(number, "python", value.substr(0, value.find(' ')));
       if (label == "cuda used to build pytorch") take_cuda(number, value);
       if (label == "rocm used to build pytorch" && !Version(value).empty())
         read_.notes.push_back(place_of(number) + ": a build for ROCm is not available");
@@ -73,12 +75,12 @@ class EnvironmentReader {
     const CondaFile conda = parse_conda_file(text, file_);
     read_requirements_file(text_of_lines(conda.pip));
     for (const auto& line : conda.dependencies) take_conda_line(line);
-    for (const auto& channel : conda.channels) {
-      if (channel != "conda-forge" && channel != "nodefaults")
-        add_once(
-            read_.notes,
-            std::string("its conda packages come from conda-forge, and from no other channel"));
-    }
+    const auto is_other = [](const auto& name) {
+      return name != "conda-forge" && name != "nodefaults";
+    };
+    if (any_of(conda.channels, is_other))
+      read_.notes.emplace_back(
+          "its conda packages come from conda-forge, and from no other channel");
     if (conda.has_variables)
       read_.notes.emplace_back("its variables are not set; env.NAME=VALUE sets one");
   }
@@ -186,20 +188,15 @@ class EnvironmentReader {
     if (keys.count("cuda") > 0) read_.cuda = keys["cuda"];
   }
 
-  void take_python(int number, const std::string& version) {
-    read_.python = checked(number, "python", Version(version).first_parts(2).text(), version);
-  }
-
   void take_cuda(int number, const std::string& version) {
     const bool is_absent =
         contains(Strings{"none", "n/a", "could not collect"}, lower_case(version));
-    read_.cuda = is_absent
-                     ? kNoCuda
-                     : checked(number, "cuda", Version(version).first_parts(2).text(), version);
+    read_.cuda = is_absent ? kNoCuda : minor_release(number, "cuda", version);
   }
 
-  [[nodiscard]] std::string checked(int number, const char* key, const std::string& value,
-                                    const std::string& written) const {
+  [[nodiscard]] std::string minor_release(int number, const char* key,
+                                          const std::string& written) const {
+    const std::string value = Version(written).first_parts(2).text();
     try {
       return stack_value(key, value.empty() ? written : value);
     } catch (const BadInput& error) {
@@ -230,7 +227,8 @@ class EnvironmentReader {
       if (name == "pytorch-cpu" || includes(build, "cpu")) read_.cuda = kNoCuda;
     } else if (name == "python") {
       if (is_range) add_line(place_of(line.number), name + wanted);
-      if (Version(version).part(1) > 0) take_python(line.number, version);
+      if (Version(version).part(1) > 0)
+        read_.python = minor_release(line.number, "python", version);
     } else if (name == "cpuonly") {
       read_.cuda = kNoCuda;
     } else if (contains(Strings{"pytorch-cuda", "cudatoolkit", "cuda-version"}, name)) {
@@ -257,10 +255,7 @@ class EnvironmentReader {
 
 bool is_environment_file(const fs::path& path) {
   std::error_code absent;
-  const bool is_interpreter =
-      starts_with(path.filename().string(), "python") &&
-      path.filename().string().find_first_not_of("0123456789.", 6) == std::string::npos;
-  return fs::is_regular_file(path, absent) && !is_interpreter;
+  return fs::is_regular_file(path, absent) && !is_named_python(path);
 }
 
 void start_from_file(const fs::path& file, StackSpec& spec) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "matrix/install/installed.hpp"
+#include "matrix/install/installers.hpp"
 #include "matrix/install/layer.hpp"
 #include "matrix/install/wheel_index.hpp"
 #include "support/errors.hpp"
@@ -45,8 +46,7 @@ class DatedResolver {
 
  private:
   void add(const Strings& requirements) {
-    Strings all = accepted_;
-    all += requirements;
+    const Strings all = accepted_ + requirements;
     const Completed completed = resolve_wheels(
         all, python_, {"--exclude-newer", date_, "--override", scratch_.path() / "overrides.txt"});
     if (completed.status.ok()) {

@@ -8,7 +8,7 @@
 
 namespace perfrepro {
 
-/// A LibTorch on disk, or with no root the lack of one; see without_torch.hpp.
+/// A LibTorch on disk, or with no root the lack of one; see plan_without_torch.
 struct LibTorch {
   /// Holds lib/ and include/.
   fs::path root;
@@ -27,8 +27,8 @@ std::optional<LibTorch> locate_libtorch(const fs::path& place);
 /// The project's LibTorch; else the one of Torch_DIR, CMAKE_PREFIX_PATH or the active Python.
 std::optional<LibTorch> locate_current_libtorch(const Installation& installation);
 
-/// Runs cmake/scripts/<script>.cmake. Throws BadInput with CMake's message if it fails.
-void run_cmake_script(const Installation& installation, const std::string& script,
-                      const StringMap& variables);
+/// The release of Python that torch is built for, such as "3.11"; empty if it has none. Looks in
+/// torch's own folder, in a folder of wheels, and in a conda environment.
+std::string python_of_torch(const fs::path& folder);
 
 }  // namespace perfrepro

@@ -4,6 +4,7 @@
 
 #include "matrix/install/conda.hpp"
 #include "matrix/install/installed.hpp"
+#include "matrix/install/installers.hpp"
 #include "matrix/install/layer.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/python_environment.hpp"
@@ -88,8 +89,7 @@ fs::path provide_locked_environment(const StackSpec& spec) {
         if (locked.conda.empty()) {
           make_environment_over(folder, base, {});
         } else {
-          Strings builds = locked.conda;
-          builds.emplace_back("--no-deps");
+          const Strings builds = locked.conda + Strings{"--no-deps"};
           require_success(conda_create(folder, builds), name + " cannot be installed as it is");
         }
         install_locked_lines(

@@ -33,10 +33,9 @@ std::string read_plain_name(const JsonNode& node) {
 
 NamedStack read_named_stack(const JsonNode& node) {
   const Strings own_keys = {"name", "tiers", "from", "base", "note"};
-  Strings valid = own_keys;
-  for (const char* key : {"torch", "cuda", "cudnn", "source", "label", "python", "date", "git"})
-    valid.emplace_back(key);
-  for (const auto& key : setting_keys()) valid.push_back(key);
+  const Strings valid =
+      own_keys + Strings{"torch", "cuda", "cudnn", "source", "label", "python", "date", "git"} +
+      setting_keys();
   for (const auto& [key, value] : node.members()) {
     if (!starts_with(key, "env.") && !starts_with(key, kPackagePrefix) && !is_setting_key(key) &&
         !contains(valid, key))
@@ -188,8 +187,8 @@ StackSpec Matrix::parse(const std::string& written) const {
     throw BadInput(fmt::format("'{}' is a tier; name one of its stacks: {}", head,
                                join(expand({head}), ", ")));
   } else {
-    Strings names = {kCurrentStack, kKnownGoodStack};
-    for (const auto& stack : stacks_) names.push_back(stack.name);
+    const Strings names =
+        Strings{kCurrentStack, kKnownGoodStack} + mapped(stacks_, &NamedStack::name);
     throw BadInput(unknown_name("stack", head, names));
   }
   if (spec.origin != StackSpec::Origin::release && spec.keys.count("source") > 0) {

@@ -32,4 +32,10 @@ std::optional<Interpreter> probe_interpreter(const fs::path& program) {
   return std::nullopt;
 }
 
+bool is_named_python(const fs::path& program) {
+  const std::string name = program.filename();
+  return starts_with(name, "python") &&
+         name.find_first_not_of("0123456789.", 6) == std::string::npos;
+}
+
 }  // namespace perfrepro

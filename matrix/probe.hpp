@@ -31,4 +31,7 @@ struct Interpreter {
 /// Takes a path, or a name on PATH. Returns nothing unless it runs and is Python 3.6 or later.
 std::optional<Interpreter> probe_interpreter(const fs::path& program);
 
+/// Such as python, python3 or python3.11.
+bool is_named_python(const fs::path& program);
+
 }  // namespace perfrepro

@@ -6,34 +6,11 @@
 #include "matrix/install/installers.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/package_index.hpp"
+#include "matrix/probe.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
 namespace {
-
-/// "3.7" for a package that holds _C.cpython-37m-x86_64-linux-gnu.so.
-std::string python_of_package(const fs::path& package) {
-  constexpr std::string_view kStart = "_C.cpython-3";
-  for (const auto& file : folder_entries(package)) {
-    const std::string name = file.filename().string();
-    if (starts_with(name, kStart))
-      return "3." + Version(name.substr(kStart.size())).first_parts(1).text();
-  }
-  return {};
-}
-
-/// Looks in torch's own folder, in a folder of wheels, and in a conda environment.
-std::string python_below(const fs::path& folder) {
-  std::vector<fs::path> packages = {folder, folder / "torch"};
-  for (const auto& entry : folder_entries(folder / "lib")) {
-    if (starts_with(entry.filename().string(), "python3"))
-      packages.push_back(entry / "site-packages" / "torch");
-  }
-  for (const auto& package : packages) {
-    if (std::string python = python_of_package(package); !python.empty()) return python;
-  }
-  return {};
-}
 
 /// From the same source if that has one, since builds from two differ in their BLAS and OpenMP. A
 /// build for the CPU is never replaced by one that brings CUDA along.
@@ -62,7 +39,7 @@ Package build_like(const StackPlan& plan, const std::string& torch, const std::s
 
 std::string python_of(const StackPlan& plan) {
   if (!plan.is_on_disk()) return plan.release->python;
-  return python_below(plan.on_disk ? plan.on_disk->root : package_prefix(*plan.release));
+  return python_of_torch(plan.on_disk ? plan.on_disk->root : package_prefix(*plan.release));
 }
 
 void replace_build(StackPlan& plan, const Package& build) {
@@ -77,8 +54,6 @@ void replace_build(StackPlan& plan, const Package& build) {
 }
 
 }  // namespace
-
-std::string python_of(const LibTorch& libtorch) { return python_below(libtorch.root); }
 
 void choose_python(StackPlan& plan, const EnvironmentFile& file, const KnownReleases& known) {
   const bool needs_conda = !file.packages.conda.empty();
@@ -154,6 +129,26 @@ Strings pythons_by_nearness() {
       add_once(pythons, fmt::format("3.{}", minor));
   }
   return pythons;
+}
+
+std::optional<fs::path> interpreter_without_torch(const StackSpec& spec) {
+  if (spec.origin != StackSpec::Origin::folder)
+    return spec.has_no_torch() ? std::nullopt : find_program("python3");
+  if (fs::is_directory(spec.folder)) return spec.folder / "bin" / "python";
+  return spec.folder;
+}
+
+std::optional<StackPlan> plan_without_torch(const StackSpec& spec) {
+  StackPlan plan{spec, {}, LibTorch{}};
+  const bool is_given_by_path = spec.origin == StackSpec::Origin::folder;
+  if (spec.has_no_torch() && !is_given_by_path) return plan;
+  const auto program = interpreter_without_torch(spec);
+  if (!program || !is_named_python(*program)) return std::nullopt;
+  const auto python = probe_interpreter(*program);
+  if (!python || !python->torch.empty() || !(is_given_by_path || python->has_other_framework))
+    return std::nullopt;
+  plan.on_disk->has_cuda = python->has_cuda_packages;
+  return plan;
 }
 
 }  // namespace perfrepro

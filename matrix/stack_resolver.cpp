@@ -8,7 +8,6 @@
 #include "matrix/locked_environment.hpp"
 #include "matrix/python_choice.hpp"
 #include "matrix/stack.hpp"
-#include "matrix/without_torch.hpp"
 #include "model/settings.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -36,11 +35,9 @@ void require_real_cudnn(const std::string& wanted, const KnownReleases& known) {
   const Version version(wanted);
   if (version.empty() || newest_covered(version.first_parts(2), known.cudnn)) return;
   Strings versions = known.cudnn;
-  for (const auto& copy : cudnn_copies_on_machine()) versions.push_back(copy.version);
+  versions += mapped(cudnn_copies_on_machine(), &CudnnCopy::version);
   if (newest_covered(version, versions)) return;
-  for (const auto& package : installable_cudnn(Version(known.cuda.back()).part(0))) {
-    versions.push_back(package.version);
-  }
+  versions += mapped(installable_cudnn(Version(known.cuda.back()).part(0)), &Package::version);
   if (newest_covered(version, versions)) return;
   throw BadInput(fmt::format("there is no cuDNN {}; the nearest are {}", wanted,
                              join(neighbouring_versions(version, versions), ", ")));
@@ -94,8 +91,7 @@ StackPlan StackResolver::plan(const std::string& text) const {
 }
 
 std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const {
-  std::vector<StackSpec> specs;
-  for (const auto& text : texts) specs.push_back(matrix_.parse(text));
+  const auto specs = mapped(texts, [&](const std::string& text) { return matrix_.parse(text); });
   const auto plan_all = [&](std::optional<Device> device, std::optional<PackageSource> source) {
     std::vector<StackPlan> plans;
     for (StackSpec spec : specs) {
@@ -106,10 +102,9 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
     return plans;
   };
   auto plans = plan_all(device_, std::nullopt);
-  std::optional<Device> device = device_;
   const auto on_cpu = find_if(plans, [](const auto& plan) { return !plan.device.is_gpu(); });
   Strings notes;
-  if (!device && on_cpu != plans.end() && gpu()) {
+  if (!device_ && on_cpu != plans.end() && gpu()) {
     for (const auto& spec : specs) {
       if (!spec.wants_gpu()) continue;
       throw CannotRunHere(fmt::format(
@@ -118,8 +113,7 @@ std::vector<StackPlan> StackResolver::plan_together(const Strings& texts) const 
     }
     notes.push_back(
         fmt::format("{} cannot use this GPU, so all stacks run on the CPU", on_cpu->spec.text));
-    device = Device{};
-    plans = plan_all(device, std::nullopt);
+    plans = plan_all(Device{}, std::nullopt);
   }
   std::vector<PackageSource> sources;
   for (const auto& plan : plans) {

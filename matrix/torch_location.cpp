@@ -8,6 +8,7 @@
 #include "matrix/libtorch.hpp"
 #include "matrix/probe.hpp"
 #include "support/errors.hpp"
+#include "support/version.hpp"
 
 namespace perfrepro {
 namespace {
@@ -47,7 +48,7 @@ std::string find_in_files(const char* pattern, const Places& files) {
 Places possible_torch_roots(const fs::path& place) {
   if (!is_present(place)) return {};
   if (!fs::is_directory(place)) {
-    if (!std::regex_match(place.filename().string(), std::regex("python[0-9.]*"))) return {};
+    if (!is_named_python(place)) return {};
     return {torch_package_of(place)};
   }
   const Places packages = torch_packages_under(place);
@@ -118,6 +119,28 @@ std::optional<fs::path> users_torch_root() {
 std::optional<LibTorch> locate_libtorch(const fs::path& place) {
   const auto root = place.empty() ? users_torch_root() : torch_root_in(place);
   return root ? std::optional(describe_libtorch(*root)) : std::nullopt;
+}
+
+std::optional<LibTorch> locate_current_libtorch(const Installation& installation) {
+  auto found = locate_libtorch(installation.libtorch);
+  if (!found && !installation.libtorch.empty()) {
+    throw CannotMeasure(fmt::format("the LibTorch that CMake found, {}, is gone: run CMake again",
+                                    installation.libtorch.string()));
+  }
+  return found;
+}
+
+std::string python_of_torch(const fs::path& folder) {
+  // "3.7" for a package that holds _C.cpython-37m-x86_64-linux-gnu.so.
+  constexpr std::string_view kStart = "_C.cpython-3";
+  for (const auto& package : Places{folder, folder / "torch"} + torch_packages_under(folder)) {
+    for (const auto& file : folder_entries(package)) {
+      const std::string name = file.filename().string();
+      if (starts_with(name, kStart))
+        return "3." + Version(name.substr(kStart.size())).first_parts(1).text();
+    }
+  }
+  return {};
 }
 
 }  // namespace perfrepro

@@ -120,12 +120,9 @@ fs::path checkouts_folder() {
 }
 
 Strings git_entries(const fs::path& work_tree, const Strings& arguments) {
-  Strings entries;
   // Output comes line by line, so it ends with a line end that git did not write.
-  for (const auto& entry : split(git_output(work_tree, arguments), '\0')) {
-    if (!entry.empty() && entry != "\n") entries.push_back(entry);
-  }
-  return entries;
+  return filtered(split(git_output(work_tree, arguments), '\0'),
+                  [](const std::string& entry) { return !entry.empty() && entry != "\n"; });
 }
 
 Checkout::Checkout(fs::path work_tree, const std::string& ref) : work_tree_(std::move(work_tree)) {

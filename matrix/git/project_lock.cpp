@@ -22,8 +22,7 @@ bool names_no_environment(const StackSpec& spec) {
 Strings requirements_in(const fs::path& file) {
   try {
     const EnvironmentFile read = read_environment_file(file);
-    Strings lines = read.packages.lines;
-    lines += read.packages.with_torch;
+    Strings lines = read.packages.lines + read.packages.with_torch;
     if (!read.torch.empty()) lines.push_back("torch==" + read.torch);
     std::sort(lines.begin(), lines.end());
     return lines;

@@ -67,8 +67,7 @@ class FileLinker {
 
   void add_untracked_files() {
     const Strings listing = {"ls-files", "-z", "--others", "--directory", "--exclude-standard"};
-    Strings ignored = listing;
-    ignored.emplace_back("--ignored");
+    const Strings ignored = listing + Strings{"--ignored"};
     for (const auto& name : git_entries(theirs_, ignored)) {
       // A package's build generates such modules, as _version.py.
       const bool is_generated = ends_with(name, ".py") && is_vacant(name) &&

@@ -15,27 +15,7 @@
 namespace perfrepro {
 namespace {
 
-std::vector<CudnnCopy> cudnn_copies_in(const std::vector<fs::path>& folders) {
-  std::vector<CudnnCopy> copies;
-  std::vector<fs::path> seen;
-  for (const auto& folder : folders) {
-    for (const char* name : {"libcudnn.so.9", "libcudnn.so.8", "libcudnn.so.7"}) {
-      std::error_code missing;
-      const fs::path library = fs::canonical(folder / name, missing);
-      if (missing || contains(seen, library)) continue;
-      seen.push_back(library);
-      if (const auto copy = inspect_cudnn(library)) copies.push_back(*copy);
-    }
-  }
-  return copies;
-}
-
-std::vector<fs::path> library_folders_of(const Package& package) {
-  return {package_prefix(package) / "lib", package_prefix(package) / "nvidia" / "cudnn" / "lib"};
-}
-
-}  // namespace
-
+/// Asks the library itself, in a process of its own: file names and headers can mislead.
 std::optional<CudnnCopy> inspect_cudnn(const fs::path& library) {
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) return std::nullopt;
@@ -58,12 +38,34 @@ std::optional<CudnnCopy> inspect_cudnn(const fs::path& library) {
   return CudnnCopy{library, cudnn_version_text(numbers[0]), static_cast<int>(numbers[1] / 1000)};
 }
 
+std::vector<CudnnCopy> cudnn_copies_in(const std::vector<fs::path>& folders) {
+  std::vector<CudnnCopy> copies;
+  std::vector<fs::path> seen;
+  for (const auto& folder : folders) {
+    for (const char* name : {"libcudnn.so.9", "libcudnn.so.8", "libcudnn.so.7"}) {
+      std::error_code missing;
+      const fs::path library = fs::canonical(folder / name, missing);
+      if (missing || contains(seen, library)) continue;
+      seen.push_back(library);
+      if (const auto copy = inspect_cudnn(library)) copies.push_back(*copy);
+    }
+  }
+  return copies;
+}
+
+/// The cuDNN that came with a LibTorch, unless it is built in.
 std::optional<CudnnCopy> own_cudnn(const LibTorch& libtorch) {
   const auto copies = cudnn_copies_in({libtorch.root.parent_path() / "nvidia" / "cudnn" / "lib",
                                        libtorch.root / "lib",
                                        libtorch.root.parent_path().parent_path().parent_path()});
   return copies.empty() ? std::nullopt : std::optional(copies.front());
 }
+
+std::vector<fs::path> library_folders_of(const Package& package) {
+  return {package_prefix(package) / "lib", package_prefix(package) / "nvidia" / "cudnn" / "lib"};
+}
+
+}  // namespace
 
 std::vector<CudnnCopy> cudnn_copies_on_machine() {
   std::vector<fs::path> folders = {"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu",
@@ -75,9 +77,7 @@ std::vector<CudnnCopy> cudnn_copies_on_machine() {
     const fs::path root = environment_variable(variable);
     if (!root.empty()) folders += {root / "lib", root / "lib64"};
   }
-  for (const auto& package : installed_packages()) {
-    for (const auto& folder : library_folders_of(package)) folders.push_back(folder);
-  }
+  for (const auto& package : installed_packages()) folders += library_folders_of(package);
   return cudnn_copies_in(folders);
 }
 
@@ -87,7 +87,7 @@ Packages installable_cudnn(int cuda_major) {
   for (const auto source : {PackageSource::pip, PackageSource::conda}) {
     try {
       if (!has_installer(source)) continue;
-      for (const auto& package : offered_cudnn(source, cuda_major)) packages.push_back(package);
+      packages += offered_cudnn(source, cuda_major);
       failure.clear();
     } catch (const CannotMeasure& error) {
       if (packages.empty()) failure = error.what();

@@ -16,12 +16,6 @@ struct CudnnCopy {
   int cuda_major = 0;
 };
 
-/// Asks the library itself, in a process of its own: file names and headers can mislead.
-std::optional<CudnnCopy> inspect_cudnn(const fs::path& library);
-
-/// The cuDNN that came with a LibTorch, unless it is built in.
-std::optional<CudnnCopy> own_cudnn(const LibTorch& libtorch);
-
 /// The copies in the system's folders, on LD_LIBRARY_PATH and in perfrepro's cache.
 std::vector<CudnnCopy> cudnn_copies_on_machine();
 

@@ -1,5 +1,7 @@
 #include "matrix/install/installers.hpp"
 
+#include <fmt/format.h>
+
 #include "matrix/install/conda.hpp"
 #include "matrix/probe.hpp"
 #include "support/errors.hpp"
@@ -161,5 +163,11 @@ bool has_installer(PackageSource source) {
 }
 
 const std::string& host_python_version() { return host_python().version; }
+
+void require_success(const Completed& completed, const std::string& what) {
+  if (completed.status.ok()) return;
+  throw CannotMeasure(
+      fmt::format("{} ({}):\n{}", what, completed.status.text(), completed.last_words(15)));
+}
 
 }  // namespace perfrepro

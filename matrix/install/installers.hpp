@@ -35,4 +35,7 @@ bool has_installer(PackageSource source);
 /// "3.11" for the python3 on PATH; empty if there is none.
 const std::string& host_python_version();
 
+/// Throws CannotMeasure with `what` and the last words of a program that failed.
+void require_success(const Completed& completed, const std::string& what);
+
 }  // namespace perfrepro

@@ -86,10 +86,4 @@ Interpreter require_interpreter(const fs::path& program) {
   return *python;
 }
 
-void require_success(const Completed& completed, const std::string& what) {
-  if (completed.status.ok()) return;
-  throw CannotMeasure(
-      fmt::format("{} ({}):\n{}", what, completed.status.text(), completed.last_words(15)));
-}
-
 }  // namespace perfrepro

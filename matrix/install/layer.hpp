@@ -50,8 +50,7 @@ void install_exactly(const fs::path& environment, const Strings& lines, const st
 /// For the name of a folder in the cache.
 std::string digest_of(const Strings& parts);
 
-/// These two throw CannotMeasure.
+/// Throws CannotMeasure.
 Interpreter require_interpreter(const fs::path& program);
-void require_success(const Completed& completed, const std::string& what);
 
 }  // namespace perfrepro

@@ -73,8 +73,7 @@ class LayerFiller {
     declared.reserve(before_.size());
     for (const auto& [name, package] : before_) {
       // What was overridden there, as torch's pin of cuDNN may be, stays so.
-      Strings overridden;
-      for (const auto& need : unmet_needs(package, before_)) overridden.push_back(need.name);
+      const Strings overridden = mapped(unmet_needs(package, before_), &Requirement::name);
       declared.push_back(
           declare_package(python_.sites.at(0), name, package.version, package.headers, overridden));
     }
@@ -135,8 +134,7 @@ class LayerFiller {
   void yield_to_torch() {
     const InstalledPackage torch =
         before_.count("torch") > 0 ? before_.at("torch") : InstalledPackage{};
-    std::vector<Requirement> needs = torch.needs(python_.full_version);
-    for (const auto& constraint : constraints_) needs.push_back(constraint.wanted);
+    const auto needs = torch.needs(python_.full_version) + mapped(constraints_, &Line::wanted);
     for (Line& line : lines_) {
       const std::string name = line.wanted.name;
       if (name == "torch" || name == "python") {
@@ -266,12 +264,9 @@ class LayerFiller {
 
   [[nodiscard]] std::vector<Requirement> unmet_needs(const InstalledPackage& package,
                                                      const InstalledPackages& among) const {
-    std::vector<Requirement> unmet;
-    for (const auto& need : package.needs(python_.full_version)) {
-      if (among.count(need.name) > 0 && !need.allows(among.at(need.name).version))
-        unmet.push_back(need);
-    }
-    return unmet;
+    return filtered(package.needs(python_.full_version), [&](const Requirement& need) {
+      return among.count(need.name) > 0 && !need.allows(among.at(need.name).version);
+    });
   }
 
   /// An installer leaves a package in place even if the new ones are not what it requires.
@@ -302,16 +297,15 @@ class LayerFiller {
       if (is_news && earlier != package.version && !is_asked_for(name))
         moved.push_back(fmt::format("{} {} -> {}", name, earlier, package.version));
     }
-    Strings asked;
     for (const auto& line : lines_) {
-      asked.push_back(line.text);
       if (!line.loosened.empty())
         notes_.push_back(fmt::format("{} was replaced by {}: {}", line.shown,
                                      after[line.wanted.name].version, line.loosened));
     }
     if (moved.empty()) return;
-    notes_.push_back(fmt::format("for {}, these had to move too: {}",
-                                 is_keyed ? join(asked, ", ") : "its packages", join(moved, ", ")));
+    notes_.push_back(fmt::format(
+        "for {}, these had to move too: {}",
+        is_keyed ? join(mapped(lines_, &Line::text), ", ") : "its packages", join(moved, ", ")));
   }
 
   fs::path folder_;
@@ -333,9 +327,8 @@ Strings fill_layer(const fs::path& folder, const Stack& stack, const Requirement
 }
 
 std::string digest_of_local_files(const fs::path& python, const Strings& lines) {
-  Strings question = {"digest"};
-  question += filtered(lines, may_name_a_file);
-  return question.size() == 1 ? "" : ask_about_local_files(python, question);
+  const Strings files = filtered(lines, may_name_a_file);
+  return files.empty() ? "" : ask_about_local_files(python, Strings{"digest"} + files);
 }
 
 }  // namespace perfrepro

@@ -22,7 +22,7 @@ void fields(Fields& io, Package& package) {
 }
 
 Strings versions_of(const Packages& packages) {
-  return sorted_versions(mapped(packages, [](const auto& package) { return package.version; }));
+  return sorted_versions(mapped(packages, &Package::version));
 }
 
 }  // namespace perfrepro

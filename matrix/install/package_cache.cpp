@@ -118,10 +118,7 @@ void install_package(const Package& package, CudaPin pin) {
     const Completed completed = package.source == PackageSource::conda
                                     ? install_conda_package(package, pin)
                                     : install_wheels(package);
-    if (!completed.status.ok()) {
-      throw CannotMeasure(fmt::format("{} could not be installed ({}):\n{}", package.id(),
-                                      completed.status.text(), completed.last_words(15)));
-    }
+    require_success(completed, package.id() + " could not be installed");
   } catch (const CannotMeasure&) {
     fs::remove_all(folder);
     throw;

@@ -120,6 +120,24 @@ std::string python_for_build(const std::vector<JsonNode>& builds, const std::str
 
 }  // namespace
 
+KnownReleases KnownReleases::read(const fs::path& file) {
+  const JsonNode root = JsonNode::load_edited(file);
+  root.require_format(1);
+  return {root.texts_of("torch"), root.texts_of("cuda"), root.texts_of("cudnn"),
+          root.text_map_of("wheel_cuda_since")};
+}
+
+std::string KnownReleases::wheel_cuda(const Version& release) const {
+  Version latest;
+  std::string found;
+  for (const auto& [since, built_for] : wheel_cuda_since) {
+    if (release.release() < Version(since) || Version(since) < latest) continue;
+    latest = Version(since);
+    found = built_for;
+  }
+  return found;
+}
+
 bool compiles_with(const Version& torch, const Version& python) {
   for (const auto& [before, newest] :
        {std::pair("2.1", "3.10"), {"2.4", "3.11"}, {"2.6", "3.12"}, {"2.10", "3.13"}}) {
@@ -217,8 +235,7 @@ Packages offered_torch(PackageSource source, const std::string& cuda, const Know
   const std::string index =
       replace_all(environment_variable("PERFREPRO_PIP_INDEX"), "{cuda}", variant);
   // A wheel that was put into a folder a minute ago is on offer.
-  Strings identity = {index};
-  for (const auto& file : wheels_in(index)) identity.push_back(file);
+  const Strings identity = Strings{index} + wheels_in(index);
   Packages packages = remembered("torch-pip-" + short_hash(join(identity, "\n")) + suffix,
                                  [&] { return ask_for_torch_wheels(index, known, python); });
   for (auto& package : packages) package.index = index;

@@ -1,11 +1,24 @@
 #pragma once
 
-#include "matrix/install/known_releases.hpp"
 #include "matrix/install/package.hpp"
+#include "support/version.hpp"
 
 /// What conda-forge and the wheel indexes offer. Answers are kept for a day, and for longer when
 /// the index cannot be reached. Each function throws CannotMeasure if it has no answer at all.
 namespace perfrepro {
+
+/// matrix/releases.json: what is known without asking an index. Newer releases need no entry.
+struct KnownReleases {
+  Strings torch;
+  Strings cuda;
+  Strings cudnn;
+  /// From each torch release on, the CUDA that its wheel on PyPI is built for.
+  StringMap wheel_cuda_since;
+
+  static KnownReleases read(const fs::path& file);
+
+  [[nodiscard]] std::string wheel_cuda(const Version& release) const;
+};
 
 /// torch.compile refuses the newest Python that a release is built for, so that one is avoided.
 bool compiles_with(const Version& torch, const Version& python);

@@ -12,7 +12,6 @@
 #include "matrix/install/package_cache.hpp"
 #include "matrix/probe.hpp"
 #include "matrix/python_choice.hpp"
-#include "matrix/without_torch.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -33,7 +32,7 @@ std::optional<fs::path> own_interpreter(const Stack& stack) {
   }
   candidates.push_back(root / "bin" / "python");
   candidates.push_back((root / "../../../../bin/python3").lexically_normal());
-  if (const auto named = find_program("python" + python_of(stack.libtorch));
+  if (const auto named = find_program("python" + python_of_torch(stack.libtorch.root));
       named && !stack.release)
     candidates.push_back(*named);
   for (const auto& candidate : candidates) {
@@ -64,12 +63,11 @@ std::string lines_named_in(const std::string& log, const Requirements& listed) {
 /// The stack's build of torch again, in an environment that also has these.
 fs::path conda_environment_with(const Stack& stack, const Strings& companions,
                                 const Requirements& listed) {
-  Strings specs = companions;
-  specs += listed.conda;
+  Strings specs = companions + listed.conda;
   fs::path prefix = python_layers_folder(stack.release) / ("conda-" + digest_of(specs));
   make_once(prefix, join(specs, ", "), [&] {
     // A file's packages may need another Python, but a companion must not bring one along.
-    if (listed.conda.empty()) specs.push_back("python=" + python_of(stack.libtorch));
+    if (listed.conda.empty()) specs.push_back("python=" + python_of_torch(stack.libtorch.root));
     const Completed completed = install_with_conda(*stack.release, prefix, specs);
     require_success(
         completed,
@@ -106,14 +104,14 @@ void add_setuptools_for(const LibTorch& libtorch, const fs::path& environment) {
 fs::path interpreter_for_wheels(const Stack& stack) {
   const LibTorch& libtorch = stack.libtorch;
   if (libtorch.is_absent()) return empty_environment(stack.spec);
-  if (python_of(libtorch).empty()) {
+  if (python_of_torch(libtorch.root).empty()) {
     throw CannotRunHere(fmt::format("a Python file needs PyTorch, and {} is a LibTorch alone",
                                     libtorch.root.string()));
   }
   const fs::path folder = python_layers_folder(stack.release) /
                           digest_of({libtorch.root, libtorch.version, "setuptools"});
   make_once(folder, "an interpreter", [&] {
-    make_environment_over(folder, interpreter_of_release(python_of(libtorch)),
+    make_environment_over(folder, interpreter_of_release(python_of_torch(libtorch.root)),
                           {libtorch.root.parent_path()});
     add_setuptools_for(libtorch, folder);
   });
@@ -133,12 +131,11 @@ std::optional<fs::path> environment_with_pins(const Stack& stack, const Strings&
     versions[pin.name] = pin.allows(lookup(before, pin.name)) ? before.at(pin.name) : pin.pin();
   }
   if (versions == before) return std::nullopt;
-  Strings lines;
-  lines.reserve(versions.size());
-  for (const auto& [name, version] : versions) lines.push_back(name + "==" + version);
+  const Strings lines =
+      mapped(versions, [](const auto& pin) { return pin.first + "==" + pin.second; });
   const fs::path folder = python_layers_folder(stack.release) / ("pins-" + digest_of(lines));
   make_once(folder, "torch with the pinned " + first_few(differing_keys(before, versions), 3), [&] {
-    make_environment_over(folder, interpreter_of_release(python_of(stack.libtorch)), {});
+    make_environment_over(folder, interpreter_of_release(python_of_torch(stack.libtorch.root)), {});
     install_exactly(folder, lines, "torch with those pins", {stack.release->index});
     add_setuptools_for(stack.libtorch, folder);
   });
@@ -173,11 +170,10 @@ std::vector<LayerRequest> layer_requests(const Stack& stack, const Requirements&
     }
     (is_companion(name) ? keyed.companions : keyed.lines).push_back(requirement_for(name, version));
     // The key wins, also over a line that was not available.
-    auto& lines = listed.lines;
     const auto is_replaced = [&, &key = name](const std::string& line) {
       return package_name(line.substr(0, line.find_first_of(" =<>!~[;@"))) == key;
     };
-    remove_where(lines, is_replaced);
+    remove_where(listed.lines, is_replaced);
   }
   return {{PinSource::inherited, inherited},
           {PinSource::environment_file, listed},

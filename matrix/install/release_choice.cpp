@@ -5,7 +5,6 @@
 #include "matrix/install/gpu_fit.hpp"
 #include "matrix/install/installers.hpp"
 #include "matrix/install/package_cache.hpp"
-#include "matrix/install/package_index.hpp"
 #include "support/errors.hpp"
 
 namespace perfrepro {
@@ -99,15 +98,11 @@ class ReleaseSearch {
     const auto rank = [](const Package& package) {
       return std::pair(Version(package.version), Version(package.cuda));
     };
-    std::optional<Package> best;
-    for (const auto& package : packages) {
-      if (package.product != "torch" || !is_version_of(wanted_, package) ||
-          (source_ && package.source != source_) || !suits(package)) {
-        continue;
-      }
-      if (!best || rank(*best) < rank(package)) best = package;
-    }
-    return best;
+    const Packages fitting = filtered(packages, [&](const Package& package) {
+      return package.product == "torch" && is_version_of(wanted_, package) &&
+             (!source_ || package.source == source_) && suits(package);
+    });
+    return fitting.empty() ? std::nullopt : std::optional(*max_by(fitting, rank));
   }
 
   const TorchIndexes& indexes_;
@@ -134,10 +129,9 @@ bool is_package_of(const StackSpec& spec, const Package& package) {
 
 TorchIndexes real_indexes(const KnownReleases& known, const std::string& python) {
   TorchIndexes indexes{{}, {}, nullptr, known, with_own_cuda};
-  for (const auto& package : installed_packages()) {
-    if ((package.has_named_python ? package.python : "") == python)
-      indexes.installed.push_back(package);
-  }
+  indexes.installed = filtered(installed_packages(), [&](const Package& package) {
+    return (package.has_named_python ? package.python : "") == python;
+  });
   for (const auto source : {PackageSource::conda, PackageSource::pip}) {
     if (has_installer(source)) indexes.sources.emplace_back(source);
   }

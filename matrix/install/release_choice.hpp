@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "machine/gpu.hpp"
-#include "matrix/install/known_releases.hpp"
-#include "matrix/install/package.hpp"
+#include "matrix/install/package_index.hpp"
 #include "model/stack_text.hpp"
 
 namespace perfrepro {

@@ -61,7 +61,7 @@ function(_perfrepro_folder_with result header)
 endfunction()
 
 # CUDA's headers are optional. The stack's own come first; wheels lack crt/, which Triton's has.
-if(torch_has_cuda)
+if(EXISTS "${torch_root}/lib/libc10_cuda.so")
   file(GLOB own_includes "${torch_site}/nvidia/*/include" "${torch_site}/triton/backends/nvidia/include"
        "${torch_root}/targets/*/include")
   set(includes ${own_includes} "${torch_root}/include" "$ENV{CUDA_HOME}/include" /usr/local/cuda/include

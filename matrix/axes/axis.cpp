@@ -1,6 +1,7 @@
+#include "matrix/axes/axis.hpp"
+
 #include <fmt/format.h>
 
-#include "matrix/axes/axis.hpp"
 #include "matrix/install/cudnn.hpp"
 #include "matrix/install/package_cache.hpp"
 #include "matrix/install/package_index.hpp"
@@ -15,11 +16,9 @@ namespace {
 Strings versions_between(const std::string& good, const std::string& bad, const Strings& all) {
   const Version from(good);
   const Version to(bad);
-  Strings between;
-  for (const auto& version : sorted_versions(all)) {
-    if (std::min(from, to) < Version(version) && Version(version) < std::max(from, to))
-      between.push_back(version);
-  }
+  Strings between = filtered(sorted_versions(all), [&](const std::string& version) {
+    return std::min(from, to) < Version(version) && Version(version) < std::max(from, to);
+  });
   if (to < from) std::reverse(between.begin(), between.end());
   return between;
 }
@@ -55,8 +54,7 @@ Axis torch_axis(const std::string& good, const std::string& bad, PackageSource s
   };
   const std::size_t on_disk = versions_between(good, bad, versions()).size();
   try {
-    for (const auto& package : offered_torch(source, Version(cuda).text(), known))
-      packages.push_back(package);
+    packages += offered_torch(source, Version(cuda).text(), known);
   } catch (const CannotMeasure& error) {
     progress(std::string("only installed releases can be tried: ") + error.what());
   }
@@ -124,6 +122,23 @@ Axis package_axis(const std::string& name, const std::string& good, const std::s
   axis.cost = bytes > 0 ? "each downloads about " + format_mebibytes(bytes / kBytesPerMebibyte)
                         : "each is a download";
   return axis;
+}
+
+Axis commit_axis(const fs::path& work_tree, const std::string& good, const std::string& bad) {
+  const auto commits = [&](const std::string& from, const std::string& to) {
+    Strings found =
+        git_entries(work_tree, {"log", "-z", "--first-parent", "--reverse", "--no-show-signature",
+                                "--format=%H", fmt::format("{}..{}", from, to), "--"});
+    if (!found.empty() && !to.empty()) found.pop_back();
+    return found;
+  };
+  // Git takes an empty end of a range for HEAD.
+  Strings between = commits(good, bad);
+  if (between.empty()) {
+    between = commits(bad, good);
+    std::reverse(between.begin(), between.end());
+  }
+  return {between, {}, "each is a checkout in perfrepro's cache, and no download"};
 }
 
 }  // namespace perfrepro
