@@ -49,10 +49,8 @@ Strings store_baselines(const RunResult& result, const ThresholdStore& store, Me
   request.is_local = true;
   update_thresholds(store.baseline_file(result.measured.environment), result, [&](Thresholds& own) {
     // Asked again under the lock, since another run may just have stored some.
-    Strings wanted;
-    for (const auto& name : cases_needing_baseline(result, store, metric)) {
-      if (contains(fit, name)) wanted.push_back(name);
-    }
+    const Strings wanted = filtered(cases_needing_baseline(result, store, metric),
+                                    [&](const auto& name) { return contains(fit, name); });
     stored.clear();
     for (const auto& change : record_limits(own, result, wanted, request)) {
       if (change.is_recorded()) stored.push_back(change.case_name);

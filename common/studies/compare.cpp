@@ -47,12 +47,10 @@ using JudgeCases = std::function<std::vector<ComparedCase>(const Measurements&, 
 std::vector<ComparedCase> judge_pairs(const CasePairs& pairs, const Measurements& base,
                                       const Measurements& candidate, CompareRule rule) {
   if (rule.cases_tested == 0) rule.cases_tested = pairs.names.size();
-  std::vector<ComparedCase> cases;
-  for (const auto& pair : pairs.names) {
-    cases.push_back(compare_case(*find_measurement(base, pair.first),
-                                 *find_measurement(candidate, pair.first), rule));
-  }
-  return cases;
+  return mapped(pairs.names, [&](const auto& pair) {
+    return compare_case(*find_measurement(base, pair.first),
+                        *find_measurement(candidate, pair.first), rule);
+  });
 }
 
 constexpr std::size_t kMostNamedCases = 8;

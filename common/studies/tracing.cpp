@@ -52,11 +52,9 @@ TracingPlan prepare_sides(const std::vector<Side>& sides, TracingPlan plan) {
   plan.python.uses_profiler = !plan.records.empty();
   if (plan.python.uses_profiler) return plan;
   // A recorder is one source file, so two build as fast as one.
-  std::vector<std::future<void>> preparing;
-  preparing.reserve(sides.size());
-  for (const auto& side : sides)
-    preparing.push_back(
-        std::async(std::launch::async, [&side] { side.sampler->prepare_tracing(); }));
+  auto preparing = mapped(sides, [](const Side& side) {
+    return std::async(std::launch::async, [&side] { side.sampler->prepare_tracing(); });
+  });
   for (auto& prepared : preparing) {
     try {
       prepared.get();

@@ -20,10 +20,8 @@ ProfiledOp joined_op(const std::vector<const ProfiledOp*>& members, const std::s
   return whole;
 }
 
-template <class Item>
-std::vector<const ProfiledOp*> sides_of(const std::vector<const Item*>& items,
-                                        ProfiledOp Item::*side) {
-  return mapped(items, [&](const Item* item) { return &(item->*side); });
+auto sides_of(const std::vector<const OpPair*>& pairs, ProfiledOp OpPair::*side) {
+  return mapped(pairs, [&](const OpPair* pair) { return &(pair->*side); });
 }
 
 }  // namespace
@@ -52,7 +50,7 @@ std::vector<OpPair> grouped_over_shapes(const std::vector<OpPair>& pairs) {
   std::vector<OpPair> grouped;
   for (auto& [name, members] : by_name) {
     sort_descending(members, [&](auto* item) { return std::abs(change(item)); });
-    const double whole = sum_of(members, [&](const OpPair* member) { return change(member); });
+    const double whole = sum_of(members, change);
     if (members.size() >= kFewestShapes && 2 * std::abs(change(members[0])) < std::abs(whole)) {
       const std::string shapes = counted(members.size(), "shape");
       grouped.push_back({joined_op(sides_of(members, &OpPair::base), shapes),
@@ -65,12 +63,9 @@ std::vector<OpPair> grouped_over_shapes(const std::vector<OpPair>& pairs) {
 }
 
 Profile grouped_over_shapes(const Profile& profile) {
-  std::vector<OpPair> pairs;
-  pairs.reserve(profile.ops.size());
-  for (const auto& op : profile.ops) pairs.push_back({{}, op});
-  Profile grouped{profile.on_gpu, {}};
-  for (const auto& pair : grouped_over_shapes(pairs)) grouped.ops.push_back(pair.candidate);
-  sort_descending(grouped.ops, [](const auto& item) { return item.ms; });
+  const auto pairs = mapped(profile.ops, [](const ProfiledOp& op) { return OpPair{{}, op}; });
+  Profile grouped{profile.on_gpu, mapped(grouped_over_shapes(pairs), &OpPair::candidate)};
+  sort_descending(grouped.ops, &ProfiledOp::ms);
   return grouped;
 }
 

@@ -64,20 +64,15 @@ std::string IndexPattern::text() const {
 }
 
 bool may_take_indices(const ProfiledOp& op) {
-  bool found = starts_with(op.op, "index");
-  if (op.call)
-    for_each_tensor(op.call->arguments,
-                    [&](const TensorForm& tensor) { found = found || holds_indices(tensor); });
-  return found && op.call && !op.op.empty() && !includes(op.op, "loss");
+  if (!op.call || op.op.empty() || includes(op.op, "loss")) return false;
+  return starts_with(op.op, "index") || any_of(tensors_in(op.call->arguments), holds_indices);
 }
 
 std::vector<IndexPattern> telling_patterns(ProfiledOp& op, const std::vector<JsonNode>& calls) {
   std::vector<IndexPattern> telling;
   for (const auto& node : calls) {
     if (node.text_of("op") != op.op) continue;
-    OpArguments arguments;
-    for (const auto& argument : node.items_of("arguments"))
-      arguments.push_back(read_argument(argument));
+    OpArguments arguments = mapped(node.items_of("arguments"), read_argument);
     if (!starts_with(shapes_text(arguments), shapes_text(op.call.value().arguments))) continue;
     if (!op.call->is_exact && starts_with(op.op, "index") && arguments.size() > 1 &&
         arguments[1].kind == Argument::Kind::list) {
@@ -87,11 +82,10 @@ std::vector<IndexPattern> telling_patterns(ProfiledOp& op, const std::vector<Jso
     choose_fillings(op.op, arguments);
     for (const auto& seen : node.items_of("patterns")) {
       const IndexPattern pattern = read_index_pattern(seen);
-      bool tells = false;
-      for_each_tensor(arguments, [&](const TensorForm& tensor) {
-        tells = tells || (pattern.fits(tensor) && pattern.differs_from_random(tensor));
-      });
-      if (tells) telling.push_back(pattern);
+      const auto tells = [&](const TensorForm& tensor) {
+        return pattern.fits(tensor) && pattern.differs_from_random(tensor);
+      };
+      if (any_of(tensors_in(arguments), tells)) telling.push_back(pattern);
     }
     break;
   }

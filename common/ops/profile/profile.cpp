@@ -218,8 +218,7 @@ class Profiler {
   }
 
   Profile finish() {
-    double idle = 0;
-    for (const auto& [key, op] : ops_) idle += op.ms;
+    const double idle = sum_of(ops_, [](const auto& entry) { return entry.second.ms; });
     Profile profile{request_.on_gpu, {}};
     for (auto& [key, op] : ops_) {
       // Waits that the traced calls did not show, such as a rare one for data, are no op's.
@@ -258,14 +257,11 @@ void ProfiledOp::add(const ProfiledOp& other) {
         &ProfiledOp::guard_ms, &ProfiledOp::launches, &ProfiledOp::waits}) {
     this->*figure += other.*figure;
   }
-  for (const auto& [key, part] : other.parts)
-    parts[key] = {key, parts[key].count + part.count, parts[key].ms + part.ms};
+  for (const auto& [key, part] : other.parts) add_to_part(*this, key, part.count, part.ms);
   inner_ops.insert(other.inner_ops.begin(), other.inner_ops.end());
 }
 
-double Profile::total_ms() const {
-  return sum_of(ops, [](const auto& op) { return op.ms; });
-}
+double Profile::total_ms() const { return sum_of(ops, &ProfiledOp::ms); }
 
 Profile profile_of(const Trace& trace, const ProfileRequest& request) {
   return Profiler(trace, request).run();

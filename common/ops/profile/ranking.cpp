@@ -87,8 +87,7 @@ std::string change_of(const OpPart& part) {
 }
 
 void sort_by_change(std::vector<OpPart>& parts) {
-  const auto size = [](const OpPart& part) { return std::abs(part.ms - part.base_ms); };
-  sort_descending(parts, [&](const auto& item) { return size(item); });
+  sort_descending(parts, [](const OpPart& part) { return std::abs(part.ms - part.base_ms); });
 }
 
 /// The largest first, and without the dust.
@@ -138,9 +137,7 @@ std::vector<std::pair<double, OpPair>> rank_changes(const std::vector<OpPair>& p
   const auto change = [&](const OpPair& pair) {
     return (pair.candidate.ms - pair.base.ms) * (got_slower ? 1 : -1);
   };
-  double whole = 0;
-  for (const auto& pair : pairs) whole += change(pair);
-  whole = whole_to_explain(whole, measured_ms);
+  const double whole = whole_to_explain(sum_of(pairs, change), measured_ms);
   std::vector<std::pair<double, OpPair>> ranked;
   if (whole <= 0) return ranked;
   for (const auto& pair : pairs) {

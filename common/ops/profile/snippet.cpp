@@ -42,10 +42,9 @@ class CallWriter {
       return fmt::format("${}$", inputs.size() - 1);
     }
     if (argument.kind == Argument::Kind::list) {
-      return "[" +
-             join(mapped(argument.items, [&](const auto& item) { return expression(item); }),
-                  ", ") +
-             "]";
+      const Strings items =
+          mapped(argument.items, [&](const auto& item) { return expression(item); });
+      return "[" + join(items, ", ") + "]";
     }
     if (argument.kind == Argument::Kind::none) return "None";
     if (argument.kind == Argument::Kind::boolean) return argument.integer != 0 ? "True" : "False";
@@ -64,13 +63,9 @@ std::optional<std::string> write_snippet(const ProfiledOp& op, const SnippetSett
   if (!is_identifier(op.op) || !op.call || (only_wraps(op.op) && op.op != "einsum") ||
       why_not_repeatable(op.op, *op.call))
     return std::nullopt;
-  std::size_t inputs = 0;
-  bool has_gradient = false;
-  for_each_tensor(op.call->arguments, [&](const TensorForm& tensor) {
-    ++inputs;
-    has_gradient = has_gradient || tensor.requires_grad;
-  });
-  if (inputs > kMostInputs || (op.is_backward && !has_gradient)) return std::nullopt;
+  const auto inputs = tensors_in(op.call->arguments);
+  if (inputs.size() > kMostInputs || (op.is_backward && !any_of(inputs, needs_gradient)))
+    return std::nullopt;
   return write_call_as_snippet(op, setting);
 }
 

@@ -11,11 +11,9 @@ namespace {
 
 using TensorForms = std::vector<TensorForm>;
 
-double elements_from(const Sizes& shape, std::size_t first_axis = 0) {
-  double elements = 1;
-  for (std::size_t axis = first_axis; axis < shape.size(); ++axis)
-    elements *= static_cast<double>(shape[axis]);
-  return elements;
+/// The elements past the axes of the batch and of the channels.
+double positions_in(const Sizes& shape) {
+  return shape.size() > 2 ? elements_in({shape.begin() + 2, shape.end()}) : 1;
 }
 
 /// Counted from the last, which is 0. An axis that is not there has one element.
@@ -31,7 +29,7 @@ double bytes_of_element(const TensorForm& tensor) {
 /// A broadcast tensor has fewer elements in memory than in its shape.
 double bytes_in_memory(const TensorForm& tensor) {
   return bytes_of_element(tensor) *
-         std::min(elements_from(tensor.shape), static_cast<double>(storage_size(tensor)));
+         std::min(elements_in(tensor.shape), static_cast<double>(storage_size(tensor)));
 }
 
 /// The arithmetic of one op, and the elements of its result.
@@ -60,32 +58,32 @@ Arithmetic of_convolution(const OpArguments& arguments) {
   const auto batch = static_cast<double>(input.at(0));
   const auto channels =
       static_cast<double>(is_transposed ? weight.at(1) * arguments.at(8).integer : weight.at(0));
-  return {2 * batch * elements_from(weight) * (is_transposed ? elements_from(input, 2) : positions),
+  return {2 * batch * elements_in(weight) * (is_transposed ? positions_in(input) : positions),
           batch * channels * positions, true};
 }
 
 /// (gradient, input, weight, bias_sizes, ..., transposed at 7, ..., the gradients wanted at 10)
 Arithmetic of_convolution_backward(const OpArguments& arguments) {
   const Sizes& smaller = arguments.at(arguments.at(7).integer != 0 ? 1 : 0).tensor.shape;
-  const double of_one = 2 * static_cast<double>(smaller.at(0)) * elements_from(smaller, 2) *
-                        elements_from(arguments.at(2).tensor.shape);
+  const double of_one = 2 * static_cast<double>(smaller.at(0)) * positions_in(smaller) *
+                        elements_in(arguments.at(2).tensor.shape);
   Arithmetic sum{0, 0, true};
   for (const std::size_t gradient : {0, 1}) {
     if (arguments.at(10).items.at(gradient).integer == 0) continue;
     sum.flops += of_one;
-    sum.outputs += elements_from(arguments.at(1 + gradient).tensor.shape);
+    sum.outputs += elements_in(arguments.at(1 + gradient).tensor.shape);
   }
   return sum;
 }
 
 Arithmetic of_product(const TensorForm& left, const TensorForm& right) {
   const double columns = right.shape.size() > 1 ? axis_from_end(right, 0) : 1;
-  const double elements = elements_from(left.shape);
+  const double elements = elements_in(left.shape);
   return {2 * elements * columns, elements / std::max(1.0, axis_from_end(left, 0)) * columns};
 }
 
 Arithmetic of_attention(const TensorForm& query, const TensorForm& key, const TensorForm& value) {
-  const double rows = elements_from(query.shape) / std::max(1.0, axis_from_end(query, 0));
+  const double rows = elements_in(query.shape) / std::max(1.0, axis_from_end(query, 0));
   return {2 * rows * axis_from_end(key, 1) * (axis_from_end(query, 0) + axis_from_end(value, 0)),
           rows * axis_from_end(value, 0)};
 }
@@ -93,11 +91,11 @@ Arithmetic of_attention(const TensorForm& query, const TensorForm& key, const Te
 /// Every row of the input meets each matrix among the weights once.
 Arithmetic of_recurrence(const TensorForms& tensors) {
   const TensorForm& input = tensors.at(0);
-  Arithmetic sum{0, elements_from(input.shape), true};
+  Arithmetic sum{0, elements_in(input.shape), true};
   for (std::size_t index = 1; index < tensors.size(); ++index) {
     if (tensors[index].shape.size() != 2) continue;
     sum.flops += 2 * sum.outputs / std::max(1.0, axis_from_end(input, 0)) *
-                 elements_from(tensors[index].shape);
+                 elements_in(tensors[index].shape);
   }
   return sum;
 }
@@ -162,7 +160,7 @@ Traffic traffic_of(const std::string& op, const TensorForms& tensors) {
   if (contains(picking, op)) {
     // They read only what they pick, which is at least an element for each index.
     const double row = op == "embedding" ? axis_from_end(first, 0) : 1;
-    const double indices = tensors.size() > 1 ? elements_from(tensors[1].shape) : 0;
+    const double indices = tensors.size() > 1 ? elements_in(tensors[1].shape) : 0;
     traffic.read = traffic.written = indices * row * bytes_of_element(first);
   }
   return traffic;
@@ -207,9 +205,7 @@ Work count_work(const Trace& trace, const HostEvent& call, Tf32Use tf32) {
     const std::string op = aten_name(event);
     if (is_counted_inside(trace, index, op)) continue;
     const auto recorded = read_op_call(*event.details);
-    TensorForms tensors;
-    if (recorded)
-      for_each_tensor(recorded->arguments, [&](const auto& tensor) { tensors.push_back(tensor); });
+    const TensorForms tensors = recorded ? tensors_in(recorded->arguments) : TensorForms{};
     if (tensors.empty()) continue;
     try {
       add_op(work, op, recorded->arguments, tensors, tf32);

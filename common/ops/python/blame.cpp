@@ -128,16 +128,13 @@ std::vector<ExplainedFunction> blame_functions(const std::vector<FunctionProfile
       }
     }
   }
-  const auto by_share = [](const auto& left, const auto& right) {
-    return left.share > right.share;
-  };
   std::vector<ExplainedFunction> functions;
   for (auto& [key, seen] : views) {
     if (seen.size() < (base.empty() ? pairs / 2 + 1 : pairs)) continue;
-    std::sort(seen.begin(), seen.end(), by_share);
+    sort_descending(seen, &ExplainedFunction::share);
     if (seen[pairs / 2].share >= kSmallestFunctionShare) functions.push_back(seen[pairs / 2]);
   }
-  std::stable_sort(functions.begin(), functions.end(), by_share);
+  sort_descending(functions, &ExplainedFunction::share);
   return functions;
 }
 

@@ -163,10 +163,6 @@ std::vector<CallFigures*> waits_in(FunctionProfile& profile) {
   return waits;
 }
 
-double own_ms_of(const std::vector<CallFigures*>& calls) {
-  return sum_of(calls, [](const CallFigures* figures) { return figures->own_ms; });
-}
-
 }  // namespace
 
 std::string plain_builtin_name(const std::string& name) {
@@ -230,7 +226,7 @@ FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, do
   // Children that run side by side share their overhead between them.
   const double side_by_side = children.ms > own.ms && own.ms > 0 ? children.ms / own.ms : 1;
   const double waited_for_overhead =
-      std::min(children.overhead_ms / side_by_side, own_ms_of(waits_in(raw)));
+      std::min(children.overhead_ms / side_by_side, sum_of(waits_in(raw), &CallFigures::own_ms));
   // The calibration is held to what profiling was seen to add. A loop that runs until a deadline,
   // for one, is no longer for being profiled.
   const double expected = own.overhead_ms + waited_for_overhead;
@@ -246,7 +242,7 @@ FunctionProfile read_function_profile(const std::vector<JsonNode>& processes, do
   }
   // A child that is slowed by its own profiler keeps its parent waiting.
   const auto waits = waits_in(profile);
-  const double waited = own_ms_of(waits);
+  const double waited = sum_of(waits, &CallFigures::own_ms);
   const double left = std::max(waited - factor * waited_for_overhead / calls,
                                std::min(waited, unprofiled.waiting_for_data_ms));
   for (CallFigures* wait : waits) wait->own_ms *= waited > 0 ? left / waited : 0;

@@ -170,8 +170,7 @@ bool Routing::is_callers_doing(const CallGraph::Edge& edge) const {
 /// A helper that is slower for one caller only has been given something else to do.
 bool Routing::is_as_before_elsewhere(const CallGraph::Edge& edge) const {
   constexpr double kSmallPart = 0.1;
-  const auto& incoming = graph_.nodes[edge.callee].incoming;
-  return any_of(incoming, [&](int index) {
+  return any_of(graph_.nodes[edge.callee].incoming, [&](int index) {
     const CallGraph::Edge& other = graph_.edges[index];
     return other.base.total_ms > 0 &&
            !differ_clearly(other.base.total_ms, other.candidate.total_ms) &&
@@ -195,8 +194,7 @@ bool Routing::replaces_another(const CallGraph::Edge& edge) const {
 
 /// The same calls come from another caller now.
 bool Routing::has_only_moved(const CallGraph::Edge& edge) const {
-  const auto& incoming = graph_.nodes[edge.callee].incoming;
-  return any_of(incoming, [&](int index) {
+  return any_of(graph_.nodes[edge.callee].incoming, [&](int index) {
     const CallGraph::Edge& other = graph_.edges[index];
     return !differ_clearly(other.base.calls, edge.candidate.calls) &&
            !differ_clearly(other.candidate.calls, edge.base.calls);
@@ -224,7 +222,7 @@ void Routing::spread(int node, double ms) {
       return by_change ? std::max(ms > 0 ? change_of(edge) : -change_of(edge), 0.0)
                        : edge.base.total_ms + edge.candidate.total_ms;
     };
-    const double sum = sum_of(incoming, [&](const int edge) { return weight(edge); });
+    const double sum = sum_of(incoming, weight);
     if (sum == 0) continue;
     for (const int edge : incoming) follow(edge, ms * weight(edge) / sum);
     return;

@@ -52,8 +52,7 @@ class CaseWriter {
         if (call.outputs[index] != 0) add_output(call, index);
       }
     }
-    Strings results;
-    for (const int result : fragment_.results()) results.push_back(names_.at(result));
+    const auto results = mapped(fragment_.results(), [&](int result) { return names_.at(result); });
     if (fragment_.pass == Fragment::Pass::forward) {
       body_.push_back("return perfrepro::Tensors{" + join(results, ", ") + "};");
     } else if (results.size() == 1) {

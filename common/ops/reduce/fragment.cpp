@@ -95,9 +95,8 @@ std::vector<int> Fragment::results() const {
 }
 
 bool Fragment::is_whole() const {
-  const auto needed = inputs();
   return !results().empty() &&
-         all_of(needed, [](const auto& input) { return input.tensor.has_value(); });
+         all_of(inputs(), [](const auto& input) { return input.tensor.has_value(); });
 }
 
 bool Fragment::uses_torch() const {

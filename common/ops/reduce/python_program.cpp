@@ -1,6 +1,7 @@
 #include "ops/reduce/python_program.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/settings.hpp"
 
@@ -34,8 +35,7 @@ def skipping(make):
 )";
 
 std::string tuple_of(const Sizes& sizes) {
-  return "(" + join(mapped(sizes, [](const auto size) { return std::to_string(size); }), ", ") +
-         (sizes.size() == 1 ? ",)" : ")");
+  return fmt::format("({}{})", fmt::join(sizes, ", "), sizes.size() == 1 ? "," : "");
 }
 
 std::string values_code(const CallInput& input, bool on_gpu) {
@@ -158,8 +158,7 @@ class FunctionWriter {
       body = {"with " + fragment_.context + ":"};
       add_indented(body, timed);
     }
-    Strings results;
-    for (const int result : fragment_.results()) results.push_back(names_.at(result));
+    const auto results = mapped(fragment_.results(), [&](int result) { return names_.at(result); });
     body.push_back("return [" + join(results, ", ") + "]");
     if (fragment_.longest > 0) lines_.emplace_back("calls = itertools.count()");
     lines_.emplace_back();

@@ -18,7 +18,7 @@ CallInput read_call_input(const JsonNode& node) {
 
 RecordedCall read_recorded_call(const JsonNode& node) {
   RecordedCall call{node.at("function").text(), node.at("code").text()};
-  for (const auto& input : node.items_of("inputs")) call.inputs.push_back(read_call_input(input));
+  call.inputs = mapped(node.items_of("inputs"), read_call_input);
   call.outputs = node.raw().at("outputs").get<std::vector<int>>();
   call.differentiable = node.raw().value("differentiable", std::vector<int>{});
   if (!node.text_of("cpp").empty()) call.cpp = split(node.text_of("cpp"), '\n');
@@ -133,19 +133,14 @@ std::vector<RecordedCall> slice_to(std::size_t last, std::size_t most, const Rec
         open.push_back(producer->second);
     }
   }
-  std::vector<RecordedCall> calls;
-  calls.reserve(kept.size());
-  for (const std::size_t index : kept) calls.push_back(recording.calls[index]);
-  return calls;
+  return mapped(kept, [&](std::size_t index) { return recording.calls[index]; });
 }
 
 }  // namespace
 
 Recording read_recording(const JsonNode& process, double case_calls) {
-  Recording recording{{}, process.flag_of("has_backward"), case_calls};
-  for (const auto& node : process.items_of("calls"))
-    recording.calls.push_back(read_recorded_call(node));
-  return recording;
+  return {mapped(process.items_of("calls"), read_recorded_call), process.flag_of("has_backward"),
+          case_calls};
 }
 
 std::vector<Fragment> distinct_ops(const Recording& recording) {

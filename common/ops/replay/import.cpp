@@ -165,18 +165,14 @@ class Importer {
     Replay replay;
     replay.traced_on = on_gpu_ ? "cuda" : "cpu";
     for (auto& [key, op] : ops_) replay.ops.push_back(std::move(op));
-    const auto by_share = [](const auto& left, const auto& right) {
-      return left.share > right.share;
-    };
-    std::stable_sort(replay.ops.begin(), replay.ops.end(), by_share);
+    sort_descending(replay.ops, &ReplayOp::share);
     for (; replay.ops.size() > kMostReplayOps; replay.ops.pop_back())
       leave("", fmt::format("ops past the largest {}", kMostReplayOps), replay.ops.back().share);
     for (const auto& [cause, time] : left_out_)
       replay.left_out.push_back({cause.first, cause.second, time});
-    std::stable_sort(replay.left_out.begin(), replay.left_out.end(), by_share);
+    sort_descending(replay.left_out, &LeftOut::share);
 
-    double whole = 0;
-    for (const auto& op : replay.ops) whole += op.share;
+    double whole = sum_of(replay.ops, &ReplayOp::share);
     for (const auto& part : replay.left_out) whole += part.share;
     std::set<std::string> names;
     for (auto& op : replay.ops) {

@@ -22,10 +22,7 @@ void check_op(const Fields& io, ReplayOp& op) {
   io.check("name", is_identifier(op.name) && op.name != kSumCase,
            fmt::format("a name is ASCII letters, digits and '_', and not '{}'", kSumCase));
   io.check("count", op.count >= 1, "the count must be 1 or more");
-  bool has_gradient = false;
-  for_each_tensor(op.arguments, [&](const TensorForm& tensor) {
-    has_gradient = has_gradient || tensor.requires_grad;
-  });
+  const bool has_gradient = any_of(tensors_in(op.arguments), needs_gradient);
   io.check("backward", has_gradient || !op.is_backward,
            R"(a backward pass needs a tensor with "requires_grad": true)");
   if (const auto reason = why_refused(op.op, op.arguments))
@@ -45,23 +42,19 @@ void require_small_file(const fs::path& file) {
 
 }  // namespace
 
-double Replay::coverage() const {
-  return std::min(sum_of(ops, [&](const auto& op) { return op.share; }), 1.0);
-}
+double Replay::coverage() const { return std::min(sum_of(ops, &ReplayOp::share), 1.0); }
 
 void fields(Fields& io, ReplayOp& op) {
   io.required("name", op.name);
   io.required("op", op.op);
   io.required("count", op.count);
   share_field(io, op.share);
-  Json arguments = Json::array();
-  for (const auto& argument : op.arguments) arguments.push_back(to_json(argument));
+  Json arguments = mapped(op.arguments, [](const Argument& one) { return to_json(one); });
   io.required("arguments", arguments);
   io.optional("backward", op.is_backward);
   io.optional("models", op.models);
   if (!io.reads()) return;
-  for (const auto& node : io.input().items_of("arguments"))
-    op.arguments.push_back(read_argument(node));
+  op.arguments = mapped(io.input().items_of("arguments"), read_argument);
   check_op(io, op);
 }
 
@@ -119,9 +112,7 @@ void write_replay(const fs::path& file, const Replay& replay) {
   const Json whole = to_json(replay);
   Strings members;
   for (const auto& [key, value] : whole.items()) {
-    Strings lines;
-    for (const auto& item : value.is_array() ? value : Json::array())
-      lines.push_back(json_line(item));
+    const Strings lines = value.is_array() ? mapped(value, json_line) : Strings{};
     members.push_back(fmt::format(
         "  \"{}\": {}", key,
         lines.empty() ? json_line(value) : "[\n    " + join(lines, ",\n    ") + "\n  ]"));

@@ -20,10 +20,8 @@ std::string call_text(const CorpusCase& one) {
 
 std::vector<fs::path> replay_files_at(const fs::path& place) {
   if (!fs::is_directory(place)) return {place};
-  std::vector<fs::path> files;
-  for (const auto& entry : folder_entries(place)) {
-    if (entry.extension() == ".json") files.push_back(entry);
-  }
+  auto files = filtered(folder_entries(place),
+                        [](const fs::path& entry) { return entry.extension() == ".json"; });
   if (files.empty()) throw BadInput(fmt::format("{} holds no .json file", place.string()));
   return files;
 }

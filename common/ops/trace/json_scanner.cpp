@@ -9,6 +9,8 @@
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/progress.hpp"
+#include "support/shared_library.hpp"
+#include "support/text.hpp"
 
 namespace perfrepro {
 namespace {
@@ -38,8 +40,63 @@ std::size_t value_length(std::string_view text) {
 
 }  // namespace
 
+/// Unpacks Zstandard with the system's libzstd, which only such a file needs.
+class JsonScanner::ZstdReader {
+ public:
+  /// Takes over what the scanner has read so far. Throws BadInput if there is no libzstd.
+  explicit ZstdReader(JsonScanner& scanner)
+      : scanner_(scanner), packed_(std::exchange(scanner.buffer_, {})) {
+    if (!library_.has("ZSTD_createDStream"))
+      throw BadInput(scanner.path_.string() +
+                     " is packed with Zstandard: install libzstd, or unpack it first");
+    free_stream_ = library_.find<std::size_t(void*)>("ZSTD_freeDStream");
+    stream_ = library_.call<void*>("ZSTD_createDStream");
+  }
+  ~ZstdReader() { free_stream_(stream_); }
+  ZstdReader(const ZstdReader&) = delete;
+  ZstdReader& operator=(const ZstdReader&) = delete;
+
+  /// 0 at the end. Throws BadInput for damaged data.
+  // NOLINTNEXTLINE(readability-non-const-parameter): libzstd writes through it.
+  std::size_t read(char* into, std::size_t size) {
+    constexpr std::size_t kPackedBlock = 1 << 17;
+    Buffer output{into, size, 0};
+    do {
+      Buffer input{packed_.data(), packed_.size(), used_};
+      const auto status =
+          library_.call<std::size_t>("ZSTD_decompressStream", stream_, &output, &input);
+      if (library_.call<unsigned>("ZSTD_isError", status) != 0)
+        throw BadInput(fmt::format("cannot read {}: {}", scanner_.path_.string(),
+                                   library_.call<const char*>("ZSTD_getErrorName", status)));
+      used_ = input.position;
+      if (used_ == packed_.size() && output.position < size) {
+        packed_.resize(kPackedBlock);
+        packed_.resize(scanner_.read_stream(packed_.data(), packed_.size()));
+        used_ = 0;
+      }
+    } while (output.position < size && !packed_.empty());
+    return output.position;
+  }
+
+ private:
+  /// The layout of ZSTD_inBuffer and ZSTD_outBuffer.
+  struct Buffer {
+    char* bytes;
+    std::size_t size;
+    std::size_t position;
+  };
+
+  JsonScanner& scanner_;
+  std::string packed_;
+  std::size_t used_ = 0;
+  SharedLibrary library_{"libzstd.so.1"};
+  void* stream_ = nullptr;
+  std::size_t (*free_stream_)(void*) = nullptr;
+};
+
 JsonScanner::JsonScanner(fs::path path) : path_(std::move(path)), stream_(nullptr, gzclose) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  constexpr std::string_view kZstdMark = "\x28\xB5\x2F\xFD";
   const InterruptibleCalls may_be_a_pipe;
   stream_.reset(gzopen(path_.c_str(), "rbe"));
   if (!stream_) {
@@ -47,14 +104,14 @@ JsonScanner::JsonScanner(fs::path path) : path_(std::move(path)), stream_(nullpt
     throw BadInput(fmt::format("cannot read {}: {}", path_.string(), std::strerror(errno)));
   }
   read_more();
-  if (ZstdReader::begins(buffer_)) {
-    zstd_ = std::make_unique<ZstdReader>(
-        path_, std::exchange(buffer_, {}),
-        [this](char* into, std::size_t size) { return read_stream(into, size); });
+  if (starts_with(buffer_, kZstdMark)) {
+    zstd_ = std::make_unique<ZstdReader>(*this);
     read_more();
   }
   if (starts_with(buffer_, kByteOrderMark)) at_ = kByteOrderMark.size();
 }
+
+JsonScanner::~JsonScanner() = default;
 
 bool JsonScanner::at_end() {
   do {

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "ops/trace/zstd_reader.hpp"
 #include "support/clock.hpp"
 #include "support/files.hpp"
 
@@ -26,6 +25,7 @@ class JsonScanner {
 
   /// Throws BadInput if the file cannot be read.
   explicit JsonScanner(fs::path path);
+  ~JsonScanner();
 
   /// Whether only white space is left.
   bool at_end();
@@ -52,6 +52,8 @@ class JsonScanner {
   }
 
  private:
+  class ZstdReader;
+
   bool open(char opener, char closer);
   bool go_on(char closer);
   void take_key(std::string& key);

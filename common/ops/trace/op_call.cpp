@@ -1,6 +1,7 @@
 #include "ops/trace/op_call.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>
@@ -77,8 +78,7 @@ Argument read_tensor(const JsonNode& node) {
   node.allow_only({"tensor", "shape", "strides", "on_host", "pinned", "requires_grad", "values"});
   const Dtype* dtype = find_dtype(node.at("tensor").text());
   if (dtype == nullptr) {
-    Strings names;
-    for (const Dtype& known : kDtypes) names.emplace_back(known.name);
+    const Strings names = mapped(kDtypes, [](const Dtype& one) { return std::string(one.name); });
     node.at("tensor").fail(unknown_name("dtype", node.at("tensor").text(), names));
   }
   Argument argument{Argument::Kind::tensor};
@@ -172,10 +172,8 @@ std::optional<OpCall> read_op_call(const std::string& details) {
   try {
     const JsonNode node = JsonNode::parse("{" + details + "}", "an op");
     if (!node.find("Arguments")) return profiled_call(node);
-    OpCall call{{}, node.texts_of("Keywords"), /*is_exact=*/true};
-    for (const auto& item : node.items_of("Arguments"))
-      call.arguments.push_back(read_argument(item));
-    return call;
+    return OpCall{mapped(node.items_of("Arguments"), read_argument), node.texts_of("Keywords"),
+                  /*is_exact=*/true};
   } catch (const BadInput&) {
     return std::nullopt;
   }
@@ -219,11 +217,8 @@ Json to_json(const Argument& argument) {
       return argument.word;
     case Argument::Kind::unrecorded:
       return {{"unrecorded", true}};
-    case Argument::Kind::list: {
-      Json list = Json::array();
-      for (const auto& item : argument.items) list.push_back(to_json(item));
-      return list;
-    }
+    case Argument::Kind::list:
+      return mapped(argument.items, [](const Argument& item) { return to_json(item); });
     case Argument::Kind::tensor:
       break;
   }
@@ -240,9 +235,14 @@ Json to_json(const Argument& argument) {
   return json;
 }
 
+std::vector<TensorForm> tensors_in(const OpArguments& arguments) {
+  std::vector<TensorForm> tensors;
+  for_each_tensor(arguments, [&](const TensorForm& tensor) { tensors.push_back(tensor); });
+  return tensors;
+}
+
 std::string shape_text(const Sizes& shape) {
-  Strings sizes = mapped(shape, [](const auto size) { return std::to_string(size); });
-  return sizes.empty() ? "scalar" : join(sizes, "x");
+  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }
 
 std::string shapes_text(const OpArguments& arguments) {

@@ -26,6 +26,10 @@ std::optional<OpCall> read_op_call(const std::string& details);
 Json to_json(const Argument& argument);
 Argument read_argument(const JsonNode& node);
 
+std::vector<TensorForm> tensors_in(const OpArguments& arguments);
+
+inline bool needs_gradient(const TensorForm& tensor) { return tensor.requires_grad; }
+
 /// "8x3x224x224", and "scalar" for no dimensions.
 std::string shape_text(const Sizes& shape);
 

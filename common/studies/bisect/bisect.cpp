@@ -71,10 +71,6 @@ class Bisector {
   }
 
  private:
-  [[nodiscard]] Wanted wanted(const Configuration& values, const Strings& varied) const {
-    return {writer_.stacks_for(values, varied), values};
-  }
-
   /// If the culprit alone does not slow GOOD, what it needs is among the other changes.
   void look_for_a_partner() {
     const Culprit culprit = culprits_[0];
@@ -84,13 +80,9 @@ class Bisector {
       return contains(culprit.changes, key) || contains(culprit.moved_along, key);
     };
     if (all_of(others, is_of_culprit)) return;
-    const auto alone =
-        trials_
-            .compare(Wanted::again(whole_.good),
-                     wanted(with_change(whole_.good.values, culprit.changes[0], slow.values),
-                            culprit.changes),
-                     has_verdict)
-            .pair;
+    const Wanted changed = writer_.wanted(
+        with_change(whole_.good.values, culprit.changes[0], slow.values), culprit.changes);
+    const auto alone = trials_.compare(Wanted::again(whole_.good), changed, has_verdict).pair;
     if (!alone || !alone->is_no_slower()) return;
     const auto rest = trials_.compare(Wanted::again(alone->bad), Wanted::again(slow)).pair;
     if (!rest || !rest->is_slower()) return;
@@ -119,7 +111,7 @@ class Bisector {
       if (bisection_.is_joint) break;
     }
     if (keys.empty()) return false;
-    const Wanted pinned = wanted(values, keys);
+    const Wanted pinned = writer_.wanted(values, keys);
     Pin& pin = bisection_.pin.emplace();
     for (const auto& key : keys) pin.keys[key] = lookup(values, key);
     pin.stack = pinned.stacks[0];

@@ -7,14 +7,11 @@
 namespace perfrepro {
 namespace {
 
-std::string undone_in_words(const Strings& changes, std::size_t count) {
+std::string undone_in_words(const Strings& undone) {
   constexpr std::size_t kMostNames = 3;
-  Strings names;
-  for (std::size_t index = 0; index < count; ++index) names.push_back(axis_name(changes[index]));
-  return (count <= kMostNames
-              ? join(names, ", ")
-              : fmt::format("{} changes, {} to {},", count, names.front(), names.back())) +
-         " undone";
+  const Strings names = mapped(undone, axis_name);
+  if (names.size() <= kMostNames) return join(names, ", ") + " undone";
+  return fmt::format("{} changes, {} to {}, undone", names.size(), names.front(), names.back());
 }
 
 }  // namespace
@@ -34,11 +31,11 @@ Line line_of_changes(const Pair& pair, const Strings& changes, const StackWriter
   for (std::size_t count = 1; count < changes.size(); ++count) {
     undone.push_back(changes[count - 1]);
     values = with_change(values, undone.back(), pair.good.values);
-    const Strings stacks = writer.stacks_for(values, undone);
+    const Wanted wanted = writer.wanted(values, undone);
+    const std::string& stack = wanted.stacks[0];
     // A package that only the bad side has stays until its environment goes.
-    if (stacks[0] == line.stops.back().wanted.stacks[0] || stacks[0] == pair.good.stack) continue;
-    line.stops.push_back(
-        {undone_in_words(changes, count), {stacks, values}, count < cheap ? 1 : 0});
+    if (stack == line.stops.back().wanted.stacks[0] || stack == pair.good.stack) continue;
+    line.stops.push_back({undone_in_words(undone), wanted, count < cheap ? 1 : 0});
   }
   if (cheap == 0) line.stops.front().series = 0;
   if (has_suspect) line.stops.front().series = 2;
@@ -60,10 +57,8 @@ Line line_of_versions(const Pair& pair, const Strings& changes, const std::strin
     Configuration values =
         key == "torch" ? StackWriter::with_torch(held, version, writer.source_of(held)) : held;
     values[key] = version;
-    line.stops.push_back({version,
-                          {writer.stacks_for(values, {key}), values},
-                          0,
-                          lookup(axis.unavailable, version)});
+    line.stops.push_back(
+        {version, writer.wanted(values, {key}), 0, lookup(axis.unavailable, version)});
   }
   line.stops.push_back({version_at(pair.bad, key), Wanted::again(pair.bad)});
   if (key == "git") {
@@ -71,7 +66,7 @@ Line line_of_versions(const Pair& pair, const Strings& changes, const std::strin
     line.without = [&writer](const Point& point, const std::string& commit) {
       Configuration values = point.values;
       values[kRevertKey] = commit;
-      return Wanted{writer.stacks_for(values, {}), values};
+      return writer.wanted(values, {});
     };
     return line;
   }

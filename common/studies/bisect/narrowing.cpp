@@ -114,10 +114,9 @@ bool Narrowing::tell_changes_apart(const Step& step, const Strings& changes,
   };
   for (const auto& key : stubborn_) put_last(key);
   for (std::size_t tried = 0; tried < std::min(changes.size(), kMostOrders); ++tried) {
-    Strings names = mapped(order, [](const auto& key) { return axis_name(key); });
     const bool has_suspect = suspects_ && suspects_->count(order.front()) > 0;
     const Line line = line_of_changes(step.pair, order, writer_, has_suspect);
-    SearchPlan plan{kChangesAxis, names, 0, 0, tools_.cost_of(step.pair, line)};
+    SearchPlan plan{kChangesAxis, mapped(order, axis_name), 0, 0, tools_.cost_of(step.pair, line)};
     if (bisection_.other_points.empty())
       plan.later_comparisons = likely_comparisons_for(order.front(), step.pair);
     const std::vector<Step> steps = steps_along(line, step.pair, plan);
@@ -202,9 +201,8 @@ bool Narrowing::take_torch_from_one_source(const Step& step) {
     const Strings versions = {pair.good.value("torch"), pair.bad.value("torch")};
     tools_.on_plan({kSourceAxis, {name_of(source), versions[0], versions[1]}, 0, 1, axis.cost});
     const auto wanted = [&](const Point& point) {
-      const Configuration values =
-          StackWriter::with_torch(point.values, point.value("torch"), source);
-      return Wanted{writer_.stacks_for(values, {"torch"}), values};
+      return writer_.wanted(StackWriter::with_torch(point.values, point.value("torch"), source),
+                            {"torch"});
     };
     const Attempt attempt = trials_.compare(wanted(pair.good), wanted(pair.bad));
     if (attempt.pair && attempt.pair->is_slower()) {

@@ -20,6 +20,14 @@ struct Point {
   [[nodiscard]] std::string value(const std::string& key) const { return lookup(values, key); }
 };
 
+/// One side of a trial: the stacks to try in turn, and what they are meant to have.
+struct Wanted {
+  Strings stacks;
+  Configuration values;
+
+  static Wanted again(const Point& point) { return {{point.stack}, point.values}; }
+};
+
 /// Of a stack that was meant to have `wanted`.
 Point point_of(const MeasuredStack& measured, const Configuration& wanted);
 

@@ -127,11 +127,11 @@ std::optional<std::string> StackWriter::on_an_end(const Configuration& values,
   return parts.keys == written.keys ? own.stack : join_stack(parts);
 }
 
-Strings StackWriter::stacks_for(const Configuration& values, const Strings& varied) const {
+Wanted StackWriter::wanted(const Configuration& values, const Strings& varied) const {
   const auto on_good = on_an_end(values, 0);
   const auto on_bad = on_an_end(values, 1);
-  if (on_good && (!on_bad || on_good == loaded_[0].stack)) return {*on_good};
-  if (on_bad) return {*on_bad};
+  if (on_good && (!on_bad || on_good == loaded_[0].stack)) return {{*on_good}, values};
+  if (on_bad) return {{*on_bad}, values};
 
   StackParts parts{"", keys_beyond(values, {})};
   parts.keys["source"] = name_of(source_of(values));
@@ -143,7 +143,7 @@ Strings StackWriter::stacks_for(const Configuration& values, const Strings& vari
     }
     add_once(stacks, join_stack(parts));
   }
-  return stacks;
+  return {stacks, values};
 }
 
 }  // namespace perfrepro

@@ -34,9 +34,9 @@ class StackWriter {
   [[nodiscard]] static Configuration with_torch(Configuration values, const std::string& torch,
                                                 PackageSource source);
 
-  /// The first holds everything. The others let go of what a release of torch may not be available
-  /// with, but never of the `varied` keys.
-  [[nodiscard]] Strings stacks_for(const Configuration& values, const Strings& varied) const;
+  /// Its first stack holds everything. The others let go of what a release of torch may not be
+  /// available with, but never of the `varied` keys.
+  [[nodiscard]] Wanted wanted(const Configuration& values, const Strings& varied) const;
 
  private:
   [[nodiscard]] std::optional<std::string> on_an_end(const Configuration& values,

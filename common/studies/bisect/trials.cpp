@@ -13,9 +13,8 @@ BisectTrials::BisectTrials(CompareStacks compare, std::vector<Comparison> earlie
       keep_(std::move(keep)) {}
 
 const ComparedCase& BisectTrials::followed(const Comparison& comparison) const {
-  const auto& cases = comparison.cases;
-  const auto found = find_if(cases, [&](const auto& other) { return other.name() == case_name_; });
-  return found == cases.end() ? cases.at(0) : *found;
+  const ComparedCase* found = find_case(comparison, case_name_);
+  return found == nullptr ? comparison.cases.at(0) : *found;
 }
 
 /// Cases may import different modules, so one earlier comparison that agrees is enough.

@@ -34,14 +34,6 @@ struct Pair {
   [[nodiscard]] const Interval& ratio() const { return compared.ratio.value(); }
 };
 
-/// One side of a trial: the stacks to try in turn, and what they are meant to have.
-struct Wanted {
-  Strings stacks;
-  Configuration values;
-
-  static Wanted again(const Point& point) { return {{point.stack}, point.values}; }
-};
-
 /// A pair with a ratio, or why there is none.
 struct Attempt {
   std::optional<Pair> pair;

@@ -52,14 +52,11 @@ const std::vector<CureInfo>& cure_table() {
 
 /// An op whose arguments are not known may have any.
 bool has_tensor_for(const CureInfo& cure, const ProfiledOp& op) {
-  bool found =
-      !op.call || (cure.needs != CureInfo::Needs::float32 && cure.needs != CureInfo::Needs::images);
-  if (found) return true;
-  for_each_tensor(op.call->arguments, [&](const TensorForm& tensor) {
-    found = found || (cure.needs == CureInfo::Needs::images ? tensor.shape.size() >= 4
-                                                            : tensor.dtype == "float32");
+  const bool needs_images = cure.needs == CureInfo::Needs::images;
+  if (!op.call || (cure.needs != CureInfo::Needs::float32 && !needs_images)) return true;
+  return any_of(tensors_in(op.call->arguments), [&](const TensorForm& tensor) {
+    return needs_images ? tensor.shape.size() >= 4 : tensor.dtype == "float32";
   });
-  return found;
 }
 
 bool bears_on(const CureInfo& cure, const Profile& profile,

@@ -150,10 +150,8 @@ void list_changed_defaults(Explanation& explanation, const std::vector<SideProfi
       changed.push_back({key, value, later});
   }
   if (explanation.functions.empty() || profiles.front().functions.empty()) return;
-  for (const auto& argument :
-       changed_arguments(explanation.functions[0], profiles.front().functions[0],
-                         profiles.back().functions.at(0)))
-    changed.push_back(argument);
+  changed += changed_arguments(explanation.functions[0], profiles.front().functions[0],
+                               profiles.back().functions.at(0));
 }
 
 }  // namespace

@@ -79,8 +79,7 @@ std::vector<SideProfile> take_profiles(const std::vector<Side>& sides,
   for (std::size_t index = 0; index < sides.size(); ++index) {
     SideProfile& side = profiles[index];
     side.ops = median_profile(processes[index]);
-    double guard_ms = 0;
-    for (const auto& op : side.ops.ops) guard_ms += op.guard_ms;
+    const double guard_ms = sum_of(side.ops.ops, &ProfiledOp::guard_ms);
     if (side.compile && guard_ms > 0) side.compile->guard_ms = guard_ms;
   }
   return profiles;

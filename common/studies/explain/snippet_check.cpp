@@ -29,7 +29,7 @@ SnippetSetting setting_for(const Explanation& explanation, const std::vector<Sid
       if (!is_shared(key, sides)) setting.settings.erase(key);
     }
   }
-  for (const auto& remark : remarks_on_settings(sides)) setting.program.remarks.push_back(remark);
+  setting.program.remarks += remarks_on_settings(sides);
   return setting;
 }
 

@@ -100,8 +100,7 @@ void list_traced_ops(Explanation& explanation, const Profile& base, const Profil
 }  // namespace
 
 Explanation explain_traces(const std::vector<fs::path>& files) {
-  std::vector<LoadedTrace> traces =
-      mapped(files, [](const auto& file) { return load_trace(file); });
+  std::vector<LoadedTrace> traces = mapped(files, load_trace);
   Explanation explanation;
   const std::vector<Profile> profiles = profile_traces(traces, explanation.notes);
   std::vector<FunctionProfile> functions;

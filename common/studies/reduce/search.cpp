@@ -36,10 +36,8 @@ std::vector<SlowCalls> causes_among(const std::vector<Screened>& all, const Sear
     if (share_of(screened, goal) > share_of(cause.worst, goal)) cause.worst = screened;
     cause.share += share_of(screened, goal);
   }
-  std::vector<SlowCalls> causes;
-  causes.reserve(by_function.size());
-  for (const auto& [name, cause] : by_function) causes.push_back(cause);
-  sort_descending(causes, [](const auto& item) { return item.share; });
+  auto causes = mapped(by_function, [](const auto& entry) { return entry.second; });
+  sort_descending(causes, &SlowCalls::share);
   while (causes.size() > 1 &&
          (causes.size() > kMostCauses || causes.back().share < kLeastShareOfCause))
     causes.pop_back();
@@ -95,15 +93,12 @@ std::vector<Fragment> simpler_variants(const Fragment& fragment) {
 }
 
 std::size_t parts_in(const Fragment& fragment) {
-  bool has_gradient = false;
-  bool has_layout = false;
-  for (const auto& input : fragment.inputs()) {
-    has_gradient = has_gradient || input.tensor.value().requires_grad;
-    has_layout = has_layout || !input.tensor.value().strides.empty();
-  }
+  const auto tensors =
+      mapped(fragment.inputs(), [](const auto& one) { return one.tensor.value(); });
+  const auto has_layout = [](const TensorForm& tensor) { return !tensor.strides.empty(); };
   const std::array<bool, 6> extras = {fragment.pass != Fragment::Pass::forward,
-                                      has_gradient,
-                                      has_layout,
+                                      any_of(tensors, needs_gradient),
+                                      any_of(tensors, has_layout),
                                       !fragment.context.empty(),
                                       !fragment.compile.empty(),
                                       fragment.longest > 0};
@@ -154,7 +149,7 @@ Screened descend(Screened best, const SearchGoal& goal, int most_steps,
 }  // namespace
 
 double share_of_all(const std::vector<SlowCalls>& causes) {
-  return sum_of(causes, [&](const auto& cause) { return cause.share; });
+  return sum_of(causes, &SlowCalls::share);
 }
 
 std::vector<SlowCalls> slow_ops(const Recording& recording, const SearchGoal& goal) {

@@ -86,6 +86,7 @@ class Sweeper {
     result_.findings = group_findings(cases_, result_.cases, options_.on_gpu);
     add_snippets(result_, cases_, bench_, options_);
     result_.rank_findings();
+    result_.tolerance = options_.tolerance;
     return std::move(result_);
   }
 
@@ -172,9 +173,7 @@ class Sweeper {
 }  // namespace
 
 Sweep sweep_cases(const CorpusCases& cases, const SweepBench& bench, const SweepOptions& options) {
-  Sweep result = Sweeper(cases, bench, options).run();
-  result.tolerance = options.tolerance;
-  return result;
+  return Sweeper(cases, bench, options).run();
 }
 
 }  // namespace perfrepro
