@@ -51,12 +51,14 @@ std::vector<fs::path> shipped_corpus(const fs::path& resources, bool on_gpu) {
 SweepCorpus read_corpus(const std::vector<fs::path>& places) {
   SweepCorpus corpus;
   std::map<std::string, std::size_t> by_call;
-  std::map<std::string, int> stems;
+  std::set<std::string> stems;
   for (const auto& place : places) {
     for (const auto& file : replay_files_at(place)) {
       const Replay replay = read_replay(file);
-      std::string stem = slugify(file.stem().string());
-      if (const int seen = ++stems[stem]; seen > 1 || stem.empty()) stem += std::to_string(seen);
+      const std::string slug = slugify(file.stem().string());
+      std::string stem = slug.empty() ? "1" : slug;
+      for (int number = 2; !stems.insert(stem).second; ++number)
+        stem = slug + std::to_string(number);
       for (const auto& op : replay.ops) {
         CorpusCase added{stem + "/" + op.name, op, replay.settings};
         const auto [entry, is_new] = by_call.try_emplace(call_text(added), corpus.size());
