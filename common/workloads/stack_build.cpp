@@ -23,8 +23,9 @@ std::string telling_lines(const std::string& log) {
   constexpr std::size_t kLongest = 300;
   Strings shown;
   for (const auto& line : split(log, '\n')) {
-    const bool is_error = includes(line, "error:") || includes(line, "CMake Error") ||
-                          includes(line, "undefined reference") ||
+    // For an error inside a template, GCC names the user's own line first.
+    const bool is_error = includes(line, "required from here") || includes(line, "error:") ||
+                          includes(line, "CMake Error") || includes(line, "undefined reference") ||
                           includes(line, "multiple definition");
     if ((!is_error && shown.empty()) || shown.size() == kShown) continue;
     // The linker names the cause after a mangled name that can fill the whole line.

@@ -142,8 +142,9 @@ Workloads workloads_named(const Installation& installation, const std::vector<De
   if (!found.empty()) return found;
   if (fs::exists(argument)) {
     throw BadInput(fmt::format(
-        "{} is not a workload: that is a .py file, a notebook, a replay's .json file, or a folder "
-        "with asv.conf.json or whose CMakeLists.txt calls perfrepro_add_repro",
+        "{} is not a workload. One is a .py file, a notebook, a replay's .json file, or a folder "
+        "with asv.conf.json or whose CMakeLists.txt calls perfrepro_add_repro. For a project's "
+        "repro by its name, add --project with the build folder",
         argument));
   }
   if (starts_with(argument, ".") || starts_with(argument, "/") || includes(argument, ".py") ||

@@ -76,14 +76,22 @@ TEST_F(Repros, ANewOneRunsAtOnceAndABrokenOneFailsAlone) {
   expect(0, {"new", "mine"});
   EXPECT_THAT(expect(2, {"new", "mine"}), HasSubstr("exists"));
   EXPECT_THAT(expect(2, {"new", "../out"}), HasSubstr("cannot name a repro"));
-  write("tmp/broken/repro.cpp", "int broken = ;\n");
+  write("tmp/mine/repro.cpp", read_file(path("tmp/mine/repro.cpp")) +
+                                  "PERFREPRO_CASE(sorts, test) {\n"
+                                  "  const auto input = test.randn({64});\n"
+                                  "  test.measure([&] { return at::sort(input); });\n}\n");
+  // The error is in our header, and the user's line comes before it.
+  write("tmp/broken/repro.cpp",
+        "#include <perfrepro/repro.hpp>\n"
+        "PERFREPRO_CASE(a, test) { test.measure([] { return 1; }); }\n");
   write("tmp/broken/CMakeLists.txt", "perfrepro_add_repro(broken SOURCES repro.cpp)\n");
   write("tmp/future/CMakeLists.txt",
         "perfrepro_add_repro(future SOURCES ../broken/repro.cpp MIN_TORCH 99.1)\n");
   expect(3, {"run", "./broken", "./mine", "./future"});
   fs::current_path(before);
   EXPECT_THAT(outcome("broken"),
-              AllOf(StartsWith("error: it does not build"), HasSubstr("repro.cpp:1:")));
+              AllOf(StartsWith("error: it does not build"), HasSubstr("repro.cpp:2:")));
+  EXPECT_THAT(outcome("mine/sorts"), StartsWith("unchecked"));
   EXPECT_THAT(outcome("mine/forward"), StartsWith("unchecked"));
   EXPECT_THAT(outcome("future"), StartsWith("skipped: needs LibTorch 99.1"));
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "perfrepro/compat.hpp"
@@ -15,6 +16,10 @@ struct Trial;
 
 inline Tensors as_tensors(at::Tensor tensor) { return {std::move(tensor)}; }
 inline Tensors as_tensors(Tensors tensors) { return tensors; }
+template <class... Parts>
+Tensors as_tensors(const std::tuple<Parts...>& parts) {
+  return std::apply([](const auto&... part) { return Tensors{part...}; }, parts);
+}
 
 template <class Function>
 Computation as_computation(Function& function) {
@@ -52,7 +57,7 @@ class Test {
   [[noreturn]] static void skip(const std::string& reason);
   void require_gpu(const std::string& reason) const;
 
-  /// Times `body`, which returns a tensor or Tensors, and checks it against itself in float64.
+  /// Times `body`, which returns one or several tensors, and checks it against itself in float64.
   template <class Body>
   void measure(Body body) {
     submit(detail::as_computation(body), nullptr, "");
