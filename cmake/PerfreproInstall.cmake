@@ -62,9 +62,15 @@ file(WRITE "${PROJECT_BINARY_DIR}/install/home.json" "${home}")
 install(FILES "${PROJECT_BINARY_DIR}/install/home.json" DESTINATION ${share})
 
 # Every release keeps what earlier ones offered.
-write_basic_package_version_file("${PROJECT_BINARY_DIR}/install/perfreproConfigVersion.cmake"
+write_basic_package_version_file("${PROJECT_BINARY_DIR}/perfreproConfigVersion.cmake"
                                  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES "${PROJECT_BINARY_DIR}/install/perfreproConfigVersion.cmake" DESTINATION ${share}/cmake)
+install(FILES "${PROJECT_BINARY_DIR}/perfreproConfigVersion.cmake" DESTINATION ${share}/cmake)
+
+# The build tree is a package too, which find_package finds when its bin/ is on PATH.
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/perfreproConfig.cmake" CONTENT "\
+set(_perfrepro_built_program [==[$<TARGET_FILE:perfrepro>]==])
+include([==[${CMAKE_CURRENT_LIST_DIR}/perfreproConfig.cmake]==])
+")
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME "perfrepro-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}")

@@ -81,6 +81,14 @@ TEST_F(Packaged, RegistersEachReproOnEachStackAndAgainstTheBase) {
               HasSubstr(R"(["cuda","current,cudnn=9.14","mine"])"));
 }
 
+TEST_F(Packaged, IsFoundInABuildTreeWhoseCommandIsOnThePath) {
+  set_variable("PATH", fs::path(PERFREPRO_PROGRAM).parent_path().string() + ":" +
+                           environment_variable("PATH"));
+  configure({});
+  EXPECT_EQ(read_file(path("build/perfrepro/command.txt")), PERFREPRO_PROGRAM);
+  EXPECT_EQ(registered_tests().count("own@current"), 1U);
+}
+
 TEST_F(Packaged, ABaseOfKeysIsSetOnTheStackThatIsTested) {
   pretend_gpus("");
   write("own/model.py", "def bench_ones(device):\n    return lambda: 1\n");

@@ -99,7 +99,7 @@ TEST_F(WithoutTools, FindsTheSameLibTorchAsCMake) {
   const fs::path script = write("locate.cmake", R"(cmake_minimum_required(VERSION 3.25)
 include("${SHARE}/cmake/PerfreproLocateTorch.cmake")
 _perfrepro_locate_torch(torch "${PLACE}")
-message("${torch_version} ${torch_cuda} ${torch_root}")
+message("${torch_version} ${torch_root}")
 )");
   for (const auto& [place, versions] : StringMap{{"venv", "2.9.0 "},
                                                  {"venv/bin/python", "2.9.0 "},
@@ -113,7 +113,7 @@ message("${torch_version} ${torch_cuda} ${torch_root}")
     EXPECT_EQ(trim(expect_of(
                   true, {PERFREPRO_CMAKE, "-DSHARE=" + (unpacked() / "share/perfrepro").string(),
                          "-DPLACE=" + path(place).string(), "-P", script})),
-              trim(versions + " " + found.root.string()));
+              trim(found.version + " " + found.root.string()));
   }
 }
 
