@@ -14,7 +14,7 @@ class MissingBuildTools : public CannotMeasure {
   using CannotMeasure::CannotMeasure;
 };
 
-/// "needs CMake ..., and there is none on PATH: ...", with how to get what is missing. It is empty
+/// "needs tools that are not on PATH ...", with how to get what is missing. It is empty
 /// if CMake, a build program and a C++ compiler are all there.
 std::string missing_build_tools(const Installation& installation);
 

@@ -97,7 +97,7 @@ int bisect_command(const CommandLine& typed, const BisectArguments& given) {
   }
   context.stamp(bisection.provenance);
   context.save(to_json(bisection));
-  print(describe(bisection, context.detail) + advise(bisection, context.invocation()) +
+  print(describe(bisection, log_level) + advise(bisection, context.invocation()) +
         bisection.summary + '\n');
   return status;
 }

@@ -196,7 +196,7 @@ int compare_command(const CommandLine& typed, const CompareArguments& arguments)
   }
   context.save(to_json(comparison));
   print_result(ctest_tags(comparison), comparison.summary,
-               describe(comparison, context.detail) +
+               describe(comparison, log_level) +
                    advise(comparison, context.invocation(context.options.thresholds)));
   if (context.options.strict && cases_without_verdict(comparison) > 0)
     verdicts.push_back(Verdict::inconclusive);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "matrix/install/requirements.hpp"
-#include "matrix/own_environment.hpp"
+#include "matrix/installation.hpp"
 #include "matrix/project_needs.hpp"
 #include "support/errors.hpp"
 #include "support/progress.hpp"
@@ -138,7 +138,7 @@ MeasureOptions Context::default_measure_options(const Workloads& workloads,
 }
 
 Invocation Context::invocation(const std::string& thresholds_folder) const {
-  Invocation repeated{typed.program, {}, {}, detail};
+  Invocation repeated{typed.program, {}, {}, log_level};
   const auto repeat = [](Strings& options, const char* name, const std::string& value) {
     if (!value.empty()) options += {name, value};
   };

@@ -25,7 +25,6 @@ class Context {
   const CommandLine typed;
   const Installation installation;
   const std::optional<Device> device;
-  Detail detail = Detail::full;
 
   [[nodiscard]] const std::vector<Declaration>& known_repros() const;
   [[nodiscard]] Workloads workloads(const Strings& names, const Strings& labels = {}) const;

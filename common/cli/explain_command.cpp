@@ -95,8 +95,8 @@ void save_and_print(const MeasuringContext& context, const ExplainArguments& arg
     if (compile->base) keep_generated_code(*compile->base);
   }
   const std::string saved = context.save(to_json(explanation));
-  if (explanation.comparison) print(describe(*explanation.comparison, context.detail));
-  if (explanation.run) print(describe(*explanation.run, context.detail));
+  if (explanation.comparison) print(describe(*explanation.comparison, log_level));
+  if (explanation.run) print(describe(*explanation.run, log_level));
   print(to_terminal(blocks_of(explanation)));
   if (explanation.compile) print_generated_code(*explanation.compile);
   if (explanation.snippet) keep_snippet(*explanation.snippet, arguments.snippet);

@@ -91,10 +91,7 @@ int history_command(const CommandLine& typed, const HistoryArguments& arguments)
   const Overview overview = selected_overview(archive, context, arguments);
   Provenance provenance;
   context.stamp(provenance);
-  if (!arguments.json.empty())
-    try_to_write_requested("--json was not written", [&] {
-      write_result_file(arguments.json, history_json(overview, provenance));
-    });
+  write_requested_json(arguments.json, history_json(overview, provenance));
   print_result(ctest_tags(overview.changes), summarize_history(overview),
                describe_history(overview));
   if (count_unanswered(overview.changes) > 0)

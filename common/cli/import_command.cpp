@@ -73,20 +73,17 @@ int import_command(const CommandLine& typed, const ImportArguments& arguments) {
                   counted(replay.ops.size(), "distinct op"), 100 * replay.coverage(),
                   format_milliseconds(replay.traced_ms),
                   replay.traced_on == "cuda" ? "device time" : "time in ops on the CPU");
-  if (!arguments.json.empty()) {
-    Provenance provenance;
-    context.stamp(provenance);
-    Json result = result_header("import", provenance);
-    result.update({{"summary", summary},
-                   {"notes", replay.notes},
-                   {"coverage", round_to_digits(replay.coverage(), 4)},
-                   {"traced_on", replay.traced_on},
-                   {"traced_ms", round_to_digits(replay.traced_ms, 4)},
-                   {"distinct_ops", replay.ops.size()},
-                   {"left_out", to_json(replay.left_out)}});
-    try_to_write_requested("--json was not written",
-                           [&] { write_result_file(arguments.json, result); });
-  }
+  Provenance provenance;
+  context.stamp(provenance);
+  Json result = result_header("import", provenance);
+  result.update({{"summary", summary},
+                 {"notes", replay.notes},
+                 {"coverage", round_to_digits(replay.coverage(), 4)},
+                 {"traced_on", replay.traced_on},
+                 {"traced_ms", round_to_digits(replay.traced_ms, 4)},
+                 {"distinct_ops", replay.ops.size()},
+                 {"left_out", to_json(replay.left_out)}});
+  write_requested_json(arguments.json, result);
   for (const auto& line : describe_left_out(replay)) print("left out: " + line + '\n');
   constexpr std::size_t kMostNamed = 6;
   if (!replay.custom_ops.empty())

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/output.hpp"
-#include "model/files/history.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/threshold_owner.hpp"
 #include "report/ctest_output.hpp"
@@ -25,8 +24,7 @@ MeasuringContext::MeasuringContext(const CommandLine& command_line, const Measur
                                         : std::nullopt) {
   command_timeout_ = options.timeout;
   records_commit_ = true;
-  detail = options.is_verbose || is_in_dashboard() ? Detail::full : Detail::brief;
-  if (detail == Detail::brief) seconds_between_logged_statuses() = 4 * kSecondsBetweenNews;
+  log_level = options.is_verbose || is_in_dashboard() ? Detail::full : Detail::brief;
   const auto& [spec, name] = options.command;
   if (!spec.words.empty()) {
     command_ = workload_of_command(known_repros(), spec, name);
@@ -110,11 +108,8 @@ std::string MeasuringContext::save(const Json& result) const {
   std::string saved;
   if (!options.no_history)
     try_to_write("the result is not in the history", [&] { saved = keep_in_history(result); });
-  if (options.json.empty()) return saved;
-  if (try_to_write_requested("--json was not written",
-                             [&] { write_result_file(options.json, result); }))
-    return saved.empty() ? options.json : saved;
-  if (!saved.empty()) progress("the result is kept in " + saved);
+  if (write_requested_json(options.json, result)) return saved.empty() ? options.json : saved;
+  if (!options.json.empty() && !saved.empty()) progress("the result is kept in " + saved);
   return saved;
 }
 

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "model/files/result_file.hpp"
 #include "model/verdict.hpp"
 #include "report/ctest_output.hpp"
 #include "support/descriptor.hpp"
@@ -107,6 +108,11 @@ bool try_to_write_requested(const std::string& consequence, const std::function<
   const bool written = try_to_write(consequence, write);
   if (!written) lost_requested_output = true;
   return written;
+}
+
+bool write_requested_json(const std::string& file, const Json& result) {
+  return !file.empty() &&
+         try_to_write_requested("--json was not written", [&] { write_result_file(file, result); });
 }
 
 int final_status(int status) {

@@ -3,6 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "support/json.hpp"
+
 /// What a command prints and writes. A write that fails must never cost a measurement.
 namespace perfrepro {
 
@@ -33,6 +35,9 @@ class DashboardOutput {
 bool try_to_write(const std::string& consequence, const std::function<void()>& write);
 /// The same for a file that the user asked for, whose failure also shows in `final_status`.
 bool try_to_write_requested(const std::string& consequence, const std::function<void()>& write);
+
+/// For --json, which may not have been given. Returns whether the file was written.
+bool write_requested_json(const std::string& file, const Json& result);
 
 /// A failure stays as it is. Success or a skip becomes a failure if requested output was lost.
 int final_status(int status);

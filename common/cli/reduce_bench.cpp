@@ -103,7 +103,7 @@ void ReduceBench::look_up_in_catalogue(ReducedRepro& repro) const {
       continue;
     show_status("trying the catalogue's " + known.name);
     CompareOptions options = options_;
-    // On other threads its first call alone can take minutes.
+    // The question is whether its test shows the slowdown, and that runs on its own threads.
     if (known.threads > 0) options.measure.threads = known.threads;
     options.is_settled = [](const ComparedCase& compared) {
       return compared.verdict != Verdict::inconclusive ||

@@ -106,7 +106,7 @@ int reduce_command(const CommandLine& typed, const ReduceArguments& given) {
   reduction.comparison = saved ? *saved : bench.compare();
   if (!saved) context.stamp(reduction.comparison.provenance);
   put_into_words(reduction.comparison);
-  print(describe(reduction.comparison, context.detail));
+  print(describe(reduction.comparison, log_level));
   try {
     if (!saved && reduction.comparison.provenance.interrupted) throw Interrupted();
     reduce_and_bisect(reduction, bench, arguments);

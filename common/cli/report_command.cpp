@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "model/files/history.hpp"
+#include "model/files/result_file.hpp"
 #include "report/html.hpp"
 #include "report/markdown.hpp"
 #include "report/sweep_reports.hpp"

@@ -66,9 +66,8 @@ int run_and_judge(const CommandLine& typed, const RunArguments& arguments) {
   options.margin = context.tolerance;
   options.gives_own_threads = true;
   options.fewest_processes = std::max<std::size_t>(options.fewest_processes, arguments.processes);
-  const bool is_short =
-      (workloads.size() > 1 || context.detail == Detail::brief) && !context.metric;
-  RunTable table(is_short, context.detail);
+  const bool is_short = (workloads.size() > 1 || log_level == Detail::brief) && !context.metric;
+  RunTable table(is_short, log_level);
   RunResult so_far;
   options.on_workload = [&](const RunResult& of_workload) {
     so_far.append(of_workload);

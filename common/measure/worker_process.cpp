@@ -12,12 +12,13 @@
 
 namespace perfrepro {
 
-EventSource::EventSource(Command command) : kills_at_start_(out_of_memory_kills()) {
+WorkerProcess::WorkerProcess(Command command, std::shared_ptr<TemporaryFolder> folder)
+    : folder_(std::move(folder)), kills_at_start_(out_of_memory_kills()) {
   command.environment.insert(guardian_mark());
   child_ = std::make_unique<Child>(command);
 }
 
-std::string EventSource::next_event_line(double timeout_seconds) {
+std::string WorkerProcess::next_event_line(double timeout_seconds) {
   constexpr std::size_t kKeptBytes = 2000;
   const Stopwatch waited;
   while (auto line = child_->next_line(timeout_seconds - waited.seconds())) {
@@ -30,7 +31,7 @@ std::string EventSource::next_event_line(double timeout_seconds) {
   throw WorkerEnded(ending, cause + (last_words.empty() ? "" : "\n" + last_words));
 }
 
-std::pair<Fault::Ending, std::string> EventSource::cause_of_end(double timeout_seconds) const {
+std::pair<Fault::Ending, std::string> WorkerProcess::cause_of_end(double timeout_seconds) const {
   using Ending = Fault::Ending;
   const auto& status = child_->ended();
   if (!status)
@@ -47,18 +48,18 @@ std::pair<Fault::Ending, std::string> EventSource::cause_of_end(double timeout_s
 
 void WorkerProcess::send(const protocol::Request& request) {
   // A long request would not fit into the socket of a process that is stopped.
-  if (std::exchange(is_held_, false)) child().thaw();
-  child().send(protocol::to_line(request));
+  if (std::exchange(is_held_, false)) child_->thaw();
+  child_->send(protocol::to_line(request));
 }
 
 void WorkerProcess::hold() {
-  child().freeze();
+  child_->freeze();
   is_held_ = true;
 }
 
 protocol::Event WorkerProcess::next_event(double timeout_seconds) {
   try {
-    protocol::Event event = protocol::parse_event(source_.next_event_line(timeout_seconds));
+    protocol::Event event = protocol::parse_event(next_event_line(timeout_seconds));
     if (const auto* failed = std::get_if<protocol::Failed>(&event))
       throw CannotMeasure(failed->reason);
     return event;
@@ -69,8 +70,8 @@ protocol::Event WorkerProcess::next_event(double timeout_seconds) {
 
 void WorkerProcess::wait_for_exit(double timeout_seconds) {
   // In short waits, since its own children may hold its streams open.
-  for (const Stopwatch waited; !child().ended() && waited.seconds() < timeout_seconds;)
-    child().next_line(0.005);
+  for (const Stopwatch waited; !child_->ended() && waited.seconds() < timeout_seconds;)
+    child_->next_line(0.005);
 }
 
 }  // namespace perfrepro

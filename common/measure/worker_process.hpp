@@ -9,23 +9,6 @@
 
 namespace perfrepro {
 
-/// A program with an event stream, which keeps its last words to say why it ended.
-class EventSource {
- public:
-  explicit EventSource(Command command);
-
-  [[nodiscard]] Child& child() { return *child_; }
-  /// Throws WorkerEnded with the cause if the program dies or hangs first.
-  std::string next_event_line(double timeout_seconds);
-
- private:
-  [[nodiscard]] std::pair<Fault::Ending, std::string> cause_of_end(double timeout_seconds) const;
-
-  std::unique_ptr<Child> child_;
-  long kills_at_start_;
-  std::string printed_;
-};
-
 /// Counts the workers that this command has, measuring or waiting.
 class WorkerCount {
  public:
@@ -40,12 +23,11 @@ class WorkerCount {
   static inline int alive_ = 0;
 };
 
-/// A worker that is a real process.
+/// A worker that is a real process. It keeps its last words to say why it ended.
 class WorkerProcess : public Worker {
  public:
   /// `folder` lasts as long as the process does.
-  explicit WorkerProcess(const Command& command, std::shared_ptr<TemporaryFolder> folder = {})
-      : folder_(std::move(folder)), source_(command) {}
+  explicit WorkerProcess(Command command, std::shared_ptr<TemporaryFolder> folder = {});
 
   void send(const protocol::Request& request) override;
   protocol::Event next_event(double timeout_seconds) override;
@@ -53,11 +35,15 @@ class WorkerProcess : public Worker {
   void wait_for_exit(double timeout_seconds) override;
 
  private:
-  [[nodiscard]] Child& child() { return source_.child(); }
+  /// Throws WorkerEnded with the cause if the program dies or hangs first.
+  std::string next_event_line(double timeout_seconds);
+  [[nodiscard]] std::pair<Fault::Ending, std::string> cause_of_end(double timeout_seconds) const;
 
   std::shared_ptr<TemporaryFolder> folder_;
   WorkerCount count_;
-  EventSource source_;
+  std::unique_ptr<Child> child_;
+  long kills_at_start_;
+  std::string printed_;
   bool is_held_ = false;
 };
 

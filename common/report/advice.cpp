@@ -129,12 +129,10 @@ std::string advise_on_regression(const RunResult& result, const RunCase& judged,
   }
   Advice advice(invocation, result.provenance, case_argument(result.workload_files, judged.name()));
   const Strings stacks = changes.empty() ? Strings{stack} : Strings{join_stack(earlier), stack};
-  if (changes.empty()) {
-    advice.add("run", {"--stack", stack}, "on a quiet machine, rules out a disturbance");
-  } else {
-    advice.add("compare", stacks, "measures the two side by side");
-  }
+  if (!changes.empty()) advice.add("compare", stacks, "measures the two side by side");
   advice.add_explain(stacks, limit.metric);
+  if (changes.empty())
+    advice.add("run", {"--stack", stack}, "on a quiet machine, rules out a disturbance");
   // A search goes from the older release to the newer.
   if (torch_changed && Version(then.at("torch")) < Version(now.at("torch")))
     advice.add("bisect", {"torch=" + then.at("torch"), "torch=" + now.at("torch")}, kBisects);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/json.hpp"
+#include "support/progress.hpp"
 
 /// What every view is made of, and its three printers. Text stays text in each of them.
 namespace perfrepro {
@@ -23,9 +24,6 @@ using Document = std::vector<Block>;
 
 Block paragraph(const std::string& title, const std::string& text, int level = 3);
 Block shell_block(const std::string& title, const Strings& commands);
-
-/// How much a terminal is told: `--verbose` asks for all.
-enum class Detail { brief, full };
 
 std::string to_terminal(const Document& document);
 /// GitHub's dialect.

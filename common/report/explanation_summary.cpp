@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ops/profile/kernel_name.hpp"
+#include "ops/profile/op_names.hpp"
 #include "ops/profile/profile.hpp"
 #include "report/explanation_text.hpp"
 #include "report/python_text.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "ops/profile/kernel_name.hpp"
+#include "ops/profile/op_names.hpp"
 #include "report/python_text.hpp"
 #include "report/terminal.hpp"
 #include "support/units.hpp"

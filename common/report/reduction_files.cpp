@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/stack_text.hpp"
-#include "ops/profile/kernel_name.hpp"
+#include "ops/profile/op_names.hpp"
 #include "report/python_text.hpp"
 #include "report/sharing.hpp"
 #include "report/summary.hpp"

@@ -161,7 +161,12 @@ std::string describe(const Comparison& comparison, Detail detail) {
   const Strings warnings = remarks.lines() + warnings_about(comparison);
   const auto& differences = comparison.differences;
   if (detail == Detail::brief) {
-    table.text = differences.empty() ? "" : "differs: " + in_brief(differences);
+    // The stacks' names or a note tell the commits, and other commits have other code.
+    const bool has_commit = any_of(differences, [](const auto& row) { return row.key == "git"; });
+    const Differences shown = filtered(differences, [&](const auto& row) {
+      return !has_commit || (row.key != "git" && row.key != name_of(Fact::code));
+    });
+    table.text = shown.empty() ? "" : "differs: " + in_brief(shown);
     table.lines = warnings;
     return trim(to_terminal({table})) + '\n';
   }

@@ -70,7 +70,7 @@ class Fields {
   /// A member whose own members stand among these. It is present if `marker` is.
   template <class Value>
   void flatten(const std::string& marker, std::optional<Value>& value) {
-    if (reads() && input_->find(marker)) value.emplace();
+    if (reads() && input_->find(marker)) value = Value();
     if (value) fields(*this, *value);
   }
 

@@ -13,6 +13,12 @@
 
 namespace perfrepro {
 
+/// How much is printed: `--verbose` asks for all.
+enum class Detail { brief, full };
+
+/// The log level of this process. In brief, a log gets one status line a minute.
+inline Detail log_level = Detail::full;
+
 /// How often long work is reported, where there is no status line.
 constexpr double kSecondsBetweenNews = 15;
 
@@ -32,12 +38,6 @@ inline void progress(const std::string& line) {
   std::fputs((as_printed(line) + '\n').c_str(), stderr);
 }
 
-/// How far apart a log gets its status lines.
-inline double& seconds_between_logged_statuses() {
-  static double seconds = 0;
-  return seconds;
-}
-
 /// Progress that is of no interest afterwards. On a terminal it lasts until the next such line or
 /// `clear_status`.
 inline void show_status(const std::string& line) {
@@ -45,7 +45,7 @@ inline void show_status(const std::string& line) {
   if (has_status_line()) {
     clear_status();
     std::fputs(("\033[?7l" + as_printed(line) + "\033[?7h").c_str(), stderr);  // without wrapping
-  } else if (!since_logged || since_logged->seconds() >= seconds_between_logged_statuses()) {
+  } else if (!since_logged || log_level == Detail::full || since_logged->seconds() >= 60) {
     since_logged.emplace();
     progress(line);
   }

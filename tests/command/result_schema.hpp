@@ -45,11 +45,14 @@ inline Json closed_schema() {
 
 inline Strings schema_violations(const nlohmann::json& result) {
   using valijson::adapters::NlohmannJsonAdapter;
-  const nlohmann::json text = closed_schema();
-  valijson::Schema schema;
-  valijson::SchemaParser().populateSchema(NlohmannJsonAdapter(text), schema);
+  static const auto schema = [] {
+    const nlohmann::json text = closed_schema();
+    auto parsed = std::make_unique<valijson::Schema>();
+    valijson::SchemaParser().populateSchema(NlohmannJsonAdapter(text), *parsed);
+    return parsed;
+  }();
   valijson::ValidationResults found;
-  if (valijson::Validator().validate(schema, NlohmannJsonAdapter(result), &found)) return {};
+  if (valijson::Validator().validate(*schema, NlohmannJsonAdapter(result), &found)) return {};
   Strings violations = {"it is not valid"};
   for (const auto& error : found)
     violations.push_back(join(error.context, "") + ": " + error.description);

@@ -6,6 +6,7 @@
 #include "machine/gpu_activity.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
+#include "support/progress.hpp"
 #include "support/units.hpp"
 #include "support/version.hpp"
 #include "tests/helpers.hpp"
@@ -120,6 +121,19 @@ TEST_F(Files, Utf16IsRead) {
             "\xF0\x9F\x98\x80");
   EXPECT_THAT(complaint_of([&] { read_text_file(write("cut", "\xFF\xFEs")); }),
               HasSubstr("cut is not valid UTF-16"));
+}
+
+TEST(Statuses, ThatFollowAtOnceReachOnlyAVerboseLog) {
+  const auto logged_at = [](Detail level) {
+    testing::internal::CaptureStderr();
+    show_status("first");
+    log_level = level;
+    show_status("second");
+    log_level = Detail::full;
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_EQ(logged_at(Detail::brief), "first\n");
+  EXPECT_EQ(logged_at(Detail::full), "first\nsecond\n");
 }
 
 TEST(JsonFaults, NameTheLineAndTheCause) {

@@ -110,7 +110,7 @@ TEST_F(Sweeping, ACrashOrAHangCostsOneCaseAndIsAFinding) {
 TEST_F(Sweeping, ARealProcessSaysWhetherItCrashedOrHung) {
   const auto ending_of = [](const Strings& words, double timeout_seconds) {
     try {
-      EventSource(Command{words}).next_event_line(timeout_seconds);
+      WorkerProcess(Command{words}).next_event(timeout_seconds);
     } catch (const WorkerEnded& ended) {
       return ended.ending;
     }
@@ -189,6 +189,14 @@ TEST_F(Sweeping, TheShippedCorpusIsBroadAndACallCountsOnce) {
       read_corpus({replay_of(op + R"(["x"]})"), replay_of(op + R"(["y"]})", "other.json")});
   ASSERT_EQ(own.size(), 1);
   EXPECT_THAT(own[0].op.models, ElementsAre("x", "y"));
+}
+
+TEST_F(Sweeping, FilesWithLikeNamesGiveTheirCasesDistinctNames) {
+  const std::string op = R"({"name": "x", "op": "abs", "count": 1, "arguments": )";
+  const SweepCorpus corpus =
+      read_corpus({replay_of(op + "[1]}", "a.json"), replay_of(op + "[2]}", "a2.json"),
+                   replay_of(op + "[3]}", "other/a.json")});
+  EXPECT_THAT(mapped(corpus, &CorpusCase::name), ElementsAre("a/x", "a2/x", "a3/x"));
 }
 
 TEST_F(Sweeping, AReplayFileMayGiveValuesExceptWhereNothingChecksThem) {

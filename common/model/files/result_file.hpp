@@ -12,4 +12,10 @@ void write_result_file(const fs::path& file, Json result, int indent = 2);
 /// With the marks of program_output.hpp in its texts again.
 JsonNode load_result_file(const fs::path& file);
 
+/// Every result is kept there, so that history needs no server and no figure is lost.
+fs::path history_folder();
+
+/// Returns the file's path.
+fs::path keep_in_history(const Json& result);
+
 }  // namespace perfrepro

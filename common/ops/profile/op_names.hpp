@@ -14,4 +14,10 @@ std::string lasting_op_name(const std::string& name);
 /// "fused add_mul" for cpp_fused_add_mul_0 and triton_poi_fused_add_mul_3 alike. Other names stay.
 std::string lasting_kernel_name(const std::string& name);
 
+/// Without its return type and parameters. An explanation's result file has the whole name.
+std::string short_kernel_name(const std::string& name);
+
+/// Without its template arguments too.
+std::string bare_kernel_name(const std::string& name);
+
 }  // namespace perfrepro

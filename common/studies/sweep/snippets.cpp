@@ -4,7 +4,7 @@
 
 #include "judge/sequential_test.hpp"
 #include "judge/sweep_rule.hpp"
-#include "ops/profile/kernel_name.hpp"
+#include "ops/profile/op_names.hpp"
 #include "ops/profile/snippet.hpp"
 #include "studies/sweep/batches.hpp"
 #include "support/units.hpp"
