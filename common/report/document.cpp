@@ -59,7 +59,10 @@ std::string markdown_table(const Block& block) {
 }  // namespace
 
 Block paragraph(const std::string& title, const std::string& text, int level) {
-  return {title, {}, {}, {}, {}, {}, text, level};
+  Block block{title};
+  block.text = text;
+  block.level = level;
+  return block;
 }
 
 Block shell_block(const std::string& title, const Strings& commands) {

@@ -15,8 +15,8 @@ namespace perfrepro {
 namespace {
 
 /// The two stacks as anyone can install them, with only the packages that the repro loads.
-std::pair<StringMap, StringMap> installable_keys(const ReducedRepro& repro) {
-  const Comparison& pair = repro.pair();
+std::pair<StringMap, StringMap> installable_keys(const ReducedRepro& repro,
+                                                 const Comparison& pair) {
   const auto installable = [&](const MeasuredStack& side) {
     StackParts parts = split_stack(portable_stack(side));
     for (const auto& [key, value] : side.environment.stack_keys()) {
@@ -29,10 +29,9 @@ std::pair<StringMap, StringMap> installable_keys(const ReducedRepro& repro) {
           (starts_with(key->first, "env.") && side.environment.settings.count(key->first) == 0);
       key = is_users ? parts.keys.erase(key) : std::next(key);
     }
-    for (const auto& difference : pair.differences) {
-      const std::string version = lookup(side.environment.packages, difference.package());
-      if (contains(repro.packages, difference.package()) && !version.empty())
-        parts.keys[difference.key] = Version(version).text();
+    for (const auto& package : repro.packages) {
+      if (const std::string version = lookup(side.environment.packages, package); !version.empty())
+        parts.keys[kPackagePrefix + package] = Version(version).text();
     }
     // A bisection holds Python still, and a stack that names it is refused for C++.
     if (!repro.cpp.empty()) parts.keys.erase("python");
@@ -48,7 +47,7 @@ std::string stack_of(const StringMap& keys) {
 /// Where packages or settings are the cause, it names only those. They are then set on the stack
 /// that is tested, which makes a controlled pair with whatever torch that has.
 std::string base_of_test(const ReducedRepro& repro) {
-  const auto [good, bad] = installable_keys(repro);
+  const auto [good, bad] = installable_keys(repro, repro.pair());
   StringMap changes;
   for (const auto& key : differing_keys(good, bad)) {
     changes[key] = lookup(good.count(key) > 0 ? good : repro.pair().base.environment.settings, key);
@@ -70,6 +69,12 @@ std::string cmake_text(const std::string& text) {
 std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
                         const std::string& known) {
   const Environment& loaded = repro.comparison().candidate.environment;
+  // Otherwise its test would measure whatever happens to be `current`, and not the slowdown.
+  const std::string slow_stack =
+      repro.comparison().candidate.stack == kCurrentStack
+          ? ""
+          : fmt::format("  set(PERFREPRO_STACKS {} CACHE STRING \"The stacks to test\")\n",
+                        cmake_text(stack_of(installable_keys(repro, repro.comparison()).second)));
   std::string others;
   for (const auto& folder : subfolders) others += "  add_subdirectory(" + folder + ")\n";
   const Strings packages = mapped(repro.packages, cmake_text);
@@ -77,7 +82,7 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
   return fmt::format(
       "if(NOT COMMAND perfrepro_add_repro)\n"
       "  cmake_minimum_required(VERSION 3.25)\n  project({0} CXX)\n  enable_testing()\n"
-      "  find_package(perfrepro REQUIRED)\n{1}endif()\n\n"
+      "{8}  find_package(perfrepro REQUIRED)\n{1}endif()\n\n"
       "perfrepro_add_repro({0} SOURCES {2} LABELS reduced DEVICE {3}{4}\n"
       "                    SUMMARY {5}\n                    BASE {6}{7})\n",
       repro.name, others, repro.cpp.empty() ? "repro.py" : "repro.cpp",
@@ -85,7 +90,7 @@ std::string cmake_lists(const ReducedRepro& repro, const Strings& subfolders,
       : loaded.fact(Fact::threads).empty() ? "cpu"
                                            : "cpu THREADS " + loaded.fact(Fact::threads),
       with, cmake_text(repro.title), cmake_text(base_of_test(repro)),
-      known.empty() ? "" : "\n                    KNOWN " + cmake_text(known));
+      known.empty() ? "" : "\n                    KNOWN " + cmake_text(known), slow_stack);
 }
 
 std::string first_slow_clause(const ReducedRepro& repro) {
@@ -120,27 +125,6 @@ std::string cause_sentence(const Explanation& explanation) {
                      changes.empty() ? "" : " Inside it, " + join(changes, ", and ") + ".");
 }
 
-Strings findings_list(const ReducedRepro& repro, const Reduction& reduction) {
-  Strings lines;
-  if (const std::string cause = cause_sentence(repro.explanation); !cause.empty()) lines = {cause};
-  if (const std::string first = first_slow_clause(repro); !first.empty())
-    lines.push_back("By bisection, " + first + ".");
-  const Interval& original = find_case(reduction.comparison, reduction.case_name)->ratio.value();
-  lines.push_back(fmt::format(
-      "It was reduced from a program that is {} slower, and stands for {:.0f}% of its lost time.",
-      format_excess(original.estimate), 100 * repro.share));
-  for (const auto& cure : repro.explanation.cures) {
-    lines.push_back(fmt::format("With {} it takes {} the time; {}.",
-                                cure.python.substr(0, cure.python.find("  #")),
-                                format_ratio(cure.ratio.value().estimate), cure.effect));
-  }
-  if (!repro.known_as.empty()) {
-    lines.push_back(fmt::format("perfrepro's catalogue already has this slowdown, as repros/{}.",
-                                repro.known_as));
-  }
-  return lines;
-}
-
 std::vector<Strings> versions_in_brief(const ReducedRepro& repro) {
   const Environment& base = repro.comparison().base.environment;
   const Environment& candidate = repro.comparison().candidate.environment;
@@ -159,12 +143,38 @@ std::vector<Strings> versions_in_brief(const ReducedRepro& repro) {
   return rows;
 }
 
+Strings findings_list(const ReducedRepro& repro, const Reduction& reduction) {
+  Strings lines;
+  for (const Strings& row : versions_in_brief(repro)) {
+    if (row[1] != row[2] && contains(repro.packages + Strings{"torch"}, row[0]))
+      lines.push_back(fmt::format("{} went from {} to {}.", row[0], row[1], row[2]));
+  }
+  if (const std::string cause = cause_sentence(repro.explanation); !cause.empty())
+    lines.push_back(cause);
+  if (const std::string first = first_slow_clause(repro); !first.empty())
+    lines.push_back("By bisection, " + first + ".");
+  const Interval& original = find_case(reduction.comparison, reduction.case_name)->ratio.value();
+  lines.push_back(fmt::format(
+      "It was reduced from a program that is {} slower, and stands for {:.0f}% of its lost time.",
+      format_excess(original.estimate), 100 * std::min(repro.share, 1.0)));
+  for (const auto& cure : repro.explanation.cures) {
+    lines.push_back(fmt::format("With {} it takes {} the time; {}.",
+                                cure.python.substr(0, cure.python.find("  #")),
+                                format_ratio(cure.ratio.value().estimate), cure.effect));
+  }
+  if (!repro.known_as.empty()) {
+    lines.push_back(fmt::format("perfrepro's catalogue already has this slowdown, as repros/{}.",
+                                repro.known_as));
+  }
+  return lines;
+}
+
 /// Its two headings are the fields of PyTorch's form for a bug.
 std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction) {
   const Comparison& comparison = repro.comparison();
   const KnownPaths known({&comparison.base, &comparison.candidate});
   const ComparedCase& compared = comparison.cases.at(0);
-  const auto [good, bad] = installable_keys(repro);
+  const auto [good, bad] = installable_keys(repro, repro.pair());
   const std::string measured = fmt::format(
       "This program takes {} in the good environment and {} in the slow one. Over {} a side, the "
       "ratio is {}, with a 95% interval of {}.",
@@ -179,7 +189,9 @@ std::string reduced_readme(const ReducedRepro& repro, const Reduction& reduction
   return to_markdown(
       {paragraph(repro.title + " is " + format_excess(repro.ratio().estimate) + " slower", "", 1),
        bug, anonymous_block({"", {}, {}, findings_list(repro, reduction)}), versions,
-       paragraph("", "To measure it again, in this folder:"),
+       paragraph("",
+                 "The program above prints its own time in either environment. To measure both "
+                 "with perfrepro, in this folder:"),
        shell_block("",
                    {shell_line({"perfrepro", "compare", ".", stack_of(good), stack_of(bad)})})});
 }

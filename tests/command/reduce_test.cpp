@@ -125,6 +125,29 @@ TEST_F(Reduced, ACallIntoALibraryKeepsItsBackwardPassAndItsContext) {
   run_cases("import sys; sys.path.insert(0, 'site-packages')\n" + cases);
 }
 
+TEST_F(Reduced, ArraysKeepTheirKindAndACallThatCannotBeWrittenIsNamed) {
+  write("site-packages/waves.py",
+        "def mix(array, factor, none, holes):\n"
+        "    assert (array.dtype, array.shape, type(factor)) == ('complex64', (4, 3), complex)\n"
+        "    assert none.shape == (0, 2) and holes.shape == (3,) and array.imag.all()\n"
+        "def visit(callback): pass\n");
+  const Recording recording = recorded(
+      "sys.path.insert(0, 'site-packages')\n"
+      "import numpy, waves\n"
+      "from perfrepro_worker.recording.library import LibraryRecorder\n"
+      "arguments = (numpy.full((4, 3), 2 - 3j, 'complex64'), 1j, numpy.ones((0, 2)),\n"
+      "             numpy.full(3, numpy.nan))\n"
+      "recording = LibraryRecorder()\n"
+      "recording.resume()\n"
+      "waves.mix(*arguments), waves.visit(lambda: 1)\n");
+  EXPECT_THAT(recording.left_out, ElementsAre("waves.visit"));
+  const std::vector<Fragment> fragments = distinct_library_calls(recording);
+  ASSERT_EQ(fragments.size(), 1);
+  write("again.py", "import sys; sys.path.insert(0, 'site-packages')\n" +
+                        python_program(fragments[0], {"cpu", "1"}) + "bench_op('cpu')()\n");
+  run_python({"again.py"});
+}
+
 TEST_F(Reduced, EachCallOfTorchThatIsRecordedRunsAgainByItself) {
   const Recording recording = recorded(
       "from perfrepro_worker.recording.choice import OpRecording\n"

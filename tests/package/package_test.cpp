@@ -89,6 +89,15 @@ TEST_F(Packaged, IsFoundInABuildTreeWhoseCommandIsOnThePath) {
   EXPECT_EQ(registered_tests().count("own@current"), 1U);
 }
 
+TEST_F(Packaged, RefusesAStackByAPathThatItsTestsWouldNotFind) {
+  write("envs/new/pyvenv.cfg", "");
+  set_variable("PWD", path(""));
+  EXPECT_THAT(expect_of(false, {PERFREPRO_CMAKE, "-S", source_folder() / "tests" / "consumer", "-B",
+                                path("build"), "-DCMAKE_PREFIX_PATH=" + unpacked().string(),
+                                "-DPERFREPRO_STACKS=envs/new,sdpa=math"}),
+              HasSubstr("envs/new by its"));
+}
+
 TEST_F(Packaged, ABaseOfKeysIsSetOnTheStackThatIsTested) {
   pretend_gpus("");
   write("own/model.py", "def bench_ones(device):\n    return lambda: 1\n");

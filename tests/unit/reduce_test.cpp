@@ -194,7 +194,7 @@ TEST(Reducing, ItsTestsBaseIsTheGoodReleaseOrElseOnlyWhatWasChanged) {
   };
   EXPECT_EQ(
       base_for(stack("cpu-2.10", "2.10.0", "1.0", "on"), stack("cpu-2.14", "2.14.1", "1.0", "on")),
-      "torch=2.10.0");
+      "torch=2.10.0,pkg.timm=1.0");
   EXPECT_EQ(base_for(stack("./old", "2.10.0", "1.0", "on"), stack("./new", "2.10.0", "1.1", "on")),
             "pkg.timm=1.0");
   EXPECT_EQ(base_for(stack("current", "2.10.0", "1.0", "on"),
@@ -221,6 +221,9 @@ TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
   EXPECT_THAT(files.at("CMakeLists.txt"),
               AllOf(HasSubstr("add_subdirectory(slow_cos)"), HasSubstr(R"(BASE "torch=2.1.2")"),
                     HasSubstr(R"(SUMMARY "exp \"\${x}\"")")));
+  EXPECT_THAT(files.at("CMakeLists.txt"), HasSubstr(R"(set(PERFREPRO_STACKS "torch=2.3.0" CACHE)"));
+  EXPECT_THAT(files.at("README.md"), AllOf(HasSubstr("```python\nimport torch"),
+                                           HasSubstr("torch went from 2.1.2 to 2.3.0.")));
   EXPECT_EQ(files.at("slow_cos/repro.py"), "pass\n");
   EXPECT_THAT(files.at("CMakeLists.txt"), Not(HasSubstr("KNOWN")));
   Bisection& bisection = reduction.repros[0].bisection.emplace();
@@ -236,6 +239,13 @@ TEST(Reducing, ItsFilesNameNoPathAndNoVariableOfTheUsers) {
   EXPECT_THAT(files_of(reduction).at("CMakeLists.txt"), Not(HasSubstr("python=")));
   blamed.untested = {"2.2.0"};
   EXPECT_THAT(files_of(reduction).at("README.md"), HasSubstr("first slow one of those tested"));
+  reduction.repros[1].packages = {"numpy"};
+  Comparison& ends = *reduction.repros[1].explanation.comparison;
+  ends.base.environment.packages = ends.candidate.environment.packages = {{"numpy", "1.26.4"}};
+  ends.candidate.stack = kCurrentStack;
+  EXPECT_THAT(files_of(reduction).at("slow_cos/README.md"),
+              testing::ContainsRegex("compare . .*pkg.numpy=1.26.4.* .*pkg.numpy=1.26.4"));
+  EXPECT_THAT(files_of(reduction).at("slow_cos/CMakeLists.txt"), Not(HasSubstr("STACKS")));
   reduction.known = "as \"agreed\"";
   EXPECT_THAT(files_of(reduction).at("slow_cos/CMakeLists.txt"),
               HasSubstr(R"(KNOWN "as \"agreed\"")"));

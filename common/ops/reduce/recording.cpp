@@ -140,7 +140,7 @@ std::vector<RecordedCall> slice_to(std::size_t last, std::size_t most, const Rec
 
 Recording read_recording(const JsonNode& process, double case_calls) {
   return {mapped(process.items_of("calls"), read_recorded_call), process.flag_of("has_backward"),
-          case_calls};
+          case_calls, process.texts_of("left_out")};
 }
 
 std::vector<Fragment> distinct_ops(const Recording& recording) {

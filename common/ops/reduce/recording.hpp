@@ -9,6 +9,8 @@ struct Recording {
   std::vector<RecordedCall> calls;
   bool has_backward = false;
   double case_calls = 1;
+  /// The functions with a timed call whose arguments could not be made up.
+  Strings left_out = {};
   /// What its fragments start with.
   StringMap settings = {};
 };

@@ -79,7 +79,8 @@ Recording record(const ReduceTools& tools, const ComparedCase& slowed, const cha
     for (const auto& process : report.processes) {
       Recording one = read_recording(process, std::max(1.0, report.details.at("calls").number()));
       if (process.text_of("process") != "a DataLoader worker" &&
-          one.calls.size() > recording.calls.size())
+          one.calls.size() + one.left_out.size() >
+              recording.calls.size() + recording.left_out.size())
         recording = std::move(one);
     }
   };
@@ -104,7 +105,7 @@ Screen screen_on_stacks(const ReduceTools& tools, const ProgramSetting& setting)
     constexpr double kSampleTimeFactorToAccept = 3;
     std::vector<Screened> screened;
     if (fragments.empty()) return screened;
-    show_status("  timing " + counted(fragments.size(), "fragment"));
+    show_status("reducing: timing " + counted(fragments.size(), "smaller program"));
     const TemporaryFolder scratch;
     const std::vector<Side> prepared = tools.prepare(tools.workload_of(
         scratch.path(), "fragments", "fragments.py", python_cases(fragments, setting)));
@@ -169,8 +170,12 @@ class Reducer {
     SearchGoal goal = goal_;
     goal.lost_ms = lost_ms_of(*recorded);
     std::vector<SlowCalls> in_library = slow_library_calls(recording, goal);
-    if (share_of_all(in_library) < kLeastShareReduced)
+    if (share_of_all(in_library) < kLeastShareReduced) {
       note(outcome("calls into other libraries", recording, in_library));
+      if (!recording.left_out.empty())
+        note("no arguments could be made up for its calls of " + first_few(recording.left_out, 3));
+      note("`perfrepro explain` tells where the time went");
+    }
     if (share_of_all(in_library) <= share_of_all(in_ops)) return in_ops;
     reduction_.case_name = recorded->name();
     return in_library;

@@ -2,7 +2,7 @@
 
 import time
 import weakref
-from typing import Any, Callable, Dict, List, Optional, Tuple
+from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 MOST_CALLS = 20_000
 
@@ -38,6 +38,8 @@ class Recording:
         self.calls: List[Call] = []
         self.values = Values()
         self.has_backward = False
+        # The public functions whose timed calls could not be written down.
+        self.left_out: Set[str] = set()
         self.resumed_at: Optional[float] = None
 
     def resume(self) -> None:
@@ -48,7 +50,11 @@ class Recording:
 
     def result(self) -> Dict[str, Any]:
         self.pause()
-        return {"calls": self.calls, "has_backward": self.has_backward}
+        return {
+            "calls": self.calls,
+            "has_backward": self.has_backward,
+            "left_out": sorted(self.left_out),
+        }
 
 
 def placeholder(inputs: List[Any], value: Any) -> str:

@@ -119,20 +119,27 @@ class LibraryRecorder(Recording):
         module, name = public_name(owner)
         if module.partition(".")[0] == "torch":
             raise Unspellable
+        is_method = member and member[0] not in ("__init__", "__new__")
+        title = f"{module}.{name}" + ("." + member[0] if member and is_method else "")
         stand_ins = StandIns(module.partition(".")[0], self.values, self.texts, self.sizes)
         positional, named, others = arguments_in(frame, function)
-        callee = title = f"{module}.{name}"
-        if member and member[0] not in ("__init__", "__new__"):
-            title += "." + member[0]
-            callee = (stand_ins.spell(first) + "." + member[0]).replace(".__call__", "")
-        words = [stand_ins.spell(value) for value in positional[bool(member) :]]
-        named.update((stand_ins.text(key), value) for key, value in others.items())
-        words += [f"{key}={stand_ins.spell(value)}" for key, value in named.items()]
+        try:
+            callee = title
+            if member and is_method:
+                callee = (stand_ins.spell(first) + "." + member[0]).replace(".__call__", "")
+            words = [stand_ins.spell(value) for value in positional[bool(member) :]]
+            named.update((stand_ins.text(key), value) for key, value in others.items())
+            words += [f"{key}={stand_ins.spell(value)}" for key, value in named.items()]
+            inputs = [self.input_for(value) for value in stand_ins.inputs]
+        except Exception:
+            if is_timed:
+                self.left_out.add(title)
+            raise
         is_property = member and isinstance(member[1], property)
         call = {
             "function": title,
             "code": callee if is_property else f"{callee}({', '.join(words)})",
-            "inputs": [self.input_for(value) for value in stand_ins.inputs],
+            "inputs": inputs,
             "imports": sorted({module, *stand_ins.imports}),
             "is_setup": not is_timed,
             "context": context_in_force() if is_timed else "",

@@ -29,14 +29,18 @@ def is_word_of(package: str, text: str) -> bool:
 
 def array_like(array: Any) -> str:
     numpy, shape, kind = sys.modules["numpy"], array.shape, array.dtype.kind
-    if kind not in "biuf" or array.size == 0:
+    if kind not in "biufc":
         raise Unspellable
+    if array.size == 0:
+        return f'numpy.empty({shape}, "{array.dtype.name}")'
+    if kind == "c":
+        return f"{array_like(array.real)} + 1j * {array_like(array.imag)}"
     finite = array[numpy.isfinite(array)].astype(float)
     if kind == "b":
         return f"numpy.random.uniform(0, 1, {shape}) < 0.5"
-    most = abs(finite).max()
+    most = abs(finite).max(initial=0)
     high = power_of_two(most) if kind == "f" else index_bound(int(most))
-    low = -high if finite.min() < 0 else 0
+    low = -high if finite.min(initial=0) < 0 else 0
     if array.ndim != 1 or array.size < 2 or not (array[1:] > array[:-1]).all():
         code = f"numpy.random.uniform({low:.15g}, {high:.15g}, {shape})"
     elif kind == "f":
@@ -68,6 +72,8 @@ class StandIns:
             return repr(value)
         if kind in (int, float):
             return spell_number(coarse(value, self.sizes.__contains__))
+        if kind is complex:
+            return f"complex({self.spell(value.real)}, {self.spell(value.imag)})"
         if kind is str:
             is_long = len(value) > 80
             return f'"word " * {len(value) // 5}' if is_long else json.dumps(self.text(value))
