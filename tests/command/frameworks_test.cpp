@@ -42,7 +42,8 @@ TEST_F(Frameworks, AStackNeedsNoTorch) {
   EXPECT_THAT(expect(77, {"run", "mm", "--stack", "torch=none"}), HasSubstr("needs LibTorch"));
   EXPECT_THAT(expect(3, {"run", subject("allocate"), "--stack", "torch=none,dtype=float16"}),
               HasSubstr("dtype is a setting of PyTorch"));
-  EXPECT_THAT(expect(0, {"explain", subject("allocate"), "torch=none"}), HasSubstr("accounts for"));
+  EXPECT_THAT(expect(0, {"explain", subject("allocate"), "torch=none"}),
+              AllOf(HasSubstr("accounts for"), Not(HasSubstr("the ops' shares"))));
 }
 
 TEST_F(Frameworks, AnEnvironmentWithoutTorchIsAStack) {

@@ -32,7 +32,7 @@ std::optional<ProfiledOp> list_ops(Explanation& explanation, const Profile& ungr
   const double typical = measured.figure(metric).value_or(0);
   const double whole = whole_to_explain(profile.total_ms(),
                                         profile.total_ms() * size_of({measured}, metric) / typical);
-  if (metric == Metric::wall && !profile.ops.empty() &&
+  if (metric == Metric::wall && profile.total_ms() > 0 &&
       profile.total_ms() < kClearlyLess * typical) {
     explanation.notes.push_back(
         fmt::format("its traced calls took only {}, against {} when it was timed; the ops' shares "
