@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "matrix/matrix_file.hpp"
+#include "model/files/acceptances.hpp"
 #include "model/files/archive.hpp"
 #include "model/files/result_file.hpp"
 #include "model/files/result_json.hpp"
@@ -48,16 +49,22 @@ class StoredInFormat1 : public InScratchFolder {
     if (kind == "compare") return to_json(read_as<Comparison>(result));
     if (kind == "bisect") return to_json(read_as<Bisection>(result));
     if (kind == "sweep") return to_json(read_as<Sweep>(result));
-    return to_json(read_as<Explanation>(result));
+    if (kind == "explain") return to_json(read_as<Explanation>(result));
+    // Of a reduction, commands read only this.
+    Json reduction = result.raw();
+    reduction["comparison"] = to_json(read_as<Comparison>(result.at("comparison")));
+    return reduction;
   }
 };
 
 TEST_F(StoredInFormat1, ResultsOpenWhole) {
-  for (const char* folder : {"results", "0.2.0/results"}) {
+  for (const char* folder : {"results", "0.2.0/results", "0.3.0/results"}) {
     const auto files = folder_entries(stored(folder));
     ASSERT_THAT(files, Not(IsEmpty()));
-    for (const auto& file : files)
-      EXPECT_THAT(lost(file, written_again(load_result_file(file))), IsEmpty()) << file;
+    for (const auto& file : files) {
+      write_result_file(path("again.json"), written_again(load_result_file(file)));
+      EXPECT_THAT(lost(file, JsonNode::load(path("again.json")).raw()), IsEmpty()) << file;
+    }
   }
 }
 
@@ -80,9 +87,24 @@ TEST_F(StoredInFormat1, TheHistoryOfScriptsAndSweepsOpensWhole) {
   EXPECT_EQ(history.sweeps.size(), 1);
 }
 
+TEST_F(StoredInFormat1, TheHistoryOfJobsAndReductionsOpensWhole) {
+  const Archive history = read_archive({stored("0.3.0/results")});
+  EXPECT_THAT(history.left_out, IsEmpty());
+  EXPECT_EQ(history.runs.size(), 1);
+  EXPECT_EQ(history.comparisons.size(), 3);
+  EXPECT_EQ(history.explanations.size(), 1);
+}
+
+TEST_F(StoredInFormat1, AcceptedSlowdownsOpenWhole) {
+  const fs::path file = acceptances_file(stored("0.3.0/thresholds"));
+  add_acceptances(path("accepted.json"), read_acceptances(file));
+  EXPECT_THAT(lost(file, JsonNode::load(path("accepted.json")).raw()), IsEmpty());
+}
+
 TEST_F(StoredInFormat1, ThresholdsOpenWhole) {
-  for (const std::string name : {"thresholds/card.json", "thresholds/portable.json",
-                                 "0.2.0/thresholds/script.json", "0.2.0/baseline.json"}) {
+  for (const std::string name :
+       {"thresholds/card.json", "thresholds/portable.json", "0.2.0/thresholds/script.json",
+        "0.2.0/baseline.json", "0.3.0/thresholds/script.json"}) {
     write_thresholds(path(name), read_thresholds(stored(name)));
     EXPECT_THAT(lost(stored(name), JsonNode::load(path(name)).raw()), IsEmpty()) << name;
   }
