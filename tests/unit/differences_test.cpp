@@ -218,5 +218,13 @@ TEST_F(Inventory, TellsOriginsApartAndSeesOnlyTheFirstOfTwoLayers) {
   EXPECT_EQ(facts("import beside_torch").fact(Fact::code), before);
 }
 
+TEST(BriefComparison, LeavesOutTheDigestsOfOtherCommitsOnly) {
+  Comparison comparison;
+  comparison.differences = {{"code", "eedff8a0", "069f2ab0"}, {"numpy", "1.26.4", "2.4.6"}};
+  EXPECT_THAT(describe(comparison, Detail::brief), HasSubstr("differs: code eedff8a0 -> 069f2ab0"));
+  comparison.differences.push_back({"git", "9627224b79", ""});
+  EXPECT_THAT(describe(comparison, Detail::brief), StartsWith("differs: numpy 1.26.4 -> 2.4.6\n"));
+}
+
 }  // namespace
 }  // namespace perfrepro
